@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+
+mod classes;
+mod correction;
+mod error;
+mod posteriors;
+mod prior;
+mod probability;
+mod weights;
+
+pub use classes::{ClassId, Classes, Label};
+pub use correction::{Correction, PartialCorrection};
+pub use error::{Error, Lookalike, Result};
+pub use ndarray;
+pub use posteriors::Posteriors;
+pub use prior::Prior;
+pub use weights::Weights;
