@@ -1,0 +1,31 @@
+//! Independent pieces of work, with the same result for any thread count.
+
+use rand::SeedableRng;
+
+/// The one random number generator of the workspace.
+pub type Rng = rand::rngs::ChaCha8Rng;
+
+/// The generator for one replicate: a fold, a tree, a batch.
+pub fn rng(seed: u64, replicate: usize) -> Rng {
+    let mut rng = Rng::seed_from_u64(seed);
+    rng.set_stream(replicate as u64);
+    rng
+}
+
+/// `work(0), work(1), ...` in order, across threads when the `parallel` feature is on.
+pub fn map_indices<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+    #[cfg(feature = "parallel")]
+    if count > 1 {
+        use rayon::prelude::*;
+        return (0..count).into_par_iter().map(work).collect();
+    }
+    (0..count).map(work).collect()
+}
+
+/// As [`map_indices`], giving the error of the lowest index that fails.
+pub fn try_map_indices<T: Send, E: Send>(
+    count: usize,
+    work: impl Fn(usize) -> Result<T, E> + Send + Sync,
+) -> Result<Vec<T>, E> {
+    map_indices(count, work).into_iter().collect()
+}

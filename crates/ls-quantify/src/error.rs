@@ -1,0 +1,80 @@
+use ls_core::ClassId;
+
+use crate::warning::list;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a fit or an estimate failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] ls_core::Error),
+
+    #[error("there are {rows} rows but {labels} labels")]
+    #[non_exhaustive]
+    LabelCount { rows: usize, labels: usize },
+
+    #[error("row {row} was asked for, but there are only {n_rows} rows")]
+    #[non_exhaustive]
+    NoSuchRow { row: usize, n_rows: usize },
+
+    #[error("{what} has {found} classes, but the holdout has {expected}")]
+    #[non_exhaustive]
+    ClassCount { what: &'static str, expected: usize, found: usize },
+
+    #[error("there are {found} classes, and the limit is {limit}")]
+    #[non_exhaustive]
+    TooManyClasses { found: usize, limit: usize },
+
+    #[error("class {class} has no holdout rows, so nothing shows what it looks like")]
+    #[non_exhaustive]
+    EmptyClass { class: ClassId },
+
+    #[error("class {class} has holdout rows, but a training prior of 0")]
+    #[non_exhaustive]
+    UntrainedClass { class: ClassId },
+
+    #[error(
+        "the confusion matrix has no inverse, because the classifier cannot tell apart {}; \
+         use the constrained solver, or merge these classes",
+        list(.classes)
+    )]
+    #[non_exhaustive]
+    Singular { classes: Vec<ClassId> },
+
+    #[error("no mix of the holdout's classes explains the target: every weight came out as 0")]
+    Unexplained,
+
+    #[error("{name} is {value}; it must be {expected}")]
+    #[non_exhaustive]
+    Setting { name: &'static str, value: f64, expected: &'static str },
+
+    #[error("there is no method '{name}'; the methods are {known}")]
+    #[non_exhaustive]
+    UnknownMethod { name: String, known: String },
+
+    #[error(
+        "the summary comes from a different fit: another method, other settings or another holdout"
+    )]
+    DifferentFit,
+
+    /// The failure of a user's own method.
+    #[error(transparent)]
+    Other(Box<dyn std::error::Error + Send + Sync>),
+}
+
+pub(crate) fn check_setting(
+    name: &'static str,
+    value: f64,
+    is_valid: bool,
+    expected: &'static str,
+) -> Result<()> {
+    if is_valid && value.is_finite() {
+        Ok(())
+    } else {
+        Err(Error::Setting { name, value, expected })
+    }
+}

@@ -1,0 +1,67 @@
+//! Black box shift estimation (Lipton, Wang and Smola 2018).
+
+use ls_core::Weights;
+
+use super::impl_method;
+use super::inversion::{Inversion, Solver};
+use crate::confusion::Prediction;
+use crate::error::{Error, Result};
+use crate::estimate::Estimate;
+use crate::family::{FittedMoments, FittedWeights, Matching};
+use crate::holdout::Holdout;
+use crate::solve::Domain;
+
+/// Less total mass than this is the solver's tie-break, not an explanation of the target.
+const NO_MASS: f64 = 1e-6;
+
+/// Black box shift estimation: the weights `w ≥ 0` that minimise `‖C w − m‖`.
+///
+/// `C[i][j] = P(predict i, true j)` on the holdout, and `m` is the target's mean prediction.
+/// The posteriors need not be calibrated.
+#[derive(Clone, Debug)]
+pub struct Bbse {
+    prediction: Prediction,
+    solver: Solver,
+}
+
+impl Bbse {
+    /// BBSE on the predicted classes.
+    pub fn hard() -> Self {
+        Self { prediction: Prediction::Hard, solver: Solver::default() }
+    }
+
+    /// BBSE on the probabilities.
+    pub fn soft() -> Self {
+        Self { prediction: Prediction::Soft, solver: Solver::default() }
+    }
+
+    /// Chooses how the confusion matrix is inverted.
+    #[must_use]
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// Measures the confusion matrix.
+    pub fn fit(&self, holdout: &Holdout) -> Result<FittedWeights> {
+        let inversion = Inversion::new(holdout, self.prediction, self.solver, Domain::NonNegative)?;
+        Ok(FittedWeights(FittedMoments::new(self, holdout, self.prediction, BlackBox(inversion))))
+    }
+}
+
+impl_method!(Bbse);
+
+#[derive(Debug)]
+struct BlackBox(Inversion);
+
+impl Matching for BlackBox {
+    /// Solves for `w p`, since `C w = M (w p)` and `M` is well scaled even for a rare class.
+    fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
+        let (solution, source_prior) = (self.0.solve(mean), holdout.label_prior());
+        if solution.point.iter().sum::<f64>() < NO_MASS {
+            return Err(Error::Unexplained);
+        }
+        let weights =
+            Weights::new(solution.point.iter().zip(source_prior.iter()).map(|(x, p)| x / p))?;
+        Ok(Estimate::from_weights(source_prior.clone(), weights)?.with_warnings(solution.warning()))
+    }
+}

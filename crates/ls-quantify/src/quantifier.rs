@@ -1,0 +1,140 @@
+//! The traits that users call, and implement for methods of their own.
+
+use std::sync::Arc;
+
+use ls_core::{Posteriors, Prior, Weights};
+
+use crate::error::Result;
+use crate::estimate::Estimate;
+use crate::holdout::Holdout;
+use crate::summary::{Encoded, Summary};
+
+/// The settings of a way to estimate the target prior.
+///
+/// Each built-in method also has an inherent `fit`, which returns a concrete type.
+pub trait Method: Send + Sync {
+    /// Learns from the holdout how the classifier treats each class.
+    fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>>;
+}
+
+/// A fitted method. Nothing changes it, so threads can share one for different batches.
+///
+/// A quantifier of your own needs only [`estimate`](Self::estimate).
+pub trait Quantifier: Send + Sync {
+    /// Estimates the class prior of one batch.
+    fn estimate(&self, target: &Posteriors) -> Result<Estimate>;
+
+    /// The posteriors that this quantifier's weights apply to: calibrated, if it calibrates, and
+    /// relative to its source prior.
+    fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
+        Ok(posteriors.clone())
+    }
+
+    /// Estimates the prior of a batch, and corrects the batch's posteriors for it.
+    fn estimate_and_rescale(&self, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
+        let estimate = self.estimate(target)?;
+        let mut posteriors = self.source_posteriors(target)?;
+        posteriors.reweight_in_place(estimate.weights())?;
+        Ok((estimate, posteriors))
+    }
+
+    /// Does the per-row work once, for rows from which many batches will be drawn.
+    fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
+        Ok(Encoded::unchanged(rows))
+    }
+
+    /// Estimates from a summary of rows that [`encode`](Self::encode) gave.
+    fn solve(&self, summary: &Summary) -> Result<Estimate> {
+        self.estimate(&summary.to_posteriors()?)
+    }
+}
+
+/// A quantifier whose first result is the weights: BBSE and RLLS.
+///
+/// Its prevalence is `weights × source prior`, normalised. The weights are not normalised.
+pub trait ImportanceWeightQuantifier: Quantifier {
+    /// The importance weights of one batch.
+    fn get_importance_weights(&self, target: &Posteriors) -> Result<Weights> {
+        Ok(self.quantify_and_weigh(target)?.1)
+    }
+
+    /// The prevalence and the weights of one batch. [`Quantifier::estimate`] adds the warnings.
+    fn quantify_and_weigh(&self, target: &Posteriors) -> Result<(Prior, Weights)> {
+        let estimate = self.estimate(target)?;
+        Ok((estimate.target_prior().clone(), estimate.weights().clone()))
+    }
+}
+
+/// Something already fitted, where settings are expected. Its `fit` returns what it holds.
+#[derive(Debug)]
+pub struct Prefitted<T>(Arc<T>);
+
+impl<T> Prefitted<T> {
+    /// Wraps a fitted quantifier or classifier.
+    pub fn new(fitted: T) -> Self {
+        Self(Arc::new(fitted))
+    }
+
+    /// A handle on what it holds.
+    pub fn shared(&self) -> Arc<T> {
+        Arc::clone(&self.0)
+    }
+}
+
+impl<T> Clone for Prefitted<T> {
+    fn clone(&self) -> Self {
+        Self(self.shared())
+    }
+}
+
+impl<Q: Quantifier + 'static> Method for Prefitted<Q> {
+    fn fit(&self, _: &Holdout) -> Result<Box<dyn Quantifier>> {
+        Ok(Box::new(self.shared()))
+    }
+}
+
+/// The methods of [`Quantifier`], each passed on to the quantifier that `$inner` names.
+macro_rules! forward_quantifier {
+    ($this:ident => $inner:expr) => {
+        fn estimate(&$this, target: &Posteriors) -> Result<Estimate> {
+            $inner.estimate(target)
+        }
+        fn source_posteriors(&$this, posteriors: &Posteriors) -> Result<Posteriors> {
+            $inner.source_posteriors(posteriors)
+        }
+        fn estimate_and_rescale(&$this, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
+            $inner.estimate_and_rescale(target)
+        }
+        fn encode(&$this, rows: &Posteriors) -> Result<Encoded> {
+            $inner.encode(rows)
+        }
+        fn solve(&$this, summary: &Summary) -> Result<Estimate> {
+            $inner.solve(summary)
+        }
+    };
+}
+pub(crate) use forward_quantifier;
+
+macro_rules! forward_through {
+    ($($pointer:ident),*) => {$(
+        impl<M: Method + ?Sized> Method for $pointer<M> {
+            fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+                (**self).fit(holdout)
+            }
+        }
+
+        impl<Q: Quantifier + ?Sized> Quantifier for $pointer<Q> {
+            forward_quantifier!(self => (**self));
+        }
+
+        impl<Q: ImportanceWeightQuantifier + ?Sized> ImportanceWeightQuantifier for $pointer<Q> {
+            fn get_importance_weights(&self, target: &Posteriors) -> Result<Weights> {
+                (**self).get_importance_weights(target)
+            }
+            fn quantify_and_weigh(&self, target: &Posteriors) -> Result<(Prior, Weights)> {
+                (**self).quantify_and_weigh(target)
+            }
+        }
+    )*};
+}
+forward_through!(Box, Arc);

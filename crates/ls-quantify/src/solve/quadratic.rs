@@ -1,0 +1,101 @@
+//! An active-set method for `min ½ xᵀHx − gᵀx` over `x ≥ 0`, or over the simplex.
+//!
+//! It is Lawson and Hanson's method with block moves: it frees every variable whose multiplier is
+//! negative, and first tries fixing every negative variable at once. A move is taken only if it
+//! lowers the objective, so it cannot cycle, and a few factorisations suffice at any size.
+
+use ls_kernels::{Cholesky, dot};
+
+/// A multiplier smaller than this share of the terms that make it up is rounding noise.
+const MULTIPLIER_TOLERANCE: f64 = 1e-13;
+
+/// Where the solution must lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Domain {
+    NonNegative,
+    Simplex,
+}
+
+/// The solver's memory, kept between problems.
+#[derive(Default)]
+pub(crate) struct Quadratic {
+    factor: Cholesky,
+    free: Vec<usize>,
+    packed: Vec<f64>,
+    ones: Vec<f64>,
+}
+
+impl Quadratic {
+    /// Moves a feasible `x` to the minimum, and says whether the optimality conditions hold.
+    ///
+    /// `h` is symmetric and positive definite. The variables that are 0 in `x` start as fixed.
+    pub(crate) fn minimize(&mut self, h: &[f64], g: &[f64], domain: Domain, x: &mut [f64]) -> bool {
+        let n = g.len();
+        let row = |i: usize| &h[i * n..][..n];
+        let objective = |x: &[f64]| -> f64 {
+            (0..n).filter(|&i| x[i] > 0.0).map(|i| x[i] * (0.5 * dot(row(i), x) - g[i])).sum()
+        };
+        let mut free: Vec<usize> = (0..n).filter(|&i| x[i] > 0.0).collect();
+        let (mut goal, mut trial) = (vec![0.0; n], vec![0.0; n]);
+
+        for _ in 0..50 + 10 * n {
+            self.free.clone_from(&free);
+            let mut level = self.minimize_on_face(h, g, domain, &mut goal);
+            trial.copy_from_slice(&goal);
+            while self.free.iter().any(|&i| trial[i] < 0.0) {
+                self.free.retain(|&i| trial[i] > 0.0);
+                level = self.minimize_on_face(h, g, domain, &mut trial);
+            }
+            if self.free.len() < free.len() && objective(&trial) >= objective(x) {
+                step_to_boundary(x, &goal, &mut free);
+                continue;
+            }
+            x.copy_from_slice(&trial);
+
+            let wants_to_grow = |i: usize| {
+                let curvature = dot(row(i), x);
+                let size = g[i].abs() + curvature.abs() + level.abs();
+                g[i] - curvature - level > MULTIPLIER_TOLERANCE * size
+            };
+            free.clear();
+            free.extend((0..n).filter(|&i| x[i] > 0.0 || wants_to_grow(i)));
+            if free.iter().all(|&i| x[i] > 0.0) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The minimum with only `self.free` allowed to differ from 0, and no bounds on those.
+    /// Returns the multiplier of `Σ x = 1`.
+    fn minimize_on_face(&mut self, h: &[f64], g: &[f64], domain: Domain, x: &mut [f64]) -> f64 {
+        let Self { factor, free, packed, ones } = self;
+        factor.factor(free.len(), |i, j| h[free[i] * g.len() + free[j]]);
+        packed.clear();
+        packed.extend(free.iter().map(|&i| g[i]));
+        factor.solve_lower(packed);
+        let mut level = 0.0;
+        if domain == Domain::Simplex {
+            ones.clear();
+            ones.resize(free.len(), 1.0);
+            factor.solve_lower(ones);
+            level = (dot(ones, packed) - 1.0) / dot(ones, ones);
+            packed.iter_mut().zip(&*ones).for_each(|(x, one)| *x -= level * one);
+        }
+        factor.solve_upper(packed);
+        x.fill(0.0);
+        free.iter().zip(&*packed).for_each(|(&i, &value)| x[i] = value);
+        level
+    }
+}
+
+/// Moves `x` towards `goal` until a variable reaches 0, and fixes that variable.
+fn step_to_boundary(x: &mut [f64], goal: &[f64], free: &mut Vec<usize>) {
+    let room = |x: f64, goal: f64| if goal < 0.0 { x / (x - goal) } else { f64::INFINITY };
+    let step = free.iter().map(|&i| room(x[i], goal[i])).fold(1.0, f64::min);
+    free.retain(|&i| {
+        let stays_free = room(x[i], goal[i]) > step;
+        x[i] = if stays_free { (x[i] + step * (goal[i] - x[i])).max(0.0) } else { 0.0 };
+        stays_free
+    });
+}

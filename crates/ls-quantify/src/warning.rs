@@ -1,0 +1,96 @@
+use std::fmt;
+
+use ls_core::ClassId;
+
+/// A reason to doubt a result. It displays as a message for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    kind: WarningKind,
+    classes: Vec<ClassId>,
+    message: String,
+}
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// The classifier's outputs do not separate the named classes.
+    IndistinguishableClasses,
+    /// The named classes are separated so weakly that noise in their shares is much amplified.
+    IllConditioned,
+    /// The target batch is too small to show a class mix.
+    TooFewRows,
+    /// The named classes have very few labelled rows.
+    RareClass,
+    /// The regulariser, more than the data, set the weights of the named classes.
+    RegularizerDominates,
+    /// The mean posteriors do not match the prior that the classifier is said to be trained on.
+    TrainingPriorMismatch,
+    /// A solver stopped before its optimality conditions held.
+    NotConverged,
+    /// Class weights were imitated by resampling.
+    ApproximateWeights,
+    /// Anything else, such as a warning from a user's own method.
+    Other,
+}
+
+impl WarningKind {
+    /// The kind in snake case, as JSON reports give it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::IndistinguishableClasses => "indistinguishable_classes",
+            Self::IllConditioned => "ill_conditioned",
+            Self::TooFewRows => "too_few_rows",
+            Self::RareClass => "rare_class",
+            Self::RegularizerDominates => "regularizer_dominates",
+            Self::TrainingPriorMismatch => "training_prior_mismatch",
+            Self::NotConverged => "not_converged",
+            Self::ApproximateWeights => "approximate_weights",
+            Self::Other => "other",
+        }
+    }
+}
+
+impl Warning {
+    /// A warning about the result as a whole.
+    pub fn new(kind: WarningKind, message: impl fmt::Display) -> Self {
+        Self { kind, classes: Vec::new(), message: message.to_string() }
+    }
+
+    /// A warning that names classes, or `None` if there are none to name.
+    pub fn about(
+        kind: WarningKind,
+        classes: Vec<ClassId>,
+        message: impl fmt::Display,
+    ) -> Option<Self> {
+        let message = (!classes.is_empty()).then(|| format!("{}: {message}", list(&classes)))?;
+        Some(Self { kind, classes, message })
+    }
+
+    /// What the warning is about.
+    pub fn kind(&self) -> WarningKind {
+        self.kind
+    }
+
+    /// The classes concerned, if it is about particular ones.
+    pub fn classes(&self) -> &[ClassId] {
+        &self.classes
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// "class 'a'" or "classes 'a', 'b'", cut short where a line would not hold them.
+pub(crate) fn list(classes: &[ClassId]) -> String {
+    const SHOWN: usize = 10;
+    let names: Vec<String> = classes.iter().take(SHOWN).map(ToString::to_string).collect();
+    match classes.len() {
+        1 => format!("class {}", names[0]),
+        ..=SHOWN => format!("classes {}", names.join(", ")),
+        count => format!("classes {} and {} more", names.join(", "), count - SHOWN),
+    }
+}
