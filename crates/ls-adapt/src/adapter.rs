@@ -1,0 +1,220 @@
+//! A classifier that follows the class mix of each target batch.
+
+use std::sync::Arc;
+
+use ls_core::{Classes, Label, Posteriors, Prior, Weights};
+use ls_quantify::Estimate;
+
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, check_setting};
+use crate::features::Features;
+use crate::learner::{Classifier, Learner, fit_unweighted, predict};
+use crate::quantifier::{FeatureMethod, FeatureQuantifier};
+
+/// How the weights reach the classifier. Neither way always wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// Train again with the weights in the loss. The model can then spend its capacity on the
+    /// classes that have become common.
+    #[default]
+    Retrain,
+    /// Train once without weights, and rescale the posteriors. It costs nothing per batch, but
+    /// trusts the posteriors to be calibrated.
+    Rescale,
+}
+
+/// A base learner, and a quantifier that gives it class weights for each target batch.
+///
+/// The quantifier has a classifier of its own, which need not be of the base learner's kind. One
+/// that is already fitted goes in through [`Prefitted`](crate::Prefitted).
+#[derive(Clone)]
+pub struct LabelShiftedClassifier {
+    learner: Arc<dyn Learner>,
+    quantifier: Arc<dyn FeatureMethod>,
+    weight_epsilon: f64,
+    strategy: Strategy,
+}
+
+impl LabelShiftedClassifier {
+    /// An adapter that retrains, with a `weight_epsilon` of 10⁻⁴.
+    pub fn new(learner: impl Learner + 'static, quantifier: impl FeatureMethod + 'static) -> Self {
+        let (learner, quantifier) = (Arc::new(learner), Arc::new(quantifier));
+        Self { learner, quantifier, weight_epsilon: 1e-4, strategy: Strategy::default() }
+    }
+
+    /// Sets the floor of the weights, which keeps every class in the loss. It must be above 0.
+    #[must_use]
+    pub fn weight_epsilon(self, weight_epsilon: f64) -> Self {
+        Self { weight_epsilon, ..self }
+    }
+
+    /// Chooses between retraining and rescaling.
+    #[must_use]
+    pub fn strategy(self, strategy: Strategy) -> Self {
+        Self { strategy, ..self }
+    }
+
+    /// Fits the quantifier if it needs it, and keeps the training data.
+    ///
+    /// The classes are the labels in ascending order.
+    pub fn fit<L: Label>(&self, x: &Features<'_>, labels: &[L]) -> Result<FittedAdapter<L>> {
+        let data = Dataset::new(x.clone(), labels)?;
+        self.fit_with_classes(data, Classes::from_labels(labels)?)
+    }
+
+    /// As [`fit`](Self::fit), with the classes of a data set, in its order.
+    pub fn fit_dataset(&self, data: Dataset) -> Result<FittedAdapter<String>> {
+        let classes = data.classes().clone();
+        self.fit_with_classes(data, classes)
+    }
+
+    fn fit_with_classes<L>(&self, data: Dataset, classes: Classes<L>) -> Result<FittedAdapter<L>> {
+        let weight_epsilon = self.weight_epsilon;
+        check_setting("weight_epsilon", weight_epsilon, weight_epsilon > 0.0, "above 0")?;
+        let (base, stated_prior) = match self.strategy {
+            Strategy::Retrain if self.learner.is_prefitted() => return Err(Error::CannotRetrain),
+            Strategy::Retrain => (Base::Retrain(Arc::clone(&self.learner)), None),
+            Strategy::Rescale => {
+                let classifier = fit_unweighted(&self.learner, &data)?;
+                let stated_prior = classifier.training_prior();
+                (Base::Rescale(classifier.into()), stated_prior)
+            }
+        };
+        let quantifier = self.quantifier.fit(&data)?;
+        if let Some(classes) = quantifier.classes() {
+            data.check_classes("the quantifier", classes)?;
+        }
+        let training_prior = stated_prior.unwrap_or_else(|| data.prior().clone());
+        Ok(FittedAdapter { base, quantifier, data, classes, training_prior, weight_epsilon })
+    }
+}
+
+enum Base {
+    Retrain(Arc<dyn Learner>),
+    Rescale(Arc<dyn Classifier>),
+}
+
+/// A fitted [`LabelShiftedClassifier`]. No call changes it, its learner or its quantifier.
+pub struct FittedAdapter<L> {
+    base: Base,
+    quantifier: Box<dyn FeatureQuantifier>,
+    data: Dataset,
+    classes: Classes<L>,
+    training_prior: Prior,
+    weight_epsilon: f64,
+}
+
+impl<L: Label> FittedAdapter<L> {
+    /// The classes, in the order of the weights and of the posteriors' columns.
+    pub fn classes(&self) -> &Classes<L> {
+        &self.classes
+    }
+
+    /// The class weights for a batch: the quantifier's, made relative to the base learner's
+    /// training prior, and floored at `weight_epsilon`. They are not normalised.
+    pub fn get_importance_weights(&self, x: &Features<'_>) -> Result<Weights> {
+        Ok(self.floor(self.rebase(&self.estimate(x)?)?.weights())?)
+    }
+
+    /// Adapts to a batch, and returns the classifier for reuse.
+    ///
+    /// With [`Strategy::Retrain`], each call trains a fresh classifier on the stored data.
+    pub fn get_classifier(&self, x: &Features<'_>) -> Result<AdaptedClassifier<L>> {
+        self.adapt_to(&self.estimate(x)?)
+    }
+
+    /// As [`get_classifier`](Self::get_classifier), for an estimate that you already have.
+    pub fn adapt_to(&self, estimate: &Estimate) -> Result<AdaptedClassifier<L>> {
+        let estimate = self.rebase(estimate)?;
+        let weights = self.floor(estimate.weights())?;
+        let (classifier, strategy) = match &self.base {
+            Base::Retrain(learner) => {
+                (learner.fit(&self.data, &weights)?.into(), Strategy::Retrain)
+            }
+            Base::Rescale(classifier) => (Arc::clone(classifier), Strategy::Rescale),
+        };
+        let estimate = estimate.with_warnings(classifier.warnings());
+        Ok(AdaptedClassifier {
+            classifier,
+            strategy,
+            classes: self.classes.clone(),
+            estimate,
+            weights,
+        })
+    }
+
+    /// Adapts to the batch and predicts its labels.
+    ///
+    /// **Each call estimates the weights again, and retrains.** So pass the whole batch: a few
+    /// rows do not show the class mix, and row by row the whole gain is lost. To predict piecemeal,
+    /// or to see warnings, call [`get_classifier`](Self::get_classifier) once and use its result.
+    pub fn predict(&self, x: &Features<'_>) -> Result<Vec<L>> {
+        self.get_classifier(x)?.predict(x)
+    }
+
+    /// Adapts to the batch and gives its probabilities.
+    ///
+    /// **Each call estimates the weights again, and retrains**, as [`predict`](Self::predict) does.
+    pub fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+        self.get_classifier(x)?.predict_proba(x)
+    }
+
+    fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
+        x.check_width(self.data.features().n_features())?;
+        self.quantifier.estimate(x)
+    }
+
+    fn rebase(&self, estimate: &Estimate) -> Result<Estimate> {
+        let weights = estimate.weights().rebase(estimate.source_prior(), &self.training_prior)?;
+        let rebased = Estimate::from_weights(self.training_prior.clone(), weights)?;
+        Ok(rebased.with_warnings(estimate.warnings().iter().cloned()))
+    }
+
+    fn floor(&self, weights: &Weights) -> ls_core::Result<Weights> {
+        Weights::new(weights.iter().map(|weight| weight.max(self.weight_epsilon)))
+    }
+}
+
+/// A classifier that is adapted to one class mix. Predicting with it estimates and trains nothing.
+#[derive(Clone)]
+pub struct AdaptedClassifier<L> {
+    classifier: Arc<dyn Classifier>,
+    strategy: Strategy,
+    classes: Classes<L>,
+    estimate: Estimate,
+    weights: Weights,
+}
+
+impl<L: Label> AdaptedClassifier<L> {
+    /// The classes, in the order of the posteriors' columns.
+    pub fn classes(&self) -> &Classes<L> {
+        &self.classes
+    }
+
+    /// The estimate that it is adapted to, relative to the training prior, with any warnings
+    /// from estimating and from training.
+    pub fn estimate(&self) -> &Estimate {
+        &self.estimate
+    }
+
+    /// The class weights that it uses: the estimate's, after the floor.
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// The probabilities of each row under the target prior.
+    pub fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+        let mut posteriors = predict(&self.classifier, x, self.classes.n_classes())?;
+        if self.strategy == Strategy::Rescale {
+            posteriors.reweight_in_place(&self.weights)?;
+        }
+        Ok(posteriors)
+    }
+
+    /// The most probable label of each row.
+    pub fn predict(&self, x: &Features<'_>) -> Result<Vec<L>> {
+        let predicted = self.predict_proba(x)?.predicted();
+        Ok(predicted.into_iter().map(|class| self.classes.labels()[class].clone()).collect())
+    }
+}

@@ -1,0 +1,114 @@
+use ls_core::{Classes, Label, Prior, Weights};
+
+use crate::error::{Error, Result, check_count};
+use crate::features::Features;
+
+/// Labelled rows, as learners receive them. Every class has at least one row.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    features: Features<'static>,
+    labels: Vec<usize>,
+    classes: Classes<String>,
+    prior: Prior,
+}
+
+impl Dataset {
+    /// A data set whose classes are the distinct labels, in ascending order.
+    pub fn new<L: Label>(features: Features<'_>, labels: &[L]) -> Result<Self> {
+        check_count("labels, one for each row", features.n_rows(), labels.len())?;
+        let classes = Classes::from_labels(labels)?;
+        Self::from_indices(features, &classes, &classes.encode(labels)?)
+    }
+
+    /// A data set with classes in a stated order, and labels that are positions in that order.
+    pub fn from_indices<L: Label>(
+        features: Features<'_>,
+        classes: &Classes<L>,
+        labels: &[usize],
+    ) -> Result<Self> {
+        check_count("labels, one for each row", features.n_rows(), labels.len())?;
+        let prior = Prior::from_labels(labels, classes.n_classes())?;
+        if let Some(class) = prior.iter().position(|&share| share == 0.0) {
+            return Err(Error::EmptyClass { class: classes.ids().swap_remove(class) });
+        }
+        let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
+        Ok(Self { features: features.into_owned(), labels: labels.to_vec(), classes, prior })
+    }
+
+    /// The features.
+    pub fn features(&self) -> &Features<'static> {
+        &self.features
+    }
+
+    /// The class index of each row.
+    pub fn labels(&self) -> &[usize] {
+        &self.labels
+    }
+
+    /// The classes, as text.
+    pub fn classes(&self) -> &Classes<String> {
+        &self.classes
+    }
+
+    /// The frequency of each label.
+    pub fn prior(&self) -> &Prior {
+        &self.prior
+    }
+
+    /// The number of classes.
+    pub fn n_classes(&self) -> usize {
+        self.classes.n_classes()
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The given rows, which must include every class.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        let features = self.features.select(rows)?;
+        let labels: Vec<usize> = rows.iter().map(|&row| self.labels[row]).collect();
+        Self::from_indices(features, &self.classes, &labels)
+    }
+
+    /// The row numbers of each class.
+    pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
+        let mut rows = vec![Vec::new(); self.n_classes()];
+        self.labels.iter().enumerate().for_each(|(row, &label)| rows[label].push(row));
+        rows
+    }
+
+    /// Checks that there is one weight per class, and that none is 0.
+    pub(crate) fn check_weights(&self, weights: &Weights) -> Result<()> {
+        check_count("class weights", self.n_classes(), weights.len())?;
+        match weights.iter().position(|&weight| weight == 0.0) {
+            Some(class) => Err(Error::ZeroWeight { class: self.classes.ids().swap_remove(class) }),
+            None => Ok(()),
+        }
+    }
+
+    /// Each row's class weight, relative to the largest.
+    pub(crate) fn row_weights(&self, weights: &Weights) -> Result<Vec<f64>> {
+        self.check_weights(weights)?;
+        let largest = weights.iter().copied().fold(0.0, f64::max);
+        Ok(self
+            .labels
+            .iter()
+            .map(|&label| (weights[label] / largest).max(f64::MIN_POSITIVE))
+            .collect())
+    }
+
+    /// Checks that `what` has the same classes in the same order.
+    pub(crate) fn check_classes(
+        &self,
+        what: &'static str,
+        classes: &Classes<String>,
+    ) -> Result<()> {
+        if *classes == self.classes {
+            return Ok(());
+        }
+        let (expected, found) = (self.classes.labels().join(", "), classes.labels().join(", "));
+        Err(Error::DifferentClasses { what, expected, found })
+    }
+}

@@ -1,0 +1,97 @@
+//! The traits that users implement for models of their own.
+
+use std::sync::Arc;
+
+use ls_core::{Posteriors, Prior, Weights};
+use ls_quantify::{Prefitted, Warning};
+
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, check_count};
+use crate::features::Features;
+
+/// The settings of a way to train a classifier with class weights.
+pub trait Learner: Send + Sync {
+    /// Trains a new classifier, with each row's loss multiplied by the weight of its class.
+    ///
+    /// The weights are used as they are, not normalised. The built-in learners refuse a weight
+    /// of 0.
+    fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>>;
+
+    /// Whether `fit` ignores its data and returns a classifier that was trained elsewhere.
+    fn is_prefitted(&self) -> bool {
+        false
+    }
+}
+
+/// A trained model that gives probabilities.
+pub trait Classifier: Send + Sync {
+    /// One row of probabilities per row of `x`, with one column per class of the training data.
+    fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors>;
+
+    /// Reasons to doubt the training, such as a solver that stopped early.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
+
+    /// The prior that a model was trained under elsewhere, if it knows. Without one, the label
+    /// frequency of the data at hand is assumed.
+    fn training_prior(&self) -> Option<Prior> {
+        None
+    }
+}
+
+impl<C: Classifier + 'static> Learner for Prefitted<C> {
+    fn fit(&self, _: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
+        if weights.iter().any(|&weight| weight != 1.0) {
+            return Err(Error::CannotRetrain);
+        }
+        Ok(Box::new(self.shared()))
+    }
+
+    fn is_prefitted(&self) -> bool {
+        true
+    }
+}
+
+macro_rules! forward_through {
+    ($($pointer:ident),*) => {$(
+        impl<T: Learner + ?Sized> Learner for $pointer<T> {
+            fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
+                (**self).fit(data, weights)
+            }
+            fn is_prefitted(&self) -> bool {
+                (**self).is_prefitted()
+            }
+        }
+
+        impl<T: Classifier + ?Sized> Classifier for $pointer<T> {
+            fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+                (**self).predict_proba(x)
+            }
+            fn warnings(&self) -> Vec<Warning> {
+                (**self).warnings()
+            }
+            fn training_prior(&self) -> Option<Prior> {
+                (**self).training_prior()
+            }
+        }
+    )*};
+}
+forward_through!(Box, Arc);
+
+/// Trains with a weight of 1 for each class.
+pub(crate) fn fit_unweighted(learner: &dyn Learner, data: &Dataset) -> Result<Box<dyn Classifier>> {
+    learner.fit(data, &Weights::ones(data.n_classes())?)
+}
+
+/// Predicts, and checks the shape of the answer, since the classifier may be a user's.
+pub(crate) fn predict(
+    classifier: &dyn Classifier,
+    x: &Features<'_>,
+    n_classes: usize,
+) -> Result<Posteriors> {
+    let posteriors = classifier.predict_proba(x)?;
+    check_count("rows from the classifier", x.n_rows(), posteriors.n_rows())?;
+    check_count("classes from the classifier", n_classes, posteriors.n_classes())?;
+    Ok(posteriors)
+}

@@ -1,0 +1,72 @@
+//! Nearest neighbours: smartcore's votes, each multiplied by the weight of its class.
+
+use ls_core::ndarray::Array2;
+use ls_core::{Posteriors, Weights};
+use smartcore::algorithm::neighbour::KNNAlgorithmName;
+use smartcore::metrics::distance::euclidian::Euclidian;
+use smartcore::neighbors::knn_classifier::{KNNClassifier, KNNClassifierParameters};
+
+use super::predict_in_blocks;
+use crate::dataset::Dataset;
+use crate::error::{Result, check_setting, other};
+use crate::features::{Features, matrix};
+use crate::learner::{Classifier, Learner};
+
+/// The `k` nearest neighbours by Euclidean distance, each voting with the weight of its class.
+///
+/// Retraining it is the same as rescaling. Each prediction reads every training row.
+#[derive(Clone, Debug)]
+pub struct KNearest {
+    k: usize,
+}
+
+impl Default for KNearest {
+    fn default() -> Self {
+        Self { k: 5 }
+    }
+}
+
+impl KNearest {
+    /// The learner with 5 neighbours.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the number of neighbours.
+    #[must_use]
+    pub fn k(self, k: usize) -> Self {
+        Self { k }
+    }
+}
+
+impl Learner for KNearest {
+    fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
+        let expected = "at least 1, and at most the number of training rows";
+        check_setting("k", self.k as f64, (1..=data.n_rows()).contains(&self.k), expected)?;
+        data.check_weights(weights)?;
+        // The default search, a cover tree, can abort the process on extreme distances.
+        let parameters = KNNClassifierParameters::default()
+            .with_k(self.k)
+            .with_algorithm(KNNAlgorithmName::LinearSearch);
+        let (x, labels) = (data.features().view().to_owned(), data.labels().to_vec());
+        let votes = KNNClassifier::fit(&x, &labels, parameters).map_err(other)?;
+        Ok(Box::new(NeighborModel { votes, n_features: x.ncols(), weights: weights.clone() }))
+    }
+}
+
+struct NeighborModel {
+    votes: KNNClassifier<f64, usize, Array2<f64>, Vec<usize>, Euclidian<f64>>,
+    n_features: usize,
+    weights: Weights,
+}
+
+impl Classifier for NeighborModel {
+    fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+        let mut posteriors = predict_in_blocks(x, self.n_features, |block| {
+            let block = matrix(block.to_vec(), self.n_features);
+            Ok(self.votes.predict_proba(&block).map_err(other)?.concat())
+        })?;
+        posteriors.reweight_in_place(&self.weights)?;
+        Ok(posteriors)
+    }
+}

@@ -1,0 +1,58 @@
+//! A trained tree in our own form.
+
+/// A node of a [`Tree`]. Children come after their parent.
+#[derive(Clone, Debug)]
+pub(super) enum Node {
+    /// Rows with `x[feature] ≤ threshold` go to the node `below`, and the others to the next one.
+    Split { feature: usize, threshold: f64, below: usize },
+    /// The classes that are present, with their shares.
+    Leaf(Vec<(usize, f64)>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Tree {
+    nodes: Vec<Node>,
+}
+
+impl Tree {
+    /// Fills the empty leaves of `nodes` from training rows: features, class and weight.
+    pub(super) fn new<'a>(
+        nodes: Vec<Node>,
+        rows: impl Iterator<Item = (&'a [f64], (usize, f64))>,
+    ) -> Self {
+        let mut tree = Self { nodes };
+        for (x, (class, weight)) in rows {
+            let leaf = tree.leaf(x);
+            if let Node::Leaf(shares) = &mut tree.nodes[leaf] {
+                match shares.iter_mut().find(|(known, _)| *known == class) {
+                    Some((_, share)) => *share += weight,
+                    None => shares.push((class, weight)),
+                }
+            }
+        }
+        for node in &mut tree.nodes {
+            if let Node::Leaf(shares) = node {
+                let sum: f64 = shares.iter().map(|(_, share)| share).sum();
+                shares.iter_mut().for_each(|(_, share)| *share /= sum);
+                shares.shrink_to_fit();
+            }
+        }
+        tree
+    }
+
+    /// The class shares of the leaf that a row reaches.
+    pub(super) fn shares(&self, x: &[f64]) -> &[(usize, f64)] {
+        match &self.nodes[self.leaf(x)] {
+            Node::Leaf(shares) => shares,
+            Node::Split { .. } => &[],
+        }
+    }
+
+    fn leaf(&self, x: &[f64]) -> usize {
+        let mut index = 0;
+        while let Node::Split { feature, threshold, below } = self.nodes[index] {
+            index = below + usize::from(x[feature] > threshold);
+        }
+        index
+    }
+}

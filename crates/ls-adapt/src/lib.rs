@@ -1,0 +1,30 @@
+#![doc = include_str!("../README.md")]
+
+mod adapter;
+mod dataset;
+mod error;
+mod features;
+mod learner;
+mod learners;
+mod quantifier;
+pub mod registry;
+mod standardizer;
+mod validation;
+
+pub use adapter::{AdaptedClassifier, FittedAdapter, LabelShiftedClassifier, Strategy};
+pub use dataset::Dataset;
+pub use error::{Error, Result};
+pub use features::Features;
+pub use learner::{Classifier, Learner};
+pub use learners::{
+    ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest,
+    Resampled,
+};
+pub use ls_core::{Classes, Label, Posteriors, Prior, Weights, ndarray};
+pub use ls_quantify as quantify;
+pub use ls_quantify::Prefitted;
+pub use quantifier::{
+    ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,
+};
+pub use standardizer::Standardizer;
+pub use validation::{Validated, Validation};

@@ -1,0 +1,172 @@
+//! Quantifiers that start from features.
+
+use std::sync::Arc;
+
+use ls_core::{Classes, Label, Prior, Weights};
+use ls_quantify::{Estimate, Method, Prefitted, Quantifier, Warning};
+
+use crate::dataset::Dataset;
+use crate::error::{Result, check_count};
+use crate::features::Features;
+use crate::learner::{Classifier, Learner};
+use crate::validation::Validation;
+
+/// A [`Method`] that is fitted on labelled features.
+///
+/// Most are a [`ClassifierQuantifier`]. Implement this for one that needs no classifier.
+pub trait FeatureMethod: Send + Sync {
+    /// Learns what each class looks like.
+    fn fit(&self, data: &Dataset) -> Result<Box<dyn FeatureQuantifier>>;
+}
+
+/// A [`Quantifier`] that estimates from features.
+pub trait FeatureQuantifier: Send + Sync {
+    /// Estimates the class prior of one batch.
+    fn estimate(&self, x: &Features<'_>) -> Result<Estimate>;
+
+    /// The classes that it was fitted on, if it knows them, so that a mismatch can be refused.
+    fn classes(&self) -> Option<&Classes<String>> {
+        None
+    }
+}
+
+/// A learner, a method that is fitted on its holdout, and the way to get that holdout.
+#[derive(Clone)]
+pub struct ClassifierQuantifier {
+    learner: Arc<dyn Learner>,
+    method: Arc<dyn Method>,
+    validation: Validation,
+}
+
+impl ClassifierQuantifier {
+    /// Pairs a learner with a method, with 5-fold cross-validation.
+    pub fn new(learner: impl Learner + 'static, method: impl Method + 'static) -> Self {
+        Self {
+            learner: Arc::new(learner),
+            method: Arc::new(method),
+            validation: Validation::default(),
+        }
+    }
+
+    /// Chooses where the holdout comes from.
+    #[must_use]
+    pub fn validation(self, validation: Validation) -> Self {
+        Self { validation, ..self }
+    }
+
+    /// Trains the classifier and fits the method. The classes are the labels in ascending order.
+    pub fn fit<L: Label>(
+        &self,
+        x: &Features<'_>,
+        labels: &[L],
+    ) -> Result<FittedClassifierQuantifier> {
+        self.fit_dataset(&Dataset::new(x.clone(), labels)?)
+    }
+
+    fn fit_dataset(&self, data: &Dataset) -> Result<FittedClassifierQuantifier> {
+        let validated = self.validation.run(&self.learner, data)?;
+        Ok(FittedClassifierQuantifier {
+            classifier: Arc::clone(validated.classifier()),
+            quantifier: self.method.fit(validated.holdout())?.into(),
+            classes: Some(data.classes().clone()),
+            warnings: validated.warnings().to_vec(),
+        })
+    }
+}
+
+impl FeatureMethod for ClassifierQuantifier {
+    fn fit(&self, data: &Dataset) -> Result<Box<dyn FeatureQuantifier>> {
+        Ok(Box::new(self.fit_dataset(data)?))
+    }
+}
+
+/// A classifier and a quantifier of its posteriors. Each call runs the classifier once.
+#[derive(Clone)]
+pub struct FittedClassifierQuantifier {
+    classifier: Arc<dyn Classifier>,
+    quantifier: Arc<dyn Quantifier>,
+    classes: Option<Classes<String>>,
+    warnings: Vec<Warning>,
+}
+
+impl FittedClassifierQuantifier {
+    /// Pairs a trained classifier with a quantifier that was fitted on its holdout.
+    pub fn new(
+        classifier: impl Classifier + 'static,
+        quantifier: impl Quantifier + 'static,
+    ) -> Self {
+        let warnings = classifier.warnings();
+        Self {
+            classifier: Arc::new(classifier),
+            quantifier: Arc::new(quantifier),
+            classes: None,
+            warnings,
+        }
+    }
+
+    /// The classifier.
+    pub fn classifier(&self) -> &dyn Classifier {
+        &*self.classifier
+    }
+
+    /// The quantifier of its posteriors.
+    pub fn quantifier(&self) -> &dyn Quantifier {
+        &*self.quantifier
+    }
+
+    /// Estimates the class prior of one batch.
+    pub fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
+        let posteriors = self.classifier.predict_proba(x)?;
+        check_count("rows from the classifier", x.n_rows(), posteriors.n_rows())?;
+        Ok(self.quantifier.estimate(&posteriors)?.with_warnings(self.warnings.iter().cloned()))
+    }
+
+    /// The importance weights of one batch: those that an
+    /// [`ImportanceWeightQuantifier`](ls_quantify::ImportanceWeightQuantifier) solves for, and
+    /// otherwise the prevalence divided by the source prior.
+    pub fn get_importance_weights(&self, x: &Features<'_>) -> Result<Weights> {
+        Ok(self.quantify_and_weigh(x)?.1)
+    }
+
+    /// The prevalence and the weights of one batch, from one pass of the classifier.
+    pub fn quantify_and_weigh(&self, x: &Features<'_>) -> Result<(Prior, Weights)> {
+        let estimate = self.estimate(x)?;
+        Ok((estimate.target_prior().clone(), estimate.weights().clone()))
+    }
+}
+
+impl FeatureQuantifier for FittedClassifierQuantifier {
+    fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
+        Self::estimate(self, x)
+    }
+
+    fn classes(&self) -> Option<&Classes<String>> {
+        self.classes.as_ref()
+    }
+}
+
+impl<Q: FeatureQuantifier + 'static> FeatureMethod for Prefitted<Q> {
+    fn fit(&self, _: &Dataset) -> Result<Box<dyn FeatureQuantifier>> {
+        Ok(Box::new(self.shared()))
+    }
+}
+
+macro_rules! forward_through {
+    ($($pointer:ident),*) => {$(
+        impl<T: FeatureMethod + ?Sized> FeatureMethod for $pointer<T> {
+            fn fit(&self, data: &Dataset) -> Result<Box<dyn FeatureQuantifier>> {
+                (**self).fit(data)
+            }
+        }
+
+        impl<T: FeatureQuantifier + ?Sized> FeatureQuantifier for $pointer<T> {
+            fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
+                (**self).estimate(x)
+            }
+            fn classes(&self) -> Option<&Classes<String>> {
+                (**self).classes()
+            }
+        }
+    )*};
+}
+forward_through!(Box, Arc);

@@ -1,0 +1,56 @@
+use crate::error::Result;
+use crate::features::{Features, matrix};
+
+/// A deviation below this share of the mean is rounding noise in a constant column.
+const CONSTANT: f64 = 1e-14;
+
+/// Centres and scales each feature by the mean and population deviation of the training rows.
+///
+/// A constant column is only centred.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standardizer {
+    pub(crate) means: Vec<f64>,
+    pub(crate) deviations: Vec<f64>,
+}
+
+impl Standardizer {
+    /// Measures each column.
+    pub fn fit(x: &Features<'_>) -> Self {
+        let (means, variances) = column_moments(x);
+        let deviation = |(variance, mean): (&f64, &f64)| match variance.sqrt() {
+            deviation if deviation > CONSTANT * mean.abs() => deviation,
+            _ => 1.0,
+        };
+        Self { deviations: variances.iter().zip(&means).map(deviation).collect(), means }
+    }
+
+    /// Standardises rows with the same columns.
+    pub fn transform(&self, x: &Features<'_>) -> Result<Features<'static>> {
+        x.check_width(self.means.len())?;
+        let mut values = x.as_slice().to_vec();
+        for row in values.chunks_exact_mut(self.means.len()) {
+            for ((value, mean), deviation) in row.iter_mut().zip(&self.means).zip(&self.deviations)
+            {
+                *value = (*value - mean) / deviation;
+            }
+        }
+        Features::from_array(matrix(values, self.means.len()))
+    }
+}
+
+/// The mean and the population variance of each column.
+pub(crate) fn column_moments(x: &Features<'_>) -> (Vec<f64>, Vec<f64>) {
+    let (n, first) = (x.n_rows() as f64, &x.as_slice()[..x.n_features()]);
+    // Summing offsets from the first row makes the mean of a constant column exact.
+    let (mut means, mut variances) = (vec![0.0; first.len()], vec![0.0; first.len()]);
+    for row in x.rows() {
+        means.iter_mut().zip(row.iter().zip(first)).for_each(|(sum, (x, first))| *sum += x - first);
+    }
+    means.iter_mut().zip(first).for_each(|(sum, first)| *sum = first + *sum / n);
+    for row in x.rows() {
+        let offsets = row.iter().zip(&means).map(|(x, mean)| x - mean);
+        variances.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset * offset);
+    }
+    variances.iter_mut().for_each(|sum| *sum /= n);
+    (means, variances)
+}

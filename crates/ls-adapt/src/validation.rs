@@ -1,0 +1,246 @@
+//! Out-of-sample predictions from labelled features.
+
+use std::sync::Arc;
+
+use ls_core::{Classes, Posteriors};
+use ls_kernels::try_map_indices;
+use ls_quantify::{Holdout, Warning, WarningKind};
+use rand::seq::SliceRandom;
+
+use crate::dataset::Dataset;
+use crate::error::{Result, check_setting};
+use crate::features::{Features, matrix};
+use crate::learner::{Classifier, Learner, fit_unweighted, predict};
+
+/// Where the holdout comes from. The default is 5 folds.
+///
+/// A [`Prefitted`](crate::Prefitted) classifier needs no split: unless there is a validation set,
+/// all the labelled rows are its holdout, so it must not have been trained on them.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    scheme: Scheme,
+    seed: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Scheme {
+    Folds(usize),
+    Fraction(f64),
+    Set(Arc<Dataset>),
+}
+
+impl Default for Validation {
+    fn default() -> Self {
+        Self::folds(5)
+    }
+}
+
+impl Validation {
+    /// Stratified cross-validation. The classifier is then refitted on all rows.
+    pub fn folds(folds: usize) -> Self {
+        Self { scheme: Scheme::Folds(folds), seed: 0 }
+    }
+
+    /// Holds out this share of each class, and at least one row. The classifier is trained on
+    /// the rest.
+    pub fn fraction(fraction: f64) -> Self {
+        Self { scheme: Scheme::Fraction(fraction), seed: 0 }
+    }
+
+    /// A separate set with the same classes, in any mix. The classifier is trained on all
+    /// training rows.
+    pub fn set(validation: Dataset) -> Self {
+        Self { scheme: Scheme::Set(Arc::new(validation)), seed: 0 }
+    }
+
+    /// Sets the seed of the split, which is 0 by default.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Trains a classifier and gets its holdout, on which any number of methods can be fitted.
+    pub fn run(&self, learner: &dyn Learner, data: &Dataset) -> Result<Validated> {
+        match &self.scheme {
+            Scheme::Set(set) => {
+                data.check_classes("the validation set", set.classes())?;
+                let mut validated = Validated::on(fit_unweighted(learner, data)?, set)?;
+                if !learner.is_prefitted() {
+                    validated.holdout =
+                        validated.holdout.with_training_prior(data.prior().clone())?;
+                }
+                Ok(validated)
+            }
+            _ if learner.is_prefitted() => Validated::on(fit_unweighted(learner, data)?, data),
+            Scheme::Folds(folds) => self.cross_validate(learner, data, *folds),
+            Scheme::Fraction(fraction) => self.hold_out(learner, data, *fraction),
+        }
+    }
+
+    fn shuffled_classes(&self, data: &Dataset) -> Vec<Vec<usize>> {
+        let (mut classes, mut rng) = (data.rows_by_class(), ls_kernels::rng(self.seed, 0));
+        classes.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
+        classes
+    }
+
+    fn cross_validate(
+        &self,
+        learner: &dyn Learner,
+        data: &Dataset,
+        folds: usize,
+    ) -> Result<Validated> {
+        let is_valid = (2..=data.n_rows()).contains(&folds);
+        check_setting(
+            "folds",
+            folds as f64,
+            is_valid,
+            "at least 2, and at most the number of rows",
+        )?;
+        let classes = self.shuffled_classes(data);
+        let mut fold_of = vec![0; data.n_rows()];
+        classes.iter().flatten().enumerate().for_each(|(turn, &row)| fold_of[row] = turn % folds);
+
+        // The last job has no rows to predict, and so is the refit on all of them.
+        let jobs = try_map_indices(folds + 1, |fold| {
+            let (test, train): (Vec<_>, Vec<_>) =
+                (0..data.n_rows()).partition(|&row| fold_of[row] == fold);
+            let classifier = fit_rows(learner, data, &train)?;
+            if test.is_empty() {
+                return Ok((classifier.warnings(), Job::Refit(classifier)));
+            }
+            let posteriors =
+                predict(&classifier, &data.features().select(&test)?, data.n_classes())?;
+            Ok::<_, crate::Error>((classifier.warnings(), Job::Fold(test, posteriors)))
+        })?;
+
+        let n_classes = data.n_classes();
+        let (mut values, mut refit) = (vec![0.0; data.n_rows() * n_classes], None);
+        let message =
+            format!("fewer rows than the {folds} folds, so the estimated share is unreliable");
+        let mut warnings =
+            Vec::from_iter(rare_classes(data, |k| classes[k].len() < folds, &message));
+        for (job_warnings, job) in jobs {
+            warnings.extend(job_warnings);
+            match job {
+                Job::Refit(classifier) => refit = Some(classifier),
+                Job::Fold(rows, posteriors) => {
+                    rows.iter().zip(posteriors.rows()).for_each(|(row, posterior)| {
+                        values[row * n_classes..][..n_classes].copy_from_slice(posterior);
+                    })
+                }
+            }
+        }
+        warnings.dedup();
+        let posteriors = Posteriors::new(matrix(values, n_classes))?;
+        let holdout = Holdout::from_indices(posteriors, data.classes(), data.labels())?;
+        let classifier = refit.expect("the last job is the refit").into();
+        Ok(Validated { classifier, holdout, warnings })
+    }
+
+    fn hold_out(&self, learner: &dyn Learner, data: &Dataset, fraction: f64) -> Result<Validated> {
+        check_setting("fraction", fraction, fraction > 0.0 && fraction < 1.0, "between 0 and 1")?;
+        let classes = self.shuffled_classes(data);
+        let (mut test, mut train) = (Vec::new(), Vec::new());
+        for rows in &classes {
+            let held = ((fraction * rows.len() as f64).round() as usize).min(rows.len() - 1).max(1);
+            test.extend(&rows[..held]);
+            train.extend(&rows[held..]);
+        }
+        let mut validated = Validated::on(fit_rows(learner, data, &train)?, &data.select(&test)?)?;
+        let message = "the only row is held out, so the classifier never predicts it";
+        validated.warnings.extend(rare_classes(data, |k| classes[k].len() == 1, message));
+        Ok(validated)
+    }
+}
+
+enum Job {
+    Fold(Vec<usize>, Posteriors),
+    Refit(Box<dyn Classifier>),
+}
+
+fn rare_classes(data: &Dataset, is_rare: impl Fn(usize) -> bool, message: &str) -> Option<Warning> {
+    let rare = data.classes().ids().into_iter().filter(|class| is_rare(class.index()));
+    Warning::about(WarningKind::RareClass, rare.collect(), message)
+}
+
+/// A trained classifier with its holdout, from [`Validation::run`].
+#[derive(Clone)]
+pub struct Validated {
+    classifier: Arc<dyn Classifier>,
+    holdout: Holdout,
+    warnings: Vec<Warning>,
+}
+
+impl Validated {
+    fn on(classifier: Box<dyn Classifier>, rows: &Dataset) -> Result<Self> {
+        let posteriors = predict(&classifier, rows.features(), rows.n_classes())?;
+        let mut holdout = Holdout::from_indices(posteriors, rows.classes(), rows.labels())?;
+        if let Some(training_prior) = classifier.training_prior() {
+            holdout = holdout.with_training_prior(training_prior)?;
+        }
+        Ok(Self { warnings: classifier.warnings(), classifier: classifier.into(), holdout })
+    }
+
+    /// The classifier to use on the target.
+    pub fn classifier(&self) -> &Arc<dyn Classifier> {
+        &self.classifier
+    }
+
+    /// Its out-of-sample posteriors, with their labels.
+    pub fn holdout(&self) -> &Holdout {
+        &self.holdout
+    }
+
+    /// Trouble from the split or from training.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+/// Trains on some rows. A class that they lack keeps its column, with a probability of 0.
+fn fit_rows(learner: &dyn Learner, data: &Dataset, rows: &[usize]) -> Result<Box<dyn Classifier>> {
+    let (features, n_classes) = (data.features().select(rows)?, data.n_classes());
+    let labels: Vec<usize> = rows.iter().map(|&row| data.labels()[row]).collect();
+    if labels.iter().all(|&label| label == labels[0]) {
+        return Ok(Box::new(Widened { inner: None, columns: vec![labels[0]], n_classes }));
+    }
+    let present = Classes::from_labels(&labels)?;
+    let names =
+        Classes::new(present.labels().iter().map(|&class| &data.classes().labels()[class]))?;
+    let inner = fit_unweighted(
+        learner,
+        &Dataset::from_indices(features, &names, &present.encode(&labels)?)?,
+    )?;
+    if present.n_classes() == n_classes {
+        return Ok(inner);
+    }
+    Ok(Box::new(Widened { inner: Some(inner), columns: present.labels().to_vec(), n_classes }))
+}
+
+/// A classifier of some classes, with a column for each of all of them.
+struct Widened {
+    /// `None` where there was only one class to learn.
+    inner: Option<Box<dyn Classifier>>,
+    columns: Vec<usize>,
+    n_classes: usize,
+}
+
+impl Classifier for Widened {
+    fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+        let narrow = match &self.inner {
+            Some(inner) => predict(inner, x, self.columns.len())?.as_slice().to_vec(),
+            None => vec![1.0; x.n_rows()],
+        };
+        let mut wide = vec![0.0; x.n_rows() * self.n_classes];
+        for (wide, narrow) in
+            wide.chunks_exact_mut(self.n_classes).zip(narrow.chunks(self.columns.len()))
+        {
+            self.columns.iter().zip(narrow).for_each(|(&column, &value)| wide[column] = value);
+        }
+        Ok(Posteriors::new(matrix(wide, self.n_classes))?)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.inner.iter().flat_map(Classifier::warnings).collect()
+    }
+}
