@@ -30,6 +30,22 @@ pub enum Error {
     #[non_exhaustive]
     NoSuchRow { row: usize, n_rows: usize },
 
+    #[error("column '{name}' {problem}")]
+    #[non_exhaustive]
+    Column { name: String, problem: &'static str },
+
+    #[error(
+        "column '{name}' has {found} different texts, and the limit is {limit}; if it is an identifier, leave it out"
+    )]
+    #[non_exhaustive]
+    TooManyCategories { name: String, found: usize, limit: usize },
+
+    #[error(
+        "the encoded table would have {rows} rows × {columns} columns, and the limit is {limit} values"
+    )]
+    #[non_exhaustive]
+    TooManyValues { rows: usize, columns: usize, limit: usize },
+
     #[error("class {class} has no labelled rows")]
     #[non_exhaustive]
     EmptyClass { class: ClassId },

@@ -4,8 +4,10 @@ mod adapter;
 mod dataset;
 mod error;
 mod features;
+mod frame;
 mod learner;
 mod learners;
+mod preprocessing;
 mod quantifier;
 pub mod registry;
 mod standardizer;
@@ -15,6 +17,7 @@ pub use adapter::{AdaptedClassifier, FittedAdapter, LabelShiftedClassifier, Stra
 pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use features::Features;
+pub use frame::Frame;
 pub use learner::{Classifier, Learner};
 pub use learners::{
     ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest,
@@ -23,8 +26,8 @@ pub use learners::{
 pub use ls_core::{Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use ls_quantify as quantify;
 pub use ls_quantify::Prefitted;
+pub use preprocessing::{Preprocessing, Preprocessor, Repairs};
 pub use quantifier::{
     ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,
 };
-pub use standardizer::Standardizer;
 pub use validation::{Validated, Validation};

@@ -1,5 +1,4 @@
-use crate::error::Result;
-use crate::features::{Features, matrix};
+use crate::features::Features;
 
 /// A deviation below this share of the mean is rounding noise in a constant column.
 const CONSTANT: f64 = 1e-14;
@@ -8,14 +7,14 @@ const CONSTANT: f64 = 1e-14;
 ///
 /// A constant column is only centred.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Standardizer {
+pub(crate) struct Standardizer {
     pub(crate) means: Vec<f64>,
     pub(crate) deviations: Vec<f64>,
 }
 
 impl Standardizer {
     /// Measures each column.
-    pub fn fit(x: &Features<'_>) -> Self {
+    pub(crate) fn fit(x: &Features<'_>) -> Self {
         let (means, variances) = column_moments(x);
         let deviation = |(variance, mean): (&f64, &f64)| match variance.sqrt() {
             deviation if deviation > CONSTANT * mean.abs() => deviation,
@@ -24,17 +23,14 @@ impl Standardizer {
         Self { deviations: variances.iter().zip(&means).map(deviation).collect(), means }
     }
 
-    /// Standardises rows with the same columns.
-    pub fn transform(&self, x: &Features<'_>) -> Result<Features<'static>> {
-        x.check_width(self.means.len())?;
-        let mut values = x.as_slice().to_vec();
+    /// Standardises values that are given row by row.
+    pub(crate) fn apply(&self, values: &mut [f64]) {
         for row in values.chunks_exact_mut(self.means.len()) {
             for ((value, mean), deviation) in row.iter_mut().zip(&self.means).zip(&self.deviations)
             {
                 *value = (*value - mean) / deviation;
             }
         }
-        Features::from_array(matrix(values, self.means.len()))
     }
 }
 

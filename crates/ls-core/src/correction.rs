@@ -116,6 +116,14 @@ impl PartialCorrection {
         self.posteriors.rows().enumerate().map(move |(index, row)| defined(index).then_some(row))
     }
 
+    /// Each row's most probable class, or `None` where its posterior is undefined.
+    pub fn predicted(&self) -> Vec<Option<usize>> {
+        self.rows()
+            .zip(self.posteriors.predicted())
+            .map(|(row, class)| row.and(Some(class)))
+            .collect()
+    }
+
     /// The rows that are impossible under the target, in ascending order.
     pub fn undefined_rows(&self) -> &[usize] {
         &self.undefined

@@ -123,6 +123,27 @@ impl Summary {
         self.n_rows
     }
 
+    /// Adds the rows of another summary. One from a different fit is an error, and changes nothing.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        if (self.fit, self.width()) != (other.fit, other.width()) {
+            return Err(Error::DifferentFit);
+        }
+        match (&mut self.content, other.content) {
+            (Content::Sums(sums), Content::Sums(more)) => add(sums, &more),
+            (Content::Rows(panels), Content::Rows(more)) => append(panels, more),
+            _ => return Err(Error::DifferentFit),
+        }
+        self.n_rows += other.n_rows;
+        Ok(())
+    }
+
+    fn width(&self) -> usize {
+        match &self.content {
+            Content::Sums(sums) => sums.len(),
+            Content::Rows(panels) => panels[0].n_columns(),
+        }
+    }
+
     pub(crate) fn sums(&self, fit: FitId, width: usize) -> Result<&[f64]> {
         match &self.content {
             Content::Sums(sums) if self.fit == fit && sums.len() == width => Ok(sums),
@@ -142,6 +163,20 @@ impl Summary {
         self.panels(FitId::default())?.iter().for_each(|panel| panel.append_rows_to(&mut values));
         let width = values.len() / self.n_rows;
         posteriors_from(values, width)
+    }
+}
+
+/// Appends panels, and joins small ones, so that many small merges waste no memory on padding.
+fn append(panels: &mut Vec<Panel>, more: Vec<Panel>) {
+    for panel in more {
+        match panels.last_mut().filter(|last| last.n_rows() + panel.n_rows() <= Panel::MAX_ROWS) {
+            Some(last) => {
+                let (mut values, width) = (Vec::new(), panel.n_columns());
+                [&*last, &panel].iter().for_each(|part| part.append_rows_to(&mut values));
+                *last = Panel::from_rows(values.chunks_exact(width), width);
+            }
+            None => panels.push(panel),
+        }
     }
 }
 

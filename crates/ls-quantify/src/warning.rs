@@ -30,6 +30,12 @@ pub enum WarningKind {
     NotConverged,
     /// Class weights were imitated by resampling.
     ApproximateWeights,
+    /// Missing feature values were filled in from the training rows.
+    MissingValues,
+    /// A text feature has values that the training rows do not.
+    UnseenCategories,
+    /// A feature looks like an identifier.
+    IdentifierColumn,
     /// Anything else, such as a warning from a user's own method.
     Other,
 }
@@ -46,6 +52,9 @@ impl WarningKind {
             Self::TrainingPriorMismatch => "training_prior_mismatch",
             Self::NotConverged => "not_converged",
             Self::ApproximateWeights => "approximate_weights",
+            Self::MissingValues => "missing_values",
+            Self::UnseenCategories => "unseen_categories",
+            Self::IdentifierColumn => "identifier_column",
             Self::Other => "other",
         }
     }

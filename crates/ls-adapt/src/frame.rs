@@ -1,0 +1,115 @@
+use std::collections::HashMap;
+
+use crate::error::{Error, Result, check_count};
+use crate::features::Features;
+
+/// Named columns of numbers or of text, with missing values: features before preprocessing.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub(crate) columns: Vec<(String, Values)>,
+    positions: HashMap<String, usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Values {
+    Numbers(Vec<Option<f64>>),
+    Text(Vec<Option<String>>),
+}
+
+impl Values {
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Text(values) => values.len(),
+        }
+    }
+}
+
+impl Frame {
+    /// A frame with no columns.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A frame of numeric features, named by their positions from 1.
+    pub fn from_features(x: &Features<'_>) -> Self {
+        let mut frame = Self::new();
+        for (index, column) in x.view().columns().into_iter().enumerate() {
+            frame.insert(
+                (index + 1).to_string(),
+                Values::Numbers(column.iter().copied().map(Some).collect()),
+            );
+        }
+        frame
+    }
+
+    /// Adds a numeric column. `None` is a missing value; NaN and infinity are errors.
+    pub fn numbers(self, name: &str, values: Vec<Option<f64>>) -> Result<Self> {
+        if let Some((row, value)) = values
+            .iter()
+            .enumerate()
+            .find_map(|(row, x)| Some((row, x.filter(|x| !x.is_finite())?)))
+        {
+            return Err(Error::FeatureValue {
+                row,
+                column: self.columns.len(),
+                value,
+                expected: "finite, or None",
+            });
+        }
+        self.with(name, Values::Numbers(values))
+    }
+
+    /// Adds a column of categories. `None` is a missing value.
+    pub fn text(self, name: &str, values: Vec<Option<String>>) -> Result<Self> {
+        self.with(name, Values::Text(values))
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.columns.first().map_or(0, |(_, values)| values.len())
+    }
+
+    /// The given rows, in the given order, repeats included.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        let n_rows = self.n_rows();
+        if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
+            return Err(Error::NoSuchRow { row, n_rows });
+        }
+        let select = |(name, values): &(String, Values)| {
+            let values = match values {
+                Values::Numbers(values) => {
+                    Values::Numbers(rows.iter().map(|&row| values[row]).collect())
+                }
+                Values::Text(values) => {
+                    Values::Text(rows.iter().map(|&row| values[row].clone()).collect())
+                }
+            };
+            (name.clone(), values)
+        };
+        Ok(Self {
+            columns: self.columns.iter().map(select).collect(),
+            positions: self.positions.clone(),
+        })
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Values> {
+        self.positions.get(name).map(|&position| &self.columns[position].1)
+    }
+
+    fn with(mut self, name: &str, values: Values) -> Result<Self> {
+        if !self.columns.is_empty() {
+            check_count("values in each column", self.n_rows(), values.len())?;
+        }
+        if self.positions.contains_key(name) {
+            return Err(Error::Column { name: name.to_owned(), problem: "is there twice" });
+        }
+        self.insert(name.to_owned(), values);
+        Ok(self)
+    }
+
+    fn insert(&mut self, name: String, values: Values) {
+        self.positions.insert(name.clone(), self.columns.len());
+        self.columns.push((name, values));
+    }
+}

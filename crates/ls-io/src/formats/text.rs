@@ -1,0 +1,83 @@
+//! A file as text, with its first lines at hand.
+
+use std::io::{Cursor, Read};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::input::Input;
+use crate::limits::MAX_LINE;
+
+/// The head grows in steps of this many bytes until it has enough lines to show the file's form.
+const HEAD_STEP: u64 = 1 << 16;
+const HEAD_LINES: usize = 20;
+
+pub(super) struct Text {
+    pub(super) input: Input,
+    head: Vec<u8>,
+    is_whole: bool,
+    rest: Box<dyn Read + Send>,
+}
+
+impl Text {
+    pub(super) fn open(input: &Input) -> Result<Self> {
+        let encoding = input.options().encoding.as_ref().map(|label| {
+            let unknown = || format!("{} is no known --encoding; try windows-1252", quoted(label));
+            Encoding::for_label(label.as_bytes())
+                .ok_or_else(|| input.error(ErrorKind::Format, unknown()))
+        });
+        let mut rest = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.transpose()?)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(input.bytes()?);
+
+        let (mut head, mut lines, mut is_whole) = (Vec::new(), 0, false);
+        while lines < 2 * HEAD_LINES && !is_whole && (head.len() as u64) < 2 * MAX_LINE {
+            let read = rest
+                .by_ref()
+                .take(HEAD_STEP)
+                .read_to_end(&mut head)
+                .map_err(Error::io(input.name()))?;
+            lines += head[head.len() - read..].iter().filter(|&&byte| is_line_end(byte)).count();
+            is_whole = read == 0;
+        }
+        if head.contains(&0) {
+            let message = "this is not text, nor any other format that is read; for UTF-16 with no \
+                           byte-order mark, pass --encoding utf-16le";
+            return Err(input.error(ErrorKind::Format, message));
+        }
+        is_whole |= (head.len() as u64) < HEAD_STEP;
+        Ok(Self { input: input.clone(), head, is_whole, rest: Box::new(rest) })
+    }
+
+    /// The first whole lines.
+    pub(super) fn head(&self) -> &[u8] {
+        let end = self.head.iter().rposition(|&byte| is_line_end(byte)).unwrap_or(0);
+        if self.is_whole { &self.head } else { &self.head[..end] }
+    }
+
+    /// All of the text, from its start.
+    pub(super) fn into_reader(self) -> Box<dyn Read + Send> {
+        Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+}
+
+fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+pub(super) fn not_utf8(input: &Input, line: u64) -> Error {
+    let message = "the text is not UTF-8; name its encoding, as in --encoding windows-1252";
+    input.error(ErrorKind::Ambiguous, message).at(Place::Line(line))
+}
+
+pub(super) fn line_too_long(input: &Input, line: u64) -> Error {
+    let message = format!(
+        "the line is longer than the limit of {} MiB; is a quote left open?",
+        MAX_LINE >> 20
+    );
+    input.error(ErrorKind::Limit, message).at(Place::Line(line))
+}

@@ -1,0 +1,111 @@
+//! Finding the header among the first rows of a sheet or a text file.
+
+use std::collections::BTreeMap;
+
+use crate::input::Input;
+use crate::options::Decimal;
+use crate::row::Row;
+
+/// The most common number of cells in a row. Of equals, the largest.
+pub(crate) fn usual_width(rows: &[Row]) -> usize {
+    let mut counts = BTreeMap::new();
+    rows.iter().for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
+}
+
+/// Removes any title rows and the header from `rows`. Returns the width, and the names if any.
+pub(crate) fn take_header(input: &Input, rows: &mut Vec<Row>) -> (usize, Option<Vec<String>>) {
+    let used =
+        |row: &Row| (0..row.len()).rposition(|i| !row.is_empty(i)).map_or(0, |last| last + 1);
+    // Spreadsheets pad rows with empty cells.
+    let width = usual_width(rows).min(rows.iter().map(used).max().unwrap_or(0));
+
+    let titles = rows.iter().take_while(|row| is_title(row, width)).count();
+    if titles > 0 && titles < rows.len() {
+        input.warn(format_args!(
+            "the table starts at {}; what is above it was skipped",
+            rows[titles].place
+        ));
+        rows.drain(..titles);
+    }
+    let Some((first, body)) = rows.split_first() else { return (width, None) };
+    if !input.options().header.unwrap_or_else(|| is_header(input, first, body, width)) {
+        return (width, None);
+    }
+    let mut names: Vec<String> =
+        (0..used(first).max(first.len().min(width))).map(|i| first.text(i).into()).collect();
+    if let Some(name) = names.first_mut() {
+        // NumPy's savetxt writes the header as a comment.
+        *name = name.strip_prefix("# ").unwrap_or(name).to_owned();
+    }
+    if names.len() == width + 1 && names[0] == "#" {
+        names.remove(0);
+    } else if names.len() + 1 == width && body.iter().all(|row| !row.is_empty(width - 1)) {
+        // R's write.table gives the row names no header.
+        names.insert(0, String::new());
+    }
+    rows.remove(0);
+    (names.len(), Some(names))
+}
+
+/// A title has text in only a few cells at the left, or is not split as the table is.
+fn is_title(row: &Row, width: usize) -> bool {
+    let filled = (0..row.len()).filter(|&i| !row.is_empty(i)).count();
+    let is_text = !row.is_missing(0) && !row.looks_numeric(0);
+    let is_short = row.len() + 1 < width || row.len() == 1;
+    width > 1 && is_text && (is_short || 2 * filled <= width)
+}
+
+fn is_header(input: &Input, first: &Row, body: &[Row], width: usize) -> bool {
+    let is_text = |row: &Row, i| !row.is_missing(i) && !row.looks_numeric(i);
+    let is_numeric = |i| 2 * body.iter().filter(|row| row.looks_numeric(i)).count() > body.len();
+    let is_label = |i| {
+        let name = input.options().label.as_deref().filter(|name| name.parse::<usize>().is_err());
+        first.text(i).eq_ignore_ascii_case(name.unwrap_or("label"))
+    };
+    if first.len() + 1 == width
+        || (0..width).any(|i| is_label(i) || (is_text(first, i) && is_numeric(i)))
+    {
+        return true;
+    }
+    if (0..width).all(|i| !first.looks_numeric(i)) {
+        // All is text, so only a value that comes again shows that the row is data.
+        return !(0..width).all(|i| body.iter().any(|row| row.text(i) == first.text(i)));
+    }
+    has_numbers_for_names(input, first, body, width)
+}
+
+/// pandas names columns 0, 1, 2, and probability columns are often named for numeric classes.
+fn has_numbers_for_names(input: &Input, first: &Row, body: &[Row], width: usize) -> bool {
+    let is_whole = |i: usize| !first.text(i).contains(['.', ',', 'e', 'E']);
+    let columns: Vec<usize> = (0..width).filter(|&i| first.looks_numeric(i)).collect();
+    let names: Vec<f64> =
+        columns.iter().filter_map(|&i| first.number(i, None).filter(|_| is_whole(i))).collect();
+    let is_repeat = |(i, name): (usize, &f64)| names[..i].contains(name);
+    if names.len() < columns.len() || names.iter().enumerate().any(is_repeat) {
+        return false;
+    }
+    let is_share = |row: &Row, i| {
+        let reads_as_share =
+            |mark| row.number(i, Some(mark)).is_some_and(|x| (0.0..=1.001).contains(&x));
+        row.is_missing(i) || reads_as_share(Decimal::Point) || reads_as_share(Decimal::Comma)
+    };
+    let has_fractions = |&i: &usize| body.iter().any(|row| row.text(i).contains(['.', ',']));
+    let counts_from_zero = names.iter().zip(0..).all(|(&name, i)| name == f64::from(i));
+    let tops_shares =
+        columns.iter().all(|&i| has_fractions(&i) && body.iter().all(|row| is_share(row, i)));
+    let has_index = first.is_empty(0) && body.iter().all(|row| !row.is_empty(0));
+    let is_header = match names.len() {
+        1 => counts_from_zero && (has_index || (width == 1 && tops_shares)),
+        2 => tops_shares || (counts_from_zero && (has_index || columns.iter().all(has_fractions))),
+        _ => tops_shares || counts_from_zero,
+    };
+    if is_header && width <= 2 && !has_index && names.iter().all(|name| (0.0..=1.0).contains(name))
+    {
+        input.warn(format_args!(
+            "{} was taken for the header; if it is data, pass --no-header",
+            first.place
+        ));
+    }
+    is_header
+}

@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod features;
+mod formats;
+mod header;
+mod input;
+mod labels;
+mod limits;
+mod number;
+mod options;
+mod output;
+mod row;
+mod scores;
+mod side;
+mod table;
+
+pub use error::{Error, ErrorKind, Result};
+pub use features::{Column, FeatureReader, LabelledFeatures};
+pub use input::Input;
+pub use options::{Decimal, Options};
+pub use output::{PredictionWriter, write_whole};
+pub use scores::{LabelledScores, ScoreReader};
+pub use side::{Side, SideColumns};

@@ -1,0 +1,79 @@
+//! Numbers as spreadsheets and people write them.
+
+use crate::options::Decimal;
+
+/// Whether a cell stands for a value that is not known.
+pub(crate) fn is_missing(text: &str) -> bool {
+    const MARKS: [&str; 9] = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"];
+    text.len() <= 4 && MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
+}
+
+/// The value of `text`. With no known decimal mark, only a value that does not depend on it.
+#[inline]
+pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
+    match decimal {
+        Some(Decimal::Point) => plain(text).or_else(|| styled(text, '.', ',')),
+        Some(Decimal::Comma) => styled(text, ',', '.'),
+        None => match readings(text) {
+            (Some(point), Some(comma)) => (point == comma).then_some(point),
+            (point, comma) => point.or(comma),
+        },
+    }
+}
+
+/// Whether `text` is one number with a decimal point and another with a decimal comma.
+pub(crate) fn is_ambiguous(text: &str) -> bool {
+    matches!(readings(text), (Some(point), Some(comma)) if point != comma)
+}
+
+/// The decimal mark that `text` proves, if it is a number with only one of them.
+pub(crate) fn proven_decimal(text: &str) -> Option<Decimal> {
+    match readings(text) {
+        (Some(_), None) => Some(Decimal::Point),
+        (None, Some(_)) => Some(Decimal::Comma),
+        _ => None,
+    }
+}
+
+fn readings(text: &str) -> (Option<f64>, Option<f64>) {
+    if !text.contains(['.', ',']) {
+        let value = parse(text, Some(Decimal::Point));
+        return (value, value);
+    }
+    (parse(text, Some(Decimal::Point)), parse(text, Some(Decimal::Comma)))
+}
+
+#[inline]
+fn plain(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|value: &f64| !value.is_nan())
+}
+
+/// A number that may have groups of thousands, a typographic minus or a percent sign.
+fn styled(text: &str, mark: char, group: char) -> Option<f64> {
+    let (text, divisor) =
+        text.strip_suffix('%').map_or((text, 1.0), |text| (text.trim_end(), 100.0));
+    let (sign, text) = match text.strip_prefix(['-', '\u{2212}']) {
+        Some(text) => ('-', text),
+        None => ('+', text.strip_prefix('+').unwrap_or(text)),
+    };
+    let (whole, fraction) = text.split_once(mark).map_or((text, None), |(a, b)| (a, Some(b)));
+    let groups = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}']);
+    let mut clean = String::from(sign);
+    for (index, digits) in groups.enumerate() {
+        let is_grouped = digits.len() < whole.len();
+        let fits = if index == 0 {
+            (1..=3).contains(&digits.len()) && !digits.starts_with('0')
+        } else {
+            digits.len() == 3
+        };
+        if is_grouped && !(fits && digits.bytes().all(|byte| byte.is_ascii_digit())) {
+            return None;
+        }
+        clean.push_str(digits);
+    }
+    if let Some(fraction) = fraction {
+        clean.push('.');
+        clean.push_str(fraction);
+    }
+    Some(plain(&clean)? / divisor)
+}

@@ -1,0 +1,147 @@
+//! Writing results, whole or not at all.
+
+mod delimited;
+mod npy;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use ls_core::Classes;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::side::Side;
+
+/// One format's way to write predictions.
+trait Sink {
+    /// `scores` is the row's probabilities with the index of the largest, if they are defined.
+    fn write(
+        &mut self,
+        carried: &mut dyn Iterator<Item = &str>,
+        scores: Option<(&[f64], usize)>,
+    ) -> io::Result<()>;
+
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}
+
+/// Writes `bytes` so that the file has all of them or, after any failure, its old contents.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = Destination::open(path)?;
+    file.write_all(bytes)
+        .and_then(|()| file.commit())
+        .map_err(Error::io(&path.display().to_string()))
+}
+
+/// A file that appears when it is committed, or a stream, which cannot be replaced.
+enum Destination {
+    File(AtomicWriteFile),
+    Stream(Box<dyn Write + Send>),
+}
+
+impl Destination {
+    fn open(path: &Path) -> Result<Self> {
+        let open = || match path.metadata() {
+            _ if path == Path::new("-") => Ok(Self::Stream(Box::new(io::stdout()))),
+            Ok(existing) if !existing.is_file() => {
+                Ok(Self::Stream(Box::new(std::fs::File::create(path)?)))
+            }
+            // Writing through a link keeps the link.
+            Ok(_) => AtomicWriteFile::open(path.canonicalize()?).map(Self::File),
+            Err(_) => AtomicWriteFile::open(path).map(Self::File),
+        };
+        open().map_err(|error| Error::new(ErrorKind::Io, &path.display().to_string(), error))
+    }
+
+    fn commit(self) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.commit(),
+            Self::Stream(mut stream) => stream.flush(),
+        }
+    }
+}
+
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::File(file) => file.write(bytes),
+            Self::Stream(stream) => stream.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.flush(),
+            Self::Stream(stream) => stream.flush(),
+        }
+    }
+}
+
+/// Writes one row per input row: carried columns, a probability per class, and `predicted`.
+///
+/// The extension chooses the format; a .npy file gets the probabilities alone. The file appears
+/// at [`finish`](Self::finish), and not at all if the writer is dropped.
+pub struct PredictionWriter {
+    name: String,
+    sink: Box<dyn Sink>,
+}
+
+impl PredictionWriter {
+    /// Starts a file, or CSV on standard output for the path `-`.
+    pub fn create(path: &Path, carried: &[String], classes: &Classes<String>) -> Result<Self> {
+        let name = path.display().to_string();
+        let columns = column_names(carried, classes.labels());
+        let extension =
+            path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+        let sink = match extension.as_deref() {
+            None | Some("csv" | "txt") => {
+                delimited::create(Destination::open(path)?, b',', &columns, classes)
+            }
+            Some("tsv") => delimited::create(Destination::open(path)?, b'\t', &columns, classes),
+            Some("npy") => npy::create(Destination::open(path)?, classes.n_classes()),
+            Some(_) => {
+                let message =
+                    "the extension names no format that is written; use .csv, .tsv or .npy";
+                return Err(Error::new(ErrorKind::Format, &name, message));
+            }
+        };
+        Ok(Self { sink: sink.map_err(Error::io(&name))?, name })
+    }
+
+    /// Writes a chunk. A row that is `None` has no posterior, and gets empty cells.
+    pub fn write<'a>(
+        &mut self,
+        side: &Side,
+        rows: impl Iterator<Item = Option<&'a [f64]>>,
+    ) -> Result<()> {
+        for (index, row) in rows.enumerate() {
+            let largest = |row: &[f64]| {
+                (0..row.len()).fold(0, |best, k| if row[k] > row[best] { k } else { best })
+            };
+            let scores = row.map(|row| (row, largest(row)));
+            self.sink.write(&mut side.carried(index), scores).map_err(Error::io(&self.name))?;
+        }
+        Ok(())
+    }
+
+    /// Puts the file in its place.
+    pub fn finish(self) -> Result<()> {
+        self.sink.finish().map_err(Error::io(&self.name))
+    }
+}
+
+/// The header. A carried column gives way to a column of ours with the same name.
+fn column_names(carried: &[String], classes: &[String]) -> Vec<String> {
+    let mut predicted = "predicted".to_owned();
+    while classes.contains(&predicted) {
+        predicted += "_class";
+    }
+    let rename = |name: &String| {
+        let mut new = name.clone();
+        while new == predicted || classes.contains(&new) || (new != *name && carried.contains(&new))
+        {
+            new += "_input";
+        }
+        new
+    };
+    carried.iter().map(rename).chain(classes.iter().cloned()).chain([predicted.clone()]).collect()
+}

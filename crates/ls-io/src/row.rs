@@ -1,0 +1,82 @@
+//! One row of any format.
+
+use std::borrow::Cow;
+
+use csv::StringRecord;
+
+use crate::error::{Place, Result};
+use crate::number;
+use crate::options::Decimal;
+
+/// A format's rows, one after another.
+pub(crate) trait Source: Send {
+    /// Overwrites `row` with the next one, or returns `false` at the end.
+    fn read(&mut self, row: &mut Row) -> Result<bool>;
+}
+
+/// A cell is the number at its position if that is there and not NaN, and otherwise the text.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub(crate) place: Place,
+    pub(crate) texts: StringRecord,
+    pub(crate) numbers: Vec<f64>,
+}
+
+impl Default for Row {
+    fn default() -> Self {
+        Self { place: Place::Row(0), texts: StringRecord::new(), numbers: Vec::new() }
+    }
+}
+
+impl Row {
+    pub(crate) fn len(&self) -> usize {
+        self.texts.len().max(self.numbers.len())
+    }
+
+    /// The cell as text, without stray spaces.
+    pub(crate) fn text(&self, column: usize) -> Cow<'_, str> {
+        match self.stored_number(column) {
+            Some(number) => number.to_string().into(),
+            None => self.stored_text(column).into(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn number(&self, column: usize, decimal: Option<Decimal>) -> Option<f64> {
+        self.stored_number(column).or_else(|| number::parse(self.stored_text(column), decimal))
+    }
+
+    pub(crate) fn is_empty(&self, column: usize) -> bool {
+        self.stored_number(column).is_none() && self.stored_text(column).is_empty()
+    }
+
+    pub(crate) fn is_missing(&self, column: usize) -> bool {
+        self.stored_number(column).is_none() && number::is_missing(self.stored_text(column))
+    }
+
+    /// Whether the cell is a number under either decimal mark.
+    pub(crate) fn looks_numeric(&self, column: usize) -> bool {
+        [Decimal::Point, Decimal::Comma]
+            .into_iter()
+            .any(|mark| self.number(column, Some(mark)).is_some())
+    }
+
+    #[inline]
+    fn stored_number(&self, column: usize) -> Option<f64> {
+        self.numbers.get(column).copied().filter(|number| !number.is_nan())
+    }
+
+    #[inline]
+    pub(crate) fn stored_text(&self, column: usize) -> &str {
+        let raw = self.texts.get(column).unwrap_or_default();
+        if raw.bytes().next().is_some_and(|b| b.is_ascii_graphic())
+            && raw.ends_with(|c: char| c.is_ascii_graphic())
+        {
+            return raw;
+        }
+        // A space before a quote hides the quotes from the CSV parser.
+        let text = raw.trim();
+        let unquoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+        unquoted.filter(|_| !raw.starts_with('"')).map_or(text, str::trim)
+    }
+}

@@ -1,0 +1,84 @@
+//! Column names that are a class name in some wrapping: `cat`, `p_cat`, `.pred_cat`, `P(cat)`.
+
+use std::collections::BTreeSet;
+
+use crate::labels::ClassIndex;
+
+/// The wrappings are looked for around this many classes; any that fits all of them is among these.
+const PROBED_CLASSES: usize = 3;
+
+/// Prefixes that tools write, for when there are no labels to show the class names.
+const USUAL_PREFIXES: [&str; 8] =
+    ["p_", "prob_", "proba_", "probability_", ".pred_", "pred_", "score_", "logit_"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Wrapping {
+    prefix: String,
+    suffix: String,
+}
+
+impl Wrapping {
+    /// Every way in which one of the first classes stands in one of the names.
+    pub(super) fn candidates<'a>(
+        names: impl Iterator<Item = &'a str>,
+        classes: &ClassIndex,
+    ) -> BTreeSet<Self> {
+        let spellings = classes
+            .names
+            .iter()
+            .take(PROBED_CLASSES)
+            .flat_map(|name| [name.clone(), classes.key(name)]);
+        let spellings: Vec<String> =
+            spellings.map(|spelling| spelling.to_ascii_lowercase()).collect();
+        let mut found = BTreeSet::from([Self::default()]);
+        for name in names {
+            let lower = name.to_ascii_lowercase();
+            for (start, class) in
+                spellings.iter().flat_map(|class| lower.match_indices(class.as_str()))
+            {
+                let (prefix, suffix) = (&name[..start], &name[start + class.len()..]);
+                // A class name does not start or end inside a number.
+                let is_digit = |c: char| c.is_ascii_digit();
+                if !(prefix.ends_with(is_digit) || suffix.starts_with(is_digit)) {
+                    found.insert(Self { prefix: prefix.to_owned(), suffix: suffix.to_owned() });
+                }
+            }
+        }
+        found
+    }
+
+    pub(super) fn usual() -> impl Iterator<Item = Self> {
+        USUAL_PREFIXES
+            .iter()
+            .map(|prefix| Self { prefix: (*prefix).to_owned(), suffix: String::new() })
+    }
+
+    /// The class name inside a column name.
+    pub(super) fn strip<'a>(&self, name: &'a str) -> Option<&'a str> {
+        name.strip_prefix(&self.prefix)?
+            .strip_suffix(&self.suffix)
+            .filter(|class| !class.is_empty())
+    }
+
+    pub(super) fn is_bare(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Of two classes, the one that convention calls positive.
+pub(super) fn conventional_positive(classes: &ClassIndex) -> Option<usize> {
+    const PAIRS: [[&str; 2]; 6] = [
+        ["false", "true"],
+        ["no", "yes"],
+        ["n", "y"],
+        ["f", "t"],
+        ["neg", "pos"],
+        ["negative", "positive"],
+    ];
+    if classes.is_numeric() {
+        return classes.find(classes.sorted_names().last()?);
+    }
+    let position =
+        |word: &str| classes.names.iter().position(|name| name.eq_ignore_ascii_case(word));
+    PAIRS.iter().find_map(|[negative, positive]| position(negative).and(position(positive)))
+}

@@ -1,0 +1,249 @@
+//! A file of any format as named columns and rows.
+
+use std::collections::{HashSet, VecDeque};
+use std::fmt::Display;
+
+use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
+use crate::formats::{self, Names};
+use crate::header::take_header;
+use crate::input::Input;
+use crate::limits::{CHUNK_CELLS, MAX_COLUMNS, SAMPLE_CELLS};
+use crate::number;
+use crate::options::Decimal;
+use crate::row::{Row, Source};
+
+/// The sample has at least this many rows, however wide they are, and at most this many.
+const SAMPLE_ROWS: std::ops::Range<usize> = 20..2_000;
+
+pub(crate) struct Table {
+    pub(crate) input: Input,
+    /// Without a header, the positions from 1.
+    pub(crate) names: Vec<String>,
+    pub(crate) has_header: bool,
+    pub(crate) decimal: Option<Decimal>,
+    /// The first rows, until `read` has handed them out.
+    sample: VecDeque<Row>,
+    source: Box<dyn Source>,
+    /// Whether a row of empty cells is a gap in a sheet, and not a row of missing values.
+    has_gaps: bool,
+}
+
+impl Table {
+    pub(crate) fn open(input: &Input) -> Result<Self> {
+        let formats::Opened { source, names, expects_point } = formats::open(input)?;
+        let mut table = Self {
+            input: input.clone(),
+            names: Vec::new(),
+            has_header: false,
+            decimal: None,
+            sample: VecDeque::new(),
+            source,
+            has_gaps: matches!(names, Names::InRows),
+        };
+        let (rows, width, names) = match names {
+            Names::Absent(width) => {
+                (table.check_width(width).and_then(|()| table.read_sample())?, width, None)
+            }
+            Names::InRows => {
+                let mut rows = table.read_sample()?;
+                let (width, names) = take_header(input, &mut rows);
+                (rows, width, names)
+            }
+        };
+        if rows.is_empty() {
+            return Err(input.error(ErrorKind::Format, "there are no rows of data"));
+        }
+        table.has_header = names.is_some();
+        table.names =
+            names.unwrap_or_else(|| (1..=width).map(|position| position.to_string()).collect());
+        table.check_names()?;
+        table.decimal = input.options().decimal.or_else(|| find_decimal(&rows, expects_point));
+        table.sample = rows.into();
+        Ok(table)
+    }
+
+    fn check_width(&self, width: usize) -> Result<()> {
+        match width {
+            0 => Err(self.input.error(ErrorKind::Format, "there are no columns")),
+            1..=MAX_COLUMNS => Ok(()),
+            _ => Err(self.input.error(
+                ErrorKind::Limit,
+                format_args!("there are more columns than the limit of {MAX_COLUMNS}"),
+            )),
+        }
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let mut seen = HashSet::new();
+        match self.names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+            Some(name) => {
+                let message = "two columns have this name; rename one, or pass --no-header if the row is data";
+                Err(self.input.error(ErrorKind::Ambiguous, message).in_column(name))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn read_sample(&mut self) -> Result<Vec<Row>> {
+        let (mut rows, mut cells, mut row) = (Vec::new(), 0, Row::default());
+        while (rows.len() < SAMPLE_ROWS.start
+            || (rows.len() < SAMPLE_ROWS.end && cells < SAMPLE_CELLS))
+            && self.read_source(&mut row)?
+        {
+            self.check_width(row.len())?;
+            cells += row.len();
+            rows.push(std::mem::take(&mut row));
+        }
+        Ok(rows)
+    }
+
+    fn read_source(&mut self, row: &mut Row) -> Result<bool> {
+        while self.source.read(row)? {
+            if !self.has_gaps || (0..row.len()).any(|column| !row.is_empty(column)) {
+                return Ok(true);
+            }
+            if row.len() > 1 {
+                self.input.warn("rows in which every cell is empty were skipped");
+            }
+        }
+        Ok(false)
+    }
+
+    /// Overwrites `row` with the next one, or returns `false` at the end.
+    pub(crate) fn read(&mut self, row: &mut Row) -> Result<bool> {
+        match self.sample.pop_front() {
+            Some(next) => *row = next,
+            None if self.read_source(row)? => {}
+            None => return Ok(false),
+        }
+        let width = self.width();
+        if row.len() < width || (width..row.len()).any(|column| !row.is_empty(column)) {
+            let message = format_args!(
+                "expected {width} cells, found {}; is the file cut short, or is the --separator another?",
+                row.len()
+            );
+            return Err(self.input.error(ErrorKind::Format, message).at(row.place));
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The rows in a chunk whose rows each take this many values.
+    pub(crate) fn chunk_rows(&self, values_per_row: usize) -> usize {
+        CHUNK_CELLS.div_ceil(self.width().max(values_per_row))
+    }
+
+    pub(crate) fn sample(&self) -> impl Iterator<Item = &Row> + Clone {
+        self.sample.iter()
+    }
+
+    /// The numbers in the sample of a column.
+    pub(crate) fn sample_numbers(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        self.sample().filter_map(move |row| row.number(column, self.decimal))
+    }
+
+    /// Whether at least half of the known values in the sample of a column are numbers.
+    pub(crate) fn is_numeric(&self, column: usize) -> bool {
+        let known = self.sample().filter(|row| !row.is_missing(column));
+        2 * known.clone().filter(|row| row.looks_numeric(column)).count() >= known.count()
+    }
+
+    /// The column of this name: exactly, or else in another letter case.
+    pub(crate) fn named(&self, name: &str) -> Option<usize> {
+        let exact = self.names.iter().position(|known| known == name);
+        exact.or_else(|| {
+            self.names.iter().position(|known| known.to_lowercase() == name.to_lowercase())
+        })
+    }
+
+    /// The column that a user means by a name or a position from 1.
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        let position =
+            || name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < self.width());
+        self.named(name).or_else(position)
+    }
+
+    pub(crate) fn no_such_column(&self, name: &str, advice: &str) -> Error {
+        let message = format_args!(
+            "there is no column {}{advice}; the columns are {}",
+            quoted(name),
+            listed(&self.names)
+        );
+        self.input.error(ErrorKind::Columns, message)
+    }
+
+    /// Whether a column is the row names that pandas and R write, or has no name for another reason.
+    pub(crate) fn is_unnamed(&self, column: usize) -> bool {
+        self.names[column].is_empty() || self.names[column].starts_with("Unnamed: ")
+    }
+
+    /// The columns that are left after `--ignore`, the unnamed ones and the given ones.
+    pub(crate) fn columns_besides(&self, taken: &[Option<usize>]) -> Vec<usize> {
+        // In a second file a position would mean another column, so it counts only without names.
+        let find = |name: &String| if self.has_header { self.named(name) } else { self.find(name) };
+        let ignored: Vec<_> = self.input.options().ignore.iter().map(find).collect();
+        let is_free = |&i: &usize| {
+            !self.is_unnamed(i) && !ignored.contains(&Some(i)) && !taken.contains(&Some(i))
+        };
+        (0..self.width()).filter(is_free).collect()
+    }
+
+    /// The number in a cell, or an error that says what is there instead and ends with `advice`.
+    #[inline]
+    pub(crate) fn number(&self, row: &Row, column: usize, advice: &str) -> Result<f64> {
+        row.number(column, self.decimal).ok_or_else(|| self.not_a_number(row, column, advice))
+    }
+
+    #[cold]
+    fn not_a_number(&self, row: &Row, column: usize, advice: &str) -> Error {
+        let text = row.text(column);
+        let (kind, message) = if row.is_missing(column) {
+            (ErrorKind::Value, "the value is missing or NaN".to_owned())
+        } else if row.looks_numeric(column) {
+            let problem = if number::is_ambiguous(&text) {
+                "can be read in two ways"
+            } else {
+                "has another decimal mark than the rows above"
+            };
+            (
+                ErrorKind::Ambiguous,
+                format!("{} {problem}; pass --decimal point or --decimal comma", quoted(&text)),
+            )
+        } else {
+            (ErrorKind::Value, format!("{} is not a number{advice}", quoted(&text)))
+        };
+        self.cell_error(kind, row.place, column, message)
+    }
+
+    pub(crate) fn cell_error(
+        &self,
+        kind: ErrorKind,
+        place: Place,
+        column: usize,
+        message: impl Display,
+    ) -> Error {
+        self.input.error(kind, message).at(place).in_column(&self.names[column])
+    }
+}
+
+/// The decimal mark that most cells prove, or that the format implies.
+fn find_decimal(rows: &[Row], expects_point: bool) -> Option<Decimal> {
+    let (mut points, mut commas, mut has_unclear_comma) = (0, 0, false);
+    for text in
+        rows.iter().flat_map(|row| (0..row.texts.len()).map(|column| row.stored_text(column)))
+    {
+        match number::proven_decimal(text) {
+            Some(Decimal::Point) => points += 1,
+            Some(Decimal::Comma) => commas += 1,
+            None => has_unclear_comma |= text.contains(',') && number::is_ambiguous(text),
+        }
+    }
+    if commas > points {
+        Some(Decimal::Comma)
+    } else {
+        (points > 0 || (expects_point && !has_unclear_comma)).then_some(Decimal::Point)
+    }
+}
