@@ -1,0 +1,92 @@
+use clap::Args;
+use ls_adapt::{
+    ClassifierQuantifier, Features, LabelShiftedClassifier, Logistic, Prefitted, Prior,
+};
+use ls_core::ndarray::Array2;
+use ls_eval::{Protocol, metrics};
+use ls_quantify::Pacc;
+
+use crate::failure::Result;
+use crate::terminal;
+
+/// Batches that the closing averages are taken over.
+const BATCHES: usize = 20;
+
+/// See the whole job on built-in data: handwritten digits whose mix has changed
+#[derive(Args)]
+#[command(after_help = "Example:\n  labelshift demo")]
+pub struct Demo {}
+
+impl Demo {
+    pub fn run(&self, seed: u64) -> Result<()> {
+        // On whole images the classifier is right 96% of the time, and no prior can add much.
+        let (x, labels) = digits(24)?;
+        let (train, pool): (Vec<usize>, Vec<usize>) =
+            (0..labels.len()).partition(|row| row % 2 == 0);
+        let labels_of = |rows: &[usize]| rows.iter().map(|&row| labels[row]).collect::<Vec<_>>();
+        let (x_train, y_train, x_pool, y_pool) =
+            (x.select(&train)?, labels_of(&train), x.select(&pool)?, labels_of(&pool));
+
+        let quantifier =
+            ClassifierQuantifier::new(Logistic::new(), Pacc::new()).fit(&x_train, &y_train)?;
+        let adapter =
+            LabelShiftedClassifier::new(Logistic::new(), Prefitted::new(quantifier.clone()))
+                .fit(&x_train, &y_train)?;
+
+        let mut outcomes = Vec::new();
+        for batch in Protocol::dirichlet(0.5).repeats(BATCHES).seed(seed).draw(&y_pool, 10)?.iter()
+        {
+            let (x, y) = (
+                x_pool.select(batch.rows())?,
+                batch.rows().iter().map(|&row| y_pool[row]).collect::<Vec<_>>(),
+            );
+            let adapted = adapter.get_classifier(&x)?;
+            let before = metrics::accuracy(&y, &quantifier.classifier().predict_proba(&x)?)?;
+            let after = metrics::accuracy(&y, &adapted.predict_proba(&x)?)?;
+            outcomes.push(Outcome {
+                truth: batch.prior().clone(),
+                estimate: adapted.estimate().clone(),
+                before,
+                after,
+            });
+        }
+        print(&outcomes, train.len())
+    }
+}
+
+struct Outcome {
+    truth: Prior,
+    estimate: ls_quantify::Estimate,
+    before: f64,
+    after: f64,
+}
+
+/// smartcore's 8 × 8 digits, cut to their first pixels and scaled from 0 to 1.
+pub fn digits(pixels: usize) -> Result<(Features<'static>, Vec<usize>)> {
+    let digits = smartcore::dataset::digits::load_dataset();
+    let pixel = |(row, column)| f64::from(digits.data[row * digits.num_features + column]) / 16.0;
+    let x = Features::from_array(Array2::from_shape_fn((digits.num_samples, pixels), pixel))?;
+    Ok((x, digits.target.iter().map(|&label| label as usize).collect()))
+}
+
+fn print(outcomes: &[Outcome], n_train: usize) -> Result<()> {
+    let Outcome { truth, estimate, before, after } = &outcomes[0];
+    let row = |digit: usize| {
+        let shares = [estimate.source_prior()[digit], truth[digit], estimate.target_prior()[digit]];
+        [digit.to_string()].into_iter().chain(shares.map(|share| format!("{share:.3}"))).collect()
+    };
+    let mean =
+        |of: fn(&Outcome) -> f64| outcomes.iter().map(of).sum::<f64>() / outcomes.len() as f64;
+    terminal::print(format_args!(
+        "Logistic regression learns {n_train} digits from the top 3 of their 8 pixel rows.\n\
+         It then meets 500 unlabelled digits in another mix.\n\n{}\n\n\
+         Accuracy on this batch:      {before:.3} before, {after:.3} after adapting\n\
+         Mean of {BATCHES} random mixes:     {:.3} before, {:.3} after adapting",
+        terminal::table(
+            &["digit", "source prior", "true prior", "estimated prior"],
+            (0..10).map(row)
+        ),
+        mean(|outcome| outcome.before),
+        mean(|outcome| outcome.after),
+    ))
+}

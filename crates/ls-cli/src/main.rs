@@ -1,0 +1,56 @@
+//! The `labelshift` command: arguments, files and printing. The mathematics is in the libraries.
+
+mod commands;
+mod failure;
+mod files;
+mod flags;
+mod report;
+mod scoring;
+mod terminal;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::{Failure, Result};
+
+/// Estimates how the class mix has changed since training, and corrects a classifier for it.
+#[derive(Parser)]
+#[command(name = "labelshift", version, allow_negative_numbers = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The seed of everything random
+    #[arg(long, global = true, default_value_t = 0, help_heading = "General")]
+    seed: u64,
+
+    /// The number of threads, which changes no result [default: all cores]
+    #[arg(long, global = true, help_heading = "General")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(commands::demo::Demo),
+    Correct(commands::correct::Correct),
+    Estimate(commands::estimate::Estimate),
+    Adapt(commands::adapt::Adapt),
+}
+
+fn run(cli: &Cli) -> Result<()> {
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build_global()?;
+    }
+    match &cli.command {
+        Command::Demo(demo) => demo.run(cli.seed),
+        Command::Correct(correct) => correct.run(),
+        Command::Estimate(estimate) => estimate.run(),
+        Command::Adapt(adapt) => adapt.run(cli.seed),
+    }
+}
+
+fn main() -> ExitCode {
+    run(&Cli::parse()).map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,103 @@
+//! Which rows the batches have.
+
+use ls_core::Prior;
+use ls_kernels::Rng;
+use rand::RngExt;
+use rand::distr::weighted::WeightedIndex;
+
+use crate::protocol::Protocol;
+
+/// A protocol's batches for one pool. Each is made when it is asked for, from its own random
+/// stream, so the order and the thread do not matter.
+#[derive(Clone, Debug)]
+pub struct Batches {
+    protocol: Protocol,
+    rows_by_class: Vec<Vec<usize>>,
+    pool_prior: Prior,
+    len: usize,
+}
+
+/// Rows of a pool, drawn with replacement within each class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batch {
+    rows: Vec<usize>,
+    prior: Prior,
+    population_prior: Prior,
+}
+
+impl Batch {
+    /// The row numbers in the pool, class by class.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The share of each class among these rows, against which errors are measured.
+    pub fn prior(&self) -> &Prior {
+        &self.prior
+    }
+
+    /// The prior that the rows were drawn for, which intervals should cover.
+    pub fn population_prior(&self) -> &Prior {
+        &self.population_prior
+    }
+}
+
+impl Batches {
+    pub(crate) fn new(protocol: Protocol, labels: &[usize], pool_prior: Prior, len: usize) -> Self {
+        let mut rows_by_class = vec![Vec::new(); pool_prior.len()];
+        labels.iter().enumerate().for_each(|(row, &label)| rows_by_class[label].push(row));
+        Self { protocol, rows_by_class, pool_prior, len }
+    }
+
+    /// The number of batches, which is at least 1.
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// One batch, or `None` past the end.
+    pub fn get(&self, index: usize) -> Option<Batch> {
+        (index < self.len).then(|| self.make(index))
+    }
+
+    /// Each batch, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Batch> {
+        (0..self.len).map(|index| self.make(index))
+    }
+
+    pub(crate) fn make(&self, index: usize) -> Batch {
+        let mut rng = ls_kernels::rng(self.protocol.seed, index);
+        let shares = self.protocol.shares(index, &self.pool_prior, &mut rng);
+        let population_prior = Prior::from_counts(shares).expect("the protocol was checked");
+        let counts = self.counts(&population_prior, &mut rng);
+        let mut rows = Vec::with_capacity(self.protocol.batch_size);
+        for (class, &count) in self.rows_by_class.iter().zip(&counts) {
+            rows.extend((0..count).map(|_| class[rng.random_range(0..class.len())]));
+        }
+        let prior =
+            Prior::from_counts(counts.iter().map(|&count| count as f64)).expect("a batch has rows");
+        Batch { rows, prior, population_prior }
+    }
+
+    fn counts(&self, prior: &Prior, rng: &mut Rng) -> Vec<usize> {
+        let size = self.protocol.batch_size;
+        if !self.protocol.is_iid {
+            return apportion(prior, size);
+        }
+        let classes = WeightedIndex::new(prior.iter()).expect("a prior has mass");
+        let mut counts = vec![0; prior.len()];
+        (0..size).for_each(|_| counts[rng.sample(&classes)] += 1);
+        counts
+    }
+}
+
+/// Whole counts that sum to `total`, by the method of largest remainders.
+pub(crate) fn apportion(prior: &Prior, total: usize) -> Vec<usize> {
+    let exact: Vec<f64> = prior.iter().map(|share| share * total as f64).collect();
+    let mut counts: Vec<usize> = exact.iter().map(|&count| count as usize).collect();
+    let mut order: Vec<usize> = (0..prior.len()).collect();
+    order.sort_by(|&a, &b| exact[b].fract().total_cmp(&exact[a].fract()));
+    let left = total.saturating_sub(counts.iter().sum());
+    order.iter().take(left).for_each(|&class| counts[class] += 1);
+    counts
+}

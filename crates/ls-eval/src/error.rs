@@ -1,0 +1,53 @@
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a protocol, a metric or an experiment failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] ls_core::Error),
+
+    #[error(transparent)]
+    Quantify(#[from] ls_quantify::Error),
+
+    #[error(transparent)]
+    Adapt(#[from] ls_adapt::Error),
+
+    #[error("expected {expected} {what}, found {found}")]
+    #[non_exhaustive]
+    Count { what: &'static str, expected: usize, found: usize },
+
+    #[error("{name} is {value}; it must be {expected}")]
+    #[non_exhaustive]
+    Setting { name: &'static str, value: f64, expected: &'static str },
+
+    #[error("class {class} has no rows to draw from")]
+    #[non_exhaustive]
+    EmptyClass { class: usize },
+
+    #[error(
+        "the protocol has {count:.0} batches, and the limit is {limit}; \
+         draw priors uniformly on the simplex instead, or ask for fewer"
+    )]
+    #[non_exhaustive]
+    TooManyBatches { count: f64, limit: usize },
+}
+
+pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Count { what, expected, found }) }
+}
+
+pub(crate) fn check_setting(
+    name: &'static str,
+    value: f64,
+    is_valid: bool,
+    expected: &'static str,
+) -> Result<()> {
+    if is_valid && value.is_finite() {
+        Ok(())
+    } else {
+        Err(Error::Setting { name, value, expected })
+    }
+}
