@@ -26,6 +26,10 @@ const PLAINLY_SEPARATE: f64 = 2.0;
 /// A column is separate if it lies this many standard errors from the span of the others.
 const STANDARD_ERRORS: f64 = 3.0;
 
+/// Noise gives every class a small part in a dependence among others. A class whose part is below
+/// this share of the largest is not blamed for it.
+const BYSTANDER: f64 = 0.1;
+
 /// With fewer holdout rows, a class's rates are uncertain by more than 0.15.
 const RARE_CLASS_ROWS: usize = 10;
 
@@ -44,7 +48,8 @@ pub(crate) fn assess(
             let mut mix = vec![0.0; n_classes];
             mix[class] = 1.0;
             factor.solve(&mut mix);
-            let amplification = mix[class].sqrt();
+            let is_bystander = mix.iter().any(|other| BYSTANDER * other.abs() > mix[class]);
+            let amplification = if is_bystander { 1.0 } else { mix[class].sqrt() };
             let is_separate = amplification < PLAINLY_SEPARATE
                 || (amplification < SINGULAR && beats_noise(holdout, rows, means, class, &mix));
             (amplification, is_separate)

@@ -1,0 +1,142 @@
+//! Agreement with QuaPy, scikit-learn and smartcore. `fixtures/make.py` writes the first two's values.
+
+use ls_adapt::{
+    Dataset, DecisionTree, Features, GaussianNb, KNearest, Learner, Logistic, MultinomialNb,
+    RandomForest,
+};
+use ls_core::{Posteriors, Prior, Weights};
+use ls_eval::metrics;
+use ls_quantify::Holdout;
+use serde_json::Value;
+use smartcore::linalg::basic::arrays::Array;
+use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
+
+use crate::support::{assert_close, fit};
+
+pub fn fixture(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn numbers(value: &Value) -> Vec<f64> {
+    serde_json::from_value(value.clone()).unwrap()
+}
+
+pub fn rows(value: &Value) -> Vec<Vec<f64>> {
+    serde_json::from_value(value.clone()).unwrap()
+}
+
+pub fn indices(value: &Value) -> Vec<usize> {
+    serde_json::from_value(value.clone()).unwrap()
+}
+
+#[test]
+fn methods_agree_with_quapy() {
+    for case in fixture(include_str!("../fixtures/quapy.jsonl")) {
+        let holdout = Holdout::new(
+            Posteriors::from_rows(&rows(&case["holdout"])).unwrap(),
+            &indices(&case["labels"]),
+        )
+        .unwrap();
+        let target = Posteriors::from_rows(&rows(&case["target"])).unwrap();
+        for (name, expected) in case["priors"].as_object().unwrap() {
+            // QuaPy's solvers stop early, by about this much.
+            let tolerance = if ["cc", "pcc"].contains(&&**name) { 1e-9 } else { 2e-3 };
+            assert_close!(
+                fit(name, &holdout).estimate(&target).unwrap().target_prior(),
+                numbers(expected),
+                tolerance,
+                name
+            );
+        }
+    }
+}
+
+#[test]
+fn metrics_agree_with_quapy_and_scikit_learn() {
+    for case in fixture(include_str!("../fixtures/metrics.jsonl")) {
+        let [p, q] = ["truth", "estimate"].map(|key| Prior::new(numbers(&case[key])).unwrap());
+        let (y, s) =
+            (indices(&case["labels"]), Posteriors::from_rows(&rows(&case["posteriors"])).unwrap());
+        for (name, found) in [
+            ("ae", metrics::absolute_error(&p, &q)),
+            ("nae", metrics::normalized_absolute_error(&p, &q)),
+            ("rae", metrics::relative_error(&p, &q, 50)),
+            ("nrae", metrics::normalized_relative_error(&p, &q, 50)),
+            ("se", metrics::squared_error(&p, &q)),
+            ("kld", metrics::kl_divergence(&p, &q, 50)),
+            ("nkld", metrics::normalized_kl_divergence(&p, &q, 50)),
+            ("md", metrics::match_distance(&p, &q)),
+            ("accuracy", metrics::accuracy(&y, &s)),
+            ("macro_f1", metrics::macro_f1(&y, &s)),
+            ("log_loss", metrics::log_loss(&y, &s)),
+            ("brier", metrics::brier_score(&y, &s)),
+        ] {
+            assert_close!([found.unwrap()], [case[name].as_f64().unwrap()], 1e-9, name);
+        }
+    }
+    let (truth, worst) =
+        (Prior::new([0.1, 0.6, 0.3]).unwrap(), Prior::new([1.0, 0.0, 0.0]).unwrap());
+    assert_close!([metrics::normalized_squared_error(&truth, &worst).unwrap()], [1.0], 1e-12);
+}
+
+#[test]
+fn learners_agree_with_scikit_learn() {
+    for case in fixture(include_str!("../fixtures/sklearn.jsonl")) {
+        let weights = Weights::new(numbers(&case["weights"])).unwrap();
+        let learners: [(_, &dyn Learner, _); 7] = [
+            ("logistic", &Logistic::new(), 1e-5),
+            ("logistic-strong", &Logistic::new().c(0.01), 1e-5),
+            ("gaussian-nb", &GaussianNb::new(), 1e-7),
+            ("multinomial-nb", &MultinomialNb::new(), 1e-7),
+            ("knn", &KNearest::new(), 1e-7),
+            ("tree", &DecisionTree::new().max_depth(3).min_samples_leaf(8), 1e-7),
+            ("forest", &RandomForest::new().n_trees(300).min_samples_leaf(8), 0.15),
+        ];
+        for (name, learner, tolerance) in learners {
+            let features = |key: &str| {
+                let x = Features::from_rows(&rows(&case[key])).unwrap();
+                if name == "multinomial-nb" {
+                    Features::from_array(x.view().mapv(|x| x.abs().floor())).unwrap()
+                } else {
+                    x
+                }
+            };
+            let classifier = learner
+                .fit(&Dataset::new(features("x"), &indices(&case["y"])).unwrap(), &weights)
+                .unwrap();
+            let found = classifier.predict_proba(&features("test")).unwrap();
+            assert_close!(
+                found.as_slice(),
+                rows(&case[name]).concat(),
+                tolerance,
+                (name, weights.len())
+            );
+        }
+    }
+}
+
+#[test]
+fn logistic_regression_agrees_with_smartcore_at_unit_weights() {
+    for counts in [&[60, 40][..], &[50, 30, 40]] {
+        let data = ls_tests::World::new(1, 1.5).dataset(counts);
+        let x = data.features().view().to_owned();
+        let parameters = LogisticRegressionParameters::default().with_alpha(1.0);
+        let theirs = LogisticRegression::fit(&x, &data.labels().to_vec(), parameters).unwrap();
+        let mut logits = x.dot(&theirs.coefficients().t());
+        logits
+            .indexed_iter_mut()
+            .for_each(|((_, k), logit)| *logit += Array::get(theirs.intercept(), (k, 0)));
+        let expected = match counts.len() {
+            2 => Posteriors::binary(
+                &logits.iter().map(|z| 1.0 / (1.0 + (-z).exp())).collect::<Vec<_>>(),
+            ),
+            _ => Posteriors::from_logits(logits),
+        };
+        let ours = Logistic::new().fit(&data, &Weights::ones(counts.len()).unwrap()).unwrap();
+        assert_close!(
+            ours.predict_proba(data.features()).unwrap().as_slice(),
+            expected.unwrap().as_slice(),
+            1e-4
+        );
+    }
+}

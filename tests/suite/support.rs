@@ -1,0 +1,58 @@
+use ls_adapt::Learner;
+use ls_core::Posteriors;
+use ls_core::ndarray::Axis;
+use ls_quantify::{Estimate, Holdout, Quantifier, WarningKind, registry};
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+macro_rules! assert_close {
+    ($a:expr, $b:expr, $tolerance:expr $(, $context:expr)?) => {{
+        let (a, b) = ($a[..].to_vec(), $b[..].to_vec());
+        let (gap, context) = (ls_tests::gap(&a, &b), ($(&$context,)?));
+        assert!(gap <= $tolerance, "{context:?}: off by {gap:e}\n{:?}\n{:?}", &a[..a.len().min(12)], &b[..b.len().min(12)]);
+    }};
+}
+pub(crate) use assert_close;
+
+macro_rules! assert_error {
+    ($result:expr, $pattern:pat $(if $guard:expr)?) => {
+        match $result {
+            Err($pattern) $(if $guard)? => {}
+            Err(other) => panic!("wrong error: {other:?}"),
+            Ok(_) => panic!("expected an error"),
+        }
+    };
+}
+pub(crate) use assert_error;
+
+pub fn fit(name: &str, holdout: &Holdout) -> Box<dyn Quantifier> {
+    registry::method(name).unwrap().fit(holdout).unwrap()
+}
+
+/// Every method that takes this many classes, fitted.
+pub fn every_quantifier(holdout: &Holdout) -> Vec<(&'static str, Box<dyn Quantifier>)> {
+    registry::names().map(|name| (name, fit(name, holdout))).collect()
+}
+
+pub fn every_learner() -> impl Iterator<Item = (&'static str, Box<dyn Learner>)> {
+    ls_adapt::registry::names().map(|name| (name, ls_adapt::registry::learner(name, 7).unwrap()))
+}
+
+/// The classes that the warning of this kind names, if there is one.
+pub fn warned(estimate: &Estimate, kind: WarningKind) -> Option<Vec<usize>> {
+    let warning = estimate.warnings().iter().find(|warning| warning.kind() == kind)?;
+    Some(warning.classes().iter().map(|class| class.index()).collect())
+}
+
+/// The posteriors whose column `k` is the old column `order[k]`.
+pub fn permuted(posteriors: &Posteriors, order: &[usize]) -> Posteriors {
+    Posteriors::new(posteriors.view().select(Axis(1), order)).unwrap()
+}
+
+pub fn mean_row(posteriors: &Posteriors) -> Vec<f64> {
+    posteriors.view().mean_axis(Axis(0)).unwrap().to_vec()
+}
