@@ -23,7 +23,9 @@ fn exact_zeros_and_ones_work_and_an_absent_class_reaches_zero() {
     let target = world.posteriors(&[0, 100, 100], holdout.label_prior());
     let unlike_class_0: Vec<usize> =
         (0..200).filter(|&row| target.view()[(row, 0)] < 0.01).collect();
-    for name in ["acc", "pacc", "bbse-hard", "bbse-soft", "rlls", "em"] {
+    for name in
+        ["acc", "pacc", "bbse-hard", "bbse-soft", "rlls", "em", "em-bcts", "kdey", "dmy", "edy"]
+    {
         let estimate =
             fit(name, &holdout).estimate(&target.select(&unlike_class_0).unwrap()).unwrap();
         assert_eq!(estimate.target_prior()[0], 0.0, "{name}");
@@ -155,7 +157,7 @@ fn em_takes_a_training_prior_and_warns_without_it() {
 fn the_holdout_itself_has_weights_of_one() {
     let posteriors = World::new(8, 1.5).posteriors(&[300, 100, 50], &shares(&[1, 1, 1]));
     let holdout = Holdout::new(posteriors, &labels(&[300, 100, 50])).unwrap();
-    for name in ["acc", "pacc", "bbse-hard", "bbse-soft", "rlls", "rlls-hard"] {
+    for name in ["acc", "pacc", "bbse-hard", "bbse-soft", "rlls", "rlls-hard", "em-bcts", "em-vs"] {
         assert_close!(
             fit(name, &holdout).estimate(holdout.posteriors()).unwrap().weights(),
             [1.0; 3],
@@ -191,4 +193,47 @@ fn labels_of_any_type_and_order_give_the_same_answer() {
         .unwrap();
     let found = fit("pacc", &named).estimate(&permuted(&target, &[2, 0, 1])).unwrap();
     assert_close!(found.target_prior(), [expected[2], expected[0], expected[1]], 1e-12);
+}
+
+#[test]
+fn the_default_method_needs_no_training_prior() {
+    let (mut world, balanced) = (World::new(10, 1.0), Prior::uniform(2).unwrap());
+    let holdout =
+        Holdout::new(world.posteriors(&[1800, 200], &balanced), &labels(&[1800, 200])).unwrap();
+    for name in ["auto", "em-bcts"] {
+        let estimate =
+            fit(name, &holdout).estimate(&world.posteriors(&[1800, 200], &balanced)).unwrap();
+        assert_close!(estimate.target_prior(), [0.9, 0.1], 0.04, name);
+    }
+}
+
+#[test]
+fn a_hundred_classes_work_and_auto_keeps_exact_zeros() {
+    let mut world = World::new(11, 4.0);
+    let holdout = world.holdout(&[12; 100]);
+    let counts: Vec<usize> = (0..100).map(|class| if class % 10 == 0 { 50 } else { 0 }).collect();
+    let target = world.posteriors(&counts, holdout.label_prior());
+    for name in ["auto", "kdey", "em-bcts", "pacc"] {
+        let prior = fit(name, &holdout).estimate(&target).unwrap().target_prior().clone();
+        assert_close!(prior, shares(&counts), 0.05, name);
+        assert!(prior.contains(&0.0), "{name}");
+    }
+}
+
+#[test]
+fn a_classifier_that_always_says_the_same_is_named() {
+    let same = |rows| Posteriors::binary(&vec![0.3; rows]).unwrap();
+    let holdout = Holdout::new(same(100), &labels(&[70, 30])).unwrap();
+    for (name, quantifier) in every_quantifier(&holdout) {
+        let (estimate, interval) = quantifier.estimate_with_interval(&same(50), 0.95).unwrap();
+        assert_eq!(
+            warned(&estimate, WarningKind::IndistinguishableClasses),
+            Some(vec![0, 1]),
+            "{name}"
+        );
+        assert!(
+            ["cc", "pcc"].contains(&name) || interval.upper()[0] - interval.lower()[0] == 1.0,
+            "{name}"
+        );
+    }
 }

@@ -1,6 +1,7 @@
 //! The tests that span crates, in one binary so that they link once.
 
 mod adapter;
+mod calibration;
 mod conformance_learners;
 mod conformance_methods;
 mod formula;
@@ -10,3 +11,4 @@ mod protocols;
 mod real_data;
 mod references;
 mod support;
+mod trust;

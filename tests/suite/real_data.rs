@@ -98,3 +98,20 @@ fn every_method_converges_on_real_posteriors() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs LS_DATA_DIR"]
+fn em_bcts_reaches_the_published_accuracy() {
+    let labels = open("posteriors/cifar10-alexandari-shifted.labels.npy");
+    let target = LabelledScores::read(
+        &open("posteriors/cifar10-alexandari-shifted.probs.npy"),
+        Some(&labels),
+    )
+    .unwrap();
+    let quantifier = crate::support::fit("em-bcts", &scores("cifar10-alexandari-valid"));
+    let (_, corrected) = quantifier.estimate_and_rescale(&target.posteriors).unwrap();
+    let [before, after] = [&target.posteriors, &corrected]
+        .map(|rows| metrics::accuracy(&target.labels, rows).unwrap());
+    println!("accuracy {before} before, {after} after");
+    assert!(before == 0.707 && after >= 0.986);
+}

@@ -39,8 +39,13 @@ fn methods_agree_with_quapy() {
         .unwrap();
         let target = Posteriors::from_rows(&rows(&case["target"])).unwrap();
         for (name, expected) in case["priors"].as_object().unwrap() {
-            // QuaPy's solvers stop early, by about this much.
-            let tolerance = if ["cc", "pcc"].contains(&&**name) { 1e-9 } else { 2e-3 };
+            let tolerance = match name.as_str() {
+                "cc" | "pcc" | "edy" => 1e-9,
+                // QuaPy searches a grid of 0.01 for the first, and puts its thresholds on the scores themselves.
+                "hdy" | "max" | "median-sweep" => 0.015,
+                // Its solvers stop early, by about this much.
+                _ => 2e-3,
+            };
             assert_close!(
                 fit(name, &holdout).estimate(&target).unwrap().target_prior(),
                 numbers(expected),

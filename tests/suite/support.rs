@@ -35,7 +35,11 @@ pub fn fit(name: &str, holdout: &Holdout) -> Box<dyn Quantifier> {
 
 /// Every method that takes this many classes, fitted.
 pub fn every_quantifier(holdout: &Holdout) -> Vec<(&'static str, Box<dyn Quantifier>)> {
-    registry::names().map(|name| (name, fit(name, holdout))).collect()
+    let fit = |name| match registry::method(name).unwrap().fit(holdout) {
+        Err(ls_quantify::Error::NotBinary { .. }) => None,
+        result => Some((name, result.unwrap())),
+    };
+    registry::names().filter_map(fit).collect()
 }
 
 pub fn every_learner() -> impl Iterator<Item = (&'static str, Box<dyn Learner>)> {

@@ -65,9 +65,9 @@ pub enum Error {
     #[error("a classifier that is already trained cannot be retrained; use the rescale strategy")]
     CannotRetrain,
 
-    #[error("there is no classifier '{name}'; the classifiers are {known}")]
+    #[error("'{spec}': {problem}")]
     #[non_exhaustive]
-    UnknownLearner { name: String, known: String },
+    Spec { spec: String, problem: String },
 
     /// The failure of smartcore, or of a user's own learner or quantifier.
     #[error(transparent)]

@@ -1,34 +1,68 @@
-//! The built-in learners by name, as the command line knows them.
+//! The built-in learners by name, as the command line and experiment files know them.
+//!
+//! A name may be followed by settings, as in `logistic:c=10` or `forest:n_trees=300:max_depth=12`.
+//!
+//! | learner | settings |
+//! | --- | --- |
+//! | `logistic` | `c` |
+//! | `tree` | `max_depth`, `min_samples_leaf` |
+//! | `forest` | `n_trees`, `max_depth`, `min_samples_leaf` |
+//! | `gaussian-nb` | |
+//! | `multinomial-nb` | `alpha` |
+//! | `knn` | `k` |
+
+use ls_kernels::Spec;
 
 use crate::error::{Error, Result};
 use crate::learner::Learner;
 use crate::learners::{DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest};
 
-type Build = fn(u64) -> Box<dyn Learner>;
+type Built = Result<Box<dyn Learner>, String>;
 
-const LEARNERS: &[(&str, Build)] = &[
-    ("logistic", |_| Box::new(Logistic::new())),
-    ("tree", |_| Box::new(DecisionTree::new())),
-    ("forest", |seed| Box::new(RandomForest::new().seed(seed))),
-    ("gaussian-nb", |_| Box::new(GaussianNb::new())),
-    ("multinomial-nb", |_| Box::new(MultinomialNb::new())),
-    ("knn", |_| Box::new(KNearest::new())),
+const LEARNERS: &[(&str, fn(&mut Spec<'_>, u64) -> Built)] = &[
+    ("logistic", |spec, _| boxed(spec.set(Logistic::new(), "c", Logistic::c)?)),
+    ("tree", tree),
+    ("forest", forest),
+    ("gaussian-nb", |_, _| boxed(GaussianNb::new())),
+    ("multinomial-nb", |spec, _| {
+        boxed(spec.set(MultinomialNb::new(), "alpha", MultinomialNb::alpha)?)
+    }),
+    ("knn", |spec, _| boxed(spec.set(KNearest::new(), "k", KNearest::k)?)),
 ];
+
+fn boxed(learner: impl Learner + 'static) -> Built {
+    Ok(Box::new(learner))
+}
+
+fn tree(spec: &mut Spec<'_>, _: u64) -> Built {
+    let tree = spec.set(DecisionTree::new(), "max_depth", DecisionTree::max_depth)?;
+    boxed(spec.set(tree, "min_samples_leaf", DecisionTree::min_samples_leaf)?)
+}
+
+fn forest(spec: &mut Spec<'_>, seed: u64) -> Built {
+    let forest = spec.set(RandomForest::new().seed(seed), "n_trees", RandomForest::n_trees)?;
+    let forest = spec.set(forest, "max_depth", RandomForest::max_depth)?;
+    boxed(spec.set(forest, "min_samples_leaf", RandomForest::min_samples_leaf)?)
+}
 
 /// The name of every built-in learner.
 pub fn names() -> impl Iterator<Item = &'static str> {
     LEARNERS.iter().map(|(name, _)| *name)
 }
 
-/// The learner of that name, with its default settings and, if it is random, this seed.
-pub fn learner(name: &str, seed: u64) -> Result<Box<dyn Learner>> {
-    let unknown = || Error::UnknownLearner {
-        name: name.to_owned(),
-        known: names().collect::<Vec<_>>().join(", "),
+/// The learner that a name, with any settings, stands for. A random one gets this seed.
+pub fn learner(spec: &str, seed: u64) -> Result<Box<dyn Learner>> {
+    let build = || {
+        let mut spec = Spec::parse(spec)?;
+        let known = LEARNERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(spec.name()));
+        let unknown = || {
+            format!(
+                "there is no such classifier; the classifiers are {}",
+                names().collect::<Vec<_>>().join(", ")
+            )
+        };
+        let learner = known.ok_or_else(unknown)?.1(&mut spec, seed)?;
+        spec.finish().map(|()| learner)
     };
-    LEARNERS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, build)| build(seed))
-        .ok_or_else(unknown)
+    build().map_err(|problem| Error::Spec { spec: spec.to_owned(), problem })
 }

@@ -1,10 +1,12 @@
 //! The `labelshift` command: arguments, files and printing. The mathematics is in the libraries.
 
+mod analysis;
 mod commands;
 mod failure;
 mod files;
 mod flags;
 mod report;
+mod score_target;
 mod scoring;
 mod terminal;
 

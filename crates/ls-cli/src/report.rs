@@ -1,14 +1,16 @@
 //! The report of `estimate` and `adapt`, as JSON or as text.
 
-use std::fmt::Write;
-
 use ls_core::Classes;
-use ls_quantify::{Estimate, Warning};
+use ls_quantify::{CalibrationQuality, Covers, Estimate, Holdout, Warning};
 use serde::Serialize;
 
+use crate::analysis::Finding;
 use crate::failure::Result;
 use crate::scoring::{Scores, Tally};
 use crate::terminal;
+
+/// The level at which the verdict calls a test significant.
+const SIGNIFICANCE: f64 = 0.05;
 
 /// The field names are the JSON keys that scripts rely on.
 #[derive(Serialize)]
@@ -22,8 +24,53 @@ pub struct Report {
     target_prior: Vec<f64>,
     pub weights: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    interval: Option<IntervalReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shift_test: Option<Test>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assumption_test: Option<Test>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<CalibrationReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     scores: Option<Scores>,
     warnings: Vec<Note>,
+}
+
+#[derive(Serialize)]
+struct IntervalReport {
+    level: f64,
+    lower: Vec<f64>,
+    upper: Vec<f64>,
+    covers: &'static str,
+}
+
+/// The p-value is null where the outputs are too coarse for the test.
+#[derive(Clone, Copy, Serialize)]
+struct Test {
+    p_value: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct CalibrationReport {
+    log_loss: f64,
+    calibration_error: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    log_loss_after: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibration_error_after: Option<f64>,
+}
+
+impl CalibrationReport {
+    pub fn new(holdout: &Holdout, calibrated: Option<&Holdout>) -> Self {
+        let (before, after) =
+            (CalibrationQuality::of(holdout), calibrated.map(CalibrationQuality::of));
+        Self {
+            log_loss: before.log_loss(),
+            calibration_error: before.calibration_error(),
+            log_loss_after: after.map(|after| after.log_loss()),
+            calibration_error_after: after.map(|after| after.calibration_error()),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -33,19 +80,40 @@ struct Note {
 }
 
 impl Report {
-    pub fn new(method: &str, rows: usize, classes: &Classes<String>, estimate: &Estimate) -> Self {
+    pub fn new(method: &str, classes: &Classes<String>, finding: &Finding) -> Self {
+        let Finding { rows, estimate, interval, diagnosis } = finding;
+        let interval = interval.as_ref().map(|interval| IntervalReport {
+            level: interval.level(),
+            lower: interval.lower().to_vec(),
+            upper: interval.upper().to_vec(),
+            covers: if interval.covers() == Covers::PopulationPrior {
+                "population_prior"
+            } else {
+                "sampling_noise"
+            },
+        });
         let mut report = Self {
             group: None,
             method: method.to_owned(),
-            rows,
+            rows: *rows,
             classes: classes.labels().to_vec(),
             source_prior: estimate.source_prior().to_vec(),
             target_prior: estimate.target_prior().to_vec(),
             weights: estimate.weights().to_vec(),
+            interval,
+            shift_test: diagnosis
+                .map(|diagnosis| Test { p_value: Some(diagnosis.shift_p_value()) }),
+            assumption_test: diagnosis
+                .map(|diagnosis| Test { p_value: diagnosis.assumption_p_value() }),
+            calibration: None,
             scores: None,
             warnings: Vec::new(),
         };
         report.warn(estimate.warnings());
+        if report.assumption_test.and_then(|test| test.p_value).is_some_and(|p| p < SIGNIFICANCE) {
+            let message = "no mix of the holdout's classes explains the target, so do not trust the estimate or the correction".to_owned();
+            report.warnings.push(Note { kind: "assumption_rejected", message });
+        }
         report
     }
 
@@ -101,30 +169,90 @@ impl Report {
     }
 
     fn text(&self) -> String {
-        let mut text = self
-            .group
-            .as_ref()
-            .map_or_else(String::new, |group| format!("== {} ==\n", terminal::printable(group)));
-        let mut header = vec!["class", "source prior", "target prior", "weight"];
-        header.extend(self.scores.as_ref().map(|_| "true prior"));
-        let row = |k: usize| {
-            let numbers = [self.source_prior[k], self.target_prior[k], self.weights[k]];
-            let numbers =
-                numbers.into_iter().chain(self.scores.as_ref().map(|scores| scores.true_prior[k]));
-            [self.classes[k].clone()]
-                .into_iter()
-                .chain(numbers.map(|number| format!("{number:.4}")))
-                .collect()
+        let heading =
+            self.group.as_ref().map(|group| format!("== {} ==", terminal::printable(group)));
+        let parts =
+            [heading, self.verdict(), Some(self.table()), Some(self.footnotes().join("\n"))];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn verdict(&self) -> Option<String> {
+        let (shift, assumption) = (self.shift_test?.p_value?, self.assumption_test?.p_value);
+        let p = |p: f64| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
+        let change = match shift < SIGNIFICANCE {
+            true => format!("The class mix has changed (shift test: {}).", p(shift)),
+            false => format!(
+                "There is no evidence that the class mix has changed (shift test: {}).",
+                p(shift)
+            ),
         };
-        text += &terminal::table(&header, (0..self.classes.len()).map(row));
-        let _ = write!(text, "\n\nEstimated by {} from {} target rows.", self.method, self.rows);
-        if let Some(Scores { absolute_error, accuracy_before, accuracy_after, .. }) = self.scores {
-            let _ = write!(
-                text,
-                "\nAgainst the target's labels: prior error {absolute_error:.4}; \
-                 accuracy {accuracy_before:.4} before, {accuracy_after:.4} after."
-            );
-        }
-        text
+        Some(match assumption {
+            Some(assumption) if assumption < SIGNIFICANCE => format!(
+                "Do not trust this estimate or the correction: label shift does not explain the target\n\
+             (assumption test: {}). It may have a new class, or its classes may look different.",
+                p(assumption)
+            ),
+            Some(assumption) => format!(
+                "{change}\nThe target is consistent with label shift (assumption test: {}).",
+                p(assumption)
+            ),
+            None => format!(
+                "{change}\nThe classifier's outputs are too coarse to test whether this is label shift."
+            ),
+        })
+    }
+
+    fn table(&self) -> String {
+        let numbers =
+            |values: &[f64]| values.iter().map(|value| format!("{value:.4}")).collect::<Vec<_>>();
+        let mut columns = vec![
+            ("class".to_owned(), self.classes.clone()),
+            ("source prior".to_owned(), numbers(&self.source_prior)),
+            ("target prior".to_owned(), numbers(&self.target_prior)),
+        ];
+        columns.extend(self.interval.as_ref().map(
+            |IntervalReport { level, lower, upper, .. }| {
+                let ranges = lower
+                    .iter()
+                    .zip(upper)
+                    .map(|(lower, upper)| format!("{lower:.4} to {upper:.4}"));
+                (format!("{}% interval", (level * 1e6).round() / 1e4), ranges.collect())
+            },
+        ));
+        columns.push(("weight".to_owned(), numbers(&self.weights)));
+        columns.extend(
+            self.scores
+                .as_ref()
+                .map(|scores| ("true prior".to_owned(), numbers(&scores.true_prior))),
+        );
+        let header: Vec<&str> = columns.iter().map(|(name, _)| name.as_str()).collect();
+        terminal::table(
+            &header,
+            (0..self.classes.len())
+                .map(|k| columns.iter().map(|(_, cells)| cells[k].clone()).collect()),
+        )
+    }
+
+    fn footnotes(&self) -> Vec<String> {
+        let mut lines =
+            vec![format!("Estimated by {} from {} target rows.", self.method, self.rows)];
+        lines.extend(self.interval.as_ref().map(|interval| match interval.covers {
+        "population_prior" => "The intervals cover the target population's prior, and allow for the holdout's noise.".to_owned(),
+        _ => "This method is biased: the intervals cover sampling noise only, and may miss the true prior.".to_owned(),
+    }));
+        lines.extend(self.calibration.map(|quality| {
+            let after = quality.log_loss_after.zip(quality.calibration_error_after);
+            let after = after.map_or_else(String::new, |(loss, error)| {
+                format!("; after calibration, {loss:.4} and {error:.4}")
+            });
+            format!(
+                "On the holdout: log loss {:.4}, calibration error {:.4}{after}.",
+                quality.log_loss, quality.calibration_error
+            )
+        }));
+        lines.extend(self.scores.as_ref().map(|Scores { absolute_error, accuracy_before, accuracy_after, .. }| {
+        format!("Against the target's labels: prior error {absolute_error:.4}; accuracy {accuracy_before:.4} before, {accuracy_after:.4} after.")
+    }));
+        lines
     }
 }

@@ -72,6 +72,11 @@ impl Cholesky {
         self.smallest_pivot
     }
 
+    /// `ln det A`.
+    pub fn log_determinant(&self) -> f64 {
+        -2.0 * self.upper.iter().step_by(self.size + 1).map(|inverse| inverse.ln()).sum::<f64>()
+    }
+
     /// Replaces `b` by `A⁻¹ b`.
     pub fn solve(&self, b: &mut [f64]) {
         self.solve_lower(b);

@@ -44,26 +44,31 @@ struct Exp<'a>(&'a mut [f64]);
 impl WithSimd for Exp<'_> {
     type Output = ();
 
-    /// `exp(x) = 2ⁿ exp(r)`, with `|r| ≤ ln(2) / 2` and a Taylor series for `exp(r)`.
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
-        const INVERSE_FACTORIALS: [f64; 13] = {
-            let (mut terms, mut degree) = ([1.0; 13], 1);
-            while degree < terms.len() {
-                terms[degree] = terms[degree - 1] / degree as f64;
-                degree += 1;
-            }
-            terms
-        };
         for x in self.0 {
-            let rounded = mul_add::<S>(*x, LOG2_E, ROUNDER);
-            let n = rounded - ROUNDER;
-            let r = mul_add::<S>(n, -LN_2_LOW, mul_add::<S>(n, -LN_2_HIGH, *x));
-            let series = polynomial::<S, 13>(r, INVERSE_FACTORIALS);
-            let scaled = f64::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 52));
-            *x = if *x < SMALLEST_EXPONENT { 0.0 } else { scaled };
+            *x = exp_one::<S>(*x);
         }
     }
+}
+
+/// `exp(x) = 2ⁿ exp(r)`, with `|r| ≤ ln(2) / 2` and a Taylor series for `exp(r)`.
+#[inline(always)]
+pub(crate) fn exp_one<S: Simd>(x: f64) -> f64 {
+    const INVERSE_FACTORIALS: [f64; 13] = {
+        let (mut terms, mut degree) = ([1.0; 13], 1);
+        while degree < terms.len() {
+            terms[degree] = terms[degree - 1] / degree as f64;
+            degree += 1;
+        }
+        terms
+    };
+    let rounded = mul_add::<S>(x, LOG2_E, ROUNDER);
+    let n = rounded - ROUNDER;
+    let r = mul_add::<S>(n, -LN_2_LOW, mul_add::<S>(n, -LN_2_HIGH, x));
+    let series = polynomial::<S, 13>(r, INVERSE_FACTORIALS);
+    let scaled = f64::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 52));
+    if x < SMALLEST_EXPONENT { 0.0 } else { scaled }
 }
 
 struct Ln<'a>(&'a mut [f64]);

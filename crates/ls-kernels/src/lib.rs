@@ -1,16 +1,20 @@
 #![doc = include_str!("../README.md")]
 
 mod cholesky;
+mod density;
 mod elementary;
 mod panel;
 mod products;
 mod replicates;
+mod spec;
 
 pub use cholesky::Cholesky;
+pub use density::{PointGroups, QUERIES};
 pub use elementary::{exp, ln};
 pub use panel::Panel;
 pub use products::{dot, sum};
 pub use replicates::{Rng, map_indices, rng, try_map_indices};
+pub use spec::Spec;
 
 /// Runs `body` compiled for the widest vectors that this processor has.
 ///

@@ -5,6 +5,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::Panel;
 
 /// `Σ a b` over two slices of the same length.
+#[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
@@ -16,6 +17,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The sum of a slice, in eight interleaved parts that do not wait for each other.
+#[inline]
 pub fn sum(values: &[f64]) -> f64 {
     let (blocks, rest) = values.as_chunks::<8>();
     let mut lanes = [0.0; 8];

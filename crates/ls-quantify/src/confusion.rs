@@ -29,16 +29,6 @@ impl Prediction {
         }
         values
     }
-
-    /// The sum of the rows' predictions.
-    pub(crate) fn sum(self, posteriors: &Posteriors) -> Vec<f64> {
-        let mut sums = vec![0.0; posteriors.n_classes()];
-        match self {
-            Self::Hard => posteriors.predicted().into_iter().for_each(|class| sums[class] += 1.0),
-            Self::Soft => posteriors.rows().for_each(|row| add(&mut sums, row)),
-        }
-        sums
-    }
 }
 
 /// `M[i][j] = P(predict i | true j)`, and what it says about the classes.

@@ -45,16 +45,23 @@ pub enum Error {
     #[non_exhaustive]
     Singular { classes: Vec<ClassId> },
 
-    #[error("no mix of the holdout's classes explains the target: every weight came out as 0")]
+    #[error("no mix of the holdout's classes explains the target")]
     Unexplained,
 
     #[error("{name} is {value}; it must be {expected}")]
     #[non_exhaustive]
     Setting { name: &'static str, value: f64, expected: &'static str },
 
-    #[error("there is no method '{name}'; the methods are {known}")]
+    #[error("'{spec}': {problem}")]
     #[non_exhaustive]
-    UnknownMethod { name: String, known: String },
+    Spec { spec: String, problem: String },
+
+    #[error("{method} is for two classes, and there are {found}")]
+    #[non_exhaustive]
+    NotBinary { method: &'static str, found: usize },
+
+    #[error("this quantifier gives no interval")]
+    NoInterval,
 
     #[error(
         "the summary comes from a different fit: another method, other settings or another holdout"

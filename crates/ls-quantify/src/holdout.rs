@@ -4,6 +4,8 @@ use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Weights};
 
 use crate::confusion::{Confusion, Prediction};
 use crate::error::{Error, Result};
+use crate::estimate::Estimate;
+use crate::interval::Readouts;
 use crate::summary::FitId;
 
 /// Out-of-sample posteriors with their true labels: all that a method is fitted on.
@@ -14,6 +16,7 @@ use crate::summary::FitId;
 pub struct Holdout {
     rows: Arc<Rows>,
     training_prior: Prior,
+    is_calibrated: bool,
 }
 
 #[derive(Debug)]
@@ -26,6 +29,7 @@ struct Rows {
     hash: FitId,
     /// Worked out on first use, and then shared by every method.
     confusions: [OnceLock<Confusion>; 2],
+    readouts: [OnceLock<Readouts>; 2],
 }
 
 impl Holdout {
@@ -78,9 +82,10 @@ impl Holdout {
         let hash = FitId::default()
             .mix(posteriors.as_slice().iter().map(|value| value.to_bits()))
             .mix(labels.iter().map(|&label| label as u64));
-        let (training_prior, confusions) = (label_prior.clone(), Default::default());
-        let rows = Rows { posteriors, labels, classes, counts, label_prior, hash, confusions };
-        Ok(Self { rows: Arc::new(rows), training_prior })
+        let (training_prior, (confusions, readouts)) = (label_prior.clone(), Default::default());
+        let rows =
+            Rows { posteriors, labels, classes, counts, label_prior, hash, confusions, readouts };
+        Ok(Self { rows: Arc::new(rows), training_prior, is_calibrated: false })
     }
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
@@ -136,6 +141,41 @@ impl Holdout {
         self.rows.confusions[prediction as usize].get_or_init(|| Confusion::new(self, prediction))
     }
 
+    pub(crate) fn readouts(&self, prediction: Prediction) -> &Readouts {
+        self.rows.readouts[prediction as usize]
+            .get_or_init(|| Readouts::new(self, &prediction.per_row(self.posteriors())))
+    }
+
+    /// The same rows, with posteriors that were calibrated on them.
+    pub(crate) fn calibrated(&self, posteriors: Posteriors) -> Result<Self> {
+        let holdout = Self::with_ids(posteriors, self.classes().to_vec(), self.labels().to_vec())?;
+        Ok(Self { is_calibrated: true, ..holdout })
+    }
+
+    pub(crate) fn is_calibrated(&self) -> bool {
+        self.is_calibrated
+    }
+
+    /// The row numbers of each class: all, or `most` that are evenly spaced.
+    pub(crate) fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
+        let mut classes = vec![Vec::new(); self.n_classes()];
+        self.labels().iter().enumerate().for_each(|(row, &label)| classes[label].push(row));
+        for rows in classes.iter_mut().filter(|rows| rows.len() > most) {
+            *rows = (0..most).map(|index| rows[index * rows.len() / most]).collect();
+        }
+        classes
+    }
+
+    /// A holdout with at most this many rows of each class.
+    pub(crate) fn thinned(&self, most: usize) -> Result<Self> {
+        if self.counts().iter().all(|&count| count <= most) {
+            return Ok(self.clone());
+        }
+        let rows = self.spread_rows(most).concat();
+        let labels = rows.iter().map(|&row| self.labels()[row]).collect();
+        Self::with_ids(self.posteriors().select(&rows)?, self.classes().to_vec(), labels)
+    }
+
     pub(crate) fn classes_where(&self, keep: impl Fn(usize) -> bool) -> Vec<ClassId> {
         self.classes().iter().filter(|class| keep(class.index())).cloned().collect()
     }
@@ -158,6 +198,11 @@ impl Holdout {
 
     pub(crate) fn check_target(&self, target: &Posteriors) -> Result<()> {
         self.check_classes("the target", target.n_classes())
+    }
+
+    pub(crate) fn checked_prior<'a>(&self, estimate: &'a Estimate) -> Result<&'a Prior> {
+        self.check_classes("the estimate", estimate.target_prior().len())?;
+        Ok(estimate.target_prior())
     }
 
     fn check_classes(&self, what: &'static str, found: usize) -> Result<()> {

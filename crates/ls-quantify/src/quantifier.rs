@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior, Weights};
 
-use crate::error::Result;
+use crate::encoded::Encoded;
+use crate::error::{Error, Result};
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
-use crate::summary::{Encoded, Summary};
+use crate::interval::Interval;
+use crate::summary::Summary;
 
 /// The settings of a way to estimate the target prior.
 ///
@@ -46,6 +48,25 @@ pub trait Quantifier: Send + Sync {
     /// Estimates from a summary of rows that [`encode`](Self::encode) gave.
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
         self.estimate(&summary.to_posteriors()?)
+    }
+
+    /// The interval around the estimate that [`solve`](Self::solve) gave for this summary. Every
+    /// built-in method has one; the default is [`Error::NoInterval`].
+    fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
+        let _ = (summary, estimate, level);
+        Err(Error::NoInterval)
+    }
+
+    /// Estimates the prior of a batch, with an interval at a level such as 0.95.
+    fn estimate_with_interval(
+        &self,
+        target: &Posteriors,
+        level: f64,
+    ) -> Result<(Estimate, Interval)> {
+        let summary = self.encode(target)?.summarize_all();
+        let estimate = self.solve(&summary)?;
+        let interval = self.interval(&summary, &estimate, level)?;
+        Ok((estimate, interval))
     }
 }
 
@@ -110,6 +131,12 @@ macro_rules! forward_quantifier {
         }
         fn solve(&$this, summary: &Summary) -> Result<Estimate> {
             $inner.solve(summary)
+        }
+        fn interval(&$this, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
+            $inner.interval(summary, estimate, level)
+        }
+        fn estimate_with_interval(&$this, target: &Posteriors, level: f64) -> Result<(Estimate, Interval)> {
+            $inner.estimate_with_interval(target, level)
         }
     };
 }

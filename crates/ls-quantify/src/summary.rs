@@ -1,4 +1,4 @@
-//! The stages between target rows and an estimate.
+//! What a quantifier keeps of a batch.
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
@@ -21,79 +21,6 @@ impl FitId {
     }
 }
 
-/// What a quantifier needs of a batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keep {
-    Sums,
-    Rows,
-}
-
-/// Rows after a quantifier's per-row work, from [`Quantifier::encode`](crate::Quantifier::encode).
-///
-/// ```
-/// # use ls_quantify::{Holdout, Pacc, Posteriors, Quantifier};
-/// # let holdout = Holdout::new(Posteriors::binary(&[0.2, 0.9])?, &[0, 1])?;
-/// # let pool = Posteriors::binary(&[0.3, 0.8, 0.9])?;
-/// let pacc = Pacc::new().fit(&holdout)?;
-/// let encoded = pacc.encode(&pool)?;
-/// for batch in [[0, 1], [1, 2]] {
-///     let estimate = pacc.solve(&encoded.summarize(&batch)?)?;
-///     assert_eq!(estimate, pacc.estimate(&pool.select(&batch)?)?);
-/// }
-/// # Ok::<(), ls_quantify::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Encoded {
-    fit: FitId,
-    keep: Keep,
-    width: usize,
-    values: Vec<f64>,
-}
-
-impl Encoded {
-    pub(crate) fn new(fit: FitId, keep: Keep, width: usize, values: Vec<f64>) -> Self {
-        Self { fit, keep, width, values }
-    }
-
-    pub(crate) fn unchanged(rows: &Posteriors) -> Self {
-        Self::new(FitId::default(), Keep::Rows, rows.n_classes(), rows.as_slice().to_vec())
-    }
-
-    /// The number of rows.
-    pub fn n_rows(&self) -> usize {
-        self.values.len() / self.width
-    }
-
-    /// The summary of the batch that is made of the given rows, repeats included.
-    pub fn summarize(&self, rows: &[usize]) -> Result<Summary> {
-        let n_rows = self.n_rows();
-        if rows.is_empty() {
-            return Err(ls_core::Error::NoRows.into());
-        }
-        if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
-            return Err(Error::NoSuchRow { row, n_rows });
-        }
-        let row = |&index: &usize| &self.values[index * self.width..][..self.width];
-        let content = match self.keep {
-            Keep::Sums => Content::sums(rows.iter().map(row), self.width),
-            Keep::Rows => {
-                let panel = |block: &[usize]| Panel::from_rows(block.iter().map(row), self.width);
-                Content::Rows(rows.chunks(Panel::MAX_ROWS).map(panel).collect())
-            }
-        };
-        Ok(Summary { fit: self.fit, n_rows: rows.len(), content })
-    }
-
-    /// The summary of all the rows.
-    pub fn summarize_all(&self) -> Summary {
-        let content = match self.keep {
-            Keep::Sums => Content::sums(self.values.chunks_exact(self.width), self.width),
-            Keep::Rows => Content::Rows(Panel::split(&self.values, self.width).collect()),
-        };
-        Summary { fit: self.fit, n_rows: self.n_rows(), content }
-    }
-}
-
 /// What one quantifier needs to know about one batch: a few sums for moment matching, and the
 /// encoded rows for other methods.
 #[derive(Clone, Debug)]
@@ -104,20 +31,16 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug)]
-enum Content {
+pub(crate) enum Content {
     Sums(Vec<f64>),
     Rows(Vec<Panel>),
 }
 
-impl Content {
-    fn sums<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize) -> Self {
-        let mut sums = vec![0.0; width];
-        rows.for_each(|row| add(&mut sums, row));
-        Self::Sums(sums)
-    }
-}
-
 impl Summary {
+    pub(crate) fn new(fit: FitId, n_rows: usize, content: Content) -> Self {
+        Self { fit, n_rows, content }
+    }
+
     /// The number of rows that it stands for.
     pub fn n_rows(&self) -> usize {
         self.n_rows
@@ -151,18 +74,19 @@ impl Summary {
         }
     }
 
-    pub(crate) fn panels(&self, fit: FitId) -> Result<&[Panel]> {
+    pub(crate) fn panels(&self, fit: FitId, width: usize) -> Result<&[Panel]> {
         match &self.content {
-            Content::Rows(panels) if self.fit == fit => Ok(panels),
+            Content::Rows(panels) if self.fit == fit && self.width() == width => Ok(panels),
             _ => Err(Error::DifferentFit),
         }
     }
 
     pub(crate) fn to_posteriors(&self) -> Result<Posteriors> {
         let mut values = Vec::new();
-        self.panels(FitId::default())?.iter().for_each(|panel| panel.append_rows_to(&mut values));
-        let width = values.len() / self.n_rows;
-        posteriors_from(values, width)
+        self.panels(FitId::default(), self.width())?
+            .iter()
+            .for_each(|panel| panel.append_rows_to(&mut values));
+        posteriors_from(values, self.width())
     }
 }
 

@@ -7,6 +7,7 @@ use ls_adapt::{
 };
 use ls_io::{FeatureReader, Input, LabelledFeatures, PredictionWriter, Side};
 
+use crate::analysis::{Analysis, DEFAULT_LEVEL};
 use crate::failure::{Result, about, usage};
 use crate::files::{Inputs, frame, is_stdout};
 use crate::flags::FileFlags;
@@ -35,7 +36,7 @@ pub struct Adapt {
     #[arg(long, default_value = "logistic", help = super::classifiers_help())]
     classifier: String,
 
-    #[arg(long, default_value = "pacc", help = super::methods_help())]
+    #[arg(long, default_value = "auto", help = super::methods_help())]
     method: String,
 
     /// How the weights reach the classifier
@@ -61,6 +62,10 @@ pub struct Adapt {
     /// Write the target's predictions
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+
+    /// Skip the intervals and the tests
+    #[arg(long)]
+    point_only: bool,
 
     /// Print JSON
     #[arg(long)]
@@ -145,21 +150,17 @@ impl Adapt {
         let validated = validation.run(&learner, &data).map_err(about(train.name()))?;
         let (unadapted, quantifier) =
             (validated.classifier(), method.fit(validated.holdout()).map_err(about(train.name()))?);
-        let mut summary = None::<ls_quantify::Summary>;
+        let mut analysis = Analysis::new(
+            &*quantifier,
+            validated.holdout(),
+            (!self.point_only).then_some(DEFAULT_LEVEL),
+        );
         let repairs = for_each_chunk(&target, reader, &preprocessor, |x, _| {
             let posteriors = unadapted.predict_proba(x).map_err(about(target.name()))?;
-            let part = quantifier.encode(&posteriors)?.summarize_all();
-            match &mut summary {
-                Some(total) => total.merge(part)?,
-                None => summary = Some(part),
-            }
-            Ok(())
+            analysis.add(&posteriors, &[(0, (0..x.n_rows()).collect())])
         })?;
-        let summary = summary.expect("a table has rows");
-        let estimate = quantifier
-            .solve(&summary)
-            .map_err(about(target.name()))?
-            .with_warnings(validated.warnings().iter().cloned());
+        let mut finding = analysis.finish().map_err(about(target.name()))?.remove(0);
+        let estimate = finding.estimate.with_warnings(validated.warnings().iter().cloned());
 
         let pair = Prefitted::new(ls_adapt::FittedClassifierQuantifier::new(
             unadapted.clone(),
@@ -200,7 +201,8 @@ impl Adapt {
         }
         writer.map(PredictionWriter::finish).transpose()?;
 
-        let mut report = Report::new(&self.method, summary.n_rows(), &classes, adapted.estimate());
+        finding.estimate = adapted.estimate().clone();
+        let mut report = Report::new(&self.method, &classes, &finding);
         report.weights = adapted.weights().to_vec();
         report.warn(preprocessor.warnings());
         report.warn(&repairs.warnings("the target"));

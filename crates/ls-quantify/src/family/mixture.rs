@@ -2,37 +2,69 @@
 //! `Σ_rows ln Σ_k q(k) L(row, k)` over the prior `q`.
 
 use std::fmt::Debug;
+use std::sync::OnceLock;
 
 use ls_core::{Posteriors, Prior};
-use ls_kernels::{Panel, ln, sum, vectorized};
 
 use super::few_rows_warning;
 use crate::confusion::Prediction;
+use crate::encoded::{Encoded, Keep, RowFeatures};
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
+use crate::interval::{Covers, Interval, Readouts};
 use crate::quantifier::Quantifier;
-use crate::solve::{Concave, maximize};
-use crate::summary::{Encoded, FitId, Keep, Summary};
+use crate::solve::{Concave, MixtureSum, Solution, maximize};
+use crate::summary::{FitId, Summary};
 use crate::warning::Warning;
 
-/// Stands in for a mixture likelihood of 0, so that a step which causes one is finite and refused.
-const SMALLEST_LIKELIHOOD: f64 = 1e-140;
+/// The interval's features are posteriors under the estimate, mixed with this much of a uniform
+/// prior, so that a class that seems absent still has a feature.
+const SMOOTHING: f64 = 0.1;
 
 /// What is particular to one mixture-likelihood method.
 pub(crate) trait Likelihoods: Debug + Send + Sync {
     /// The likelihood of each row under each class, row by row, up to a factor per row.
     fn per_row(&self, rows: &Posteriors) -> Vec<f64>;
+
+    /// Holdout rows with likelihoods that they did not help to fit.
+    fn out_of_sample(&self, holdout: &Holdout) -> (Holdout, Vec<f64>) {
+        (holdout.clone(), self.per_row(holdout.posteriors()))
+    }
+
+    /// The prior that the weights are relative to.
+    fn source_prior<'a>(&self, holdout: &'a Holdout) -> &'a Prior {
+        holdout.label_prior()
+    }
+
+    /// The posteriors that the weights apply to.
+    fn source_posteriors(&self, holdout: &Holdout, rows: &Posteriors) -> Result<Posteriors> {
+        holdout.to_label_prior(rows)
+    }
+
+    /// The method's answer, given the mean log-likelihood of `n_rows` rows and its maximum.
+    fn refine(
+        &self,
+        _log_likelihood: &mut dyn Concave,
+        _n_rows: usize,
+        maximum: Solution,
+    ) -> Solution {
+        maximum
+    }
+
+    fn covers(&self, _holdout: &Holdout) -> Covers {
+        Covers::PopulationPrior
+    }
 }
 
-/// A fitted mixture-likelihood method, such as [`Em`](crate::Em).
-///
-/// Its source prior is the holdout's training prior.
+/// A fitted mixture-likelihood method, such as [`Em`](crate::Em). Its summaries hold one number
+/// per row and class.
 #[derive(Debug)]
 pub struct FittedMixture {
     fit: FitId,
     holdout: Holdout,
     likelihoods: Box<dyn Likelihoods>,
+    out_of_sample: OnceLock<(Holdout, Vec<f64>)>,
     warnings: Vec<Warning>,
 }
 
@@ -46,8 +78,64 @@ impl FittedMixture {
         let mut warnings = holdout.confusion(Prediction::Soft).warnings.clone();
         warnings.extend(warning);
         let (fit, holdout) = (holdout.fit_id(settings), holdout.clone());
-        Self { fit, holdout, likelihoods: Box::new(likelihoods), warnings }
+        Self {
+            fit,
+            holdout,
+            likelihoods: Box::new(likelihoods),
+            out_of_sample: OnceLock::new(),
+            warnings,
+        }
     }
+
+    fn log_likelihood<'a>(&self, summary: &'a Summary) -> Result<MixtureSum<'a>> {
+        Ok(MixtureSum::log_likelihood(
+            summary.panels(self.fit, self.holdout.n_classes())?,
+            summary.n_rows(),
+        ))
+    }
+
+    fn solve_with(&self, log_likelihood: &mut dyn Concave, n_rows: usize) -> Result<Estimate> {
+        let source_prior = self.likelihoods.source_prior(&self.holdout);
+        let maximum = maximize(log_likelihood, source_prior);
+        let solution = self.likelihoods.refine(log_likelihood, n_rows, maximum);
+        let target_prior = Prior::from_counts(solution.point.iter().copied())?;
+        Ok(Estimate::from_prior(source_prior.clone(), target_prior)?
+            .with_warnings(solution.warning())
+            .with_warnings(few_rows_warning(n_rows, source_prior.len()))
+            .with_warnings(self.warnings.iter().cloned()))
+    }
+
+    fn interval_with(
+        &self,
+        log_likelihood: &mut dyn Concave,
+        n_rows: usize,
+        estimate: &Estimate,
+        level: f64,
+    ) -> Result<Interval> {
+        let prior = self.holdout.checked_prior(estimate)?;
+        let smoothed: Vec<f64> =
+            prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
+        let mut mean = vec![0.0; prior.len()];
+        log_likelihood.evaluate(&smoothed, &mut mean);
+        mean.iter_mut().zip(&smoothed).for_each(|(gradient, share)| *gradient *= share);
+
+        // Computed outside the lock: it uses threads, which may themselves come to wait for this lock.
+        if self.out_of_sample.get().is_none() {
+            let _ = self.out_of_sample.set(self.likelihoods.out_of_sample(&self.holdout));
+        }
+        let (holdout, likelihoods) = self.out_of_sample.wait();
+        let readouts = Readouts::new(holdout, &bayes_rule(likelihoods.clone(), &smoothed));
+        readouts.interval(&mean, n_rows, prior, level, self.likelihoods.covers(&self.holdout))
+    }
+}
+
+/// Turns likelihoods, given row by row, into posteriors under a prior with no share of 0.
+pub(crate) fn bayes_rule(mut rows: Vec<f64>, prior: &[f64]) -> Vec<f64> {
+    for row in rows.chunks_exact_mut(prior.len()) {
+        let evidence = ls_kernels::dot(row, prior);
+        row.iter_mut().zip(prior).for_each(|(value, share)| *value *= share / evidence);
+    }
+    rows
 }
 
 impl Quantifier for FittedMixture {
@@ -57,69 +145,24 @@ impl Quantifier for FittedMixture {
 
     fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
         self.holdout.check_target(posteriors)?;
-        Ok(posteriors.clone())
+        self.likelihoods.source_posteriors(&self.holdout, posteriors)
     }
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        Ok(Encoded::new(self.fit, Keep::Rows, rows.n_classes(), self.likelihoods.per_row(rows)))
+        Ok(Encoded::new(
+            self.fit,
+            Keep::Rows,
+            rows.n_rows(),
+            RowFeatures::values(self.likelihoods.per_row(rows)),
+        ))
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
-        let source_prior = self.holdout.training_prior();
-        let solution = maximize(&mut LogLikelihood::new(summary.panels(self.fit)?), source_prior);
-        let target_prior = Prior::from_counts(solution.point.iter().copied())?;
-        Ok(Estimate::from_prior(source_prior.clone(), target_prior)?
-            .with_warnings(solution.warning())
-            .with_warnings(few_rows_warning(summary.n_rows(), source_prior.len()))
-            .with_warnings(self.warnings.iter().cloned()))
-    }
-}
-
-/// The mean log-likelihood of a batch.
-struct LogLikelihood<'a> {
-    panels: &'a [Panel],
-    n_rows: f64,
-    mixture: Panel,
-    scaled: Panel,
-}
-
-impl<'a> LogLikelihood<'a> {
-    fn new(panels: &'a [Panel]) -> Self {
-        let n_rows = panels.iter().map(Panel::n_rows).sum::<usize>() as f64;
-        Self { panels, n_rows, mixture: Panel::default(), scaled: Panel::default() }
+        self.solve_with(&mut self.log_likelihood(summary)?, summary.n_rows())
     }
 
-    /// Leaves `factor / Σ_k q(k) L(row, k)` in `self.mixture`.
-    fn invert_mixture(&mut self, panel: &Panel, q: &[f64], factor: f64) {
-        panel.combine(q, &mut self.mixture);
-        let mixture = self.mixture.column_mut(0);
-        vectorized(
-            #[inline(always)]
-            || mixture.iter_mut().for_each(|x| *x = factor / x.max(SMALLEST_LIKELIHOOD)),
-        );
-    }
-}
-
-impl Concave for LogLikelihood<'_> {
-    fn evaluate(&mut self, q: &[f64], gradient: &mut [f64]) -> f64 {
-        let mut value = 0.0;
-        gradient.fill(0.0);
-        for panel in self.panels {
-            self.invert_mixture(panel, q, 1.0);
-            panel.add_cross(&self.mixture, gradient);
-            ln(self.mixture.column_mut(0));
-            value -= sum(self.mixture.column(0));
-        }
-        gradient.iter_mut().for_each(|sum| *sum /= self.n_rows);
-        value / self.n_rows
-    }
-
-    fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut [f64]) {
-        for panel in self.panels {
-            self.invert_mixture(panel, q, self.n_rows.sqrt().recip());
-            panel.scale_rows(classes, self.mixture.column(0), &mut self.scaled);
-            self.scaled.add_gram(out);
-        }
+    fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
+        self.interval_with(&mut self.log_likelihood(summary)?, summary.n_rows(), estimate, level)
     }
 }

@@ -4,7 +4,7 @@ mod mixture;
 mod moments;
 
 pub use mixture::FittedMixture;
-pub(crate) use mixture::Likelihoods;
+pub(crate) use mixture::{Likelihoods, bayes_rule};
 pub(crate) use moments::Matching;
 pub use moments::{FittedMoments, FittedWeights};
 

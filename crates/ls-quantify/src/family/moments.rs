@@ -1,4 +1,4 @@
-//! Moment matching: average a feature of each row, then solve a small problem.
+//! Moment matching: average some features of each row, then solve a small problem.
 
 use std::fmt::Debug;
 
@@ -6,19 +6,32 @@ use ls_core::Posteriors;
 
 use super::few_rows_warning;
 use crate::confusion::Prediction;
+use crate::encoded::{Encoded, Keep, RowFeatures};
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
+use crate::interval::{self, Covers, Interval};
 use crate::quantifier::{ImportanceWeightQuantifier, Quantifier, forward_quantifier};
-use crate::summary::{Encoded, FitId, Keep, Summary};
+use crate::summary::{FitId, Summary};
 
 /// What is particular to one moment-matching method.
 pub(crate) trait Matching: Debug + Send + Sync {
-    /// The estimate for a target with this mean prediction.
+    /// The estimate for a target with these mean features: one prediction per class, then any others.
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate>;
+
+    /// The features, for a method that has more than the prediction. They start with the
+    /// posterior, which the interval needs.
+    fn features(&self, _rows: &Posteriors) -> Option<RowFeatures> {
+        None
+    }
+
+    /// Whether the method allows for the classifier's errors.
+    fn is_adjusted(&self) -> bool {
+        true
+    }
 }
 
-/// A fitted moment-matching method, such as [`Acc`](crate::Acc).
+/// A fitted moment-matching method, such as [`Acc`](crate::Acc). Its summaries hold only sums.
 ///
 /// Its source prior is the holdout's label frequency.
 #[derive(Debug)]
@@ -27,6 +40,7 @@ pub struct FittedMoments {
     holdout: Holdout,
     prediction: Prediction,
     matching: Box<dyn Matching>,
+    n_features: usize,
 }
 
 impl FittedMoments {
@@ -36,23 +50,31 @@ impl FittedMoments {
         prediction: Prediction,
         matching: impl Matching + 'static,
     ) -> Self {
-        let (fit, holdout) = (holdout.fit_id(settings), holdout.clone());
-        Self { fit, holdout, prediction, matching: Box::new(matching) }
+        let first_row = holdout.posteriors().select(&[0]).expect("a holdout has rows");
+        let n_features = matching
+            .features(&first_row)
+            .map_or(holdout.n_classes(), |row| row.values.len() + row.n_cells);
+        Self {
+            fit: holdout.fit_id(settings),
+            holdout: holdout.clone(),
+            prediction,
+            matching: Box::new(matching),
+            n_features,
+        }
     }
 
-    fn solve_sums(&self, sums: &[f64], n_rows: usize) -> Result<Estimate> {
-        let mean: Vec<f64> = sums.iter().map(|sum| sum / n_rows as f64).collect();
-        let estimate = self.matching.solve(&self.holdout, &mean)?;
-        Ok(estimate
-            .with_warnings(few_rows_warning(n_rows, self.holdout.n_classes()))
-            .with_warnings(self.holdout.confusion(self.prediction).warnings.iter().cloned()))
+    fn mean(&self, summary: &Summary) -> Result<Vec<f64>> {
+        Ok(summary
+            .sums(self.fit, self.n_features)?
+            .iter()
+            .map(|sum| sum / summary.n_rows() as f64)
+            .collect())
     }
 }
 
 impl Quantifier for FittedMoments {
     fn estimate(&self, target: &Posteriors) -> Result<Estimate> {
-        self.holdout.check_target(target)?;
-        self.solve_sums(&self.prediction.sum(target), target.n_rows())
+        self.solve(&self.encode(target)?.summarize_all())
     }
 
     fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
@@ -61,11 +83,33 @@ impl Quantifier for FittedMoments {
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        Ok(Encoded::new(self.fit, Keep::Sums, rows.n_classes(), self.prediction.per_row(rows)))
+        let features = self.matching.features(rows).unwrap_or_else(|| match self.prediction {
+            Prediction::Hard => RowFeatures::cells(rows.predicted(), rows.n_classes()),
+            Prediction::Soft => RowFeatures::values(rows.as_slice().to_vec()),
+        });
+        Ok(Encoded::new(self.fit, Keep::Sums, rows.n_rows(), features))
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
-        self.solve_sums(summary.sums(self.fit, self.holdout.n_classes())?, summary.n_rows())
+        let estimate = self.matching.solve(&self.holdout, &self.mean(summary)?)?;
+        Ok(estimate
+            .with_warnings(few_rows_warning(summary.n_rows(), self.holdout.n_classes()))
+            .with_warnings(self.holdout.confusion(self.prediction).warnings.iter().cloned()))
+    }
+
+    fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
+        let (mean, prior) = (self.mean(summary)?, self.holdout.checked_prior(estimate)?);
+        if !self.matching.is_adjusted() {
+            return interval::binomial(summary.n_rows(), prior, level);
+        }
+        let readouts = self.holdout.readouts(self.prediction);
+        readouts.interval(
+            &mean[..prior.len()],
+            summary.n_rows(),
+            prior,
+            level,
+            Covers::PopulationPrior,
+        )
     }
 }
 

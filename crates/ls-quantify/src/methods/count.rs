@@ -53,6 +53,10 @@ impl_method!(Cc, Pcc);
 struct Count;
 
 impl Matching for Count {
+    fn is_adjusted(&self) -> bool {
+        false
+    }
+
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
         Estimate::from_prior(
             holdout.label_prior().clone(),

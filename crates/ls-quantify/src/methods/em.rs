@@ -1,11 +1,12 @@
 //! Maximum likelihood on the posteriors (Saerens, Latinne and Decaestecker 2002).
 
-use ls_core::Posteriors;
+use ls_core::{Posteriors, Prior};
 
 use super::impl_method;
 use crate::error::Result;
 use crate::family::{FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
+use crate::interval::Covers;
 use crate::warning::{Warning, WarningKind};
 
 /// The mean posterior contradicts the training prior if it is off by this many standard errors,
@@ -52,6 +53,18 @@ struct Ratios {
 }
 
 impl Likelihoods for Ratios {
+    fn source_prior<'a>(&self, holdout: &'a Holdout) -> &'a Prior {
+        holdout.training_prior()
+    }
+
+    fn source_posteriors(&self, _: &Holdout, rows: &Posteriors) -> Result<Posteriors> {
+        Ok(rows.clone())
+    }
+
+    fn covers(&self, holdout: &Holdout) -> Covers {
+        if holdout.is_calibrated() { Covers::PopulationPrior } else { Covers::SamplingNoise }
+    }
+
     fn per_row(&self, rows: &Posteriors) -> Vec<f64> {
         let mut values = rows.as_slice().to_vec();
         for row in values.chunks_exact_mut(rows.n_classes()) {
@@ -78,6 +91,6 @@ fn check_training_prior(holdout: &Holdout) -> Result<Option<Warning>> {
         gaps[k].abs() > (STANDARD_ERRORS * squares[k].sqrt()).max(NOTABLE_GAP * smaller_side as f64)
     });
     let message = "the mean posterior on the holdout contradicts the training prior, which biases \
-                   EM; state the prior that the classifier was trained under, or calibrate";
+                   EM; state the prior that the classifier was trained under, or calibrate with a bias, as em-bcts does";
     Ok(Warning::about(WarningKind::TrainingPriorMismatch, contradicted, message))
 }

@@ -21,6 +21,22 @@ pub enum Solver {
     ExactProject,
 }
 
+impl std::str::FromStr for Solver {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "constrained" => Ok(Self::Constrained),
+            "exact-clip" => Ok(Self::ExactClip),
+            "exact-project" => Ok(Self::ExactProject),
+            _ => Err(Error::Spec {
+                spec: name.to_owned(),
+                problem: "the solvers are constrained, exact-clip and exact-project".to_owned(),
+            }),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) enum Inversion {
     Constrained(LeastSquares, Domain),

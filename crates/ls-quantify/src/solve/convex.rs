@@ -49,7 +49,7 @@ impl Point {
         Self { gradient: vec![0.0; q.len()], q, value: 0.0 }
     }
 
-    fn evaluate(&mut self, f: &mut impl Concave) {
+    fn evaluate(&mut self, f: &mut dyn Concave) {
         self.value = f.evaluate(&self.q, &mut self.gradient) - self.q.iter().sum::<f64>();
     }
 
@@ -65,7 +65,7 @@ impl Point {
 }
 
 /// The maximum of `f` on the simplex, up to scale, from a start with no share of 0.
-pub(crate) fn maximize(f: &mut impl Concave, start: &[f64]) -> Solution {
+pub(crate) fn maximize(f: &mut dyn Concave, start: &[f64]) -> Solution {
     let (mut here, mut next) = (Point::new(start.to_vec()), Point::new(start.to_vec()));
     here.evaluate(f);
     for _ in 0..WARM_UP_STEPS {
@@ -94,7 +94,7 @@ struct Newton {
 
 impl Newton {
     /// The way to the maximum of the quadratic model of `f` at `here`.
-    fn direction(&mut self, f: &mut impl Concave, here: &Point) -> Vec<f64> {
+    fn direction(&mut self, f: &mut dyn Concave, here: &Point) -> Vec<f64> {
         let Point { q, gradient, .. } = here;
         let classes: Vec<usize> =
             (0..q.len()).filter(|&k| q[k] > 0.0 || gradient[k] > 1.0).collect();
@@ -119,7 +119,7 @@ impl Newton {
 }
 
 /// Backtracks along `direction` until the value rises enough, leaving the point in `next`.
-fn line_search(f: &mut impl Concave, here: &Point, direction: &[f64], next: &mut Point) -> bool {
+fn line_search(f: &mut dyn Concave, here: &Point, direction: &[f64], next: &mut Point) -> bool {
     let slope: f64 = direction.iter().zip(&here.gradient).map(|(d, g)| d * (g - 1.0)).sum();
     let noise = VALUE_NOISE * (1.0 + here.value.abs());
     let largest_gradient = here.largest_gradient().max(LARGEST_GRADIENT);

@@ -13,7 +13,7 @@ const TIE_BREAK: std::ops::Range<f64> = 1e-10..1e-8;
 
 /// `MᵀM`, for a matrix that is given column by column.
 pub(crate) fn gram(columns: &[f64], n_columns: usize) -> Vec<f64> {
-    let height = columns.len() / n_columns;
+    let height = columns.len() / n_columns.max(1);
     let column = |j: usize| &columns[j * height..][..height];
     let mut gram = vec![0.0; n_columns * n_columns];
     for i in 0..n_columns {

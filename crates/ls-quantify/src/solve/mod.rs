@@ -2,10 +2,12 @@
 
 mod convex;
 mod least_squares;
+mod objective;
 mod quadratic;
 
 pub(crate) use convex::{Concave, maximize};
-pub(crate) use least_squares::{LeastSquares, gram};
+pub(crate) use least_squares::{LeastSquares, NormalEquations, gram};
+pub(crate) use objective::{MixtureSum, Shape};
 pub(crate) use quadratic::{Domain, Quadratic};
 
 use crate::warning::{Warning, WarningKind};

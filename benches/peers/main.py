@@ -1,0 +1,43 @@
+"""Measures labelshift against its peers. Run it through benches/run."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import accuracy
+import trust
+from datasets import Data
+from harness import ROOT
+
+SECTIONS: dict[str, Callable[[Data], str]] = {
+    "accuracy": accuracy.accuracy,
+    "coverage": trust.coverage,
+    "tests": trust.tests,
+}
+
+
+def write(name: str, text: str) -> None:
+    """Replaces a marked section, in whichever page of the manual has it."""
+    section = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
+    for page in ROOT.glob("docs/*.md"):
+        page.write_text(section.sub(lambda _: text + "\n", page.read_text()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, help="the folder of public data [default: built-in data]")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the sections to measure")
+    parser.add_argument("--write", action="store_true", help="put the tables into docs/")
+    arguments = parser.parse_args()
+    if arguments.data and not (arguments.data / "tabular").is_dir():
+        parser.error(f"{arguments.data} has no folder called tabular")
+    for name in arguments.only:
+        text = SECTIONS[name](Data(arguments.data))
+        print(f"## {name}\n\n{text}\n", flush=True)
+        if arguments.write:
+            write(name, text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The peers' methods, fitted on posteriors that are already there."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from datasets import Scores
+from harness import Array
+from quapy.method import aggregative
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+Estimator = Callable[[Array], Any]
+
+
+class Identity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier whose features are its probabilities."""
+
+    def fit(self, x: Array, y: Array) -> "Identity":
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict_proba(self, x: Array) -> Array:
+        return x
+
+    def predict(self, x: Array) -> Any:
+        return x.argmax(axis=1)
+
+
+def quapy_method(method: str, classifier: Any, **settings: Any) -> Any:
+    """QuaPy's counterpart of one of our methods, at its defaults."""
+    if method in ("cc", "em"):
+        settings.pop("val_split", None)
+    make = {
+        "cc": aggregative.CC,
+        "acc": aggregative.ACC,
+        "pacc": aggregative.PACC,
+        "bbse-hard": aggregative.BBSEhard,
+        "bbse-soft": aggregative.BBSEsoft,
+        "rlls": aggregative.RLLS,
+        "em": aggregative.EMQ,
+        "em-bcts": aggregative.EMQ.EMQ_BCTS,
+        "kdey": aggregative.KDEyML,
+    }[method]
+    return make(classifier, **settings)
+
+
+def quapy(method: str, scores: Scores) -> Any:
+    """A fitted QuaPy method. Its calibration fails on a probability of 0, so those become 1e-12."""
+    x, y = without_zeros(scores.holdout) if method == "em-bcts" else scores.holdout, scores.holdout_labels
+    return quapy_method(method, Identity().fit(x, y), fit_classifier=False, val_split=(x, y)).fit(x, y)
+
+
+def without_zeros(rows: Array) -> Array:
+    return np.where(rows == 0, 1e-12, rows)

@@ -1,0 +1,78 @@
+//! The work that peers do too.
+
+use ls_adapt::{
+    ClassifierQuantifier, Dataset, Features, LabelShiftedClassifier, Learner, Logistic,
+    RandomForest,
+};
+use ls_core::ndarray::Axis;
+use ls_core::{Posteriors, Weights};
+use ls_eval::metrics::accuracy;
+use ls_quantify::{Acc, WarningKind, registry};
+use serde_json::{Value, json};
+
+use crate::arrays::Arrays;
+use crate::{Result, seconds};
+
+/// Each batch's estimate, and its accuracy once corrected.
+pub fn estimates(arrays: &Arrays, method: &str) -> Result<Value> {
+    let quantifier = registry::method(method)?.fit(&arrays.holdout()?)?;
+    let (pool, labels) = (arrays.posteriors("pool")?, arrays.indices("pool_labels")?);
+    let (encoded, source) = (quantifier.encode(&pool)?, quantifier.source_posteriors(&pool)?);
+    let (mut priors, mut accuracies) = (Vec::new(), Vec::new());
+    for rows in arrays.batches()? {
+        let estimate = quantifier.solve(&encoded.summarize(&rows)?)?;
+        if estimate.warnings().iter().any(|warning| warning.kind() == WarningKind::NotConverged) {
+            return Err(format!("{method} did not converge").into());
+        }
+        let labels: Vec<usize> = rows.iter().map(|&row| labels[row]).collect();
+        accuracies.push(accuracy(&labels, &source.select(&rows)?.reweight(estimate.weights())?)?);
+        priors.push(estimate.target_prior().to_vec());
+    }
+    Ok(json!({ "priors": priors, "accuracies": accuracies }))
+}
+
+/// Both times start from plain arrays, so they include copying and checking them.
+pub fn per_batch(arrays: &Arrays, method: &str) -> Result<Value> {
+    let (method, pool) = (registry::method(method)?, arrays.matrix("pool")?);
+    let (scores, labels) = (arrays.matrix("holdout")?, arrays.indices("holdout_labels")?);
+    let fit =
+        || Ok(method.fit(&ls_quantify::Holdout::new(Posteriors::new(scores.clone())?, &labels)?)?);
+    let (fit_seconds, quantifier) = (seconds(fit)?, fit()?);
+    let batches: Vec<_> = arrays.batches()?.iter().map(|rows| pool.select(Axis(0), rows)).collect();
+    let all = seconds(|| {
+        batches
+            .iter()
+            .try_for_each(|batch| Ok(drop(quantifier.estimate(&Posteriors::new(batch.clone())?)?)))
+    })?;
+    Ok(json!({ "fit": fit_seconds, "batch": all / batches.len() as f64 }))
+}
+
+pub fn adapter(arrays: &Arrays) -> Result<Value> {
+    let (x, labels) = (Features::from_array(arrays.matrix("x")?)?, arrays.indices("y")?);
+    let target = Features::from_array(arrays.matrix("target")?)?;
+    let settings = LabelShiftedClassifier::new(
+        Logistic::new(),
+        ClassifierQuantifier::new(Logistic::new(), Acc::new()),
+    );
+    let whole = seconds(|| Ok(settings.fit(&x, &labels)?.predict(&target)?))?;
+    let adapter = settings.fit(&x, &labels)?;
+    let further = seconds(|| Ok(adapter.get_classifier(&target)?))?;
+
+    // The losses are compared at the peer's weights. These rows' posteriors give our coefficients.
+    let classifier = Logistic::new()
+        .fit(&Dataset::new(x, &labels)?, &Weights::new(arrays.matrix("weights")?)?)?;
+    let probes = classifier.predict_proba(&Features::from_array(arrays.matrix("probes")?)?)?;
+    Ok(json!({ "whole": whole, "further": further, "probes": probes.rows().collect::<Vec<_>>() }))
+}
+
+pub fn forest(arrays: &Arrays) -> Result<Value> {
+    let data = Dataset::new(Features::from_array(arrays.matrix("x")?)?, &arrays.indices("y")?)?;
+    let (target, weights) =
+        (Features::from_array(arrays.matrix("target")?)?, Weights::new(arrays.matrix("weights")?)?);
+    let mut predicted = Vec::new();
+    let whole = seconds(|| {
+        predicted = RandomForest::new().fit(&data, &weights)?.predict_proba(&target)?.predicted();
+        Ok(())
+    })?;
+    Ok(json!({ "whole": whole, "predicted": predicted }))
+}

@@ -1,0 +1,80 @@
+use ls_core::Posteriors;
+
+use super::{Calibration, Calibrator};
+use crate::encoded::Encoded;
+use crate::error::Result;
+use crate::estimate::Estimate;
+use crate::holdout::Holdout;
+use crate::interval::Interval;
+use crate::quantifier::{Method, Quantifier};
+use crate::summary::Summary;
+
+/// Any method, with a calibration in front of it. `Calibrated::new(Calibration::Bcts, Em::new())`
+/// is EM-BCTS.
+///
+/// Its weights apply to the calibrated posteriors, which [`Quantifier::source_posteriors`] gives.
+#[derive(Clone, Debug)]
+pub struct Calibrated<M> {
+    calibration: Calibration,
+    method: M,
+}
+
+impl<M: Method> Calibrated<M> {
+    /// Puts `calibration` in front of `method`.
+    pub fn new(calibration: Calibration, method: M) -> Self {
+        Self { calibration, method }
+    }
+
+    /// Fits the calibration, and then the method on the calibrated holdout.
+    pub fn fit(&self, holdout: &Holdout) -> Result<FittedCalibrated> {
+        let calibrator = self.calibration.fit(holdout)?;
+        Ok(FittedCalibrated {
+            inner: self.method.fit(&calibrator.calibrated_holdout()?)?,
+            calibrator,
+        })
+    }
+}
+
+impl<M: Method> Method for Calibrated<M> {
+    fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+        Ok(Box::new(Self::fit(self, holdout)?))
+    }
+}
+
+/// A fitted [`Calibrated`] method.
+pub struct FittedCalibrated {
+    calibrator: Calibrator,
+    inner: Box<dyn Quantifier>,
+}
+
+impl FittedCalibrated {
+    /// The calibration in front of the method.
+    pub fn calibrator(&self) -> &Calibrator {
+        &self.calibrator
+    }
+}
+
+impl Quantifier for FittedCalibrated {
+    fn estimate(&self, target: &Posteriors) -> Result<Estimate> {
+        Ok(self
+            .inner
+            .estimate(&self.calibrator.calibrate(target)?)?
+            .with_warnings(self.calibrator.warning()))
+    }
+
+    fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
+        self.inner.source_posteriors(&self.calibrator.calibrate(posteriors)?)
+    }
+
+    fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
+        self.inner.encode(&self.calibrator.calibrate(rows)?)
+    }
+
+    fn solve(&self, summary: &Summary) -> Result<Estimate> {
+        Ok(self.inner.solve(summary)?.with_warnings(self.calibrator.warning()))
+    }
+
+    fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
+        self.inner.interval(summary, estimate, level)
+    }
+}
