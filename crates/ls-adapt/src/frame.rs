@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 
 use crate::error::{Error, Result, check_count};
 use crate::features::Features;
@@ -111,5 +112,21 @@ impl Frame {
     fn insert(&mut self, name: String, values: Values) {
         self.positions.insert(name.clone(), self.columns.len());
         self.columns.push((name, values));
+    }
+}
+
+impl Hash for Frame {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for (name, values) in &self.columns {
+            name.hash(state);
+            match values {
+                Values::Numbers(values) => values
+                    .iter()
+                    .map(|value| value.unwrap_or(f64::NAN).to_bits())
+                    .collect::<Vec<_>>()
+                    .hash(state),
+                Values::Text(values) => values.hash(state),
+            }
+        }
     }
 }

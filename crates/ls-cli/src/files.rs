@@ -10,7 +10,8 @@ use crate::failure::{Failure, Result};
 
 /// The inputs of one command.
 pub struct Inputs {
-    options: Options,
+    /// How the files that are opened next are read.
+    pub options: Options,
     outputs: Vec<std::path::PathBuf>,
     opened: Vec<Input>,
     has_read_stdin: bool,

@@ -1,6 +1,7 @@
 //! The `labelshift` command: arguments, files and printing. The mathematics is in the libraries.
 
 mod analysis;
+mod builtin;
 mod commands;
 mod failure;
 mod files;
@@ -24,9 +25,9 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
 
-    /// The seed of everything random
-    #[arg(long, global = true, default_value_t = 0, help_heading = "General")]
-    seed: u64,
+    /// The seed of everything random [default: 0]
+    #[arg(long, global = true, help_heading = "General")]
+    seed: Option<u64>,
 
     /// The number of threads, which changes no result [default: all cores]
     #[arg(long, global = true, help_heading = "General")]
@@ -39,6 +40,7 @@ enum Command {
     Correct(commands::correct::Correct),
     Estimate(commands::estimate::Estimate),
     Adapt(commands::adapt::Adapt),
+    Eval(Box<commands::eval::Eval>),
 }
 
 fn run(cli: &Cli) -> Result<()> {
@@ -46,10 +48,11 @@ fn run(cli: &Cli) -> Result<()> {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build_global()?;
     }
     match &cli.command {
-        Command::Demo(demo) => demo.run(cli.seed),
+        Command::Demo(demo) => demo.run(cli.seed.unwrap_or(0)),
         Command::Correct(correct) => correct.run(),
         Command::Estimate(estimate) => estimate.run(),
-        Command::Adapt(adapt) => adapt.run(cli.seed),
+        Command::Eval(eval) => eval.run(cli.seed),
+        Command::Adapt(adapt) => adapt.run(cli.seed.unwrap_or(0)),
     }
 }
 

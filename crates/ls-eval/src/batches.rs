@@ -92,7 +92,7 @@ impl Batches {
 }
 
 /// Whole counts that sum to `total`, by the method of largest remainders.
-pub(crate) fn apportion(prior: &Prior, total: usize) -> Vec<usize> {
+fn apportion(prior: &Prior, total: usize) -> Vec<usize> {
     let exact: Vec<f64> = prior.iter().map(|share| share * total as f64).collect();
     let mut counts: Vec<usize> = exact.iter().map(|&count| count as usize).collect();
     let mut order: Vec<usize> = (0..prior.len()).collect();

@@ -33,6 +33,27 @@ pub enum Error {
     )]
     #[non_exhaustive]
     TooManyBatches { count: f64, limit: usize },
+
+    #[error(
+        "class '{class}' has {found} rows, and a split needs 2; drop such classes with min_class_rows"
+    )]
+    #[non_exhaustive]
+    TooFewRows { class: String, found: usize },
+
+    #[error("two data sets are called '{name}'")]
+    #[non_exhaustive]
+    DuplicateName { name: String },
+
+    #[error("'{spec}': {problem}")]
+    #[non_exhaustive]
+    Spec { spec: String, problem: String },
+
+    #[error("a finished cell is damaged, or comes from other settings or data")]
+    DifferentExperiment,
+
+    /// The failure of a callback.
+    #[error(transparent)]
+    Other(Box<dyn std::error::Error + Send + Sync>),
 }
 
 pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {

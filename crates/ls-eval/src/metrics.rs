@@ -5,6 +5,7 @@
 //! `(p + ε) / (1 + K ε)`, with `ε = 1 / (2 × batch_size)`.
 
 use ls_core::{Posteriors, Prior, Weights};
+use ls_quantify::Interval;
 
 use crate::error::{Result, check_count, check_setting};
 
@@ -73,15 +74,24 @@ pub fn weight_error(truth: &Weights, estimate: &Weights) -> Result<f64> {
     mean(truth, estimate, |w, v| (v - w).powi(2))
 }
 
+/// The share of classes whose range holds the truth, and the mean width of the ranges.
+pub fn coverage_and_width(truth: &Prior, interval: &Interval) -> Result<(f64, f64)> {
+    let missed = mean(truth, interval.lower(), |p, low| f64::from(p < low))?
+        + mean(truth, interval.upper(), |p, high| f64::from(p > high))?;
+    Ok((1.0 - missed, mean(interval.lower(), interval.upper(), |low, high| high - low)?))
+}
+
 /// The share of rows whose most probable class is their label.
 pub fn accuracy(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
-    check_labels(labels, posteriors)?;
-    let right = posteriors.predicted().iter().zip(labels).filter(|(a, b)| a == b).count();
-    Ok(right as f64 / labels.len() as f64)
+    Ok(accuracy_and_f1(labels, posteriors)?[0])
 }
 
 /// The mean F1 over the classes that occur among the labels or the predictions.
 pub fn macro_f1(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
+    Ok(accuracy_and_f1(labels, posteriors)?[1])
+}
+
+pub(crate) fn accuracy_and_f1(labels: &[usize], posteriors: &Posteriors) -> Result<[f64; 2]> {
     check_labels(labels, posteriors)?;
     let (mut hits, mut mentions) =
         (vec![0.0; posteriors.n_classes()], vec![0.0; posteriors.n_classes()]);
@@ -95,7 +105,10 @@ pub fn macro_f1(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
         .zip(&mentions)
         .filter(|(_, mentions)| **mentions > 0.0)
         .map(|(hits, mentions)| 2.0 * hits / mentions);
-    Ok(scores.clone().sum::<f64>() / scores.count() as f64)
+    Ok([
+        hits.iter().sum::<f64>() / labels.len() as f64,
+        scores.clone().sum::<f64>() / scores.count() as f64,
+    ])
 }
 
 /// The mean of `−ln s(label)`, with `s` floored at 10⁻¹⁵.
@@ -127,8 +140,13 @@ fn mean_over_rows(
 
 fn check_labels(labels: &[usize], posteriors: &Posteriors) -> Result<()> {
     check_count("labels, one for each row", posteriors.n_rows(), labels.len())?;
-    Prior::from_labels(labels, posteriors.n_classes())?;
-    Ok(())
+    let largest = labels.iter().copied().max().unwrap_or(0);
+    check_setting(
+        "a label",
+        largest as f64,
+        largest < posteriors.n_classes(),
+        "a column of the posteriors",
+    )
 }
 
 fn smooth(prior: &Prior, batch_size: usize) -> Result<Prior> {

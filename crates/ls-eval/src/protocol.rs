@@ -15,7 +15,7 @@ use crate::error::{Error, Result, check_count, check_setting};
 /// list of priors has one for each.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Protocol {
-    shift: Shift,
+    pub(crate) shift: Shift,
     pub(crate) batch_size: usize,
     repeats: Option<usize>,
     pub(crate) seed: u64,
@@ -23,7 +23,7 @@ pub struct Protocol {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Shift {
+pub(crate) enum Shift {
     Grid { points: usize },
     Fixed(Vec<Prior>),
     Natural,
@@ -120,6 +120,14 @@ impl Protocol {
         Ok(Batches::new(self.clone(), labels, pool_prior, self.n_batches(n_classes)?))
     }
 
+    pub(crate) fn is_listed(&self) -> bool {
+        matches!(self.shift, Shift::Grid { .. } | Shift::Fixed(_))
+    }
+
+    pub(crate) fn n_repeats(&self) -> usize {
+        self.repeats.unwrap_or(if self.is_listed() { 1 } else { 100 })
+    }
+
     /// Checks the settings, and counts the batches.
     pub(crate) fn n_batches(&self, n_classes: usize) -> Result<usize> {
         let is_valid = (1..=Self::MAX_BATCH_SIZE).contains(&self.batch_size);
@@ -157,8 +165,8 @@ impl Protocol {
                 check_share("classes × share", *classes as f64 * share)?;
             }
         }
-        let repeats = self.repeats.unwrap_or(if listed.is_some() { 1 } else { 100 });
-        let (count, limit) = (listed.unwrap_or(1.0) * repeats as f64, Self::MAX_BATCHES);
+
+        let (count, limit) = (listed.unwrap_or(1.0) * self.n_repeats() as f64, Self::MAX_BATCHES);
         if count > limit as f64 {
             Err(Error::TooManyBatches { count, limit })
         } else {
@@ -168,7 +176,7 @@ impl Protocol {
 
     /// The prior of one batch, up to scale.
     pub(crate) fn shares(&self, batch: usize, pool_prior: &Prior, rng: &mut Rng) -> Vec<f64> {
-        let (n_classes, listed) = (pool_prior.len(), batch / self.repeats.unwrap_or(1));
+        let (n_classes, listed) = (pool_prior.len(), batch / self.n_repeats());
         let mut some_classes = |count: usize, share: f64| {
             let mut shares =
                 vec![(1.0 - count as f64 * share) / (n_classes - count) as f64; n_classes];

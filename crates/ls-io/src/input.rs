@@ -54,6 +54,11 @@ impl Input {
         self.0.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// A short file, such as one of settings, as text.
+    pub fn text(&self) -> Result<String> {
+        crate::formats::short_text(self)
+    }
+
     /// The file's bytes from the start, unpacked if they are gzip.
     pub fn bytes(&self) -> Result<Box<dyn Read + Send>> {
         let mut magic = Vec::new();

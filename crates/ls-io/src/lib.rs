@@ -19,6 +19,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;
 pub use options::{Decimal, Options};
-pub use output::{PredictionWriter, write_whole};
+pub use output::{PredictionWriter, write_table, write_whole};
 pub use scores::{LabelledScores, ScoreReader};
 pub use side::{Side, SideColumns};

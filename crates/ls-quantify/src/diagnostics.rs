@@ -165,8 +165,10 @@ impl Diagnostics {
         let cell = |c: usize| {
             let weight =
                 (squares[c] + typical_weight * typical_weight) / (expected[c] + typical_weight);
-            // The variance of the difference, with the cell's rate pooled from both samples.
-            let variance = shares[c] * weight + expected[c] / rows;
+            // Pooling the cell's rate gives the larger sample the say. Where the smaller one has more
+            // in the cell, that would understate the variance of the difference, so take their mean.
+            let pooled = shares[c] * weight + expected[c] / rows;
+            let variance = pooled.max(0.5 * (shares[c] + expected[c]) * (weight + 1.0 / rows));
             let padded = variance + IMAGINED_ROWS * (weight * weight + 1.0 / (rows * rows));
             (padded.sqrt(), variance / padded)
         };

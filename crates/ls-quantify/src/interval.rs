@@ -129,9 +129,10 @@ impl Readouts {
             coefficients.chunks_exact(n).zip(means.chunks_exact(n)).map(|(a, mean)| dot(a, mean));
         let is_identified = own_means.map(|mean| (mean - 1.0).abs() < UNIDENTIFIED).collect();
 
-        // Each class starts with one imagined error, since a small holdout may show none.
+        // Each class starts with two imagined errors, since a small holdout may show none (Agresti
+        // and Coull 1998).
         let imagined =
-            |index: usize| if index / n == index % n { 1.0 } else { 1.0 / (n - 1) as f64 };
+            |index: usize| if index / n == index % n { 2.0 } else { 2.0 / (n - 1) as f64 };
         let (mut variances, mut readouts) =
             ((0..n * n).map(imagined).collect::<Vec<_>>(), Panel::default());
         for (panel, labels) in Panel::split(rows, n).zip(holdout.labels().chunks(Panel::MAX_ROWS)) {

@@ -2,10 +2,11 @@ use clap::Args;
 use ls_adapt::{
     ClassifierQuantifier, Features, LabelShiftedClassifier, Logistic, Prefitted, Prior,
 };
-use ls_core::ndarray::Array2;
+use ls_core::ndarray::Axis;
 use ls_eval::{Protocol, metrics};
-use ls_quantify::Pacc;
+use ls_quantify::Auto;
 
+use crate::builtin;
 use crate::failure::Result;
 use crate::terminal;
 
@@ -20,7 +21,8 @@ pub struct Demo {}
 impl Demo {
     pub fn run(&self, seed: u64) -> Result<()> {
         // On whole images the classifier is right 96% of the time, and no prior can add much.
-        let (x, labels) = digits(24)?;
+        let (images, labels) = builtin::load("digits")?;
+        let x = Features::from_array(&images.view().slice_axis(Axis(1), (..3 * 8).into()) / 16.0)?;
         let (train, pool): (Vec<usize>, Vec<usize>) =
             (0..labels.len()).partition(|row| row % 2 == 0);
         let labels_of = |rows: &[usize]| rows.iter().map(|&row| labels[row]).collect::<Vec<_>>();
@@ -28,7 +30,7 @@ impl Demo {
             (x.select(&train)?, labels_of(&train), x.select(&pool)?, labels_of(&pool));
 
         let quantifier =
-            ClassifierQuantifier::new(Logistic::new(), Pacc::new()).fit(&x_train, &y_train)?;
+            ClassifierQuantifier::new(Logistic::new(), Auto::new()).fit(&x_train, &y_train)?;
         let adapter =
             LabelShiftedClassifier::new(Logistic::new(), Prefitted::new(quantifier.clone()))
                 .fit(&x_train, &y_train)?;
@@ -59,14 +61,6 @@ struct Outcome {
     estimate: ls_quantify::Estimate,
     before: f64,
     after: f64,
-}
-
-/// smartcore's 8 × 8 digits, cut to their first pixels and scaled from 0 to 1.
-pub fn digits(pixels: usize) -> Result<(Features<'static>, Vec<usize>)> {
-    let digits = smartcore::dataset::digits::load_dataset();
-    let pixel = |(row, column)| f64::from(digits.data[row * digits.num_features + column]) / 16.0;
-    let x = Features::from_array(Array2::from_shape_fn((digits.num_samples, pixels), pixel))?;
-    Ok((x, digits.target.iter().map(|&label| label as usize).collect()))
 }
 
 fn print(outcomes: &[Outcome], n_train: usize) -> Result<()> {

@@ -4,6 +4,7 @@ pub mod adapt;
 pub mod correct;
 pub mod demo;
 pub mod estimate;
+pub mod eval;
 
 /// The help of `--method`.
 fn methods_help() -> String {

@@ -8,6 +8,7 @@ use std::io::Read;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
+use crate::limits::MAX_LINE;
 use crate::row::Source;
 
 /// How a format names its columns.
@@ -33,5 +34,16 @@ pub(crate) fn open(input: &Input) -> Result<Opened> {
         [] => Err(input.error(ErrorKind::Format, "the file is empty")),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::open(input),
         _ => delimited::open(text::Text::open(input)?),
+    }
+}
+
+pub(crate) fn short_text(input: &Input) -> Result<String> {
+    let (mut reader, mut text) =
+        (text::Text::open(input)?.into_reader().take(MAX_LINE), String::new());
+    reader.read_to_string(&mut text).map_err(Error::io(input.name()))?;
+    if reader.limit() == 0 {
+        Err(input.error(ErrorKind::Limit, "the file is too long to be one of settings"))
+    } else {
+        Ok(text)
     }
 }

@@ -26,6 +26,18 @@ pub(super) fn create(
     Ok(Box::new(Delimited { writer, classes }))
 }
 
+pub(super) fn write_all(
+    destination: Destination,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(destination);
+    for row in rows {
+        row.iter().try_for_each(|cell| writer.write_field(&*inert(cell))).map_err(io_error)?;
+        writer.write_record(None::<&[u8]>).map_err(io_error)?;
+    }
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)?.commit()
+}
+
 /// Text that a spreadsheet will not run as a formula. Numbers such as `-1` stay as they are.
 fn inert(text: &str) -> Cow<'_, str> {
     let could_run = text.trim_start().starts_with(['=', '+', '-', '@']) && text.len() > 1;

@@ -32,6 +32,12 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         .map_err(Error::io(&path.display().to_string()))
 }
 
+/// Writes rows of text as CSV, whole or not at all. No cell can act as a spreadsheet formula.
+pub fn write_table(path: &Path, rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
+    delimited::write_all(Destination::open(path)?, rows)
+        .map_err(Error::io(&path.display().to_string()))
+}
+
 /// A file that appears when it is committed, or a stream, which cannot be replaced.
 enum Destination {
     File(AtomicWriteFile),

@@ -24,10 +24,10 @@ impl Kdey {
         Self { space: Space::Plain, bandwidth: 0.1 }
     }
 
-    /// A Gaussian kernel on the centred logarithms of the probabilities, with the same bandwidth.
+    /// A Gaussian kernel on the centred logarithms of the probabilities, with a bandwidth of 0.3.
     /// Inside the logarithm, 10⁻¹² is added to each probability.
     pub fn aitchison() -> Self {
-        Self { space: Space::LogRatio, bandwidth: 0.1 }
+        Self { space: Space::LogRatio, bandwidth: 0.3 }
     }
 
     /// Sets the kernel's standard deviation.

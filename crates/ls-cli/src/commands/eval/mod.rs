@@ -1,0 +1,170 @@
+mod folder;
+mod plan;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use ls_eval::{Experiment, Results};
+
+use crate::failure::{Failure, Result};
+use crate::files::Inputs;
+use crate::flags::ScoreFlags;
+use crate::terminal::{self, Progress};
+use folder::{REPORTS, RunFolder};
+use plan::{Plan, Source};
+
+/// Compare methods over data sets, and write tables and a report
+#[derive(Args)]
+#[command(after_help = "Examples:
+  labelshift eval --data builtin:digits --methods acc,rlls,em --out results
+  labelshift eval --data letter.csv --data yeast.csv --protocol dirichlet:alpha=0.1 --out results
+  labelshift eval experiment.toml --out results
+
+Run the same command again to resume a run that was stopped.")]
+pub struct Eval {
+    /// A TOML file of settings, whose keys are these flags with _ for -
+    experiment: Option<PathBuf>,
+
+    /// A table of labelled features, or builtin:digits, builtin:breast-cancer or builtin:iris
+    #[arg(long = "data", value_name = "FILE")]
+    features: Vec<PathBuf>,
+
+    /// A file of labelled, out-of-sample probabilities
+    #[arg(long, value_name = "FILE")]
+    scores: Vec<PathBuf>,
+
+    /// The labels of each --scores in turn, if they are not a column of it
+    #[arg(long, value_name = "FILE")]
+    scores_labels: Vec<PathBuf>,
+
+    /// The folder that the TOML file's paths start from [default: its own]
+    #[arg(long, value_name = "FOLDER", requires = "experiment")]
+    data_dir: Option<PathBuf>,
+
+    /// The folder for results.csv, summary.md, tables.tex and report.html
+    #[arg(long, value_name = "FOLDER")]
+    out: PathBuf,
+
+    /// Also write batches.csv: the source rows and each batch's rows, to score another tool on
+    #[arg(long)]
+    export_batches: bool,
+
+    #[command(flatten)]
+    plan: Plan,
+
+    #[command(flatten)]
+    reading: ScoreFlags,
+}
+
+impl Eval {
+    pub fn run(&self, seed: Option<u64>) -> Result<()> {
+        let outputs = REPORTS.map(|file| self.out.join(file));
+        let mut inputs = Inputs::new(
+            self.reading.options(),
+            &outputs.each_ref().map(|path| Some(path.as_path())),
+        );
+        let experiment = self.experiment(&mut inputs, seed)?;
+        experiment.check().map_err(|error| Failure::Usage(error.to_string()))?;
+
+        let folder = RunFolder::open(&self.out, experiment.record())?;
+        let (n_cells, finished) =
+            (experiment.n_cells(), folder.finished_cells(experiment.n_cells())?);
+        if !finished.is_empty() {
+            terminal::note(
+                "note",
+                format_args!("resuming: {} of {n_cells} cells are done", finished.len()),
+            );
+        }
+        let progress = Progress::new("evaluating");
+        let results = experiment.resume(finished, |cell| {
+            progress.set((cell.index() + 1) as f64 / n_cells as f64);
+            folder.store(cell)
+        })?;
+        drop(progress);
+
+        let [table, summary, tables, report, batches] = &outputs;
+        let (written, pages) = rayon::join(
+            || ls_io::write_table(table, results.table()),
+            || [results.markdown(), results.latex(), results.html()],
+        );
+        written?;
+        [summary, tables, report]
+            .iter()
+            .zip(&pages)
+            .try_for_each(|(path, page)| ls_io::write_whole(path, page.as_bytes()))?;
+        if self.export_batches {
+            ls_io::write_table(batches, batch_table(&experiment))?;
+        }
+        inputs
+            .warnings()
+            .into_iter()
+            .chain(results.warnings())
+            .for_each(|warning| terminal::note("warning", warning));
+        self.print(&results)
+    }
+
+    fn experiment(&self, inputs: &mut Inputs, seed: Option<u64>) -> Result<Experiment> {
+        let plan = match &self.experiment {
+            Some(path) => {
+                let (input, folder) =
+                    (inputs.open(path)?, self.data_dir.as_deref().or(path.parent()));
+                Plan::read(input.name(), input.text()?, folder.unwrap_or(Path::new("")))?
+            }
+            None => Plan::default(),
+        };
+        let mut plan = plan.overridden_by(&self.plan, seed);
+        if !self.scores_labels.is_empty() && self.scores_labels.len() != self.scores.len() {
+            return Err(Failure::Usage(
+                "give one --scores-labels for each --scores, or none".to_owned(),
+            ));
+        }
+        plan.data.extend(self.features.iter().map(|path| Source::of_features(path)));
+        plan.data.extend(
+            self.scores
+                .iter()
+                .enumerate()
+                .map(|(index, path)| Source::of_scores(path, self.scores_labels.get(index))),
+        );
+        if plan.data.is_empty() {
+            return Err(Failure::Usage(
+                "there is no data; give --data, --scores or a TOML file with [[data]] tables"
+                    .to_owned(),
+            ));
+        }
+        let options = self.reading.options();
+        plan.data.iter().try_fold(plan.experiment()?, |experiment, source| {
+            Ok(experiment.data(source.read(inputs, &options)?))
+        })
+    }
+
+    fn print(&self, results: &Results) -> Result<()> {
+        let mut rows = results.summary_table().into_iter();
+        let header = rows.next().unwrap_or_default();
+        let table = terminal::table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows);
+        terminal::print(format_args!(
+            "{table}\n\nThe full report is {}.",
+            self.out.join("report.html").display()
+        ))?;
+        match results.cells().iter().all(|cell| cell.failure().is_some()) {
+            true => Err(Failure::Data("every cell failed".to_owned())),
+            false => Ok(()),
+        }
+    }
+}
+
+/// A split that failed has no batches, and its cells say why.
+fn batch_table(experiment: &Experiment) -> impl Iterator<Item = Vec<String>> {
+    let rows = experiment.each_split().flatten().flat_map(|split| {
+        let row = |batch: String, rows: &[usize]| {
+            let rows = rows.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+            vec![split.dataset().to_owned(), split.index().to_string(), batch, rows]
+        };
+        let batches =
+            split.batch_rows().enumerate().map(|(index, rows)| row(index.to_string(), &rows));
+        [row("source".to_owned(), split.source_rows())]
+            .into_iter()
+            .chain(batches)
+            .collect::<Vec<_>>()
+    });
+    [["dataset", "split", "batch", "rows"].map(String::from).to_vec()].into_iter().chain(rows)
+}

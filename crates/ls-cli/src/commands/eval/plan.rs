@@ -1,0 +1,317 @@
+//! An experiment's settings, from a TOML file and from flags, and the experiment that they make.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use ls_core::Classes;
+use ls_eval::{Data, Experiment, Metric, Protocol};
+use ls_io::{LabelledFeatures, LabelledScores, Options};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::builtin;
+use crate::commands::adapt::needs_counts;
+use crate::failure::{Failure, Result, about};
+use crate::files::{Inputs, frame};
+
+const DEFAULT_METHODS: [&str; 6] = ["cc", "pacc", "rlls", "em-bcts", "kdey", "auto"];
+
+/// More candidates than this for one name is a slip of the keyboard.
+const MAX_CANDIDATES: usize = 1_000;
+
+/// Each field is both a flag and a key of the TOML file. A flag wins.
+#[derive(Args, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plan {
+    #[arg(skip)]
+    pub data: Vec<Source>,
+
+    /// The methods. `kdey:bandwidth=0.05|0.1` selects between settings [default: cc,pacc,rlls,em-bcts,kdey,auto]
+    #[arg(long, value_delimiter = ',', value_parser = typed)]
+    methods: Vec<Spanned<String>>,
+
+    /// The learners to select among, with settings as for methods [default: logistic]
+    #[arg(long, alias = "classifier", value_delimiter = ',', value_parser = typed)]
+    classifiers: Vec<Spanned<String>>,
+
+    /// uniform, natural, grid:points=N, dirichlet:alpha=A, knock-out:fraction=F, tweak-one:share=S,
+    /// minority:classes=N:share=S or 'fixed:priors=0.1 0.9/0.5 0.5' [default: uniform]
+    #[arg(long, value_parser = typed)]
+    protocol: Option<Spanned<String>>,
+
+    /// A protocol that shifts the source rows too
+    #[arg(long, value_name = "PROTOCOL", value_parser = typed)]
+    source_shift: Option<Spanned<String>>,
+
+    /// The error that selects and ranks: ae, nae, rae, nrae, se, nse, kld, nkld, md or weight_error [default: ae]
+    #[arg(long, value_parser = typed)]
+    metric: Option<Spanned<String>>,
+
+    /// Batches per split or, for grid and fixed, per prior [default: 100, or 1 per prior]
+    #[arg(long)]
+    batches: Option<usize>,
+
+    /// Rows per batch [default: 500]
+    #[arg(long)]
+    batch_size: Option<usize>,
+
+    /// Splits of each data set [default: 5]
+    #[arg(long)]
+    splits: Option<usize>,
+
+    /// The share of rows that batches are drawn from [default: 0.3]
+    #[arg(long)]
+    test_fraction: Option<f64>,
+
+    /// The folds of the cross-validation that gives the holdout [default: 5]
+    #[arg(long)]
+    folds: Option<usize>,
+
+    /// Drop smaller classes from feature tables of more than two classes
+    #[arg(long, value_name = "ROWS")]
+    min_class_rows: Option<usize>,
+
+    /// Leave the features in their own units
+    #[arg(long)]
+    no_standardize: bool,
+
+    /// Also score retraining, which trains once per method and batch
+    #[arg(long)]
+    retrain: bool,
+
+    /// Also score the coverage and width of 95% intervals
+    #[arg(long)]
+    intervals: bool,
+
+    #[arg(skip)]
+    seed: Option<u64>,
+
+    /// The file's name and text, for errors.
+    #[arg(skip)]
+    #[serde(skip)]
+    origin: (String, String),
+}
+
+/// One `[[data]]` table.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    /// A table of features, or `builtin:NAME`.
+    features: Option<PathBuf>,
+    scores: Option<PathBuf>,
+    labels: Option<PathBuf>,
+    name: Option<String>,
+    label: Option<String>,
+    ignore: Vec<String>,
+    categorical: Vec<String>,
+    classes: Vec<String>,
+    positive: Option<String>,
+    encoding: Option<String>,
+    sheet: Option<String>,
+    logits: bool,
+}
+
+/// A flag's value, which has no place in a file.
+fn typed(text: &str) -> Result<Spanned<String>, std::convert::Infallible> {
+    Ok(Spanned::new(0..0, text.trim().to_owned()))
+}
+
+impl Plan {
+    /// Reads a TOML file, whose paths are relative to `folder`.
+    pub fn read(name: &str, text: String, folder: &Path) -> Result<Self> {
+        let mut plan: Self = toml::from_str(&text).map_err(|error| {
+            Failure::Usage(format!(
+                "{name}, line {}: {}",
+                line_at(&text, error.span().map_or(0, |span| span.start)),
+                error.message()
+            ))
+        })?;
+        let paths = plan
+            .data
+            .iter_mut()
+            .flat_map(|source| [&mut source.features, &mut source.scores, &mut source.labels])
+            .flatten();
+        paths
+            .filter(|path| builtin::name_in(path).is_none())
+            .for_each(|path| *path = folder.join(&path));
+        plan.origin = (name.to_owned(), text);
+        Ok(plan)
+    }
+
+    pub fn overridden_by(self, flags: &Self, seed: Option<u64>) -> Self {
+        let list =
+            |flag: &Vec<Spanned<String>>, file| if flag.is_empty() { file } else { flag.clone() };
+        Self {
+            methods: list(&flags.methods, self.methods),
+            classifiers: list(&flags.classifiers, self.classifiers),
+            protocol: flags.protocol.clone().or(self.protocol),
+            source_shift: flags.source_shift.clone().or(self.source_shift),
+            metric: flags.metric.clone().or(self.metric),
+            batches: flags.batches.or(self.batches),
+            batch_size: flags.batch_size.or(self.batch_size),
+            splits: flags.splits.or(self.splits),
+            test_fraction: flags.test_fraction.or(self.test_fraction),
+            folds: flags.folds.or(self.folds),
+            min_class_rows: flags.min_class_rows.or(self.min_class_rows),
+            no_standardize: flags.no_standardize || self.no_standardize,
+            retrain: flags.retrain || self.retrain,
+            intervals: flags.intervals || self.intervals,
+            seed: seed.or(self.seed),
+            ..self
+        }
+    }
+
+    /// The experiment, as yet without its data.
+    pub fn experiment(&self) -> Result<Experiment> {
+        fn set<B, T>(builder: B, value: Option<T>, set: fn(B, T) -> B) -> B {
+            if let Some(value) = value { set(builder, value) } else { builder }
+        }
+        let protocol = self.parsed(&self.protocol)?.unwrap_or_else(Protocol::uniform);
+        let protocol = set(
+            set(protocol, self.batches, Protocol::repeats),
+            self.batch_size,
+            Protocol::batch_size,
+        );
+        let (seed, takes_counts) = (
+            self.seed.unwrap_or(0),
+            self.classifiers.iter().any(|spec| needs_counts(spec.get_ref())),
+        );
+        let mut experiment =
+            Experiment::new(protocol).seed(seed).retrain(self.retrain).intervals(self.intervals);
+        experiment = experiment.standardize(!self.no_standardize && !takes_counts);
+        experiment = set(experiment, self.parsed(&self.source_shift)?, Experiment::source_shift);
+        experiment = set(experiment, self.parsed::<Metric>(&self.metric)?, Experiment::metric);
+        experiment = set(experiment, self.splits, Experiment::splits);
+        experiment = set(experiment, self.test_fraction, Experiment::test_fraction);
+        experiment = set(experiment, self.folds, Experiment::folds);
+        experiment = set(experiment, self.min_class_rows, Experiment::min_class_rows);
+
+        let defaults = DEFAULT_METHODS.map(|name| Spanned::new(0..0, name.to_owned()));
+        for spec in if self.methods.is_empty() { &defaults } else { self.methods.as_slice() } {
+            for setting in self.candidates(spec)? {
+                let method = ls_quantify::registry::method(&setting)
+                    .map_err(|error| self.refuse(spec, error))?;
+                experiment = experiment.method_setting(spec.get_ref(), &setting, method);
+            }
+        }
+        for spec in &self.classifiers {
+            for setting in self.candidates(spec)? {
+                experiment = experiment.learner(
+                    &setting,
+                    ls_adapt::registry::learner(&setting, seed)
+                        .map_err(|error| self.refuse(spec, error))?,
+                );
+            }
+        }
+        Ok(experiment)
+    }
+
+    fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(
+        &self,
+        text: &Option<Spanned<String>>,
+    ) -> Result<Option<T>> {
+        text.as_ref()
+            .map(|text| text.get_ref().parse().map_err(|error| self.refuse(text, error)))
+            .transpose()
+    }
+
+    /// Every combination of the values that `|` separates.
+    fn candidates(&self, spec: &Spanned<String>) -> Result<Vec<String>> {
+        let mut parts = spec.get_ref().split(':');
+        let mut all = vec![parts.next().unwrap_or_default().to_owned()];
+        for part in parts {
+            let (key, values) = part.split_at(part.find('=').map_or(0, |sign| sign + 1));
+            all = all
+                .iter()
+                .flat_map(|start| {
+                    values.split('|').map(move |value| format!("{start}:{key}{value}"))
+                })
+                .collect();
+            if all.len() > MAX_CANDIDATES {
+                return Err(self.refuse(
+                    spec,
+                    format_args!("there are over {MAX_CANDIDATES} combinations of settings"),
+                ));
+            }
+        }
+        Ok(all)
+    }
+
+    fn refuse(&self, value: &Spanned<String>, problem: impl std::fmt::Display) -> Failure {
+        let (file, text) = &self.origin;
+        let place = (!value.span().is_empty())
+            .then(|| format!("{file}, line {}: ", line_at(text, value.span().start)));
+        Failure::Usage(format!("{}{problem}", place.unwrap_or_default()))
+    }
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+impl Source {
+    pub fn of_features(path: &Path) -> Self {
+        Self { features: Some(path.to_owned()), ..Self::default() }
+    }
+
+    pub fn of_scores(path: &Path, labels: Option<&PathBuf>) -> Self {
+        Self { scores: Some(path.to_owned()), labels: labels.cloned(), ..Self::default() }
+    }
+
+    /// Reads the data set, with `options` for whatever its own table does not say.
+    pub fn read(&self, inputs: &mut Inputs, options: &Options) -> Result<Data> {
+        let ((Some(path), None) | (None, Some(path))) = (&self.features, &self.scores) else {
+            return Err(Failure::Usage(
+                "each [[data]] table needs either `features` or `scores`".to_owned(),
+            ));
+        };
+        if let Some(name) = builtin::name_in(path) {
+            let (x, labels) = builtin::load(name)?;
+            let frame = ls_adapt::Frame::from_features(&x);
+            return Ok(Data::features(
+                self.name.as_deref().unwrap_or(name),
+                frame,
+                &Classes::from_labels(&labels)?,
+                &labels,
+            )?);
+        }
+        let name = self.name.clone().unwrap_or_else(|| short_name(path));
+        inputs.options = self.options(options.clone());
+        let (input, labels) = (inputs.open(path)?, inputs.open_optional(self.labels.as_deref())?);
+        let data = if self.scores.is_some() {
+            let LabelledScores { classes, posteriors, labels, .. } =
+                LabelledScores::read(&input, labels.as_ref())?;
+            Data::posteriors(&name, posteriors, &classes, &labels)
+        } else {
+            let LabelledFeatures { columns, classes, labels, .. } =
+                LabelledFeatures::read(&input, labels.as_ref())?;
+            Data::features(&name, frame(columns)?, &classes, &labels)
+        };
+        data.map_err(about(input.name()))
+    }
+
+    fn options(&self, mut options: Options) -> Options {
+        for (option, own) in [
+            (&mut options.label, &self.label),
+            (&mut options.positive, &self.positive),
+            (&mut options.encoding, &self.encoding),
+            (&mut options.sheet, &self.sheet),
+        ] {
+            *option = own.clone().or(option.take());
+        }
+        options.ignore.extend(self.ignore.iter().cloned());
+        options.categorical.extend(self.categorical.iter().cloned());
+        if !self.classes.is_empty() {
+            options.classes.clone_from(&self.classes);
+        }
+        options.logits |= self.logits;
+        options
+    }
+}
+
+/// A file's name without its folder and extensions.
+fn short_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.trim_end_matches(".gz");
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem).trim_end_matches(".probs").to_owned()
+}

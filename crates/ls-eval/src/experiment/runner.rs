@@ -1,0 +1,276 @@
+//! The cells of one split, which share its classifiers.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ls_adapt::{Dataset, Features, Learner, Preprocessing, Repairs, Validation};
+use ls_core::{Posteriors, Prior, Weights};
+use ls_kernels::try_map_indices;
+use ls_quantify::{Encoded, Holdout, Method, Quantifier, Warning};
+
+use super::data::{Data, Rows, Split};
+use super::selection::validation_error;
+use super::{Candidates, Experiment};
+use crate::batches::Batch;
+use crate::cell::{BatchResult, Outcome, Scores};
+use crate::error::{Error, Result};
+use crate::metric::Metric;
+use crate::metrics;
+
+/// The floor of the weights, as in `LabelShiftedClassifier`.
+const WEIGHT_EPSILON: f64 = 1e-4;
+
+const LEVEL: f64 = 0.95;
+
+pub(super) struct Runner<'a> {
+    experiment: &'a Experiment,
+    split: Split,
+    /// Never empty.
+    models: Vec<Model>,
+    warnings: Vec<String>,
+}
+
+/// One classifier's outputs, and its scores where no method is involved.
+struct Model {
+    name: String,
+    holdout: Holdout,
+    pool: Posteriors,
+    retraining: Option<Retraining>,
+    /// For each batch: unadapted, rescaled with the true weights, and retrained with them.
+    baselines: Vec<[Option<Scores>; 3]>,
+}
+
+struct Retraining {
+    learner: Arc<dyn Learner>,
+    source: Arc<Dataset>,
+    pool: Arc<Features<'static>>,
+}
+
+impl<'a> Runner<'a> {
+    pub(super) fn new(experiment: &'a Experiment, data: &Data, index: usize) -> Result<Self> {
+        let split = Split::new(experiment, data, index)?;
+        let mut runner = Self {
+            experiment,
+            warnings: Vec::from_iter(split.reuse_warning()),
+            split,
+            models: Vec::new(),
+        };
+        match &data.rows {
+            Rows::Features(frame) => runner.train(frame)?,
+            Rows::Posteriors(posteriors) => {
+                let Split { classes, source, pool, .. } = &runner.split;
+                let mut holdout = Holdout::from_indices(
+                    posteriors.select(&source.rows)?,
+                    classes,
+                    &source.labels,
+                )?;
+                if experiment.source_shift.is_some() {
+                    // Subsampling the holdout does not change what the model was trained on.
+                    holdout = holdout.with_training_prior(Prior::from_labels(
+                        &data.labels,
+                        classes.n_classes(),
+                    )?)?;
+                }
+                runner.add_model(String::new(), holdout, posteriors.select(&pool.rows)?, None)?;
+            }
+        }
+        Ok(runner)
+    }
+
+    fn train(&mut self, frame: &ls_adapt::Frame) -> Result<()> {
+        let (experiment, Split { classes, source, pool, seed, .. }) =
+            (self.experiment, &self.split);
+        let (source_frame, mut repairs) = (frame.select(&source.rows)?, Repairs::default());
+        let preprocessor =
+            Preprocessing::new().standardize(experiment.standardize).fit(&source_frame)?;
+        let source = Arc::new(Dataset::from_indices(
+            preprocessor.transform(&source_frame, &mut repairs)?,
+            classes,
+            &source.labels,
+        )?);
+        let pool = Arc::new(preprocessor.transform(&frame.select(&pool.rows)?, &mut repairs)?);
+        self.warnings.extend(preprocessor.warnings().iter().map(ToString::to_string));
+
+        let (validation, mut failure) = (Validation::folds(experiment.folds).seed(*seed), None);
+        for (name, learner) in experiment.learners() {
+            let trained =
+                validation.run(&learner, &source).map_err(Error::from).and_then(|validated| {
+                    self.warnings.extend(validated.warnings().iter().map(ToString::to_string));
+                    let posteriors = validated.classifier().predict_proba(&pool)?;
+                    let retraining = experiment.retrain.then(|| Retraining {
+                        learner,
+                        source: source.clone(),
+                        pool: pool.clone(),
+                    });
+                    self.add_model(
+                        name.clone(),
+                        validated.holdout().clone(),
+                        posteriors,
+                        retraining,
+                    )
+                });
+            if let Err(error) = trained {
+                self.warnings.push(format!("{name} failed, and could not be selected: {error}"));
+                failure = Some(error);
+            }
+        }
+        failure.filter(|_| self.models.is_empty()).map_or(Ok(()), Err)
+    }
+
+    fn add_model(
+        &mut self,
+        name: String,
+        holdout: Holdout,
+        pool: Posteriors,
+        retraining: Option<Retraining>,
+    ) -> Result<()> {
+        let mut model = Model { name, holdout, pool, retraining, baselines: Vec::new() };
+        model.baselines = try_map_indices(self.split.batches.len(), |index| {
+            let batch = self.split.batches.make(index);
+            let (labels, posteriors) =
+                (self.split.pool.labels_of(batch.rows()), model.pool.select(batch.rows())?);
+            let weights = Weights::from_priors(model.holdout.training_prior(), batch.prior())?;
+            let (unadapted, rescaled) =
+                (Scores::of(&labels, &posteriors)?, rescale(posteriors, &weights, &labels)?);
+            Ok::<_, Error>([
+                Some(unadapted),
+                Some(rescaled),
+                model.retrain(&batch, &weights, &labels)?,
+            ])
+        })?;
+        self.models.push(model);
+        Ok(())
+    }
+
+    pub(super) fn run(&self, candidates: &Candidates) -> Result<Outcome> {
+        let (model, setting, method) = self.select(candidates)?;
+        let start = Instant::now();
+        let quantifier = method.fit(&model.holdout)?;
+        let fit_seconds = start.elapsed().as_secs_f64();
+        let encoded = quantifier.encode(&model.pool)?;
+        let encode_seconds = start.elapsed().as_secs_f64() - fit_seconds;
+
+        let source_posteriors = quantifier.source_posteriors(&model.pool)?;
+        let score = |index| self.score(model, &*quantifier, &encoded, &source_posteriors, index);
+        // The first batch goes alone, since it may fill caches that the others then share.
+        let mut scored = vec![score(0)?];
+        scored.extend(try_map_indices(self.split.batches.len() - 1, |index| score(index + 1))?);
+
+        let mut counts = BTreeMap::new();
+        scored
+            .iter()
+            .flat_map(|scored| &scored.warnings)
+            .for_each(|warning| *counts.entry(warning.kind().name()).or_insert(0) += 1);
+        Ok(Outcome {
+            classifier: model.name.clone(),
+            setting: setting.to_owned(),
+            classes: self.split.classes.labels().to_vec(),
+            split_warnings: self.warnings.clone(),
+            warned_batches: counts
+                .into_iter()
+                .map(|(kind, count)| (kind.to_owned(), count))
+                .collect(),
+            fit_seconds,
+            estimate_seconds: (encode_seconds
+                + scored.iter().map(|scored| scored.seconds).sum::<f64>())
+                / scored.len() as f64,
+            batches: scored.into_iter().map(|scored| scored.result).collect(),
+        })
+    }
+
+    /// The candidate with the least validation error. It is an error only if all of them fail.
+    fn select<'b>(
+        &'b self,
+        candidates: &'b Candidates,
+    ) -> Result<(&'b Model, &'b str, &'b dyn Method)> {
+        let pairs = |model| {
+            candidates.settings.iter().map(move |(name, method)| (model, name.as_str(), &**method))
+        };
+        let all: Vec<(&Model, &str, &dyn Method)> = self.models.iter().flat_map(pairs).collect();
+        if let [only] = all[..] {
+            return Ok(only);
+        }
+        let errors = all.iter().map(|(model, _, method)| {
+            validation_error(self.experiment, *method, &model.holdout, self.split.seed)
+        });
+        let rank = |error: &Result<f64>| *error.as_ref().unwrap_or(&f64::INFINITY);
+        let best = errors.zip(&all).min_by(|a, b| rank(&a.0).total_cmp(&rank(&b.0)));
+        let (error, best) = best.expect("there is a model and a setting");
+        error.map(|_| *best)
+    }
+
+    fn score(
+        &self,
+        model: &Model,
+        quantifier: &dyn Quantifier,
+        encoded: &Encoded,
+        source: &Posteriors,
+        index: usize,
+    ) -> Result<Scored> {
+        let (batch, start) = (self.split.batches.make(index), Instant::now());
+        let summary = encoded.summarize(batch.rows())?;
+        let estimate = quantifier.solve(&summary)?;
+        let seconds = start.elapsed().as_secs_f64();
+
+        let interval = match self
+            .experiment
+            .intervals
+            .then(|| quantifier.interval(&summary, &estimate, LEVEL))
+        {
+            None | Some(Err(ls_quantify::Error::NoInterval)) => None,
+            Some(interval) => {
+                Some(metrics::coverage_and_width(batch.population_prior(), &interval?)?.into())
+            }
+        };
+        let (labels, [unadapted, true_rescaled, true_retrained]) =
+            (self.split.pool.labels_of(batch.rows()), model.baselines[index]);
+        let rescaled = rescale(source.select(batch.rows())?, estimate.weights(), &labels)?;
+        let retrained = model.retrain(
+            &batch,
+            &estimate.weights().rebase(estimate.source_prior(), model.holdout.training_prior())?,
+            &labels,
+        )?;
+        let result = BatchResult {
+            shift: metrics::absolute_error(batch.prior(), model.holdout.label_prior())?,
+            errors: Metric::ALL
+                .iter()
+                .map(|metric| metric.of(&batch, &estimate))
+                .collect::<Result<_>>()?,
+            interval,
+            adaptation: [unadapted, Some(rescaled), retrained, true_rescaled, true_retrained],
+            true_prior: batch.prior().to_vec(),
+            estimated_prior: estimate.target_prior().to_vec(),
+        };
+        Ok(Scored { result, seconds, warnings: estimate.warnings().to_vec() })
+    }
+}
+
+struct Scored {
+    result: BatchResult,
+    seconds: f64,
+    warnings: Vec<Warning>,
+}
+
+impl Model {
+    fn retrain(
+        &self,
+        batch: &Batch,
+        weights: &Weights,
+        labels: &[usize],
+    ) -> Result<Option<Scores>> {
+        let Some(Retraining { learner, source, pool }) = &self.retraining else { return Ok(None) };
+        let posteriors =
+            learner.fit(source, &floored(weights)?)?.predict_proba(&pool.select(batch.rows())?)?;
+        Scores::of(labels, &posteriors).map(Some)
+    }
+}
+
+fn rescale(mut posteriors: Posteriors, weights: &Weights, labels: &[usize]) -> Result<Scores> {
+    posteriors.reweight_in_place(&floored(weights)?)?;
+    Scores::of(labels, &posteriors)
+}
+
+fn floored(weights: &Weights) -> Result<Weights> {
+    Ok(Weights::new(weights.iter().map(|weight| weight.max(WEIGHT_EPSILON)))?)
+}

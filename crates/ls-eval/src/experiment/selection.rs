@@ -1,0 +1,43 @@
+//! Choosing a learner and a setting, on the source rows alone.
+
+use ls_core::Classes;
+use ls_kernels::try_map_indices;
+use ls_quantify::{Holdout, Method};
+
+use super::Experiment;
+use crate::error::Result;
+
+/// The most batches that a candidate is scored on.
+const BATCHES: usize = 100;
+
+/// A method's mean error on batches from every other holdout row of each class, after it is
+/// fitted on the rest. The holdout is out of sample already, so no classifier is trained for this.
+pub(super) fn validation_error(
+    experiment: &Experiment,
+    method: &dyn Method,
+    holdout: &Holdout,
+    seed: u64,
+) -> Result<f64> {
+    let (mut seen, mut halves) = (vec![0; holdout.n_classes()], [Vec::new(), Vec::new()]);
+    for (row, &label) in holdout.labels().iter().enumerate() {
+        halves[seen[label] % 2].push(row);
+        seen[label] += 1;
+    }
+    // A class with one row has to serve in both halves.
+    halves[1].extend((0..holdout.n_rows()).filter(|&row| seen[holdout.labels()[row]] == 1));
+    let classes = Classes::new(holdout.classes().iter().map(|class| class.name()))?;
+    let half = |rows: &[usize]| -> Result<Holdout> {
+        let labels: Vec<usize> = rows.iter().map(|&row| holdout.labels()[row]).collect();
+        let half = Holdout::from_indices(holdout.posteriors().select(rows)?, &classes, &labels)?;
+        Ok(half.with_training_prior(holdout.training_prior().clone())?)
+    };
+    let (quantifier, pool) = (method.fit(&half(&halves[0])?)?, half(&halves[1])?);
+    let encoded = quantifier.encode(pool.posteriors())?;
+    let batches = experiment.protocol.clone().seed(seed).draw(pool.labels(), pool.n_classes())?;
+    let count = batches.len().min(BATCHES);
+    let errors = try_map_indices(count, |index| {
+        let batch = batches.make(index * batches.len() / count);
+        experiment.metric.of(&batch, &quantifier.solve(&encoded.summarize(batch.rows())?)?)
+    })?;
+    Ok(errors.iter().sum::<f64>() / count as f64)
+}
