@@ -212,6 +212,16 @@ impl<L: Label> AdaptedClassifier<L> {
         Ok(posteriors)
     }
 
+    /// Freezes it, to be saved. Its learner must be a built-in one.
+    #[cfg(feature = "serde")]
+    pub fn to_model(&self) -> Result<crate::Model> {
+        crate::Model::rescaled(
+            &self.classifier,
+            &self.classes,
+            (self.strategy == Strategy::Rescale).then_some(&self.weights),
+        )
+    }
+
     /// The most probable label of each row.
     pub fn predict(&self, x: &Features<'_>) -> Result<Vec<L>> {
         let predicted = self.predict_proba(x)?.predicted();

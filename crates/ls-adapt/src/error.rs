@@ -69,6 +69,13 @@ pub enum Error {
     #[non_exhaustive]
     Spec { spec: String, problem: String },
 
+    #[error("only the built-in classifiers can be saved")]
+    CannotSave,
+
+    /// Saved bytes that are damaged, of a newer format, or of something else.
+    #[error("{0}")]
+    Stored(String),
+
     /// The failure of smartcore, or of a user's own learner or quantifier.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),

@@ -8,6 +8,7 @@ use ls_quantify::{Prefitted, Warning};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, check_count};
 use crate::features::Features;
+use crate::learners::Parameters;
 
 /// The settings of a way to train a classifier with class weights.
 pub trait Learner: Send + Sync {
@@ -36,6 +37,11 @@ pub trait Classifier: Send + Sync {
     /// The prior that a model was trained under elsewhere, if it knows. Without one, the label
     /// frequency of the data at hand is assumed.
     fn training_prior(&self) -> Option<Prior> {
+        None
+    }
+
+    /// What a built-in classifier has learnt, so that it can be saved.
+    fn parameters(&self) -> Option<Parameters> {
         None
     }
 }
@@ -73,6 +79,9 @@ macro_rules! forward_through {
             }
             fn training_prior(&self) -> Option<Prior> {
                 (**self).training_prior()
+            }
+            fn parameters(&self) -> Option<Parameters> {
+                (**self).parameters()
             }
         }
     )*};

@@ -7,6 +7,8 @@ mod features;
 mod frame;
 mod learner;
 mod learners;
+#[cfg(feature = "serde")]
+mod model;
 mod preprocessing;
 mod quantifier;
 pub mod registry;
@@ -20,12 +22,14 @@ pub use features::Features;
 pub use frame::Frame;
 pub use learner::{Classifier, Learner};
 pub use learners::{
-    ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest,
-    Resampled,
+    ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, Parameters,
+    RandomForest, Resampled,
 };
 pub use ls_core::{Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use ls_quantify as quantify;
 pub use ls_quantify::Prefitted;
+#[cfg(feature = "serde")]
+pub use model::Model;
 pub use preprocessing::{Preprocessing, Preprocessor, Repairs};
 pub use quantifier::{
     ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use ls_quantify::{Warning, WarningKind};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::features::{Features, matrix};
@@ -51,10 +52,10 @@ impl Preprocessing {
         let encoder =
             |(name, values): &(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
         let columns = frame.columns.iter().map(encoder).collect::<Result<_>>()?;
-        let mut fitted = Preprocessor { columns, units: None, warnings: Vec::new() };
+        let mut fitted = Preprocessor::new(Steps { columns, units: None });
         let mut repairs = Repairs::default();
         let x = fitted.transform(frame, &mut repairs)?;
-        fitted.units = self.standardize.then(|| Standardizer::fit(&x));
+        fitted.steps.units = self.standardize.then(|| Standardizer::fit(&x));
         fitted.warnings = repairs.warnings("the training rows");
         for (name, _) in frame.columns.iter().filter(|(name, values)| is_identifier(name, values)) {
             let message = format!(
@@ -69,13 +70,20 @@ impl Preprocessing {
 /// Fitted [`Preprocessing`].
 #[derive(Clone, Debug)]
 pub struct Preprocessor {
-    pub(crate) columns: Vec<(String, Encoder)>,
-    pub(crate) units: Option<Standardizer>,
+    pub(crate) steps: Steps,
     warnings: Vec<Warning>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Encoder {
+/// The part of a [`Preprocessor`] that is saved.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Steps {
+    columns: Vec<(String, Encoder)>,
+    units: Option<Standardizer>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Encoder {
     Number {
         fill: f64,
     },
@@ -116,9 +124,21 @@ impl Encoder {
 }
 
 impl Preprocessor {
+    pub(crate) fn new(steps: Steps) -> Self {
+        Self { steps, warnings: Vec::new() }
+    }
+
+    /// Whether all its parts agree on this number of features.
+    #[cfg(feature = "serde")]
+    pub(crate) fn gives(&self, n_features: usize) -> bool {
+        let units =
+            self.steps.units.iter().flat_map(|units| [units.means.len(), units.deviations.len()]);
+        units.chain([self.n_features()]).all(|len| len == n_features)
+    }
     /// The name of each column that it needs, and whether that is text.
     pub fn columns(&self) -> Vec<(String, bool)> {
-        self.columns
+        self.steps
+            .columns
             .iter()
             .map(|(name, encoder)| (name.clone(), matches!(encoder, Encoder::OneHot { .. })))
             .collect()
@@ -126,7 +146,7 @@ impl Preprocessor {
 
     /// The number of features that it gives.
     pub fn n_features(&self) -> usize {
-        self.columns.iter().map(|(_, encoder)| encoder.width()).sum()
+        self.steps.columns.iter().map(|(_, encoder)| encoder.width()).sum()
     }
 
     /// What was filled in, or looks wrong, in the training rows.
@@ -146,7 +166,7 @@ impl Preprocessor {
             _ => {}
         }
         let (mut values, mut start) = (vec![0.0; rows * width], 0);
-        for (name, encoder) in &self.columns {
+        for (name, encoder) in &self.steps.columns {
             let outputs =
                 values.chunks_exact_mut(width).map(|row| &mut row[start..][..encoder.width()]);
             let (mut missing, mut unseen) = (0, 0);
@@ -184,7 +204,7 @@ impl Preprocessor {
             }
             start += encoder.width();
         }
-        if let Some(units) = &self.units {
+        if let Some(units) = &self.steps.units {
             units.apply(&mut values);
         }
         Features::from_array(matrix(values, width))

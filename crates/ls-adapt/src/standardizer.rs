@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::features::Features;
 
 /// A deviation below this share of the mean is rounding noise in a constant column.
@@ -6,7 +8,7 @@ const CONSTANT: f64 = 1e-14;
 /// Centres and scales each feature by the mean and population deviation of the training rows.
 ///
 /// A constant column is only centred.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Standardizer {
     pub(crate) means: Vec<f64>,
     pub(crate) deviations: Vec<f64>,

@@ -4,6 +4,7 @@ mod analysis;
 mod builtin;
 mod commands;
 mod failure;
+mod feature_target;
 mod files;
 mod flags;
 mod report;
@@ -40,6 +41,7 @@ enum Command {
     Correct(commands::correct::Correct),
     Estimate(commands::estimate::Estimate),
     Adapt(commands::adapt::Adapt),
+    Predict(commands::predict::Predict),
     Eval(Box<commands::eval::Eval>),
 }
 
@@ -51,6 +53,7 @@ fn run(cli: &Cli) -> Result<()> {
         Command::Demo(demo) => demo.run(cli.seed.unwrap_or(0)),
         Command::Correct(correct) => correct.run(),
         Command::Estimate(estimate) => estimate.run(),
+        Command::Predict(predict) => predict.run(),
         Command::Eval(eval) => eval.run(cli.seed),
         Command::Adapt(adapt) => adapt.run(cli.seed.unwrap_or(0)),
     }

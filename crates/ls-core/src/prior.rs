@@ -69,6 +69,14 @@ impl Prior {
     }
 
     fn rescaled(mut values: Vec<f64>, sum: f64) -> Self {
+        // A sum that is 1 but for rounding is left alone, so that validating twice changes no bit.
+        let sum = if (sum - 1.0).abs() <= f64::EPSILON * values.len() as f64
+            && values.iter().all(|&value| value <= 1.0)
+        {
+            1.0
+        } else {
+            sum
+        };
         // `abs` turns -0 into 0.
         values.iter_mut().for_each(|value| *value = value.abs() / sum);
         Self(values)

@@ -7,6 +7,7 @@ use ls_core::Classes;
 use crate::error::{ErrorKind, Result, listed, quoted};
 use crate::input::Input;
 use crate::labels::{ClassIndex, Labels, label_column, missing_label_column};
+use crate::limits::MAX_CELLS;
 use crate::row::Row;
 use crate::side::{Side, SideColumns};
 use crate::table::Table;
@@ -88,12 +89,20 @@ impl LabelledFeatures {
             return Err(input.error(ErrorKind::Columns, message));
         }
         let categorical: Vec<_> = options.categorical.iter().map(named).collect();
-        let is_text = |&i: &usize| !table.is_numeric(i) || categorical.contains(&Some(i));
+        let is_text = |&i: &usize| {
+            !table.is_numeric(i) || categorical.contains(&Some(i)) || table.categorical.contains(&i)
+        };
         let mut columns: Vec<Column> = features.iter().map(is_text).map(Column::empty).collect();
 
         let (mut row, mut n_rows) = (Row::default(), 0);
         while table.read(&mut row)? {
             n_rows += 1;
+            if (n_rows * features.len()) as u64 > MAX_CELLS {
+                return Err(input.error(
+                    ErrorKind::Limit,
+                    format_args!("there are more cells than the limit of {MAX_CELLS}"),
+                ));
+            }
             columns
                 .iter_mut()
                 .zip(&features)
@@ -139,7 +148,16 @@ impl FeatureReader {
         classes: &Classes<String>,
         label_name: Option<&str>,
     ) -> Result<Self> {
-        let table = Table::open(input)?;
+        let mut table = Table::open(input)?;
+        if table.is_sparse {
+            let present: std::collections::HashSet<String> = table.names.iter().cloned().collect();
+            let names = features.iter().map(|(name, _)| name);
+            table.names.extend(
+                names
+                    .filter(|name| name.starts_with("feature_") && !present.contains(*name))
+                    .cloned(),
+            );
+        }
         let mut label = label_column(&table).or_else(|| table.named(label_name?));
         let by_name: HashMap<&String, usize> = table.names.iter().zip(0..).collect();
         let found: Vec<Option<usize>> = features

@@ -5,6 +5,9 @@ pub(crate) const MAX_CLASSES: usize = 5_000;
 
 pub(crate) const MAX_COLUMNS: usize = 100_000;
 
+/// The cells of a table that is held whole, such as the training features.
+pub(crate) const MAX_CELLS: u64 = 200_000_000;
+
 /// The bytes in one line of text, or in one quoted record that spans lines.
 pub(crate) const MAX_LINE: u64 = 16 << 20;
 

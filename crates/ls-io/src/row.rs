@@ -9,7 +9,7 @@ use crate::number;
 use crate::options::Decimal;
 
 /// A format's rows, one after another.
-pub(crate) trait Source: Send {
+pub(crate) trait Source {
     /// Overwrites `row` with the next one, or returns `false` at the end.
     fn read(&mut self, row: &mut Row) -> Result<bool>;
 }

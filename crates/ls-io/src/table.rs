@@ -21,6 +21,9 @@ pub(crate) struct Table {
     pub(crate) names: Vec<String>,
     pub(crate) has_header: bool,
     pub(crate) decimal: Option<Decimal>,
+    pub(crate) is_sparse: bool,
+    /// The columns that the file declares to hold categories.
+    pub(crate) categorical: Vec<usize>,
     /// The first rows, until `read` has handed them out.
     sample: VecDeque<Row>,
     source: Box<dyn Source>,
@@ -30,17 +33,25 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn open(input: &Input) -> Result<Self> {
-        let formats::Opened { source, names, expects_point } = formats::open(input)?;
+        let formats::Opened { source, names, expects_point, is_sparse, categorical } =
+            formats::open(input)?;
         let mut table = Self {
             input: input.clone(),
             names: Vec::new(),
             has_header: false,
             decimal: None,
+            is_sparse,
+            categorical,
             sample: VecDeque::new(),
             source,
             has_gaps: matches!(names, Names::InRows),
         };
         let (rows, width, names) = match names {
+            Names::Given(names) => (
+                table.check_width(names.len()).and_then(|()| table.read_sample())?,
+                names.len(),
+                Some(names),
+            ),
             Names::Absent(width) => {
                 (table.check_width(width).and_then(|()| table.read_sample())?, width, None)
             }
@@ -117,6 +128,9 @@ impl Table {
             None => return Ok(false),
         }
         let width = self.width();
+        if self.is_sparse {
+            row.numbers.resize(width, 0.0);
+        }
         if row.len() < width || (width..row.len()).any(|column| !row.is_empty(column)) {
             let message = format_args!(
                 "expected {width} cells, found {}; is the file cut short, or is the --separator another?",

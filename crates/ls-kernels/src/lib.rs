@@ -3,6 +3,7 @@
 mod cholesky;
 mod density;
 mod elementary;
+mod envelope;
 mod panel;
 mod products;
 mod replicates;
@@ -11,6 +12,7 @@ mod spec;
 pub use cholesky::Cholesky;
 pub use density::{PointGroups, QUERIES};
 pub use elementary::{exp, ln};
+pub use envelope::{seal, unseal};
 pub use panel::Panel;
 pub use products::{dot, sum};
 pub use replicates::{Rng, map_indices, rng, try_map_indices};

@@ -115,8 +115,7 @@ impl Diagnostics {
     /// Runs both tests on a summary.
     pub fn solve(&self, summary: &Summary) -> Result<Diagnosis> {
         let rows = summary.n_rows() as f64;
-        let shares: Vec<f64> =
-            summary.sums(self.fit, self.n_cells)?.iter().map(|count| count / rows).collect();
+        let shares = summary.mean(self.fit, self.n_cells)?;
         let source_prior = self.holdout.label_prior();
         let unshifted = self.compare(&shares, rows, source_prior);
         let shift = unshifted.p_value(&shares, &unshifted.expected);

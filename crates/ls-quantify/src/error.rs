@@ -68,6 +68,10 @@ pub enum Error {
     )]
     DifferentFit,
 
+    /// Saved bytes that are damaged, of a newer format, or of something else.
+    #[error("{0}")]
+    Stored(String),
+
     /// The failure of a user's own method.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),

@@ -16,7 +16,7 @@ use crate::summary::FitId;
 pub struct Holdout {
     rows: Arc<Rows>,
     training_prior: Prior,
-    is_calibrated: bool,
+    calibration: Option<FitId>,
 }
 
 #[derive(Debug)]
@@ -85,7 +85,7 @@ impl Holdout {
         let (training_prior, (confusions, readouts)) = (label_prior.clone(), Default::default());
         let rows =
             Rows { posteriors, labels, classes, counts, label_prior, hash, confusions, readouts };
-        Ok(Self { rows: Arc::new(rows), training_prior, is_calibrated: false })
+        Ok(Self { rows: Arc::new(rows), training_prior, calibration: None })
     }
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
@@ -147,13 +147,18 @@ impl Holdout {
     }
 
     /// The same rows, with posteriors that were calibrated on them.
-    pub(crate) fn calibrated(&self, posteriors: Posteriors) -> Result<Self> {
+    pub(crate) fn calibrated(
+        &self,
+        kind: &dyn std::fmt::Debug,
+        posteriors: Posteriors,
+    ) -> Result<Self> {
         let holdout = Self::with_ids(posteriors, self.classes().to_vec(), self.labels().to_vec())?;
-        Ok(Self { is_calibrated: true, ..holdout })
+        // Named for its origin, since the last bits of a calibration differ between processors.
+        Ok(Self { calibration: Some(self.fit_id(kind)), ..holdout })
     }
 
     pub(crate) fn is_calibrated(&self) -> bool {
-        self.is_calibrated
+        self.calibration.is_some()
     }
 
     /// The row numbers of each class: all, or `most` that are evenly spaced.
@@ -193,7 +198,10 @@ impl Holdout {
     /// Identifies the fit of a method with these settings to this holdout.
     pub(crate) fn fit_id(&self, settings: &dyn std::fmt::Debug) -> FitId {
         let training_prior = self.training_prior.iter().map(|share| share.to_bits());
-        self.rows.hash.mix(training_prior).mix(format!("{settings:?}").bytes().map(u64::from))
+        self.calibration
+            .unwrap_or(self.rows.hash)
+            .mix(training_prior)
+            .mix(format!("{settings:?}").bytes().map(u64::from))
     }
 
     pub(crate) fn check_target(&self, target: &Posteriors) -> Result<()> {

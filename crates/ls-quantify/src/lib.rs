@@ -11,10 +11,13 @@ mod family;
 mod holdout;
 mod interval;
 mod methods;
+mod passes;
 mod quantifier;
 pub mod registry;
 mod separability;
 mod solve;
+#[cfg(feature = "serde")]
+mod stored;
 mod summary;
 mod warning;
 
@@ -31,6 +34,9 @@ pub use methods::{
     Acc, Auto, Bbse, Cc, Dmy, Edy, Em, Hdy, Kdey, MaxThreshold, MedianSweep, Pacc, Pcc, Rlls,
     Solver,
 };
+pub use passes::Pass;
 pub use quantifier::{ImportanceWeightQuantifier, Method, Prefitted, Quantifier};
+#[cfg(feature = "serde")]
+pub use stored::StorableQuantifier;
 pub use summary::Summary;
 pub use warning::{Warning, WarningKind};

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
 use crate::interval::Interval;
+use crate::passes::Pass;
 use crate::summary::Summary;
 
 /// The settings of a way to estimate the target prior.
@@ -66,6 +67,21 @@ pub trait Quantifier: Send + Sync {
         let summary = self.encode(target)?.summarize_all();
         let estimate = self.solve(&summary)?;
         let interval = self.interval(&summary, &estimate, level)?;
+        Ok((estimate, interval))
+    }
+
+    /// Estimates from shards whose rows are never gathered, with an interval if there is a level.
+    ///
+    /// Moment matching makes one pass, and a likelihood method a few. A quantifier of your own keeps
+    /// its rows whole, so it cannot do this.
+    fn solve_in_passes(
+        &self,
+        pass: &mut Pass<'_>,
+        level: Option<f64>,
+    ) -> Result<(Estimate, Option<Interval>)> {
+        let summary = pass(&[])?;
+        let estimate = self.solve(&summary)?;
+        let interval = level.map(|level| self.interval(&summary, &estimate, level)).transpose()?;
         Ok((estimate, interval))
     }
 }
@@ -137,6 +153,9 @@ macro_rules! forward_quantifier {
         }
         fn estimate_with_interval(&$this, target: &Posteriors, level: f64) -> Result<(Estimate, Interval)> {
             $inner.estimate_with_interval(target, level)
+        }
+        fn solve_in_passes(&$this, pass: &mut Pass<'_>, level: Option<f64>) -> Result<(Estimate, Option<Interval>)> {
+            $inner.solve_in_passes(pass, level)
         }
     };
 }

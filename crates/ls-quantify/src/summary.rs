@@ -6,8 +6,14 @@ use ls_kernels::Panel;
 
 use crate::confusion::add;
 use crate::error::{Error, Result};
+use crate::quantifier::Quantifier;
+
+const KIND: &str = "summary";
+const VERSION: u32 = 1;
 
 /// A hash of a method's settings and holdout, which keeps apart the summaries of different fits.
+///
+/// Stored summaries hold it, so the hash and each method's `Debug` text are part of their format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct FitId(u64);
 
@@ -25,9 +31,9 @@ impl FitId {
 /// encoded rows for other methods.
 #[derive(Clone, Debug)]
 pub struct Summary {
-    fit: FitId,
+    pub(crate) fit: FitId,
     n_rows: usize,
-    content: Content,
+    pub(crate) content: Content,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +52,11 @@ impl Summary {
         self.n_rows
     }
 
+    /// Adds more rows, as encoded by the quantifier that it came from.
+    pub fn update(&mut self, quantifier: &dyn Quantifier, rows: &Posteriors) -> Result<()> {
+        self.merge(quantifier.encode(rows)?.summarize_all())
+    }
+
     /// Adds the rows of another summary. One from a different fit is an error, and changes nothing.
     pub fn merge(&mut self, other: Self) -> Result<()> {
         if (self.fit, self.width()) != (other.fit, other.width()) {
@@ -60,16 +71,64 @@ impl Summary {
         Ok(())
     }
 
-    fn width(&self) -> usize {
+    /// The bytes to store or send.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut values = Vec::new();
+        match &self.content {
+            Content::Sums(sums) => values.clone_from(sums),
+            Content::Rows(panels) => {
+                panels.iter().for_each(|panel| panel.append_rows_to(&mut values))
+            }
+        }
+        let header = [
+            self.fit.0,
+            self.n_rows as u64,
+            self.width() as u64,
+            matches!(self.content, Content::Rows(_)).into(),
+        ];
+        let words: Vec<[u8; 8]> = header
+            .into_iter()
+            .chain(values.into_iter().map(f64::to_bits))
+            .map(u64::to_le_bytes)
+            .collect();
+        ls_kernels::seal(KIND, VERSION, words.as_flattened())
+    }
+
+    /// Loads stored bytes. Damaged ones, and those of a newer format, are an error.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let damaged = || Error::Stored(format!("the {KIND} is damaged"));
+        let words = ls_kernels::unseal(KIND, VERSION, bytes).map_err(Error::Stored)?.as_chunks().0;
+        let (header, values) = words.split_first_chunk::<4>().ok_or_else(damaged)?;
+        let [fit, n_rows, width, has_rows] = header.map(u64::from_le_bytes);
+        let values: Vec<f64> = values.iter().copied().map(f64::from_le_bytes).collect();
+        let expected = width.checked_mul(if has_rows == 1 { n_rows } else { 1 });
+        if !(1..1 << 53).contains(&n_rows)
+            || width == 0
+            || expected != Some(values.len() as u64)
+            || !values.iter().all(|value| value.is_finite())
+        {
+            return Err(damaged());
+        }
+        let content = if has_rows == 1 {
+            Content::Rows(Panel::split(&values, width as usize).collect())
+        } else {
+            Content::Sums(values)
+        };
+        Ok(Self::new(FitId(fit), n_rows as usize, content))
+    }
+
+    pub(crate) fn width(&self) -> usize {
         match &self.content {
             Content::Sums(sums) => sums.len(),
             Content::Rows(panels) => panels[0].n_columns(),
         }
     }
 
-    pub(crate) fn sums(&self, fit: FitId, width: usize) -> Result<&[f64]> {
+    pub(crate) fn mean(&self, fit: FitId, width: usize) -> Result<Vec<f64>> {
         match &self.content {
-            Content::Sums(sums) if self.fit == fit && sums.len() == width => Ok(sums),
+            Content::Sums(sums) if self.fit == fit && sums.len() == width => {
+                Ok(sums.iter().map(|sum| sum / self.n_rows as f64).collect())
+            }
             _ => Err(Error::DifferentFit),
         }
     }

@@ -5,6 +5,7 @@ mod class_weighted;
 mod logistic;
 mod naive_bayes;
 mod neighbors;
+mod parameters;
 mod resampled;
 mod trees;
 
@@ -12,6 +13,8 @@ pub use class_weighted::ClassWeighted;
 pub use logistic::Logistic;
 pub use naive_bayes::{GaussianNb, MultinomialNb};
 pub use neighbors::KNearest;
+pub use parameters::Parameters;
+pub(crate) use parameters::Trained;
 pub use resampled::Resampled;
 pub use trees::{DecisionTree, RandomForest};
 

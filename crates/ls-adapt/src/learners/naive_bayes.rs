@@ -2,10 +2,11 @@
 
 use ls_core::{Posteriors, Weights};
 use ls_kernels::Panel;
+use serde::{Deserialize, Serialize};
 use smartcore::naive_bayes::gaussian::GaussianNB;
 use smartcore::naive_bayes::multinomial::MultinomialNB;
 
-use super::{predict_in_blocks, softmax_rows};
+use super::{Parameters, Trained, predict_in_blocks, softmax_rows};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting, other};
 use crate::features::Features;
@@ -55,10 +56,12 @@ impl Learner for GaussianNb {
     }
 }
 
-struct GaussianModel {
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct GaussianModel {
     classes: Vec<GaussianClass>,
 }
 
+#[derive(Clone, Deserialize, Serialize)]
 struct GaussianClass {
     means: Vec<f64>,
     half_precisions: Vec<f64>,
@@ -66,6 +69,10 @@ struct GaussianClass {
 }
 
 impl Classifier for GaussianModel {
+    fn parameters(&self) -> Option<Parameters> {
+        Some(Parameters(Trained::GaussianNb(self.clone())))
+    }
+
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         predict_in_blocks(x, self.classes[0].means.len(), |block| {
             let x = Panel::from_rows(block.chunks_exact(x.n_features()), x.n_features());
@@ -132,13 +139,18 @@ impl Learner for MultinomialNb {
     }
 }
 
-struct MultinomialModel {
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct MultinomialModel {
     /// One row of features per class.
     log_rates: Vec<f64>,
     log_priors: Vec<f64>,
 }
 
 impl Classifier for MultinomialModel {
+    fn parameters(&self) -> Option<Parameters> {
+        Some(Parameters(Trained::MultinomialNb(self.clone())))
+    }
+
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         check_counts(x)?;
         predict_in_blocks(x, self.log_rates.len() / self.log_priors.len(), |block| {
@@ -166,4 +178,23 @@ fn log_priors(data: &Dataset, weights: &Weights) -> Result<Vec<f64>> {
         .zip(weights.iter())
         .map(|(share, weight)| share.ln() + weight.ln())
         .collect())
+}
+
+#[cfg(feature = "serde")]
+impl GaussianModel {
+    pub(super) fn shape(&self) -> Option<(usize, usize)> {
+        let n = self.classes.first()?.means.len();
+        self.classes
+            .iter()
+            .all(|class| class.means.len() == n && class.half_precisions.len() == n)
+            .then_some((n, self.classes.len()))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl MultinomialModel {
+    pub(super) fn shape(&self) -> Option<(usize, usize)> {
+        let (len, n_classes) = (self.log_rates.len(), self.log_priors.len());
+        (len.checked_rem(n_classes)? == 0).then_some((len / n_classes, n_classes))
+    }
 }

@@ -2,11 +2,12 @@
 
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Weights};
+use serde::{Deserialize, Serialize};
 use smartcore::algorithm::neighbour::KNNAlgorithmName;
 use smartcore::metrics::distance::euclidian::Euclidian;
 use smartcore::neighbors::knn_classifier::{KNNClassifier, KNNClassifierParameters};
 
-use super::predict_in_blocks;
+use super::{Parameters, Trained, predict_in_blocks};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting, other};
 use crate::features::{Features, matrix};
@@ -44,13 +45,44 @@ impl Learner for KNearest {
         let expected = "at least 1, and at most the number of training rows";
         check_setting("k", self.k as f64, (1..=data.n_rows()).contains(&self.k), expected)?;
         data.check_weights(weights)?;
+        let (x, labels) = (data.features().as_slice().to_vec(), data.labels().to_vec());
+        Neighbors { k: self.k, x, labels, weights: weights.to_vec() }.into_classifier()
+    }
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct Neighbors {
+    k: usize,
+    /// The training features, row by row.
+    x: Vec<f64>,
+    labels: Vec<usize>,
+    weights: Vec<f64>,
+}
+
+impl Neighbors {
+    pub(super) fn into_classifier(self) -> Result<Box<dyn Classifier>> {
         // The default search, a cover tree, can abort the process on extreme distances.
         let parameters = KNNClassifierParameters::default()
             .with_k(self.k)
             .with_algorithm(KNNAlgorithmName::LinearSearch);
-        let (x, labels) = (data.features().view().to_owned(), data.labels().to_vec());
-        let votes = KNNClassifier::fit(&x, &labels, parameters).map_err(other)?;
-        Ok(Box::new(NeighborModel { votes, n_features: x.ncols(), weights: weights.clone() }))
+        let x = matrix(self.x.clone(), self.x.len() / self.labels.len());
+        let votes = KNNClassifier::fit(&x, &self.labels, parameters).map_err(other)?;
+        Ok(Box::new(NeighborModel {
+            votes,
+            n_features: x.ncols(),
+            weights: Weights::new(self.weights.clone())?,
+            rows: self,
+        }))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn shape(&self) -> Option<(usize, usize)> {
+        let (len, n_rows) = (self.x.len(), self.labels.len());
+        let has_each_class = ls_core::Prior::from_labels(&self.labels, self.weights.len())
+            .ok()?
+            .iter()
+            .all(|&share| share > 0.0);
+        (has_each_class && len % n_rows == 0).then_some((len / n_rows, self.weights.len()))
     }
 }
 
@@ -58,9 +90,14 @@ struct NeighborModel {
     votes: KNNClassifier<f64, usize, Array2<f64>, Vec<usize>, Euclidian<f64>>,
     n_features: usize,
     weights: Weights,
+    rows: Neighbors,
 }
 
 impl Classifier for NeighborModel {
+    fn parameters(&self) -> Option<Parameters> {
+        Some(Parameters(Trained::Neighbors(self.rows.clone())))
+    }
+
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         let mut posteriors = predict_in_blocks(x, self.n_features, |block| {
             let block = matrix(block.to_vec(), self.n_features);

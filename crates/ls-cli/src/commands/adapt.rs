@@ -1,19 +1,21 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use ls_adapt::{
-    Dataset, Features, LabelShiftedClassifier, Prefitted, Preprocessing, Preprocessor, Repairs,
-    Strategy, Validation,
+    Dataset, FittedAdapter, FittedClassifierQuantifier, LabelShiftedClassifier, Learner, Prefitted,
+    Preprocessing, Preprocessor, Repairs, Strategy, Validated, Validation,
 };
-use ls_io::{FeatureReader, Input, LabelledFeatures, PredictionWriter, Side};
+use ls_io::{FeatureReader, Input, LabelledFeatures, PredictionWriter};
+use ls_quantify::Quantifier;
 
 use crate::analysis::{Analysis, DEFAULT_LEVEL};
-use crate::failure::{Result, about, usage};
+use crate::failure::{Failure, Result, about, usage};
+use crate::feature_target::for_each_chunk;
 use crate::files::{Inputs, frame, is_stdout};
 use crate::flags::FileFlags;
 use crate::report::Report;
 use crate::scoring::Tally;
-use crate::terminal::Progress;
 
 /// Train a classifier, estimate a target's class mix, and adapt the classifier to it
 #[derive(Args)]
@@ -63,6 +65,10 @@ pub struct Adapt {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
+    /// Save the adapted classifier with its preprocessing, for `predict`
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
     /// Skip the intervals and the tests
     #[arg(long)]
     point_only: bool,
@@ -88,66 +94,54 @@ pub fn needs_counts(classifier: &str) -> bool {
     classifier.starts_with("multinomial-nb")
 }
 
-/// Reads a table of features chunk by chunk, and returns what had to be made up in it.
-pub fn for_each_chunk(
-    input: &Input,
-    mut reader: FeatureReader,
-    preprocessor: &Preprocessor,
-    mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()>,
-) -> Result<Repairs> {
-    let (mut repairs, progress) = (Repairs::default(), Progress::new("predicting"));
-    let names: Vec<String> = preprocessor.columns().into_iter().map(|(name, _)| name).collect();
-    while let Some((columns, side)) = reader.next_chunk(preprocessor.n_features().max(100))? {
-        let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
-        let located = |error: ls_adapt::Error| match error {
-            ls_adapt::Error::FeatureValue { row, value, expected, .. } => side
-                .error_at(row, format_args!("a feature is {value}; it must be {expected}"))
-                .into(),
-            _ => about(input.name())(error),
-        };
-        visit(&x.map_err(located)?, &side)?;
-        progress.set(input.progress());
+struct Training {
+    preprocessor: Preprocessor,
+    data: Dataset,
+    label_name: Option<String>,
+}
+
+impl Training {
+    fn reader(&self, target: &Input) -> Result<FeatureReader> {
+        Ok(FeatureReader::new(
+            target,
+            &self.preprocessor.columns(),
+            self.data.classes(),
+            self.label_name.as_deref(),
+        )?)
     }
-    Ok(repairs)
 }
 
 impl Adapt {
     pub fn run(&self, seed: u64) -> Result<()> {
-        let learner: std::sync::Arc<dyn ls_adapt::Learner> =
-            ls_adapt::registry::learner(&self.classifier, seed)
-                .map_err(usage("--classifier"))?
-                .into();
+        let learner: Arc<dyn Learner> = ls_adapt::registry::learner(&self.classifier, seed)
+            .map_err(usage("--classifier"))?
+            .into();
         let method = ls_quantify::registry::method(&self.method).map_err(usage("--method"))?;
+        if self
+            .save
+            .as_deref()
+            .is_some_and(|save| is_stdout(Some(save)) || Some(save) == self.out.as_deref())
+        {
+            return Err(Failure::Usage("--save needs a file of its own".to_owned()));
+        }
         let mut options = self.reading.options();
         options.categorical.clone_from(&self.categorical);
-        let mut inputs = Inputs::new(options, &[self.out.as_deref()]);
+        let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let (train, target) = (inputs.open(&self.train)?, inputs.open(&self.target)?);
-        let LabelledFeatures { columns, classes, labels, label_name, .. } = LabelledFeatures::read(
-            &train,
-            inputs.open_optional(self.train_labels.as_deref())?.as_ref(),
-        )?;
-
-        let standardize = !self.no_standardize && !needs_counts(&self.classifier);
-        let training = frame(columns)?;
-        let preprocessor = Preprocessing::new()
-            .standardize(standardize)
-            .fit(&training)
-            .map_err(about(train.name()))?;
-        let x = preprocessor.transform(&training, &mut Repairs::default())?;
-        let data = Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?;
-        drop(training);
-        let open_target = || {
-            FeatureReader::new(&target, &preprocessor.columns(), &classes, label_name.as_deref())
-        };
-        let mut reader = open_target()?;
-        let writer = self
-            .out
-            .as_ref()
-            .map(|out| PredictionWriter::create(out, reader.side_columns().names(), &classes));
+        let training =
+            self.read(&train, inputs.open_optional(self.train_labels.as_deref())?.as_ref())?;
+        let (Training { preprocessor, data, .. }, mut reader) =
+            (&training, training.reader(&target)?);
+        // Opened now, so that a bad path is refused before the work.
+        let writer = self.out.as_ref().map(|out| {
+            PredictionWriter::create(out, reader.side_columns().names(), data.classes())
+        });
         let mut writer = writer.transpose()?;
 
-        let validation = Validation::folds(self.folds as usize).seed(seed);
-        let validated = validation.run(&learner, &data).map_err(about(train.name()))?;
+        let validated = Validation::folds(self.folds as usize)
+            .seed(seed)
+            .run(&learner, data)
+            .map_err(about(train.name()))?;
         let (unadapted, quantifier) =
             (validated.classifier(), method.fit(validated.holdout()).map_err(about(train.name()))?);
         let mut analysis = Analysis::new(
@@ -155,34 +149,22 @@ impl Adapt {
             validated.holdout(),
             (!self.point_only).then_some(DEFAULT_LEVEL),
         );
-        let repairs = for_each_chunk(&target, reader, &preprocessor, |x, _| {
-            let posteriors = unadapted.predict_proba(x).map_err(about(target.name()))?;
-            analysis.add(&posteriors, &[(0, (0..x.n_rows()).collect())])
+        let repairs = for_each_chunk(&target, reader, preprocessor, data.n_classes(), |x, _| {
+            analysis.add(
+                &unadapted.predict_proba(x).map_err(about(target.name()))?,
+                &[(0, (0..x.n_rows()).collect())],
+            )
         })?;
         let mut finding = analysis.finish().map_err(about(target.name()))?.remove(0);
-        let estimate = finding.estimate.with_warnings(validated.warnings().iter().cloned());
+        let adapted =
+            self.adapter(learner, &validated, quantifier, data)?.adapt_to(&finding.estimate)?;
+        finding.estimate =
+            adapted.estimate().clone().with_warnings(validated.warnings().iter().cloned());
 
-        let pair = Prefitted::new(ls_adapt::FittedClassifierQuantifier::new(
-            unadapted.clone(),
-            quantifier,
-        ));
-        let adapter = match self.strategy {
-            StrategyFlag::Retrain => LabelShiftedClassifier::new(learner, pair),
-            StrategyFlag::Rescale => {
-                LabelShiftedClassifier::new(Prefitted::new(unadapted.clone()), pair)
-                    .strategy(Strategy::Rescale)
-            }
-        };
-        let adapter = adapter
-            .weight_epsilon(self.weight_epsilon)
-            .fit_dataset(data)
-            .map_err(usage("--weight-epsilon"))?;
-        let adapted = adapter.adapt_to(&estimate)?;
-
-        let (mut reader, mut tally) = (open_target()?, Tally::new(classes.n_classes()));
+        let (mut reader, mut tally) = (training.reader(&target)?, Tally::new(data.n_classes()));
         if writer.is_some() || reader.side_columns().has_labels() {
             reader.side_columns().carry();
-            for_each_chunk(&target, reader, &preprocessor, |x, side| {
+            for_each_chunk(&target, reader, preprocessor, data.n_classes(), |x, side| {
                 let posteriors = adapted.predict_proba(x)?;
                 if !side.labels().is_empty() {
                     let predicted = unadapted
@@ -200,14 +182,60 @@ impl Adapt {
             })?;
         }
         writer.map(PredictionWriter::finish).transpose()?;
+        if let Some(path) = &self.save {
+            ls_io::write_whole(
+                path,
+                &adapted.to_model()?.with_preprocessor(preprocessor.clone())?.to_bytes(),
+            )?;
+        }
 
-        finding.estimate = adapted.estimate().clone();
-        let mut report = Report::new(&self.method, &classes, &finding);
+        let mut report = Report::new(&self.method, data.classes(), &finding);
         report.weights = adapted.weights().to_vec();
         report.warn(preprocessor.warnings());
         report.warn(&repairs.warnings("the target"));
         report.warn_of_files(inputs.warnings());
-        report.score(&tally, adapted.estimate())?;
+        report.score(&tally, &finding.estimate)?;
         Report::print_all(&[report], self.json, is_stdout(self.out.as_deref()))
+    }
+
+    fn read(&self, train: &Input, labels: Option<&Input>) -> Result<Training> {
+        let LabelledFeatures { columns, classes, labels, label_name, .. } =
+            LabelledFeatures::read(train, labels)?;
+        let (frame, standardize) =
+            (frame(columns)?, !self.no_standardize && !needs_counts(&self.classifier));
+        let preprocessor = Preprocessing::new()
+            .standardize(standardize)
+            .fit(&frame)
+            .map_err(about(train.name()))?;
+        let x = preprocessor.transform(&frame, &mut Repairs::default())?;
+        Ok(Training {
+            data: Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?,
+            preprocessor,
+            label_name,
+        })
+    }
+
+    /// The quantifier's classifier is of the base learner's kind, so rescaling need not train another.
+    fn adapter(
+        &self,
+        learner: Arc<dyn Learner>,
+        validated: &Validated,
+        quantifier: Box<dyn Quantifier>,
+        data: &Dataset,
+    ) -> Result<FittedAdapter<String>> {
+        let unadapted = validated.classifier();
+        let quantifier =
+            Prefitted::new(FittedClassifierQuantifier::new(unadapted.clone(), quantifier));
+        let adapter = match self.strategy {
+            StrategyFlag::Retrain => LabelShiftedClassifier::new(learner, quantifier),
+            StrategyFlag::Rescale => {
+                LabelShiftedClassifier::new(Prefitted::new(unadapted.clone()), quantifier)
+                    .strategy(Strategy::Rescale)
+            }
+        };
+        adapter
+            .weight_epsilon(self.weight_epsilon)
+            .fit_dataset(data.clone())
+            .map_err(usage("--weight-epsilon"))
     }
 }

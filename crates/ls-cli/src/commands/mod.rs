@@ -5,6 +5,7 @@ pub mod correct;
 pub mod demo;
 pub mod estimate;
 pub mod eval;
+pub mod predict;
 
 /// The help of `--method`.
 fn methods_help() -> String {

@@ -26,7 +26,7 @@ pub(super) fn open(text: Text) -> Result<Opened> {
         input.options().separator.unwrap_or_else(|| find_separator(&input, text.head()));
     let source = Delimited::new(input, text.into_reader(), separator);
     // Semicolons are how spreadsheets save where the decimal mark is a comma.
-    Ok(Opened { source: Box::new(source), names: Names::InRows, expects_point: separator != b';' })
+    Ok(Opened { expects_point: separator != b';', ..Opened::new(Box::new(source), Names::InRows) })
 }
 
 /// The separator that splits the most rows into the same number of cells.
@@ -89,7 +89,7 @@ impl<R: Read> Delimited<R> {
     }
 }
 
-impl<R: Read + Send> Source for Delimited<R> {
+impl<R: Read> Source for Delimited<R> {
     fn read(&mut self, row: &mut Row) -> Result<bool> {
         self.reader.get_mut().budget = MAX_LINE;
         let result = self.reader.read_record(&mut row.texts);

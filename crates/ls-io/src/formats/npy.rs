@@ -19,7 +19,7 @@ const MAX_HEADER: usize = 10_000;
 const MAX_ITEM: usize = 1024;
 
 /// Appends one item to a row.
-type Decode = Box<dyn Fn(&[u8], &mut Row) -> io::Result<()> + Send>;
+type Decode = Box<dyn Fn(&[u8], &mut Row) -> io::Result<()>>;
 
 pub(super) fn open(input: &Input) -> Result<Opened> {
     let refuse = |message: &str| input.error(ErrorKind::Format, message);
@@ -58,7 +58,7 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
         next_row: 0,
     };
     let names = Names::Absent(width.min(MAX_COLUMNS + 1));
-    Ok(Opened { source: Box::new(source), names, expects_point: true })
+    Ok(Opened::new(Box::new(source), names))
 }
 
 /// The length of the header, if it is safe to parse: npyz allocates the length that a header
@@ -78,9 +78,9 @@ fn plain_header_len(start: &[u8]) -> Option<usize> {
 }
 
 fn decoder(dtype: &DType) -> Option<Decode> {
-    fn of<T>(dtype: &DType, push: impl Fn(T, &mut Row) + Send + 'static) -> Option<Decode>
+    fn of<T>(dtype: &DType, push: impl Fn(T, &mut Row) + 'static) -> Option<Decode>
     where
-        T: Deserialize<TypeReader: Send + 'static>,
+        T: Deserialize<TypeReader: 'static>,
     {
         let reader = T::reader(dtype).ok()?;
         Some(Box::new(move |bytes, row| reader.read_one(bytes).map(|value| push(value, row))))

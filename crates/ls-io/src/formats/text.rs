@@ -1,6 +1,6 @@
 //! A file as text, with its first lines at hand.
 
-use std::io::{Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -62,6 +62,52 @@ impl Text {
     /// All of the text, from its start.
     pub(super) fn into_reader(self) -> Box<dyn Read + Send> {
         Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+}
+
+/// Text, one line at a time.
+pub(super) struct LineReader {
+    input: Input,
+    reader: BufReader<Box<dyn Read + Send>>,
+    number: u64,
+    pub(super) text: String,
+}
+
+impl LineReader {
+    pub(super) fn new(text: Text) -> Self {
+        Self {
+            input: text.input.clone(),
+            reader: BufReader::new(text.into_reader()),
+            number: 0,
+            text: String::new(),
+        }
+    }
+
+    /// Puts the next line in `self.text`, or returns `false` at the end.
+    pub(super) fn advance(&mut self) -> Result<bool> {
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        bytes.clear();
+        self.number += 1;
+        if self
+            .reader
+            .by_ref()
+            .take(MAX_LINE)
+            .read_until(b'\n', &mut bytes)
+            .map_err(Error::io(self.input.name()))? as u64
+            == MAX_LINE
+        {
+            return Err(line_too_long(&self.input, self.number));
+        }
+        self.text = String::from_utf8(bytes).map_err(|_| not_utf8(&self.input, self.number))?;
+        Ok(!self.text.is_empty())
+    }
+
+    pub(super) fn place(&self) -> Place {
+        Place::Line(self.number)
+    }
+
+    pub(super) fn error(&self, message: impl std::fmt::Display) -> Error {
+        self.input.error(ErrorKind::Format, message).at(self.place())
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod delimited;
 mod npy;
+#[cfg(feature = "parquet")]
+mod parquet;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -104,9 +106,10 @@ impl PredictionWriter {
             }
             Some("tsv") => delimited::create(Destination::open(path)?, b'\t', &columns, classes),
             Some("npy") => npy::create(Destination::open(path)?, classes.n_classes()),
+            #[cfg(feature = "parquet")]
+            Some("parquet") => parquet::create(Destination::open(path)?, &columns, classes),
             Some(_) => {
-                let message =
-                    "the extension names no format that is written; use .csv, .tsv or .npy";
+                let message = "the extension names no format that is written; use .csv, .tsv, .npy or .parquet";
                 return Err(Error::new(ErrorKind::Format, &name, message));
             }
         };

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
 use crate::interval::Interval;
+use crate::passes::Pass;
 use crate::quantifier::{Method, Quantifier};
 use crate::summary::Summary;
 
@@ -72,6 +73,15 @@ impl Quantifier for FittedCalibrated {
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
         Ok(self.inner.solve(summary)?.with_warnings(self.calibrator.warning()))
+    }
+
+    fn solve_in_passes(
+        &self,
+        pass: &mut Pass<'_>,
+        level: Option<f64>,
+    ) -> Result<(Estimate, Option<Interval>)> {
+        let (estimate, interval) = self.inner.solve_in_passes(pass, level)?;
+        Ok((estimate.with_warnings(self.calibrator.warning()), interval))
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {

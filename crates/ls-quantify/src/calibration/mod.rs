@@ -75,13 +75,14 @@ impl Calibration {
         let weights = vec![1.0 / n_rows as f64; n_rows];
         let scaling =
             Scaling::fit(self, posteriors.as_slice(), holdout.labels(), &weights, floor, RIDGE);
-        Ok(Calibrator { holdout: holdout.clone(), scaling })
+        Ok(Calibrator { kind: self, holdout: holdout.clone(), scaling })
     }
 }
 
 /// A fitted [`Calibration`].
 #[derive(Clone, Debug)]
 pub struct Calibrator {
+    kind: Calibration,
     holdout: Holdout,
     scaling: Scaling,
 }
@@ -95,7 +96,7 @@ impl Calibrator {
 
     /// The holdout that it was fitted on, with calibrated posteriors.
     pub fn calibrated_holdout(&self) -> Result<Holdout> {
-        self.holdout.calibrated(self.calibrate(self.holdout.posteriors())?)
+        self.holdout.calibrated(&self.kind, self.calibrate(self.holdout.posteriors())?)
     }
 
     /// The scale `a` of each class: one over its temperature.

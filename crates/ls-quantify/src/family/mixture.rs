@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
 use crate::interval::{Covers, Interval, Readouts};
+use crate::passes::{Pass, Remote};
 use crate::quantifier::Quantifier;
 use crate::solve::{Concave, MixtureSum, Solution, maximize};
 use crate::summary::{FitId, Summary};
@@ -94,9 +95,14 @@ impl FittedMixture {
         ))
     }
 
-    fn solve_with(&self, log_likelihood: &mut dyn Concave, n_rows: usize) -> Result<Estimate> {
+    fn solve_with(
+        &self,
+        log_likelihood: &mut dyn Concave,
+        n_rows: usize,
+        start: &[f64],
+    ) -> Result<Estimate> {
         let source_prior = self.likelihoods.source_prior(&self.holdout);
-        let maximum = maximize(log_likelihood, source_prior);
+        let maximum = maximize(log_likelihood, start);
         let solution = self.likelihoods.refine(log_likelihood, n_rows, maximum);
         let target_prior = Prior::from_counts(solution.point.iter().copied())?;
         Ok(Estimate::from_prior(source_prior.clone(), target_prior)?
@@ -159,7 +165,27 @@ impl Quantifier for FittedMixture {
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
-        self.solve_with(&mut self.log_likelihood(summary)?, summary.n_rows())
+        self.solve_with(
+            &mut self.log_likelihood(summary)?,
+            summary.n_rows(),
+            self.holdout.label_prior(),
+        )
+    }
+
+    fn solve_in_passes(
+        &self,
+        pass: &mut Pass<'_>,
+        level: Option<f64>,
+    ) -> Result<(Estimate, Option<Interval>)> {
+        let (mut remote, start) = Remote::new(pass, self.fit, self.holdout.n_classes())?;
+        let n_rows = remote.n_rows;
+        let result = self.solve_with(&mut remote, n_rows, &start).and_then(|estimate| {
+            let interval = level
+                .map(|level| self.interval_with(&mut remote, n_rows, &estimate, level))
+                .transpose()?;
+            Ok((estimate, interval))
+        });
+        remote.failure.map_or(result, Err)
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
 use crate::interval::{self, Covers, Interval};
+use crate::passes::Pass;
 use crate::quantifier::{ImportanceWeightQuantifier, Quantifier, forward_quantifier};
 use crate::summary::{FitId, Summary};
 
@@ -64,11 +65,7 @@ impl FittedMoments {
     }
 
     fn mean(&self, summary: &Summary) -> Result<Vec<f64>> {
-        Ok(summary
-            .sums(self.fit, self.n_features)?
-            .iter()
-            .map(|sum| sum / summary.n_rows() as f64)
-            .collect())
+        summary.mean(self.fit, self.n_features)
     }
 }
 

@@ -16,6 +16,9 @@ const TOLERANCE: f64 = 1e-9;
 /// Multiplicative (EM) steps come first: they are cheap, and sure to improve a poor start.
 const WARM_UP_STEPS: usize = 3;
 
+/// With no gradient above this, the start is good enough for Newton's method.
+const WARM: f64 = 1.02;
+
 /// Newton's method needs about ten steps; this many means that something is wrong.
 const MAX_STEPS: usize = 200;
 
@@ -64,11 +67,14 @@ impl Point {
     }
 }
 
-/// The maximum of `f` on the simplex, up to scale, from a start with no share of 0.
+/// The maximum of `f` on the simplex, up to scale, from a start where `f` is finite.
 pub(crate) fn maximize(f: &mut dyn Concave, start: &[f64]) -> Solution {
     let (mut here, mut next) = (Point::new(start.to_vec()), Point::new(start.to_vec()));
     here.evaluate(f);
     for _ in 0..WARM_UP_STEPS {
+        if here.largest_gradient() < WARM {
+            break;
+        }
         here.q.iter_mut().zip(&here.gradient).for_each(|(q, g)| *q *= g);
         here.evaluate(f);
     }

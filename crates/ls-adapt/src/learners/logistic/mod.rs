@@ -7,7 +7,9 @@ use ls_core::{Posteriors, Weights};
 use ls_kernels::Panel;
 use ls_quantify::{Warning, WarningKind};
 
-use super::{predict_in_blocks, softmax_rows};
+use serde::{Deserialize, Serialize};
+
+use super::{Parameters, Trained, predict_in_blocks, softmax_rows};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting};
 use crate::features::Features;
@@ -55,7 +57,8 @@ impl Learner for Logistic {
     }
 }
 
-struct LogisticModel {
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct LogisticModel {
     units: Standardizer,
     /// One row per class: a coefficient per standardised feature, then the intercept.
     coefficients: Vec<f64>,
@@ -63,6 +66,10 @@ struct LogisticModel {
 }
 
 impl Classifier for LogisticModel {
+    fn parameters(&self) -> Option<Parameters> {
+        Some(Parameters(Trained::Logistic(self.clone())))
+    }
+
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         predict_in_blocks(x, self.units.means.len(), |block| {
             let mut logits = Panel::default();
@@ -88,4 +95,12 @@ fn design(block: &[f64], units: &Standardizer) -> Panel {
     }
     panel.column_mut(n_features).fill(1.0);
     panel
+}
+
+#[cfg(feature = "serde")]
+impl LogisticModel {
+    pub(super) fn shape(&self) -> Option<(usize, usize)> {
+        let (n, len) = (self.units.means.len(), self.coefficients.len());
+        (self.units.deviations.len() == n && len % (n + 1) == 0).then_some((n, len / (n + 1)))
+    }
 }

@@ -1,7 +1,10 @@
 //! A trained tree in our own form.
 
+use serde::{Deserialize, Serialize};
+
 /// A node of a [`Tree`]. Children come after their parent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Node {
     /// Rows with `x[feature] ≤ threshold` go to the node `below`, and the others to the next one.
     Split { feature: usize, threshold: f64, below: usize },
@@ -9,7 +12,7 @@ pub(super) enum Node {
     Leaf(Vec<(usize, f64)>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(super) struct Tree {
     nodes: Vec<Node>,
 }
@@ -46,6 +49,18 @@ impl Tree {
             Node::Leaf(shares) => shares,
             Node::Split { .. } => &[],
         }
+    }
+
+    /// Whether every row reaches a leaf, with no index out of range on the way.
+    #[cfg(feature = "serde")]
+    pub(super) fn is_whole(&self, n_features: usize, n_classes: usize) -> bool {
+        let is_sound = |(index, node): (usize, &Node)| match node {
+            Node::Split { feature, below, .. } => {
+                *feature < n_features && (index + 1..self.nodes.len() - 1).contains(below)
+            }
+            Node::Leaf(shares) => shares.iter().all(|&(class, _)| class < n_classes),
+        };
+        !self.nodes.is_empty() && self.nodes.iter().enumerate().all(is_sound)
     }
 
     fn leaf(&self, x: &[f64]) -> usize {

@@ -12,7 +12,9 @@ use ls_kernels::try_map_indices;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::predict_in_blocks;
+use serde::{Deserialize, Serialize};
+
+use super::{Parameters, Trained, predict_in_blocks};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting};
 use crate::features::Features;
@@ -129,7 +131,8 @@ impl Learner for RandomForest {
     }
 }
 
-struct TreeModel {
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct TreeModel {
     trees: Vec<Tree>,
     /// Whether tree `k` speaks for class `k` alone. Otherwise the trees are averaged.
     one_per_class: bool,
@@ -138,6 +141,10 @@ struct TreeModel {
 }
 
 impl Classifier for TreeModel {
+    fn parameters(&self) -> Option<Parameters> {
+        Some(Parameters(Trained::Trees(self.clone())))
+    }
+
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         predict_in_blocks(x, self.n_features, |block| {
             let mut all = vec![0.0; block.len() / self.n_features * self.n_classes];
@@ -164,5 +171,13 @@ impl Classifier for TreeModel {
             }
             Ok(all)
         })
+    }
+}
+
+#[cfg(feature = "serde")]
+impl TreeModel {
+    pub(super) fn shape(&self) -> Option<(usize, usize)> {
+        let is_whole = self.trees.iter().all(|tree| tree.is_whole(self.n_features, self.n_classes));
+        (is_whole && !self.trees.is_empty()).then_some((self.n_features, self.n_classes))
     }
 }

@@ -1,0 +1,101 @@
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use ls_adapt::{Classifier, Model};
+use ls_io::{FeatureReader, PredictionWriter};
+
+use crate::failure::{Failure, Result, about};
+use crate::feature_target::for_each_chunk;
+use crate::files::{Inputs, is_stdout};
+use crate::flags::FileFlags;
+use crate::terminal;
+
+/// A forest on a million rows takes about this many bytes.
+const MAX_MODEL_BYTES: u64 = 4 << 30;
+
+/// Predict with a saved model, which estimates nothing
+#[derive(Args)]
+#[command(after_help = "Example:
+  labelshift adapt --train train.csv --target batch.csv --save adapted.model
+  labelshift predict --model adapted.model --target next.csv --out predictions.csv")]
+pub struct Predict {
+    /// A file from `adapt --save`
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+
+    /// The features of the rows to predict
+    #[arg(long, value_name = "FILE")]
+    target: PathBuf,
+
+    /// Where to write the predictions [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    #[command(flatten)]
+    reading: FileFlags,
+}
+
+impl Predict {
+    pub fn run(&self) -> Result<()> {
+        let out = self.out.as_deref().unwrap_or(Path::new("-"));
+        let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
+        let (file, target, mut bytes) =
+            (inputs.open(&self.model)?, inputs.open(&self.target)?, Vec::new());
+        file.bytes()?.take(MAX_MODEL_BYTES).read_to_end(&mut bytes).map_err(about(file.name()))?;
+        let model = Model::from_bytes(&bytes).map_err(about(file.name()))?;
+        let unnamed = || {
+            Failure::Data(format!(
+                "{}: the model was saved with no preprocessor, so its columns have no names",
+                file.name()
+            ))
+        };
+        let preprocessor = model.preprocessor().ok_or_else(unnamed)?;
+
+        let mut reader =
+            FeatureReader::new(&target, &preprocessor.columns(), model.classes(), None)?;
+        let mut writer =
+            PredictionWriter::create(out, reader.side_columns().carry(), model.classes())?;
+        let (mut rows, mut labelled, mut right) = (0, 0, 0);
+        let repairs = for_each_chunk(
+            &target,
+            reader,
+            preprocessor,
+            model.classes().n_classes(),
+            |x, side| {
+                let posteriors = model.predict_proba(x).map_err(about(target.name()))?;
+                rows += x.n_rows();
+                labelled += side.labels().iter().flatten().count();
+                right += side
+                    .labels()
+                    .iter()
+                    .zip(posteriors.predicted())
+                    .filter(|(label, class)| **label == Some(*class))
+                    .count();
+                Ok(writer.write(side, posteriors.rows().map(Some))?)
+            },
+        )?;
+        writer.finish()?;
+
+        let repairs = repairs.warnings("the target").into_iter().map(|warning| warning.to_string());
+        inputs
+            .warnings()
+            .into_iter()
+            .chain(repairs)
+            .for_each(|warning| terminal::note("warning", warning));
+        if is_stdout(Some(out)) {
+            return Ok(());
+        }
+        let accuracy = (labelled > 0).then(|| {
+            format!(
+                "\nAgainst the target's labels: accuracy {:.4}.",
+                right as f64 / labelled as f64
+            )
+        });
+        terminal::print(format_args!(
+            "Wrote {rows} predictions to {}.{}",
+            out.display(),
+            accuracy.unwrap_or_default()
+        ))
+    }
+}

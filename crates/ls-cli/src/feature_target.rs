@@ -1,0 +1,32 @@
+//! The passes of `adapt` and `predict` over a file of target features.
+
+use ls_adapt::{Features, Preprocessor, Repairs};
+use ls_io::{FeatureReader, Input, Side};
+
+use crate::failure::{Result, about};
+use crate::files::frame;
+use crate::terminal::Progress;
+
+/// Reads a table of features chunk by chunk, and returns what had to be made up in it.
+pub fn for_each_chunk(
+    input: &Input,
+    mut reader: FeatureReader,
+    preprocessor: &Preprocessor,
+    n_classes: usize,
+    mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()>,
+) -> Result<Repairs> {
+    let (mut repairs, progress) = (Repairs::default(), Progress::new("predicting"));
+    let names: Vec<String> = preprocessor.columns().into_iter().map(|(name, _)| name).collect();
+    while let Some((columns, side)) = reader.next_chunk(preprocessor.n_features().max(n_classes))? {
+        let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
+        let located = |error: ls_adapt::Error| match error {
+            ls_adapt::Error::FeatureValue { row, value, expected, .. } => side
+                .error_at(row, format_args!("a feature is {value}; it must be {expected}"))
+                .into(),
+            _ => about(input.name())(error),
+        };
+        visit(&x.map_err(located)?, &side)?;
+        progress.set(input.progress());
+    }
+    Ok(repairs)
+}

@@ -1,0 +1,87 @@
+//! Weka's ARFF, in its dense form.
+
+use super::text::{LineReader, Text};
+use super::{Names, Opened};
+use crate::error::Result;
+use crate::limits::MAX_COLUMNS;
+use crate::row::{Row, Source};
+
+pub(super) fn is_arff(head: &str) -> bool {
+    head.lines()
+        .map(str::trim)
+        .find(|line| is_content(line))
+        .is_some_and(|line| after("@relation", line).is_some())
+}
+
+fn is_content(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with('%')
+}
+
+fn after<'a>(keyword: &str, line: &'a str) -> Option<&'a str> {
+    line.split_at_checked(keyword.len())
+        .filter(|(start, _)| start.eq_ignore_ascii_case(keyword))
+        .map(|(_, rest)| rest.trim())
+}
+
+pub(super) fn open(text: Text) -> Result<Opened> {
+    let (mut lines, mut names, mut categorical) = (LineReader::new(text), Vec::new(), Vec::new());
+    while lines.advance()? && names.len() <= MAX_COLUMNS {
+        let line = lines.text.trim();
+        if after("@data", line).is_some() {
+            break;
+        }
+        if let Some(declaration) = after("@attribute", line) {
+            let (name, kind) = token(declaration, |c| c.is_whitespace() || c == '{')
+                .ok_or_else(|| lines.error("a quote is left open"))?;
+            if kind.trim_start().starts_with('{') || after("string", kind.trim()).is_some() {
+                categorical.push(names.len());
+            }
+            names.push(name);
+        } else if is_content(line) && after("@relation", line).is_none() {
+            return Err(lines.error("expected @attribute or @data"));
+        }
+    }
+    Ok(Opened { categorical, ..Opened::new(Box::new(Arff(lines)), Names::Given(names)) })
+}
+
+/// A quoted or bare value, and what follows it.
+fn token(text: &str, ends: impl Fn(char) -> bool) -> Option<(String, &str)> {
+    let Some(quote) = text.chars().next().filter(|c| ['\'', '"'].contains(c)) else {
+        let (value, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));
+        return Some((value.trim_end().to_owned(), rest));
+    };
+    let (mut value, mut chars) = (String::new(), text[1..].chars());
+    loop {
+        match chars.next()? {
+            '\\' => value.push(chars.next()?),
+            c if c == quote => return Some((value, chars.as_str())),
+            c => value.push(c),
+        }
+    }
+}
+
+struct Arff(LineReader);
+
+impl Source for Arff {
+    fn read(&mut self, row: &mut Row) -> Result<bool> {
+        let lines = &mut self.0;
+        while lines.advance()? {
+            let mut rest = lines.text.trim();
+            if rest.starts_with('{') {
+                return Err(lines.error("sparse ARFF is not read; save it in the dense form"));
+            }
+            row.texts.clear();
+            while is_content(rest) {
+                let (value, tail) = token(rest, |c| [',', '\t', '%'].contains(&c))
+                    .ok_or_else(|| lines.error("a quote is left open"))?;
+                row.texts.push_field(&value);
+                rest = tail.trim_start().strip_prefix(',').unwrap_or(tail).trim_start();
+            }
+            if !row.texts.is_empty() {
+                row.place = lines.place();
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
