@@ -6,11 +6,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import experiments
+import scale
+import speed
 import trust
 from datasets import Data
 from harness import ROOT
 
 SECTIONS: dict[str, Callable[[Data], str]] = {
+    "methods": speed.methods,
+    "adapter": speed.adapter,
+    "forest": speed.forest,
+    "eval": experiments.speed,
+    "machine": scale.machine,
+    "growth": scale.growth,
+    "streaming": scale.streaming,
+    "adaptation": experiments.adaptation,
+    "public": experiments.public,
+    "cifar10": experiments.cifar10,
     "accuracy": accuracy.accuracy,
     "coverage": trust.coverage,
     "tests": trust.tests,

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from datasets import Scores
 from harness import Array
+from mlquantify.counting import GACC, GPACC
+from mlquantify.likelihood import EMQ
+from mlquantify.matching import KDEyML
 from quapy.method import aggregative
 from sklearn.base import BaseEstimator, ClassifierMixin
 
@@ -52,3 +55,10 @@ def quapy(method: str, scores: Scores) -> Any:
 
 def without_zeros(rows: Array) -> Array:
     return np.where(rows == 0, 1e-12, rows)
+
+
+def mlquantify(method: str, scores: Scores) -> Estimator | None:
+    """mlquantify's counterpart of one of our methods, fitted, if it has one."""
+    make = {"acc": GACC, "pacc": GPACC, "em": EMQ, "kdey": KDEyML}.get(method)
+    estimate: Estimator | None = make and make(Identity()).fit(scores.holdout, scores.holdout_labels).predict
+    return estimate

@@ -1,0 +1,65 @@
+"""Distance from the machine's limits, and growth with the input."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow
+import pyarrow.csv
+from datasets import Data
+from harness import duration, labelshift, ours, seconds, table
+
+
+def machine(_: Data) -> str:
+    correct = ours("correct")
+    ratio = correct["correct"] / correct["copy"]
+    rows = [["correcting 5 million × 10 posteriors in place", f"{duration(correct['correct'])}, {ratio:.2f}× a plain copy"]]
+    for work in ["cross-validation", "bootstrap"]:
+        one, two = ours("threads", work=work)
+        rows.append([f"{work}, two threads against one", f"{one / two:.2f}× as fast"])
+    return table(["work", "result"], rows)
+
+
+def growth(_: Data) -> str:
+    sizes = {
+        "10,000 rows, 10 classes": (10_000, 10, 10),
+        "rows × 10": (100_000, 10, 10),
+        "features × 10": (10_000, 100, 10),
+        "100 classes": (10_000, 10, 100),
+        "1,000 classes": (10_000, 10, 1000),
+    }
+
+    def cell(work: str, rows: int, features: int, classes: int) -> str:
+        if features > 10 and work not in ("logistic", "forest"):
+            return ""
+        result = ours("growth", work=work, rows=rows, features=features, classes=classes)
+        return f"{duration(result['seconds'])}, {result['megabytes']:.0f} MB"
+
+    works = ["pacc", "rlls", "em-bcts", "kdey", "auto", "logistic", "forest"]
+    return table(["work", *sizes], [[f"`{work}`", *(cell(work, *size) for size in sizes.values())] for work in works])
+
+
+def streaming(_: Data) -> str:
+    """Files of three probabilities a row, with six decimals."""
+    rng, names = np.random.default_rng(0), ["a", "b", "c"]
+    million = pd.DataFrame(rng.dirichlet([0.5] * 3, size=1_000_000).round(6), columns=names)
+    labels = [rng.choice(names, p=row / row.sum()) for row in million.to_numpy()[:2000]]
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        holdout, target, out, model = (Path(folder, name) for name in ("holdout.csv", "target.csv", "out.csv", "model"))
+        million[:2000].assign(label=labels).to_csv(holdout, index=False)
+        labelshift("adapt", "--train", holdout, "--target", holdout, "--save", model)
+        estimate = ["estimate", "--holdout", holdout, "--target", target, "--method"]
+        commands = {
+            "estimate --method pacc": [*estimate, "pacc"],
+            "estimate --method em-bcts": [*estimate, "em-bcts"],
+            "correct": ["correct", "--train-prior", ".3,.3,.4", "--target-prior", ".5,.3,.2", "--probs", target, "--out", out],
+            "predict": ["predict", "--model", model, "--target", target, "--out", out],
+        }
+        for millions in (1, 10, 20):
+            pyarrow.csv.write_csv(pyarrow.concat_tables([pyarrow.table(million)] * millions), target)
+            runs = [labelshift(*command) for command in commands.values()]
+            ratio = seconds(lambda: pd.read_csv(target)) / runs[0][0]
+            rows.append([f"{millions} million", *(f"{duration(run[0])}, {run[1]:.0f} MB" for run in runs), f"{ratio:.2f}×"])
+    return table(["rows", *(f"`{name}`" for name in commands), "the first against `pandas.read_csv`"], rows)

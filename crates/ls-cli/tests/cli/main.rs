@@ -1,0 +1,8 @@
+//! The command as users run it, on files in a temporary folder.
+
+mod commands;
+mod experiments;
+mod forms;
+mod real_data;
+mod safety;
+mod support;

@@ -1,0 +1,114 @@
+//! Experiments and their statistics.
+
+use std::sync::{Arc, Mutex};
+
+use ls_adapt::{Classifier, Dataset, Frame, Learner, Logistic};
+use ls_core::{Classes, Prior, Weights};
+use ls_eval::statistics::{holm, wilcoxon};
+use ls_eval::{Data, Error, Experiment, Metric, Protocol};
+use ls_quantify::{Cc, Pacc, Rlls};
+use ls_tests::World;
+
+use crate::support::{assert_close, assert_error};
+
+fn data() -> Data {
+    let (x, labels) = World::new(1, 1.5).features(&[200, 200]);
+    Data::features(
+        "gaussians",
+        Frame::from_features(&x),
+        &Classes::new(["a", "b"]).unwrap(),
+        &labels,
+    )
+    .unwrap()
+}
+
+fn experiment() -> Experiment {
+    Experiment::new(Protocol::uniform().repeats(20).batch_size(100)).data(data()).splits(2)
+}
+
+/// Logistic regression that keeps the rows of each fit.
+#[derive(Clone, Default)]
+struct Spy(Arc<Mutex<Vec<Dataset>>>);
+
+impl Learner for Spy {
+    fn fit(&self, data: &Dataset, weights: &Weights) -> ls_adapt::Result<Box<dyn Classifier>> {
+        self.0.lock().unwrap().push(data.clone());
+        Logistic::new().fit(data, weights)
+    }
+}
+
+#[test]
+fn selection_finds_the_better_setting_and_trains_each_learner_once() {
+    let spy = Spy::default();
+    let selecting = experiment()
+        .learner("crushed", Logistic::new().c(1e-9))
+        .learner("spy", spy.clone())
+        .method_setting("rlls", "frozen", Rlls::soft().alpha(100.0))
+        .method_setting("rlls", "free", Rlls::soft())
+        .method("pacc", Pacc::new());
+    let rows: Vec<_> = selecting.run().unwrap().table().filter(|row| row[2] == "rlls").collect();
+    assert!(rows.len() == 40 && rows.iter().all(|row| row[4] == "spy" && row[5] == "free"));
+    assert_eq!(spy.0.lock().unwrap().len(), 2 * (5 + 1));
+}
+
+#[test]
+fn nothing_of_the_pool_reaches_a_fit() {
+    let spy = Spy::default();
+    let experiment = experiment().splits(1).learner("spy", spy.clone()).method("cc", Cc::new());
+    experiment.run().unwrap();
+    let split = experiment.each_split().next().unwrap().unwrap();
+    assert!(split.batch_rows().flatten().all(|row| !split.source_rows().contains(&row)));
+    // Had the pool been in the scaling, the source rows alone would not have a mean of 0.
+    let fits = spy.0.lock().unwrap();
+    let whole = fits.iter().max_by_key(|data| data.n_rows()).unwrap();
+    assert_eq!(whole.n_rows(), 280);
+    assert_close!([whole.features().view().column(0).sum()], [0.0], 1e-10);
+}
+
+#[test]
+fn the_source_can_be_shifted_without_repeating_a_row() {
+    let shifted = experiment().source_shift(Protocol::fixed([Prior::binary(0.2).unwrap()]));
+    let split = shifted.each_split().next().unwrap().unwrap();
+    assert!(split.source_rows().is_sorted_by(|a, b| a < b));
+    assert_eq!(
+        (split.source_rows().len(), split.source_rows().partition_point(|&row| row < 200)),
+        (175, 140)
+    );
+}
+
+#[test]
+fn a_run_resumes_from_its_own_cells_only() {
+    let experiment = experiment().method("cc", Cc::new()).method("pacc", Pacc::new());
+    let whole = experiment.run().unwrap();
+    let error = |method| whole.mean_error("gaussians", method, Metric::AbsoluteError).unwrap();
+    assert!(error("pacc") < error("cc"));
+
+    let mut redone = Vec::new();
+    let resumed = experiment.resume(whole.cells()[1..3].to_vec(), |cell| {
+        redone.push(cell.index());
+        Ok(())
+    });
+    assert!(resumed.unwrap().table().eq(whole.table()));
+    assert_eq!(redone, [0, 3]);
+    assert_error!(
+        experiment.seed(1).resume(whole.cells().to_vec(), |_| Ok(())),
+        Error::DifferentExperiment
+    );
+}
+
+#[test]
+fn wilcoxon_and_holm_give_their_textbook_values() {
+    // Darwin's maize: 41 in 1,000 sign patterns are as extreme, 1,352 of 2¹⁵ exactly.
+    let maize =
+        [6.0, 8.0, 14.0, 16.0, 23.0, 24.0, 28.0, 29.0, 41.0, -48.0, 49.0, 56.0, 60.0, -67.0, 75.0];
+    assert_close!([wilcoxon(&maize, &[0.0; 15]).unwrap()], [1352.0 / 32768.0], 1e-15);
+    assert_eq!(wilcoxon(&[1.0, 1.0, 1.0, 0.0], &[0.0; 4]).unwrap(), 0.25);
+    assert_eq!(wilcoxon(&[1.0; 3], &[1.0; 3]).unwrap(), 1.0);
+    // With equal sizes it is the sign test: 120 of 200 is 2.828 standard deviations out.
+    assert_close!(
+        [wilcoxon(&[[1.0; 120].as_slice(), &[-1.0; 80]].concat(), &[0.0; 200]).unwrap()],
+        [0.004_678],
+        1e-6
+    );
+    assert_close!(holm(&[0.01, 0.04, 0.03, 0.005]), [0.03, 0.06, 0.06, 0.02], 1e-15);
+}

@@ -1,0 +1,84 @@
+//! Our own parsers, on what they should read and on what they should refuse without a panic.
+
+use ls_io::{Column, Input, LabelledFeatures, LabelledScores, Options, ScoreReader};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::support::seeded;
+
+fn input(bytes: &[u8]) -> Input {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    Input::open(file.path(), &Options::default()).unwrap()
+}
+
+/// A table of two features and a label in each text format.
+fn formats(rows: &[(f64, f64)]) -> Vec<String> {
+    let lines = |line: &dyn Fn(f64, f64, usize) -> String| {
+        rows.iter().enumerate().map(|(i, &(a, b))| line(a, b, i % 2) + "\n").collect::<String>()
+    };
+    let csv = lines(&|a, b, y| format!("{a:.2},{b:e},{y}"));
+    let grouped = |x: f64| {
+        let text = format!("{x:.2}").replace('.', ",");
+        if x.abs() < 1000.0 {
+            text
+        } else {
+            format!("{}.{}", &text[..text.len() - 6], &text[text.len() - 6..])
+        }
+    };
+    vec![
+        format!("a,b,label\n{csv}"),
+        csv.replace(',', "   "),
+        format!(
+            "Title\r\na;b;label\r\n{}",
+            lines(&|a, b, y| format!("{};{};{y}\r", grouped(a), grouped(b)))
+        ),
+        format!(
+            "@RELATION r\n@attribute a real\n@attribute 'b c' real\n@attribute y {{0,1}}\n@data\n{csv}"
+        ),
+        lines(&|a, b, y| format!("{y} 1:{a} 2:{b}")),
+    ]
+}
+
+fn rows() -> impl Strategy<Value = Vec<(f64, f64)>> {
+    let number = || (-9_999_999..9_999_999).prop_map(|cents| f64::from(cents) / 100.0);
+    vec((number(), number()), 2..12)
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/../crates/ls-cli/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_text_format_gives_back_its_numbers(rows in rows()) {
+        let expected = [0, 1].map(|j| Column::Numbers(rows.iter().map(|&(a, b)| Some([a, b][j])).collect()));
+        for text in formats(&rows) {
+            let table = LabelledFeatures::read(&input(text.as_bytes()), None).unwrap();
+            assert!(table.columns.iter().map(|column| &column.1).eq(&expected), "{text}");
+            assert_eq!(table.labels, (0..rows.len()).map(|row| row % 2).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn a_damaged_file_is_read_consistently_or_refused_by_name(rows in rows(), edits in vec((any::<usize>(), "[,;:\"'\n {}@%#a-c0-9.é-]{0,2}"), 1..5)) {
+        let scores = b"id,p_a,p_b,label\n1,0.5,0.5,a\n2,0.25,0.75,b\n".to_vec();
+        let binary = ["target.fortran.npy", "target.parquet", "holdout.xlsx"].map(fixture);
+        for mut bytes in formats(&rows).into_iter().map(String::into_bytes).chain(binary).chain([scores]) {
+            for (place, text) in &edits {
+                let place = place % bytes.len();
+                bytes.splice(place..=place, text.bytes());
+            }
+            let input = input(&bytes);
+            let results = [
+                LabelledFeatures::read(&input, None).map(|table| table.labels.iter().all(|&label| label < table.classes.n_classes())),
+                LabelledScores::read(&input, None).map(|scores| scores.labels.len() == scores.posteriors.n_rows()),
+                ScoreReader::with_n_classes(&input, 2).and_then(|mut reader| reader.next_chunk()).map(|chunk| chunk.is_some()),
+            ];
+            assert!(results.into_iter().all(|result| result.unwrap_or_else(|error| error.to_string().starts_with(input.name()))));
+        }
+    }
+}
