@@ -14,7 +14,9 @@ SHIFTS = {"uniform": 1.0, "sparse": 0.1, "none": None}
 def measure(data: Data, name: str) -> dict[tuple[str, str], float]:
     """Means over all splits and batches, by shift and by method or measure."""
     results = defaultdict(list)
-    n_rows, n_classes = np.shape(data.posteriors(name)[0]) if name in data.posterior_names() else (len(data.table(name)[1]), 0)
+    n_rows, n_classes = (
+        np.shape(data.posteriors(name)[0]) if name in data.posterior_names() else (len(data.table(name)[1]), 0)
+    )
     # On a small set the split is most of the noise, and on a large one QuaPy's KDEy is slow.
     splits, count = (1, 10) if n_classes >= 100 else (10, 20) if n_rows < 2500 else (3, 20)
     for seed in range(splits):

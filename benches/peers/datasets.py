@@ -77,7 +77,9 @@ class Data:
     def posteriors(self, name: str) -> tuple[Array, Array]:
         assert self.folder is not None
         rows = np.load(self.folder / f"posteriors/{name}.probs.npy").astype(float).clip(0)
-        return rows / rows.sum(axis=1, keepdims=True), np.load(self.folder / f"posteriors/{name}.labels.npy").astype(int)
+        return rows / rows.sum(axis=1, keepdims=True), np.load(self.folder / f"posteriors/{name}.labels.npy").astype(
+            int
+        )
 
     def scores(self, name: str, seed: int = 0) -> Scores:
         """Halves of a set of posteriors, or a table's cross-validated logistic regression."""

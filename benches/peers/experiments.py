@@ -11,6 +11,7 @@ from datasets import BATCH_SIZE, Data
 from harness import ROOT, duration, labelshift, table, times
 from rivals import quapy_method
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 METHODS = ["cc", "acc", "pacc", "bbse-soft", "rlls", "em", "em-bcts", "kdey"]
 BATCHES = 1000
@@ -37,8 +38,11 @@ def speed(data: Data) -> str:
             settings = ["--methods", ",".join(METHODS), "--splits", 1, "--batches", BATCHES, *flags]
             return labelshift("eval", "--data", source, "--out", out, *settings)[:2]
 
-    (own, megabytes), (one, _), (two, _) = (sorted(run(*f) for _ in range(5))[2] for f in ([], ["--threads", 1], ["--threads", 2]))
-    peer = in_quapy(data, name)
+    (own, megabytes), (one, _), (two, _) = (
+        sorted(run(*f) for _ in range(5))[2] for f in ([], ["--threads", 1], ["--threads", 2])
+    )
+    with threadpool_limits(1):  # QuaPy is faster so, as the matrices are small.
+        peer = in_quapy(data, name)
     row = [duration(own), duration(peer), f"**{times(peer / own)}**", f"{megabytes:.0f} MB", f"{one / two:.2f}×"]
     return table(["data set", "labelshift", "QuaPy", "speed ratio", "our peak memory", "two threads"], [[name, *row]])
 
@@ -70,7 +74,9 @@ def adaptation(data: Data) -> str:
             pd.DataFrame(x).add_prefix("x").assign(label=y).to_csv(train, index=False)
             for batch in data.scores(name).batches(1.0, 30):
                 pd.DataFrame(pool[batch]).add_prefix("x").assign(label=pool_labels[batch]).to_csv(target, index=False)
-                scores.append(json.loads(labelshift("adapt", "--train", train, "--target", target, "--json")[2])["scores"])
+                scores.append(
+                    json.loads(labelshift("adapt", "--train", train, "--target", target, "--json")[2])["scores"]
+                )
         means = pd.DataFrame(scores)[["accuracy_before", "accuracy_after"]].mean()
         rows.append([name, *(f"{mean:.4f}" for mean in means)])
     return table(["data set", "accuracy before", "accuracy after"], rows)

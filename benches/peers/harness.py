@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 Array = NDArray[Any]
 
@@ -37,6 +38,13 @@ def seconds(work: Callable[[], object]) -> float:
     # BLAS threads spin for a moment after their work, and would slow whatever is timed next.
     time.sleep(0.2)
     return statistics.median(times)
+
+
+def on_best_threads(work: Callable[[], object]) -> float:
+    """Small matrices are often faster on one BLAS thread than on all, so the peer gets the better."""
+    with threadpool_limits(1):
+        alone = seconds(work)
+    return min(alone, seconds(work))
 
 
 def labelshift(*arguments: object) -> tuple[float, float, str]:

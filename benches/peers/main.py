@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import cluster
 import experiments
 import scale
 import speed
@@ -21,6 +22,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "machine": scale.machine,
     "growth": scale.growth,
     "streaming": scale.streaming,
+    "dask": cluster.cluster,
     "adaptation": experiments.adaptation,
     "public": experiments.public,
     "cifar10": experiments.cifar10,

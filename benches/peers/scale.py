@@ -14,7 +14,9 @@ from harness import duration, labelshift, ours, seconds, table
 def machine(_: Data) -> str:
     correct = ours("correct")
     ratio = correct["correct"] / correct["copy"]
-    rows = [["correcting 5 million × 10 posteriors in place", f"{duration(correct['correct'])}, {ratio:.2f}× a plain copy"]]
+    rows = [
+        ["correcting 5 million × 10 posteriors in place", f"{duration(correct['correct'])}, {ratio:.2f}× a plain copy"]
+    ]
     for work in ["cross-validation", "bootstrap"]:
         one, two = ours("threads", work=work)
         rows.append([f"{work}, two threads against one", f"{one / two:.2f}× as fast"])
@@ -54,12 +56,24 @@ def streaming(_: Data) -> str:
         commands = {
             "estimate --method pacc": [*estimate, "pacc"],
             "estimate --method em-bcts": [*estimate, "em-bcts"],
-            "correct": ["correct", "--train-prior", ".3,.3,.4", "--target-prior", ".5,.3,.2", "--probs", target, "--out", out],
+            "correct": [
+                "correct",
+                "--train-prior",
+                ".3,.3,.4",
+                "--target-prior",
+                ".5,.3,.2",
+                "--probs",
+                target,
+                "--out",
+                out,
+            ],
             "predict": ["predict", "--model", model, "--target", target, "--out", out],
         }
         for millions in (1, 10, 20):
             pyarrow.csv.write_csv(pyarrow.concat_tables([pyarrow.table(million)] * millions), target)
             runs = [labelshift(*command) for command in commands.values()]
             ratio = seconds(lambda: pd.read_csv(target)) / runs[0][0]
-            rows.append([f"{millions} million", *(f"{duration(run[0])}, {run[1]:.0f} MB" for run in runs), f"{ratio:.2f}×"])
+            rows.append(
+                [f"{millions} million", *(f"{duration(run[0])}, {run[1]:.0f} MB" for run in runs), f"{ratio:.2f}×"]
+            )
     return table(["rows", *(f"`{name}`" for name in commands), "the first against `pandas.read_csv`"], rows)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from datasets import Data, Scores
-from harness import Array, duration, geometric_mean, ours, seconds, table, times
+from harness import Array, duration, geometric_mean, on_best_threads, ours, seconds, table, times
 from quapy.classification.labelshift import LabelShiftedClassifier
 from quapy.method.aggregative import ACC, EMQ
 from rivals import mlquantify, quapy, without_zeros
@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 
 def per_batch(estimate: Any, batches: Array) -> float:
     """The mean over as many of the batches as take about a second."""
-    count = int(np.clip(0.5 / seconds(lambda: estimate(batches[0])), 1, len(batches)))
-    return seconds(lambda: [estimate(batch) for batch in batches[:count]]) / count
+    count = int(np.clip(0.3 / seconds(lambda: estimate(batches[0])), 1, len(batches)))
+    return on_best_threads(lambda: [estimate(batch) for batch in batches[:count]]) / count
 
 
 def em_at_equal_accuracy(scores: Scores, batches: Array, optima: Array) -> float:
@@ -41,7 +41,7 @@ def method_times(scores: Scores) -> dict[str, tuple[float, float, float | None]]
     equal = em_at_equal_accuracy(scores, batches, np.array(ours("estimates", arrays, method="em")["priors"]))
     results["`em`, at equal accuracy"] = (results["`em`, per batch"][0], equal, None)
     bcts = ours("per-batch", {**arrays, "holdout": without_zeros(scores.holdout)}, method="em-bcts")["fit"]
-    results["`em-bcts`, fit"] = (bcts, seconds(lambda: quapy("em-bcts", scores)), None)
+    results["`em-bcts`, fit"] = (bcts, on_best_threads(lambda: quapy("em-bcts", scores)), None)
     auto, (_, kdey, other_kdey) = ours("per-batch", arrays, method="auto"), results["`kdey`, per batch"]
     results["`auto`, fit and 100 batches, against KDEy-ML"] = (
         auto["fit"] + 100 * auto["batch"],
@@ -73,8 +73,8 @@ def training_loss(probes: Array, x: Array, y: Array, weights: Array) -> float:
 def adapter_times(x: Array, y: Array, target: Array) -> tuple[float, float, float, float, float]:
     """Both sides' seconds for fit and predict, then for a further classifier, then the ratio of losses."""
     peer = LabelShiftedClassifier(LogisticRegression(), ACC(LogisticRegression(), val_split=5))
-    whole = seconds(lambda: peer.fit(x, y).predict(target))
-    further = seconds(lambda: peer.get_classifier(target))
+    whole = on_best_threads(lambda: peer.fit(x, y).predict(target))
+    further = on_best_threads(lambda: peer.get_classifier(target))
     weights, probes = peer.get_importance_weights(target), np.vstack([np.zeros(x.shape[1]), np.eye(x.shape[1])])
     own = ours("adapter", {"x": x, "y": y, "target": target, "weights": weights, "probes": probes})
     posteriors = np.array(own["probes"]), peer.get_classifier(target).predict_proba(probes)

@@ -1,7 +1,7 @@
 //! The report of `estimate` and `adapt`, as JSON or as text.
 
 use ls_core::Classes;
-use ls_quantify::{CalibrationQuality, Covers, Estimate, Holdout, Warning};
+use ls_quantify::{CalibrationQuality, Estimate, Holdout, Warning};
 use serde::Serialize;
 
 use crate::analysis::Finding;
@@ -86,11 +86,7 @@ impl Report {
             level: interval.level(),
             lower: interval.lower().to_vec(),
             upper: interval.upper().to_vec(),
-            covers: if interval.covers() == Covers::PopulationPrior {
-                "population_prior"
-            } else {
-                "sampling_noise"
-            },
+            covers: interval.covers().name(),
         });
         let mut report = Self {
             group: None,

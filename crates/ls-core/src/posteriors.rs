@@ -59,9 +59,16 @@ impl Posteriors {
         if values.is_empty() {
             return Err(Error::NoRows);
         }
-        for (row, values) in values.chunks_exact_mut(n_classes).enumerate() {
-            check(row, values)?;
-        }
+        unrolled(
+            n_classes,
+            #[inline(always)]
+            |width| {
+                for (row, values) in values.chunks_exact_mut(width).enumerate() {
+                    check(row, values)?;
+                }
+                Ok(())
+            },
+        )?;
         Ok(Self { values, n_classes })
     }
 
@@ -121,8 +128,24 @@ impl Posteriors {
             }
             best
         };
-        self.rows().map(most_probable).collect()
+        let mut predicted = vec![0; self.n_rows()];
+        unrolled(
+            self.n_classes,
+            #[inline(always)]
+            |width| {
+                for (class, row) in predicted.iter_mut().zip(self.values.chunks_exact(width)) {
+                    *class = most_probable(row);
+                }
+            },
+        );
+        predicted
     }
+}
+
+/// Gives `body` the width as a constant where it is 2, since there a row's loop costs more than its work.
+#[inline(always)]
+fn unrolled<R>(width: usize, mut body: impl FnMut(usize) -> R) -> R {
+    if width == 2 { body(2) } else { body(width) }
 }
 
 fn row_order(matrix: Array2<f64>) -> Vec<f64> {

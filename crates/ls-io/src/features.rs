@@ -29,7 +29,7 @@ impl Column {
     fn push(&mut self, table: &Table, row: &Row, column: usize) -> Result<()> {
         let is_known = !row.is_missing(column);
         match self {
-            Self::Text(values) => values.push(is_known.then(|| row.text(column).into_owned())),
+            Self::Text(values) => values.push(is_known.then(|| row.word(column).into_owned())),
             Self::Numbers(values) if is_known => {
                 let advice = ", as the column's other values are; mend it, or pass the column to --categorical or --ignore";
                 let value = table.number(row, column, advice)?;
@@ -122,8 +122,24 @@ impl LabelledFeatures {
             );
             return Err(input.error(ErrorKind::Columns, message));
         }
+        let has_values = |(name, column): &(String, Column)| {
+            let is_blank =
+                matches!(column, Column::Numbers(values) if values.iter().all(Option::is_none));
+            if is_blank {
+                input.warn(format_args!(
+                    "column {} has no values, and is not a feature",
+                    quoted(name)
+                ));
+            }
+            !is_blank
+        };
         Ok(Self {
-            columns: features.iter().map(|&i| table.names[i].clone()).zip(columns).collect(),
+            columns: features
+                .iter()
+                .map(|&i| table.names[i].clone())
+                .zip(columns)
+                .filter(has_values)
+                .collect(),
             classes: index.to_classes(input)?,
             labels: labels.encode(&index, n_rows, input)?,
             label_name: label.map(|column| table.names[column].clone()),
@@ -168,7 +184,12 @@ impl FeatureReader {
 
         let columns: Vec<usize> = if table.has_header && (!was_unnamed || !found.contains(&None)) {
             let column = |(found, (name, _)): (&Option<usize>, &(String, bool))| {
-                found.ok_or_else(|| table.no_such_column(name, ", which the training data has"))
+                found.ok_or_else(|| {
+                    table.no_such_column(
+                        name,
+                        ", which the training data has (pass it to --ignore to train without it)",
+                    )
+                })
             };
             found.iter().zip(features).map(column).collect::<Result<_>>()?
         } else {

@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::limits::MAX_CLASSES;
 use crate::number;
 use crate::options::Decimal;
-use crate::row::Row;
+use crate::row::{Row, canonical};
 use crate::table::Table;
 
 /// A float holds this many digits exactly. A longer number is compared as text.
@@ -38,6 +38,7 @@ impl ClassIndex {
     }
 
     pub(crate) fn key(&self, text: &str) -> String {
+        let text = &*canonical(text.into());
         match value(text) {
             Some(value) => (value + 0.0).to_string(),
             None if self.case_sensitive => text.to_owned(),
@@ -128,7 +129,7 @@ impl Labels {
     }
 
     pub(crate) fn push(&mut self, table: &Table, row: &Row, column: usize) -> Result<()> {
-        let text = row.text(column);
+        let text = row.word(column);
         let refuse =
             |kind, message: String| Err(table.cell_error(kind, row.place, column, message));
         let is_named =

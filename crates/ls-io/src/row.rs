@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use csv::StringRecord;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Place, Result};
 use crate::number;
@@ -39,6 +40,11 @@ impl Row {
             Some(number) => number.to_string().into(),
             None => self.stored_text(column).into(),
         }
+    }
+
+    /// The cell as a name, a label or a category.
+    pub(crate) fn word(&self, column: usize) -> Cow<'_, str> {
+        canonical(self.text(column))
     }
 
     #[inline]
@@ -78,5 +84,14 @@ impl Row {
         let text = raw.trim();
         let unquoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
         unquoted.filter(|_| !raw.starts_with('"')).map_or(text, str::trim)
+    }
+}
+
+/// One spelling for texts that look the same: accents are composed, and no-break spaces are plain.
+pub(crate) fn canonical(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.is_ascii() {
+        text
+    } else {
+        text.nfc().map(|c| if c.is_whitespace() { ' ' } else { c }).collect()
     }
 }

@@ -10,7 +10,7 @@ use crate::input::Input;
 use crate::limits::{CHUNK_CELLS, MAX_COLUMNS, SAMPLE_CELLS};
 use crate::number;
 use crate::options::Decimal;
-use crate::row::{Row, Source};
+use crate::row::{Row, Source, canonical};
 
 /// The sample has at least this many rows, however wide they are, and at most this many.
 const SAMPLE_ROWS: std::ops::Range<usize> = 20..2_000;
@@ -67,6 +67,7 @@ impl Table {
         table.has_header = names.is_some();
         table.names =
             names.unwrap_or_else(|| (1..=width).map(|position| position.to_string()).collect());
+        table.names = table.names.iter().map(|name| canonical(name.into()).into_owned()).collect();
         table.check_names()?;
         table.decimal = input.options().decimal.or_else(|| find_decimal(&rows, expects_point));
         table.sample = rows.into();
@@ -167,6 +168,7 @@ impl Table {
 
     /// The column of this name: exactly, or else in another letter case.
     pub(crate) fn named(&self, name: &str) -> Option<usize> {
+        let name = &*canonical(name.into());
         let exact = self.names.iter().position(|known| known == name);
         exact.or_else(|| {
             self.names.iter().position(|known| known.to_lowercase() == name.to_lowercase())

@@ -39,13 +39,31 @@ impl RowFeatures {
         let (width, cells_per_row) = (self.values.len() / n_rows, self.cells.len() / n_rows);
         let mut sums = vec![0.0; width + self.n_cells];
         let (totals, counts) = sums.split_at_mut(width);
-        if width > 0 {
+        if width == 2 {
+            // Two sums stay in registers, where adding to a slice would wait for memory on every row.
+            let pairs = self.values.as_chunks::<2>().0;
+            totals.copy_from_slice(
+                &rows.clone().fold([0.0; 2], |[a, b], row| [a + pairs[row][0], b + pairs[row][1]]),
+            );
+        } else if width > 0 {
             rows.clone().for_each(|row| add(totals, &self.values[row * width..][..width]));
         }
-        if cells_per_row > 0 {
-            let cells = rows.flat_map(|row| &self.cells[row * cells_per_row..][..cells_per_row]);
-            cells.for_each(|&cell| counts[cell as usize] += 1.0);
+        let mut tally = vec![0u64; self.n_cells];
+        match cells_per_row {
+            0 => {}
+            // With two cells, the cell is its own count, and again nothing waits for memory.
+            1 if self.n_cells == 2 => {
+                let (all, second) = rows.fold((0, 0), |(all, second), row| {
+                    (all + 1, second + u64::from(self.cells[row]))
+                });
+                tally.copy_from_slice(&[all - second, second]);
+            }
+            1 => rows.for_each(|row| tally[self.cells[row] as usize] += 1),
+            _ => rows
+                .flat_map(|row| &self.cells[row * cells_per_row..][..cells_per_row])
+                .for_each(|&cell| tally[cell as usize] += 1),
         }
+        counts.iter_mut().zip(tally).for_each(|(count, tally)| *count = tally as f64);
         sums
     }
 }

@@ -50,6 +50,16 @@ pub enum Covers {
     SamplingNoise,
 }
 
+impl Covers {
+    /// The variant in snake case, as JSON reports give it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PopulationPrior => "population_prior",
+            Self::SamplingNoise => "sampling_noise",
+        }
+    }
+}
+
 impl Interval {
     /// An interval from a method of your own.
     pub fn new(level: f64, lower: Vec<f64>, upper: Vec<f64>, covers: Covers) -> Result<Self> {

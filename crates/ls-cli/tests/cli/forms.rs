@@ -67,6 +67,11 @@ fn dialects_of_delimited_text() {
         gives_three_quarters(form(HOLDOUT), TARGET, "");
         gives_three_quarters(HOLDOUT, form(TARGET), "");
     }
+    gives_three_quarters(
+        HOLDOUT.replace("dog", "un émeu"),
+        TARGET.replace("dog", "un\u{a0}e\u{301}meu"),
+        "",
+    );
     let utf16: Vec<u8> =
         format!("\u{feff}{TARGET}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     gives_three_quarters(HOLDOUT, utf16, "");
@@ -183,6 +188,13 @@ fn feature_tables_bind_by_name_and_count_their_repairs() {
         folder.write("batch.csv", batch);
         assert_eq!(folder.json(&line)["target_prior"], expected);
     }
+    folder.write(
+        "train.csv",
+        each_line(&features(60, 60), |row, line| {
+            format!("{},{line}", if row == 0 { "notes" } else { "" })
+        }),
+    );
+    assert_eq!(folder.json(&line)["target_prior"], expected);
     let header = "% fish\n@relation fish\n@attribute length numeric\n@attribute 'port' {east,west}\n@attribute label {cod,tuna}\n@data\n";
     folder.write(
         "train.csv",

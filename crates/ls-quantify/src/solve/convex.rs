@@ -16,8 +16,11 @@ const TOLERANCE: f64 = 1e-9;
 /// Multiplicative (EM) steps come first: they are cheap, and sure to improve a poor start.
 const WARM_UP_STEPS: usize = 3;
 
-/// With no gradient above this, the start is good enough for Newton's method.
-const WARM: f64 = 1.02;
+/// Newton's steps cost more with more classes, so this many classes earn one more EM step.
+const CLASSES_PER_STEP: usize = 12;
+
+/// With every gradient this near to 1, the start is good enough for Newton's method.
+const WARM: f64 = 0.02;
 
 /// Newton's method needs about ten steps; this many means that something is wrong.
 const MAX_STEPS: usize = 200;
@@ -71,8 +74,8 @@ impl Point {
 pub(crate) fn maximize(f: &mut dyn Concave, start: &[f64]) -> Solution {
     let (mut here, mut next) = (Point::new(start.to_vec()), Point::new(start.to_vec()));
     here.evaluate(f);
-    for _ in 0..WARM_UP_STEPS {
-        if here.largest_gradient() < WARM {
+    for _ in 0..WARM_UP_STEPS + start.len() / CLASSES_PER_STEP {
+        if here.gradient.iter().zip(&here.q).all(|(g, &q)| q == 0.0 || (g - 1.0).abs() < WARM) {
             break;
         }
         here.q.iter_mut().zip(&here.gradient).for_each(|(q, g)| *q *= g);
@@ -115,6 +118,12 @@ impl Newton {
         let mut goal: Vec<f64> = classes.iter().map(|&k| q[k]).collect();
         let linear = |(row, &k): (&[f64], &usize)| dot(row, &goal) + gradient[k] - 1.0;
         let g: Vec<f64> = h.chunks_exact(n).zip(&classes).map(linear).collect();
+        // A share that its own curvature would take below 0 starts there, which saves factorisations.
+        for (i, _) in
+            classes.iter().enumerate().filter(|&(i, &k)| q[k] * h[i * n + i] < 1.0 - gradient[k])
+        {
+            goal[i] = 0.0;
+        }
         // An unfinished solve still gives an ascent direction, and the result is checked anyway.
         self.quadratic.minimize(h, &g, Domain::NonNegative, &mut goal);
 

@@ -95,13 +95,18 @@ impl<'a> Grower<'a> {
         Ok(self.flatten(&tree_regressor.nodes))
     }
 
-    /// A forest's tree for these class codes.
-    pub(super) fn random_tree(&self, codes: &[f64], seed: u64) -> Result<Tree> {
+    /// Some of a forest's trees, for these class codes.
+    pub(super) fn random_trees(
+        &self,
+        codes: &[f64],
+        n_trees: usize,
+        seed: u64,
+    ) -> Result<Vec<Tree>> {
         let parameters = RandomForestRegressorParameters {
             max_depth: self.max_depth,
             min_samples_leaf: self.min_samples_leaf,
             min_samples_split: 2,
-            n_trees: 1,
+            n_trees,
             m: None,
             keep_samples: false,
             seed,
@@ -112,8 +117,8 @@ impl<'a> Grower<'a> {
             &self.row_weights,
             parameters,
         );
-        let Forest { forest_regressor: Trees { trees: [tree] } } = read(&fitted.map_err(other)?)?;
-        Ok(self.flatten(&tree.nodes))
+        let Forest { forest_regressor: Trees { trees } } = read(&fitted.map_err(other)?)?;
+        Ok(trees.iter().map(|tree| self.flatten(&tree.nodes)).collect())
     }
 
     fn targets(&self, codes: &[f64]) -> Vec<f64> {
@@ -173,7 +178,7 @@ struct Forest {
 
 #[derive(Deserialize)]
 struct Trees {
-    trees: [GrownTree; 1],
+    trees: Vec<GrownTree>,
 }
 
 #[derive(Deserialize)]

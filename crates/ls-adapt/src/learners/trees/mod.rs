@@ -22,6 +22,10 @@ use crate::learner::{Classifier, Learner};
 use flat::Tree;
 use grower::{Grower, Limits};
 
+/// A forest numbers the classes in at least about this many ways, if it has that many trees.
+const FEWEST_CODES: usize = 20;
+const TREES_PER_CALL: usize = 5;
+
 /// A decision tree with the weighted Gini criterion.
 ///
 /// With more than two classes it is one tree per class, against the rest, and the trees' shares
@@ -69,7 +73,7 @@ impl Learner for DecisionTree {
 /// A random forest. Each tree sees a bootstrap sample that is drawn with the class weights, and
 /// the square root of the features at each split.
 ///
-/// Each tree numbers the classes in a random order and splits on that number (Joly, Geurts and
+/// The trees split on random numberings of the classes (Joly, Geurts and
 /// Wehenkel 2014), so the cost does not grow with the number of classes.
 #[derive(Clone, Debug)]
 pub struct RandomForest {
@@ -120,12 +124,15 @@ impl Learner for RandomForest {
         let is_valid = (1..=100_000).contains(&self.n_trees);
         check_setting("n_trees", self.n_trees as f64, is_valid, "from 1 to 100000")?;
         let (grower, n_classes) = (Grower::new(data, weights, self.limits)?, data.n_classes());
-        let trees = try_map_indices(self.n_trees, |tree| {
-            let mut rng = ls_kernels::rng(self.seed, tree);
+        // smartcore sorts every column on each call, so a few trees share a call, and so a code.
+        let per_call = self.n_trees.div_ceil(FEWEST_CODES).min(TREES_PER_CALL);
+        let calls = try_map_indices(self.n_trees.div_ceil(per_call), |call| {
+            let mut rng = ls_kernels::rng(self.seed, call);
             let mut codes: Vec<f64> = (0..n_classes).map(|class| class as f64).collect();
             codes.shuffle(&mut rng);
-            grower.random_tree(&codes, rng.random())
+            grower.random_trees(&codes, per_call.min(self.n_trees - call * per_call), rng.random())
         })?;
+        let trees = calls.into_iter().flatten().collect();
         let n_features = data.features().n_features();
         Ok(Box::new(TreeModel { trees, one_per_class: false, n_features, n_classes }))
     }

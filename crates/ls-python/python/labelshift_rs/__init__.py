@@ -1,0 +1,21 @@
+"""Estimate how the class mix has changed since training, and correct a classifier for it."""
+
+from . import _core
+from ._estimate import Estimate, Interval, LabelShiftWarning
+from ._quantifier import Quantifier, correct, estimate
+from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
+
+METHODS: tuple[str, ...] = tuple(_core.METHODS)
+"""The name of every method. Settings may follow a name, as in ``rlls:alpha=0.1``."""
+
+__all__ = [
+    "METHODS",
+    "ClassifierQuantifier",
+    "Estimate",
+    "Interval",
+    "LabelShiftWarning",
+    "LabelShiftedClassifier",
+    "Quantifier",
+    "correct",
+    "estimate",
+]

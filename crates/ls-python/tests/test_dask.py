@@ -1,0 +1,77 @@
+import os
+import signal
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import labelshift_rs as ls
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client
+from labelshift_rs import dask as lsd
+
+NAMES = ["a", "b", "c"]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+        yield client
+
+
+@pytest.fixture
+def table(scores, tmp_path):
+    """The target as a frame, and as Parquet files of which two are empty."""
+    frame = pd.DataFrame(scores[2], columns=NAMES).assign(day=1)
+    for index, (start, end) in enumerate([(0, 0), (0, 700), (700, 700), (700, 1500), (1500, 2000)]):
+        frame[start:end].to_parquet(tmp_path / f"{index}.parquet", index=False)
+    return frame, dd.read_parquet(tmp_path)
+
+
+def fit(scores, method):
+    return ls.Quantifier(scores[0], np.array(NAMES)[scores[1]], method=method)
+
+
+def assert_same(found, expected):
+    assert found.target_prior == pytest.approx(expected.target_prior, abs=1e-6)
+    assert found.interval.lower == pytest.approx(expected.interval.lower, abs=1e-6)
+    assert found.assumption_p_value == pytest.approx(expected.assumption_p_value)
+
+
+@pytest.mark.parametrize("method", ["auto", "em-bcts", "kdey", "acc", "rlls", "dmy"])
+def test_a_cluster_gives_the_answer_of_one_process(client, scores, table, method):
+    quantifier, (frame, files) = fit(scores, method), table
+    expected = quantifier.estimate(frame)
+    assert_same(lsd.estimate(quantifier, files), expected)
+    assert_same(lsd.estimate(quantifier, da.from_array(scores[2], chunks=((900, 0, 1100), 2))), expected)
+
+
+def test_correcting_is_lazy_and_keeps_other_columns(client, scores, table):
+    quantifier, (frame, files) = fit(scores, "auto"), table
+    found = quantifier.estimate(frame)
+    rescaled = lsd.rescale(quantifier, files, found).compute().reset_index(drop=True)
+    pd.testing.assert_frame_equal(rescaled, quantifier.rescale(frame))
+    rows, priors = da.from_array(scores[2], chunks=((900, 0, 1100), 2)), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
+    assert lsd.correct(rows, *priors).compute() == pytest.approx(ls.correct(scores[2], *priors))
+    assert lsd.rescale(quantifier, rows, found).compute() == pytest.approx(rescaled[NAMES].to_numpy())
+    with pytest.raises(ValueError, match="not a probability"):
+        lsd.estimate(quantifier, rows - 2)
+    with pytest.raises(ValueError, match="no rows"):
+        lsd.estimate(quantifier, rows[:0])
+
+
+def test_killing_a_worker_between_passes_changes_nothing(client, scores, table, monkeypatch):
+    quantifier, (frame, files) = fit(scores, "auto"), table
+    compute, passes = dask.compute, []
+
+    def kill_then_compute(*work):
+        passes.append(len(work))
+        if len(passes) == 3:
+            busiest = max(client.has_what().items(), key=lambda item: len(item[1]))[0]
+            os.kill(client.run(os.getpid)[busiest], signal.SIGKILL)
+        return compute(*work)
+
+    monkeypatch.setattr(dask, "compute", kill_then_compute)
+    assert_same(lsd.estimate(quantifier, files), quantifier.estimate(frame))
+    assert len(passes) > 3
