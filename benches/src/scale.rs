@@ -20,8 +20,10 @@ pub fn correct() -> Result<Value> {
         .posteriors()
         .select(&(0..5_000_000).map(|row| row % 50_000).collect::<Vec<_>>())?;
     let mut copy = posteriors.as_slice().to_vec();
-    let copying =
-        seconds(|| Ok(std::hint::black_box(&mut copy).copy_from_slice(posteriors.as_slice())))?;
+    let copying = seconds(|| {
+        std::hint::black_box(&mut copy).copy_from_slice(posteriors.as_slice());
+        Ok(())
+    })?;
     let weights = Weights::new((0..10).map(|class| 1.0 + 0.01 * f64::from(class)))?;
     Ok(
         json!({ "copy": copying, "correct": seconds(|| Ok(posteriors.reweight_in_place(&weights)?))? }),

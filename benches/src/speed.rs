@@ -40,9 +40,9 @@ pub fn per_batch(arrays: &Arrays, method: &str) -> Result<Value> {
     let (fit_seconds, quantifier) = (seconds(fit)?, fit()?);
     let batches: Vec<_> = arrays.batches()?.iter().map(|rows| pool.select(Axis(0), rows)).collect();
     let all = seconds(|| {
-        batches
-            .iter()
-            .try_for_each(|batch| Ok(drop(quantifier.estimate(&Posteriors::new(batch.clone())?)?)))
+        batches.iter().try_for_each(|batch| {
+            Ok(quantifier.estimate(&Posteriors::new(batch.clone())?).map(drop)?)
+        })
     })?;
     Ok(json!({ "fit": fit_seconds, "batch": all / batches.len() as f64 }))
 }

@@ -81,3 +81,8 @@ pub fn gap(a: &[f64], b: &[f64]) -> f64 {
     let gap = |(a, b): (&f64, &f64)| if (a - b).is_nan() { f64::INFINITY } else { (a - b).abs() };
     a.iter().zip(b).map(gap).fold(0.0, f64::max)
 }
+
+/// The Rust in the README and the manual, compiled and run as doctests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/extending.md"))]
+struct Manual;

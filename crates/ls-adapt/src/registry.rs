@@ -19,7 +19,9 @@ use crate::learners::{DecisionTree, GaussianNb, KNearest, Logistic, MultinomialN
 
 type Built = Result<Box<dyn Learner>, String>;
 
-const LEARNERS: &[(&str, fn(&mut Spec<'_>, u64) -> Built)] = &[
+type Build = fn(&mut Spec<'_>, u64) -> Built;
+
+const LEARNERS: &[(&str, Build)] = &[
     ("logistic", |spec, _| boxed(spec.set(Logistic::new(), "c", Logistic::c)?)),
     ("tree", tree),
     ("forest", forest),

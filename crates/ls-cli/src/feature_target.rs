@@ -4,8 +4,7 @@ use ls_adapt::{Features, Preprocessor, Repairs};
 use ls_io::{FeatureReader, Input, Side};
 
 use crate::failure::{Result, about};
-use crate::files::frame;
-use crate::terminal::Progress;
+use crate::files::{frame, stream};
 
 /// Reads a table of features chunk by chunk, and returns what had to be made up in it.
 pub fn for_each_chunk(
@@ -13,11 +12,12 @@ pub fn for_each_chunk(
     mut reader: FeatureReader,
     preprocessor: &Preprocessor,
     n_classes: usize,
-    mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()>,
+    mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()> + Send,
 ) -> Result<Repairs> {
-    let (mut repairs, progress) = (Repairs::default(), Progress::new("predicting"));
+    let mut repairs = Repairs::default();
     let names: Vec<String> = preprocessor.columns().into_iter().map(|(name, _)| name).collect();
-    while let Some((columns, side)) = reader.next_chunk(preprocessor.n_features().max(n_classes))? {
+    let next = || Ok(reader.next_chunk(preprocessor.n_features().max(n_classes))?);
+    stream(input, "predicting", next, |(columns, side)| {
         let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
         let located = |error: ls_adapt::Error| match error {
             ls_adapt::Error::FeatureValue { row, value, expected, .. } => side
@@ -25,8 +25,7 @@ pub fn for_each_chunk(
                 .into(),
             _ => about(input.name())(error),
         };
-        visit(&x.map_err(located)?, &side)?;
-        progress.set(input.progress());
-    }
+        visit(&x.map_err(located)?, &side)
+    })?;
     Ok(repairs)
 }

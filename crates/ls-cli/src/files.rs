@@ -7,6 +7,7 @@ use ls_core::{Posteriors, Weights};
 use ls_io::{Column, Input, Options, PredictionWriter, Side};
 
 use crate::failure::{Failure, Result};
+use crate::terminal::Progress;
 
 /// The inputs of one command.
 pub struct Inputs {
@@ -68,6 +69,29 @@ fn handle(path: &Path) -> std::io::Result<same_file::Handle> {
 /// Whether `--out` is standard output, which then has no room for a report.
 pub fn is_stdout(out: Option<&Path>) -> bool {
     out == Some(Path::new("-"))
+}
+
+/// Visits each chunk of a file in order, while the next is read, and shows the progress.
+pub fn stream<T: Send>(
+    input: &Input,
+    task: &'static str,
+    mut next: impl FnMut() -> Result<Option<T>>,
+    mut visit: impl FnMut(T) -> Result<()> + Send,
+) -> Result<()> {
+    let progress = Progress::new(task);
+    let mut chunks =
+        std::iter::from_fn(|| next().transpose()).inspect(|_| progress.set(input.progress()));
+    if rayon::current_num_threads() == 1 {
+        return chunks.try_for_each(|chunk| visit(chunk?));
+    }
+    let (sender, receiver) = std::sync::mpsc::sync_channel::<Result<T>>(2);
+    std::thread::scope(|scope| {
+        let visitor = scope.spawn(move || receiver.into_iter().try_for_each(|chunk| visit(chunk?)));
+        // Reading stops at its first error, or when the visitor has left with one.
+        chunks.any(|chunk| chunk.is_err() | sender.send(chunk).is_err());
+        drop(sender);
+        visitor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 pub fn frame(columns: impl IntoIterator<Item = (String, Column)>) -> Result<Frame> {

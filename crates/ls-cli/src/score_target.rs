@@ -8,9 +8,8 @@ use ls_quantify::Quantifier;
 
 use crate::analysis::Finding;
 use crate::failure::Result;
-use crate::files::CorrectedOutput;
+use crate::files::{CorrectedOutput, stream};
 use crate::scoring::Tally;
-use crate::terminal::Progress;
 
 /// Each group has a report of its own; more than this many means that `--by` is an identifier.
 const MAX_GROUPS: usize = 100_000;
@@ -25,11 +24,14 @@ pub struct Groups {
 impl Groups {
     /// The groups in a chunk, each with its rows.
     fn split(&mut self, side: &Side) -> Result<Vec<(usize, Vec<usize>)>> {
+        if side.groups().len() == 0 {
+            self.index("");
+            return Ok(vec![(0, (0..side.n_rows()).collect())]);
+        }
         let (mut parts, mut positions) = (Vec::<(usize, Vec<usize>)>::new(), HashMap::new());
-        let mut position = 0;
-        for row in 0..side.n_rows() {
-            let name = side.group(row);
-            if row == 0 || name != side.group(row - 1) {
+        let (mut position, mut previous) = (0, None);
+        for (row, name) in side.groups().enumerate() {
+            if previous.replace(name) != Some(name) {
                 let group = self.index(name).ok_or_else(|| {
                     side.error_at(row, format_args!("--by gives more than {MAX_GROUPS} groups"))
                 })?;
@@ -106,13 +108,11 @@ impl Target<'_> {
         &mut self,
         mut reader: ScoreReader,
         task: &'static str,
-        mut visit: impl FnMut(&Posteriors, &Side, Vec<(usize, Vec<usize>)>) -> Result<()>,
+        mut visit: impl FnMut(&Posteriors, &Side, Vec<(usize, Vec<usize>)>) -> Result<()> + Send,
     ) -> Result<()> {
-        let progress = Progress::new(task);
-        while let Some((posteriors, side)) = reader.next_chunk()? {
-            visit(&posteriors, &side, self.groups.split(&side)?)?;
-            progress.set(self.input.progress());
-        }
-        Ok(())
+        let next = || Ok(reader.next_chunk()?);
+        stream(&self.input, task, next, |(posteriors, side)| {
+            visit(&posteriors, &side, self.groups.split(&side)?)
+        })
     }
 }

@@ -87,6 +87,13 @@ impl Input {
         Error::new(kind, self.name(), message)
     }
 
+    pub(crate) fn too_many_columns(&self) -> Error {
+        self.error(
+            ErrorKind::Limit,
+            format_args!("there are more columns than the limit of {}", crate::limits::MAX_COLUMNS),
+        )
+    }
+
     pub(crate) fn warn(&self, message: impl std::fmt::Display) {
         let message = format!("{}: {message}", self.name());
         let mut warnings = self.0.warnings.lock().unwrap_or_else(PoisonError::into_inner);

@@ -15,4 +15,4 @@ pub(crate) const MAX_LINE: u64 = 16 << 20;
 pub(crate) const SAMPLE_CELLS: usize = 200_000;
 
 /// The cells in one chunk of a file that is streamed.
-pub(crate) const CHUNK_CELLS: usize = 1 << 18;
+pub(crate) const CHUNK_CELLS: usize = 1 << 15;

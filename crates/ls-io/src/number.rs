@@ -21,6 +21,29 @@ pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
     }
 }
 
+/// The value of a short, unsigned decimal such as `0.125`, which is most of what files hold. Its
+/// digits and its power of ten are exact floats, so one division rounds correctly.
+#[inline]
+pub(crate) fn parse_short(text: &[u8], decimal: Decimal) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    if !(1..POWERS.len()).contains(&text.len()) {
+        return None;
+    }
+    let (mark, mut digits, mut decimals) =
+        (if decimal == Decimal::Point { b'.' } else { b',' }, 0i64, 0);
+    for (index, &byte) in text.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = 10 * digits + i64::from(byte - b'0');
+        } else if byte == mark && decimals == 0 && index + 1 < text.len() {
+            decimals = text.len() - 1 - index;
+        } else {
+            return None;
+        }
+    }
+    Some(digits as f64 / POWERS[decimals])
+}
+
 /// Whether `text` is one number with a decimal point and another with a decimal comma.
 pub(crate) fn is_ambiguous(text: &str) -> bool {
     matches!(readings(text), (Some(point), Some(comma)) if point != comma)

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use csv::StringRecord;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Place, Result};
@@ -15,21 +14,76 @@ pub(crate) trait Source {
     fn read(&mut self, row: &mut Row) -> Result<bool>;
 }
 
+/// Many short texts in one string, each followed by one byte of filler.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Texts {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The text at a position, which is empty past the end.
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> &str {
+        let Some(&end) = self.ends.get(index) else { return "" };
+        &self.joined[index.checked_sub(1).map_or(0, |previous| self.ends[previous] + 1)..end]
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.joined.clear();
+        self.ends.clear();
+    }
+
+    pub(crate) fn push_field(&mut self, text: &str) {
+        self.joined.push_str(text);
+        self.ends.push(self.joined.len());
+        self.joined.push(',');
+    }
+
+    /// Replaces the texts by the parts of a line between an ASCII separator.
+    #[inline]
+    pub(crate) fn split(&mut self, line: &str, separator: u8) {
+        self.clear();
+        self.joined.push_str(line);
+        self.joined.push(',');
+        self.ends.extend(memchr::memchr_iter(separator, line.as_bytes()));
+        self.ends.push(line.len());
+    }
+}
+
+impl<T: AsRef<str>> FromIterator<T> for Texts {
+    fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
+        let mut all = Self::default();
+        texts.into_iter().for_each(|text| all.push_field(text.as_ref()));
+        all
+    }
+}
+
 /// A cell is the number at its position if that is there and not NaN, and otherwise the text.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
     pub(crate) place: Place,
-    pub(crate) texts: StringRecord,
+    pub(crate) texts: Texts,
     pub(crate) numbers: Vec<f64>,
 }
 
 impl Default for Row {
     fn default() -> Self {
-        Self { place: Place::Row(0), texts: StringRecord::new(), numbers: Vec::new() }
+        Self { place: Place::Row(0), texts: Texts::default(), numbers: Vec::new() }
     }
 }
 
 impl Row {
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.texts.len().max(self.numbers.len())
     }
@@ -49,11 +103,19 @@ impl Row {
 
     #[inline]
     pub(crate) fn number(&self, column: usize, decimal: Option<Decimal>) -> Option<f64> {
-        self.stored_number(column).or_else(|| number::parse(self.stored_text(column), decimal))
+        let short = || number::parse_short(self.texts.get(column).as_bytes(), decimal?);
+        self.stored_number(column)
+            .or_else(short)
+            .or_else(|| number::parse(self.stored_text(column), decimal))
     }
 
+    #[inline]
     pub(crate) fn is_empty(&self, column: usize) -> bool {
-        self.stored_number(column).is_none() && self.stored_text(column).is_empty()
+        let starts_with_digit =
+            self.texts.get(column).as_bytes().first().is_some_and(u8::is_ascii_digit);
+        !starts_with_digit
+            && self.stored_number(column).is_none()
+            && self.stored_text(column).is_empty()
     }
 
     pub(crate) fn is_missing(&self, column: usize) -> bool {
@@ -74,7 +136,7 @@ impl Row {
 
     #[inline]
     pub(crate) fn stored_text(&self, column: usize) -> &str {
-        let raw = self.texts.get(column).unwrap_or_default();
+        let raw = self.texts.get(column);
         if raw.bytes().next().is_some_and(|b| b.is_ascii_graphic())
             && raw.ends_with(|c: char| c.is_ascii_graphic())
         {

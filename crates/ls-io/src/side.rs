@@ -1,10 +1,8 @@
 //! What travels beside a chunk's numbers: places, labels, groups and carried columns.
 
-use csv::StringRecord;
-
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::labels::ClassIndex;
-use crate::row::Row;
+use crate::row::{Row, Texts};
 use crate::table::Table;
 
 /// The columns of a target file that are not its scores or features.
@@ -65,9 +63,12 @@ impl SideColumns {
         Side { file: table.input.name().to_owned(), places, labels, groups, carried }
     }
 
+    #[inline]
     pub(crate) fn push(&self, row: &Row, side: &mut Side) {
         side.places.push(row.place);
-        side.labels.extend(self.label.map(|column| self.classes.find(&row.text(column))));
+        if let Some(column) = self.label {
+            side.labels.push(self.classes.find(&row.text(column)));
+        }
         if let Some(column) = self.group {
             side.groups.push_field(&row.text(column));
         }
@@ -83,9 +84,9 @@ pub struct Side {
     file: String,
     pub(crate) places: Vec<Place>,
     labels: Vec<Option<usize>>,
-    groups: StringRecord,
+    groups: Texts,
     /// Row by row.
-    carried: StringRecord,
+    carried: Texts,
 }
 
 impl Side {
@@ -100,9 +101,9 @@ impl Side {
         &self.labels
     }
 
-    /// A row's group, which is empty unless the reader has a group column.
-    pub fn group(&self, row: usize) -> &str {
-        self.groups.get(row).unwrap_or_default()
+    /// Each row's group. Empty if the reader has no group column.
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.groups.len()).map(|row| self.groups.get(row))
     }
 
     /// An error that names the file and the line of one of these rows.
@@ -116,7 +117,7 @@ impl Side {
 
     pub(crate) fn carried(&self, row: usize) -> impl Iterator<Item = &str> {
         let width = self.carried.len() / self.n_rows();
-        (row * width..(row + 1) * width).map(|index| &self.carried[index])
+        (row * width..(row + 1) * width).map(|index| self.carried.get(index))
     }
 
     pub(crate) fn into_chunk<T>(

@@ -15,6 +15,9 @@ use crate::row::{Row, Source, canonical};
 /// The sample has at least this many rows, however wide they are, and at most this many.
 const SAMPLE_ROWS: std::ops::Range<usize> = 20..2_000;
 
+/// A chunk has enough rows to be worth spreading across threads, however wide they are.
+const FEWEST_CHUNK_ROWS: usize = 128;
+
 pub(crate) struct Table {
     pub(crate) input: Input,
     /// Without a header, the positions from 1.
@@ -78,10 +81,7 @@ impl Table {
         match width {
             0 => Err(self.input.error(ErrorKind::Format, "there are no columns")),
             1..=MAX_COLUMNS => Ok(()),
-            _ => Err(self.input.error(
-                ErrorKind::Limit,
-                format_args!("there are more columns than the limit of {MAX_COLUMNS}"),
-            )),
+            _ => Err(self.input.too_many_columns()),
         }
     }
 
@@ -148,7 +148,7 @@ impl Table {
 
     /// The rows in a chunk whose rows each take this many values.
     pub(crate) fn chunk_rows(&self, values_per_row: usize) -> usize {
-        CHUNK_CELLS.div_ceil(self.width().max(values_per_row))
+        CHUNK_CELLS.div_ceil(self.width().max(values_per_row)).max(FEWEST_CHUNK_ROWS)
     }
 
     pub(crate) fn sample(&self) -> impl Iterator<Item = &Row> + Clone {

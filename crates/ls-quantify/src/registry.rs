@@ -19,7 +19,9 @@ use crate::quantifier::Method;
 
 type Built = Result<Box<dyn Method>, String>;
 
-const METHODS: &[(&str, fn(&mut Spec<'_>) -> Built)] = &[
+type Build = fn(&mut Spec<'_>) -> Built;
+
+const METHODS: &[(&str, Build)] = &[
     ("auto", |_| boxed(Auto::new())),
     ("cc", |_| boxed(Cc::new())),
     ("pcc", |_| boxed(Pcc::new())),

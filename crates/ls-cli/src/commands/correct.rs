@@ -6,9 +6,9 @@ use ls_io::{PredictionWriter, ScoreReader};
 use serde::Serialize;
 
 use crate::failure::{Failure, Result, about};
-use crate::files::{CorrectedOutput, Inputs, is_stdout};
+use crate::files::{CorrectedOutput, Inputs, is_stdout, stream};
 use crate::flags::{ScoreFlags, Shares};
-use crate::terminal::{self, Progress};
+use crate::terminal;
 
 /// Correct probabilities for a target prior that you know
 #[derive(Args)]
@@ -145,13 +145,15 @@ impl Correct {
         let weights = self.weights(&classes, reader.positive())?;
         let writer = PredictionWriter::create(out, reader.side_columns().carry(), &classes)?;
         let (mut output, mut rows) = (CorrectedOutput::new(writer, self.allow_undefined), 0);
-        let progress = Progress::new("correcting");
-        while let Some((posteriors, side)) = reader.next_chunk()? {
-            output.write_reweighted(&side, &posteriors, &weights)?;
-            rows += side.n_rows();
-            progress.set(input.progress());
-        }
-        drop(progress);
+        stream(
+            &input,
+            "correcting",
+            || Ok(reader.next_chunk()?),
+            |(posteriors, side)| {
+                rows += side.n_rows();
+                output.write_reweighted(&side, &posteriors, &weights)
+            },
+        )?;
         inputs
             .warnings()
             .into_iter()

@@ -3,6 +3,7 @@
 mod commands;
 mod experiments;
 mod forms;
+mod manual;
 mod real_data;
 mod safety;
 mod support;

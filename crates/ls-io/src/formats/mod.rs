@@ -5,6 +5,7 @@ mod delimited;
 mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod records;
 mod sparse;
 mod text;
 #[cfg(feature = "xlsx")]

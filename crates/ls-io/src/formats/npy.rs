@@ -9,7 +9,7 @@ use npyz::{DType, Deserialize, NpyHeader, Order, TypeRead};
 use super::{Names, Opened};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
-use crate::limits::{CHUNK_CELLS, MAX_COLUMNS};
+use crate::limits::MAX_COLUMNS;
 use crate::row::{Row, Source};
 
 /// The header of a plain array takes under 200 bytes. NumPy's own limit is this.
@@ -17,6 +17,9 @@ const MAX_HEADER: usize = 10_000;
 
 /// The bytes of one item: a label of 256 characters.
 const MAX_ITEM: usize = 1024;
+
+/// The bytes that are read at a time.
+const BLOCK_BYTES: usize = 2 << 20;
 
 /// Appends one item to a row.
 type Decode = Box<dyn Fn(&[u8], &mut Row) -> io::Result<()>>;
@@ -129,7 +132,7 @@ struct Npy {
 impl Npy {
     fn load_block(&mut self) -> io::Result<()> {
         let Layout { start, n_rows, width, item, order } = self.layout;
-        let rows = (n_rows - self.next_row).min((8 * CHUNK_CELLS).div_ceil(width * item) as u64);
+        let rows = (n_rows - self.next_row).min(BLOCK_BYTES.div_ceil(width * item) as u64);
         self.block_rows = self.next_row..self.next_row + rows;
         self.block.resize(rows as usize * width * item, 0);
         let (run, first) = match order {

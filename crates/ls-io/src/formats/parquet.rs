@@ -19,7 +19,7 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
         .iter()
         .map(|field| if field.name() == "__index_level_0__" { "" } else { field.name() }.to_owned())
         .collect();
-    let is_nanos = |kind| matches!(kind, Some(&LogicalType::Timestamp(ref stamp)) if stamp.unit == TimeUnit::NANOS);
+    let is_nanos = |kind: Option<&LogicalType>| matches!(kind, Some(LogicalType::Timestamp(stamp)) if stamp.unit == TimeUnit::NANOS);
     let in_nanos =
         fields.iter().map(|field| is_nanos(field.get_basic_info().logical_type_ref())).collect();
     let source = Parquet {

@@ -113,7 +113,7 @@ impl Source for Sheet {
             let column = (column - self.first) as usize;
             (row.numbers[column], texts[column]) = (number, text);
         }
-        row.texts = texts.into();
+        row.texts = texts.into_iter().collect();
         Ok(true)
     }
 }

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::side::Side;
 
 /// One format's way to write predictions.
-trait Sink {
+trait Sink: Send {
     /// `scores` is the row's probabilities with the index of the largest, if they are defined.
     fn write(
         &mut self,

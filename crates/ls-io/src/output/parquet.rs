@@ -9,7 +9,8 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::types::Type;
 
 use super::{Destination, Sink};
-use crate::limits::CHUNK_CELLS;
+/// The cells in one row group.
+const GROUP_CELLS: usize = 1 << 19;
 
 /// One row group is held at a time. Carried columns are written as text.
 struct Parquet {
@@ -99,7 +100,7 @@ impl Sink for Parquet {
             self.predicted.push(self.classes[predicted].clone());
         }
         let cells = self.levels.len() * (self.carried.len() + self.scores.len());
-        if cells >= 2 * CHUNK_CELLS { self.write_group() } else { Ok(()) }
+        if cells >= GROUP_CELLS { self.write_group() } else { Ok(()) }
     }
 
     fn finish(mut self: Box<Self>) -> io::Result<()> {

@@ -9,6 +9,7 @@ use ls_core::{Classes, Posteriors};
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::input::Input;
 use crate::labels::{ClassIndex, Labels, label_column, missing_label_column};
+use crate::limits::CHUNK_CELLS;
 use crate::row::Row;
 use crate::side::{Side, SideColumns};
 use crate::table::Table;
@@ -78,7 +79,7 @@ pub struct ScoreReader {
 
 impl ScoreReader {
     /// Reads scores for the classes of a holdout. `group` names a column that is kept for
-    /// [`Side::group`].
+    /// [`Side::groups`].
     pub fn like(input: &Input, holdout: &LabelledScores, group: Option<&str>) -> Result<Self> {
         let table = Table::open(input)?;
         let group = group
@@ -162,7 +163,7 @@ impl ScoreReader {
 
     fn read_rows(&mut self, most: usize) -> Result<Option<(Posteriors, Side)>> {
         let (mut values, mut side, mut row) =
-            (Vec::new(), self.side.start(&self.table), Row::default());
+            (Vec::with_capacity(2 * CHUNK_CELLS), self.side.start(&self.table), Row::default());
         while side.n_rows() < most && self.table.read(&mut row)? {
             self.side.push(&row, &mut side);
             if let Form::Predicted(column) = self.form {

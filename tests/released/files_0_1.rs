@@ -1,0 +1,73 @@
+//! Version 1 of each stored format.
+
+use ls_adapt::{Classifier, Dataset, Features, Frame, Model, Repairs, Weights};
+use ls_quantify::{Holdout, Posteriors, Quantifier, StorableQuantifier, Summary, registry};
+use ls_tests::gap;
+
+fn stored(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/released/stored/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn data() -> Dataset {
+    let rows = [[0.0, 3.0], [1.0, 4.0], [3.0, 2.0], [2.0, 2.0], [4.0, 0.0], [5.0, 1.0]];
+    Dataset::new(Features::from_rows(&rows).unwrap(), &["a", "a", "a", "b", "b", "b"]).unwrap()
+}
+
+fn holdout() -> Holdout {
+    Holdout::new(Posteriors::binary(&[0.125, 0.375, 0.625, 0.875]).unwrap(), &[0, 0, 1, 1]).unwrap()
+}
+
+fn target() -> Posteriors {
+    Posteriors::binary(&[0.25, 0.75, 0.875]).unwrap()
+}
+
+#[test]
+fn each_kind_of_model_predicts_as_a_new_one_does() {
+    for name in ["logistic", "tree", "gaussian-nb", "multinomial-nb", "knn"] {
+        let loaded = Model::from_bytes(&stored(&format!("{name}.model"))).unwrap();
+        let new = ls_adapt::registry::learner(name, 0)
+            .unwrap()
+            .fit(&data(), &Weights::new([1.0, 2.0]).unwrap())
+            .unwrap();
+        let [loaded_rows, new_rows] =
+            [loaded.predict_proba(data().features()), new.predict_proba(data().features())]
+                .map(Result::unwrap);
+        assert!(
+            gap(loaded_rows.as_slice(), new_rows.as_slice()) < 1e-5
+                && loaded.classes().labels() == ["a", "b"],
+            "{name}"
+        );
+    }
+}
+
+/// A rescaled stump on `size` and a one-hot `port`, from `adapt --save`. Large fish are tuna.
+#[test]
+fn a_model_keeps_its_preprocessing() {
+    let model = Model::from_bytes(&stored("preprocessed.model")).unwrap();
+    let frame = Frame::new()
+        .text("port", vec![Some("east".into()), None])
+        .unwrap()
+        .numbers("size", vec![Some(9.0), Some(1.0)])
+        .unwrap();
+    let x = model.preprocessor().unwrap().transform(&frame, &mut Repairs::default()).unwrap();
+    assert_eq!(model.predict_proba(&x).unwrap().as_slice(), [0.0, 1.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_quantifier_and_the_summaries_open() {
+    let pacc = StorableQuantifier::from_bytes(&stored("pacc.quantifier")).unwrap();
+    assert!(gap(pacc.estimate(&target()).unwrap().target_prior(), &[0.25, 0.75]) < 1e-12);
+    for name in
+        ["acc", "pacc", "bbse-soft", "rlls", "em", "em-bcts", "kdey", "dmy", "edy", "median-sweep"]
+    {
+        let quantifier = registry::method(name).unwrap().fit(&holdout()).unwrap();
+        let found = quantifier
+            .solve(&Summary::from_bytes(&stored(&format!("{name}.summary"))).unwrap())
+            .unwrap();
+        assert!(
+            gap(found.target_prior(), quantifier.estimate(&target()).unwrap().target_prior())
+                < 1e-6,
+            "{name}"
+        );
+    }
+}
