@@ -29,7 +29,7 @@ pub struct Correct {
     target_prior: Shares,
 
     /// One posterior, in the same form
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with_all = ["out", "logits"])]
+    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with_all = ["out", "logits", "positive"])]
     posterior: Option<Shares>,
 
     /// A file of probabilities, one column per class

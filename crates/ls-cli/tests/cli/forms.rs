@@ -84,6 +84,8 @@ fn one_score_logits_and_predicted_labels() {
     gives_three_quarters(single, "score\n0,25\n0,75\n0,875\n", "");
     gives_three_quarters(single, "0,1\n0.75,0.25\n0.25,0.75\n0.125,0.875\n", "");
     gives_three_quarters(HOLDOUT, "id,p_cat\n1,0.75\n2,0.25\n3,0.125\n", "");
+    gives_three_quarters(single, "17,0.75,0.25\n18,0.25,0.75\n19,0.125,0.875\n", "");
+    refused("score,label\n0.9,0\n0.1,1\n", "score\n0.5\n", &["lower on its rows", "--positive"]);
     let unnamed = "score\n0.25\n0.75\n0.875\n";
     refused(HOLDOUT, unnamed, &["--positive"]);
     gives_three_quarters(HOLDOUT, unnamed, "--positive dog");

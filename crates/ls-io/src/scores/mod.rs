@@ -15,6 +15,9 @@ use crate::side::{Side, SideColumns};
 use crate::table::Table;
 use binding::{Binder, Form};
 
+/// A difference in mean score that a useless classifier does not reach by chance.
+const CLEAR_GAP: f64 = 0.05;
+
 /// A whole file of scores with their true labels.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -65,7 +68,28 @@ impl LabelledScores {
         let mut reader = ScoreReader::new(table, form, classes.clone(), None)?;
         let (posteriors, _) = reader.read_rows(usize::MAX)?.expect("a table has rows");
         let labels = labels.encode(&classes, posteriors.n_rows(), input)?;
-        Ok(Self { classes: reader.classes, posteriors, labels, is_hard, positive })
+        let scores = Self { classes: reader.classes, posteriors, labels, is_hard, positive };
+        if let Some(class) =
+            scores.contradicted_positive().filter(|_| input.options().positive.is_none())
+        {
+            let message = format_args!(
+                "the score was taken for that of {}, but is lower on its rows; name its class with --positive",
+                quoted(class)
+            );
+            return Err(input.error(ErrorKind::Ambiguous, message));
+        }
+        Ok(scores)
+    }
+
+    /// The class that a single score column was taken for, if the labels say otherwise.
+    fn contradicted_positive(&self) -> Option<&String> {
+        let (positive, mut sums, mut counts) = (self.positive?, [0.0; 2], [0.0; 2]);
+        for (row, &label) in self.posteriors.rows().zip(&self.labels) {
+            sums[label] += row[positive];
+            counts[label] += 1.0;
+        }
+        let gap = sums[positive] / counts[positive] - sums[1 - positive] / counts[1 - positive];
+        (gap < -CLEAR_GAP).then(|| &self.classes.labels()[positive])
     }
 }
 
@@ -87,11 +111,14 @@ impl ScoreReader {
         let (group, classes) =
             (group.transpose()?, ClassIndex::new(input, holdout.classes.labels()));
         let mut label = label_column(&table);
+        let last = table.width() - 1;
+        let holds_labels = table.sample().all(|row| classes.find(&row.text(last)).is_some());
         if !table.has_header
             && label.is_none()
-            && table.columns_besides(&[group]).len() == classes.len() + 1
+            && holds_labels
+            && table.columns_besides(&[group]).len() > classes.len()
         {
-            label = Some(table.width() - 1);
+            label = Some(last);
         }
         let form = Binder::new(&table, &[label, group]).for_classes(&classes, holdout.positive)?;
         if matches!(form, Form::Predicted(_)) && !holdout.is_hard {
