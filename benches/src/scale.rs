@@ -37,7 +37,7 @@ pub fn threads(work: &str) -> Result<Value> {
     let quantifier = registry::method("em-bcts")?.fit(&holdout)?;
     let encoded = quantifier.encode(holdout.posteriors())?;
     let resamples =
-        Protocol::natural().batch_size(5_000).repeats(500).draw(holdout.labels(), 10)?;
+        Protocol::natural().batch_size(5_000).batches(500).draw(holdout.labels(), 10)?;
     let run = || -> Result<()> {
         if work == "cross-validation" {
             return Ok(Validation::folds(5).run(&Logistic::new(), &data).map(drop)?);

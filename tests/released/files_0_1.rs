@@ -1,8 +1,13 @@
 //! Version 1 of each stored format.
 
 use ls_adapt::{Classifier, Dataset, Features, Frame, Model, Repairs, Weights};
-use ls_quantify::{Holdout, Posteriors, Quantifier, StorableQuantifier, Summary, registry};
+use ls_quantify::{
+    Diagnostics, Holdout, Posteriors, Quantifier, StorableQuantifier, Summary, registry,
+};
 use ls_tests::gap;
+
+const METHODS: &str = "auto cc pcc acc pacc bbse-hard bbse-soft rlls rlls-hard em em-ts em-bcts \
+                       em-nbvs em-vs kdey kdey-aitchison hdy dmy edy max median-sweep";
 
 fn stored(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/released/stored/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -57,9 +62,7 @@ fn a_model_keeps_its_preprocessing() {
 fn a_quantifier_and_the_summaries_open() {
     let pacc = StorableQuantifier::from_bytes(&stored("pacc.quantifier")).unwrap();
     assert!(gap(pacc.estimate(&target()).unwrap().target_prior(), &[0.25, 0.75]) < 1e-12);
-    for name in
-        ["acc", "pacc", "bbse-soft", "rlls", "em", "em-bcts", "kdey", "dmy", "edy", "median-sweep"]
-    {
+    for name in METHODS.split_whitespace() {
         let quantifier = registry::method(name).unwrap().fit(&holdout()).unwrap();
         let found = quantifier
             .solve(&Summary::from_bytes(&stored(&format!("{name}.summary"))).unwrap())
@@ -70,4 +73,12 @@ fn a_quantifier_and_the_summaries_open() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_summary_for_the_tests_opens() {
+    let diagnostics = Diagnostics::fit(&holdout());
+    let found = diagnostics.solve(&Summary::from_bytes(&stored("diagnostics.summary")).unwrap());
+    let expected = diagnostics.test(&target()).unwrap().shift_p_value();
+    assert!((found.unwrap().shift_p_value() - expected).abs() < 1e-12);
 }

@@ -31,7 +31,7 @@ fn quantify_alone() -> Outcome {
     let scores =
         Posteriors::from_rows(&[[0.875, 0.125], [0.625, 0.375], [0.375, 0.625], [0.125, 0.875]])?;
     let holdout = Holdout::with_classes(scores, &Classes::new(["a", "b"])?, &["a", "a", "b", "b"])?
-        .with_training_prior(Prior::uniform(2)?)?;
+        .with_train_prior(Prior::uniform(2)?)?;
     let target = Posteriors::binary(&[0.25, 0.75, 0.875])?;
     let (prevalence, weights) =
         Bbse::soft().solver(Solver::ExactClip).fit(&holdout)?.quantify_and_weigh(&target)?;
@@ -165,7 +165,7 @@ fn a_learner_and_a_method_of_one_s_own_in_an_experiment() -> Outcome {
     let labels = [0, 1].repeat(20);
     let frame =
         Frame::new().numbers("x", labels.iter().map(|&label| Some(label as f64)).collect())?;
-    let experiment = Experiment::new(Protocol::uniform().repeats(3).batch_size(6))
+    let experiment = Experiment::new(Protocol::uniform().batches(3).batch_size(6))
         .data(Data::features("sure", frame, &Classes::new(["no", "yes"])?, &labels)?)
         .learner("own", Own)
         .method("own", Own)

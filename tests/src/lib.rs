@@ -10,6 +10,7 @@ use rand_distr::StandardNormal;
 
 /// Classes that are unit Gaussians around `separation` times their own axis, so that the true
 /// posteriors are known.
+#[derive(Debug)]
 pub struct World {
     rng: ChaCha8Rng,
     separation: f64,

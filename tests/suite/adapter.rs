@@ -74,7 +74,7 @@ fn each_validation_trains_on_the_right_rows() {
     let run = |validation: Validation| {
         let spy = Spy::default();
         let holdout = validation.run(&spy, &data).unwrap().holdout().clone();
-        (spy.sizes(), holdout.n_rows(), holdout.label_prior()[1], holdout.training_prior()[1])
+        (spy.sizes(), holdout.n_rows(), holdout.label_prior()[1], holdout.train_prior()[1])
     };
     assert_eq!(run(Validation::default()), (vec![80, 80, 80, 80, 80, 100], 100, 0.2, 0.2));
     assert_eq!(run(Validation::fraction(0.25)), (vec![75], 25, 0.2, 0.2));

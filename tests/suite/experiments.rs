@@ -23,7 +23,7 @@ fn data() -> Data {
 }
 
 fn experiment() -> Experiment {
-    Experiment::new(Protocol::uniform().repeats(20).batch_size(100)).data(data()).splits(2)
+    Experiment::new(Protocol::uniform().batches(20).batch_size(100)).data(data()).splits(2)
 }
 
 /// Logistic regression that keeps the rows of each fit.

@@ -134,15 +134,15 @@ fn a_rare_class_that_grows_is_found_or_flagged() {
 }
 
 #[test]
-fn em_takes_a_training_prior_and_warns_without_it() {
+fn em_takes_a_train_prior_and_warns_without_it() {
     let (mut world, balanced) = (World::new(7, 1.0), Prior::uniform(2).unwrap());
     let holdout =
         Holdout::new(world.posteriors(&[4500, 500], &balanced), &labels(&[4500, 500])).unwrap();
     let target = world.posteriors(&[4500, 500], &balanced);
     let misled = fit("em", &holdout).estimate(&target).unwrap();
-    assert!(warned(&misled, WarningKind::TrainingPriorMismatch).is_some());
+    assert!(warned(&misled, WarningKind::TrainPriorMismatch).is_some());
 
-    let holdout = holdout.with_training_prior(balanced).unwrap();
+    let holdout = holdout.with_train_prior(balanced).unwrap();
     for (name, quantifier) in
         every_quantifier(&holdout).iter().filter(|(name, _)| !["cc", "pcc"].contains(name))
     {
@@ -196,7 +196,7 @@ fn labels_of_any_type_and_order_give_the_same_answer() {
 }
 
 #[test]
-fn the_default_method_needs_no_training_prior() {
+fn the_default_method_needs_no_train_prior() {
     let (mut world, balanced) = (World::new(10, 1.0), Prior::uniform(2).unwrap());
     let holdout =
         Holdout::new(world.posteriors(&[1800, 200], &balanced), &labels(&[1800, 200])).unwrap();

@@ -1,6 +1,8 @@
 //! Our own parsers, on what they should read and on what they should refuse without a panic.
 
-use ls_io::{Column, Input, LabelledFeatures, LabelledScores, Options, ScoreReader};
+use ls_io::{
+    Column, Input, LabelledFeatures, LabelledScores, Options, PredictionWriter, ScoreReader,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -80,5 +82,23 @@ proptest! {
             ];
             assert!(results.into_iter().all(|result| result.unwrap_or_else(|error| error.to_string().starts_with(input.name()))));
         }
+    }
+}
+
+#[test]
+fn the_writer_refuses_rows_that_do_not_fit() {
+    let holdout = LabelledScores::read(&input(b"a,b,label\n1,0,a\n0,1,b\n"), None).unwrap();
+    let mut reader = ScoreReader::like(&input(b"id,a,b\nx,0.5,0.5\n"), &holdout, None).unwrap();
+    let (posteriors, side) = reader.next_chunk().unwrap().unwrap();
+    let (folder, row) = (tempfile::tempdir().unwrap(), posteriors.as_slice());
+    for (carried, rows, cause) in [
+        (vec![], vec![row, row], "2 rows in place of 1"),
+        (vec![], vec![&row[..1]], "1 probabilities in place of 2"),
+        (vec!["id".to_owned()], vec![row], "0 carried columns in place of 1"),
+    ] {
+        let path = folder.path().join("out.npy");
+        let mut writer = PredictionWriter::create(&path, &carried, &holdout.classes).unwrap();
+        let error = writer.write(&side, rows.into_iter().map(Some)).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
     }
 }

@@ -27,12 +27,12 @@ fn a_grid_has_each_prior_once() {
         [1.0, 0.0, 0.0],
     ];
     assert_eq!(priors(Protocol::grid(3), &[5, 6, 7]), expected);
-    assert_eq!(priors(Protocol::grid(11).repeats(2).batch_size(10), &[1; 4]).len(), 2 * 286);
+    assert_eq!(priors(Protocol::grid(11).batches(2).batch_size(10), &[1; 4]).len(), 2 * 286);
 }
 
 #[test]
 fn a_grid_of_ten_classes_is_refused_with_its_count() {
-    let error = Protocol::grid(21).repeats(10).draw(&labels(&[1; 10]), 10).unwrap_err();
+    let error = Protocol::grid(21).batches(10).draw(&labels(&[1; 10]), 10).unwrap_err();
     assert!(
         error.to_string().contains("100150050 batches") && error.to_string().contains("uniformly"),
         "{error}"
@@ -43,7 +43,7 @@ fn a_grid_of_ten_classes_is_refused_with_its_count() {
 fn dirichlet_priors_have_the_right_moments() {
     for alpha in [0.01, 0.1, 1.0, 5.0] {
         let shares: Vec<f64> =
-            priors(Protocol::dirichlet(alpha).repeats(3000).batch_size(200), &[9, 1, 1])
+            priors(Protocol::dirichlet(alpha).batches(3000).batch_size(200), &[9, 1, 1])
                 .iter()
                 .map(|p| p[0])
                 .collect();
@@ -57,7 +57,7 @@ fn dirichlet_priors_have_the_right_moments() {
 #[test]
 fn the_named_shifts_have_their_shapes() {
     let sorted = |protocol: Protocol| {
-        let mut prior = priors(protocol.repeats(1).batch_size(700), &[10; 4]).remove(0);
+        let mut prior = priors(protocol.batches(1).batch_size(700), &[10; 4]).remove(0);
         prior.sort_by(f64::total_cmp);
         prior
     };
@@ -68,7 +68,7 @@ fn the_named_shifts_have_their_shapes() {
         [1.0 / 7.0, 2.0 / 7.0, 2.0 / 7.0, 2.0 / 7.0],
         1e-12
     );
-    let natural = priors(Protocol::natural().batch_size(10_000).repeats(2), &[30, 10]);
+    let natural = priors(Protocol::natural().batch_size(10_000).batches(2), &[30, 10]);
     assert_close!(natural[0], [0.75, 0.25], 0.02);
     assert_ne!(natural[0], natural[1]);
 }
@@ -76,7 +76,7 @@ fn the_named_shifts_have_their_shapes() {
 #[test]
 fn a_seed_fixes_each_batch_whatever_their_number() {
     let batch = |protocol: Protocol| protocol.draw(&labels(&[50, 50]), 2).unwrap().get(3).unwrap();
-    assert_eq!(batch(Protocol::uniform().seed(1)), batch(Protocol::uniform().seed(1).repeats(4)));
+    assert_eq!(batch(Protocol::uniform().seed(1)), batch(Protocol::uniform().seed(1).batches(4)));
     assert_ne!(batch(Protocol::uniform().seed(1)), batch(Protocol::uniform().seed(2)));
 }
 

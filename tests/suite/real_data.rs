@@ -30,7 +30,7 @@ fn split(name: &str) -> (Dataset, Dataset) {
     let table = LabelledFeatures::read(&open(&format!("tabular/{name}.csv")), None).unwrap();
     let add = |frame: Frame, (name, column): (String, Column)| match column {
         Column::Numbers(values) => frame.numbers(&name, values).unwrap(),
-        Column::Text(_) => panic!("{name} is numeric"),
+        _ => panic!("{name} is numeric"),
     };
     let frame = table.columns.into_iter().fold(Frame::new(), add);
     let (train, test): (Vec<usize>, Vec<usize>) = (0..frame.n_rows()).partition(|row| row % 10 < 7);
@@ -79,7 +79,7 @@ fn every_method_converges_on_real_posteriors() {
         for (method, quantifier) in every_quantifier(&holdout) {
             let encoded = quantifier.encode(pool.posteriors()).unwrap();
             for batch in Protocol::dirichlet(0.3)
-                .repeats(20)
+                .batches(20)
                 .draw(pool.labels(), pool.n_classes())
                 .unwrap()
                 .iter()

@@ -40,11 +40,9 @@ fn a_loaded_model_predicts_the_same_bits() {
 #[test]
 fn a_loaded_quantifier_takes_a_loaded_summary() {
     let mut world = World::new(2, 2.0);
-    let holdout = world
-        .holdout(&[40, 30])
-        .with_training_prior(Prior::from_counts([1.0, 2.0]).unwrap())
-        .unwrap();
-    let target = world.posteriors(&[100, 300], holdout.training_prior());
+    let holdout =
+        world.holdout(&[40, 30]).with_train_prior(Prior::from_counts([1.0, 2.0]).unwrap()).unwrap();
+    let target = world.posteriors(&[100, 300], holdout.train_prior());
     for name in ls_quantify::registry::names() {
         let original = StorableQuantifier::fit(name, &holdout).unwrap();
         let loaded = StorableQuantifier::from_bytes(&original.to_bytes()).unwrap();

@@ -28,7 +28,7 @@ pub enum Strategy {
 ///
 /// The quantifier has a classifier of its own, which need not be of the base learner's kind. One
 /// that is already fitted goes in through [`Prefitted`](crate::Prefitted).
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct LabelShiftedClassifier {
     learner: Arc<dyn Learner>,
     quantifier: Arc<dyn FeatureMethod>,
@@ -77,7 +77,7 @@ impl LabelShiftedClassifier {
             Strategy::Retrain => (Base::Retrain(Arc::clone(&self.learner)), None),
             Strategy::Rescale => {
                 let classifier = fit_unweighted(&self.learner, &data)?;
-                let stated_prior = classifier.training_prior();
+                let stated_prior = classifier.train_prior();
                 (Base::Rescale(classifier.into()), stated_prior)
             }
         };
@@ -85,23 +85,25 @@ impl LabelShiftedClassifier {
         if let Some(classes) = quantifier.classes() {
             data.check_classes("the quantifier", classes)?;
         }
-        let training_prior = stated_prior.unwrap_or_else(|| data.prior().clone());
-        Ok(FittedAdapter { base, quantifier, data, classes, training_prior, weight_epsilon })
+        let train_prior = stated_prior.unwrap_or_else(|| data.prior().clone());
+        Ok(FittedAdapter { base, quantifier, data, classes, train_prior, weight_epsilon })
     }
 }
 
+#[derive(Debug)]
 enum Base {
     Retrain(Arc<dyn Learner>),
     Rescale(Arc<dyn Classifier>),
 }
 
 /// A fitted [`LabelShiftedClassifier`]. No call changes it, its learner or its quantifier.
+#[derive(Debug)]
 pub struct FittedAdapter<L> {
     base: Base,
     quantifier: Box<dyn FeatureQuantifier>,
     data: Dataset,
     classes: Classes<L>,
-    training_prior: Prior,
+    train_prior: Prior,
     weight_epsilon: f64,
 }
 
@@ -166,8 +168,8 @@ impl<L: Label> FittedAdapter<L> {
     }
 
     fn rebase(&self, estimate: &Estimate) -> Result<Estimate> {
-        let weights = estimate.weights().rebase(estimate.source_prior(), &self.training_prior)?;
-        let rebased = Estimate::from_weights(self.training_prior.clone(), weights)?;
+        let weights = estimate.weights().rebase(estimate.source_prior(), &self.train_prior)?;
+        let rebased = Estimate::from_weights(self.train_prior.clone(), weights)?;
         Ok(rebased.with_warnings(estimate.warnings().iter().cloned()))
     }
 
@@ -177,7 +179,7 @@ impl<L: Label> FittedAdapter<L> {
 }
 
 /// A classifier that is adapted to one class mix. Predicting with it estimates and trains nothing.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct AdaptedClassifier<L> {
     classifier: Arc<dyn Classifier>,
     strategy: Strategy,

@@ -36,7 +36,7 @@ pub trait Classifier: Send + Sync {
 
     /// The prior that a model was trained under elsewhere, if it knows. Without one, the label
     /// frequency of the data at hand is assumed.
-    fn training_prior(&self) -> Option<Prior> {
+    fn train_prior(&self) -> Option<Prior> {
         None
     }
 
@@ -77,8 +77,8 @@ macro_rules! forward_through {
             fn warnings(&self) -> Vec<Warning> {
                 (**self).warnings()
             }
-            fn training_prior(&self) -> Option<Prior> {
-                (**self).training_prior()
+            fn train_prior(&self) -> Option<Prior> {
+                (**self).train_prior()
             }
             fn parameters(&self) -> Option<Parameters> {
                 (**self).parameters()
@@ -103,4 +103,16 @@ pub(crate) fn predict(
     check_count("rows from the classifier", x.n_rows(), posteriors.n_rows())?;
     check_count("classes from the classifier", n_classes, posteriors.n_classes())?;
     Ok(posteriors)
+}
+
+impl std::fmt::Debug for dyn Learner + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Learner").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for dyn Classifier + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Classifier").finish_non_exhaustive()
+    }
 }

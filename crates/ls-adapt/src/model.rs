@@ -129,3 +129,12 @@ impl Classifier for Model {
         Ok(posteriors)
     }
 }
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Model")
+            .field("classes", &self.classes)
+            .field("rescaling", &self.rescaling)
+            .finish_non_exhaustive()
+    }
+}

@@ -135,6 +135,7 @@ impl Preprocessor {
             self.steps.units.iter().flat_map(|units| [units.means.len(), units.deviations.len()]);
         units.chain([self.n_features()]).all(|len| len == n_features)
     }
+
     /// The name of each column that it needs, and whether that is text.
     pub fn columns(&self) -> Vec<(String, bool)> {
         self.steps

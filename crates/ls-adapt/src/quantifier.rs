@@ -31,7 +31,7 @@ pub trait FeatureQuantifier: Send + Sync {
 }
 
 /// A learner, a method that is fitted on its holdout, and the way to get that holdout.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct ClassifierQuantifier {
     learner: Arc<dyn Learner>,
     method: Arc<dyn Method>,
@@ -81,7 +81,7 @@ impl FeatureMethod for ClassifierQuantifier {
 }
 
 /// A classifier and a quantifier of its posteriors. Each call runs the classifier once.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct FittedClassifierQuantifier {
     classifier: Arc<dyn Classifier>,
     quantifier: Arc<dyn Quantifier>,
@@ -170,3 +170,15 @@ macro_rules! forward_through {
     )*};
 }
 forward_through!(Box, Arc);
+
+impl std::fmt::Debug for dyn FeatureMethod + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FeatureMethod").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for dyn FeatureQuantifier + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FeatureQuantifier").finish_non_exhaustive()
+    }
+}

@@ -66,8 +66,7 @@ impl Validation {
                 data.check_classes("the validation set", set.classes())?;
                 let mut validated = Validated::on(fit_unweighted(learner, data)?, set)?;
                 if !learner.is_prefitted() {
-                    validated.holdout =
-                        validated.holdout.with_training_prior(data.prior().clone())?;
+                    validated.holdout = validated.holdout.with_train_prior(data.prior().clone())?;
                 }
                 Ok(validated)
             }
@@ -164,7 +163,7 @@ fn rare_classes(data: &Dataset, is_rare: impl Fn(usize) -> bool, message: &str) 
 }
 
 /// A trained classifier with its holdout, from [`Validation::run`].
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Validated {
     classifier: Arc<dyn Classifier>,
     holdout: Holdout,
@@ -175,8 +174,8 @@ impl Validated {
     fn on(classifier: Box<dyn Classifier>, rows: &Dataset) -> Result<Self> {
         let posteriors = predict(&classifier, rows.features(), rows.n_classes())?;
         let mut holdout = Holdout::from_indices(posteriors, rows.classes(), rows.labels())?;
-        if let Some(training_prior) = classifier.training_prior() {
-            holdout = holdout.with_training_prior(training_prior)?;
+        if let Some(train_prior) = classifier.train_prior() {
+            holdout = holdout.with_train_prior(train_prior)?;
         }
         Ok(Self { warnings: classifier.warnings(), classifier: classifier.into(), holdout })
     }

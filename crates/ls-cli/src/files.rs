@@ -96,10 +96,11 @@ pub fn stream<T: Send>(
 
 pub fn frame(columns: impl IntoIterator<Item = (String, Column)>) -> Result<Frame> {
     let add = |frame: Frame, (name, column): (String, Column)| match column {
-        Column::Numbers(values) => frame.numbers(&name, values),
-        Column::Text(values) => frame.text(&name, values),
+        Column::Numbers(values) => Ok(frame.numbers(&name, values)?),
+        Column::Text(values) => Ok(frame.text(&name, values)?),
+        _ => Err(Failure::Data(format!("column '{name}' holds neither numbers nor text"))),
     };
-    Ok(columns.into_iter().try_fold(Frame::new(), add)?)
+    columns.into_iter().try_fold(Frame::new(), add)
 }
 
 /// Writes corrected rows, and deals with those that have no posterior.

@@ -185,7 +185,7 @@ impl Report {
         Some(match assumption {
             Some(assumption) if assumption < SIGNIFICANCE => format!(
                 "Do not trust this estimate or the correction: label shift does not explain the target\n\
-             (assumption test: {}). It may have a new class, or its classes may look different.",
+                 (assumption test: {}). It may have a new class, or its classes may look different.",
                 p(assumption)
             ),
             Some(assumption) => format!(
@@ -232,10 +232,16 @@ impl Report {
     fn footnotes(&self) -> Vec<String> {
         let mut lines =
             vec![format!("Estimated by {} from {} target rows.", self.method, self.rows)];
-        lines.extend(self.interval.as_ref().map(|interval| match interval.covers {
-        "population_prior" => "The intervals cover the target population's prior, and allow for the holdout's noise.".to_owned(),
-        _ => "This method is biased: the intervals cover sampling noise only, and may miss the true prior.".to_owned(),
-    }));
+        lines.extend(self.interval.as_ref().map(|interval| {
+            let meaning = if interval.covers == "population_prior" {
+                "The intervals cover the target population's prior, and allow for the \
+                 holdout's noise."
+            } else {
+                "This method is biased: the intervals cover sampling noise only, and may miss the \
+                 true prior."
+            };
+            meaning.to_owned()
+        }));
         lines.extend(self.calibration.map(|quality| {
             let after = quality.log_loss_after.zip(quality.calibration_error_after);
             let after = after.map_or_else(String::new, |(loss, error)| {
@@ -246,9 +252,12 @@ impl Report {
                 quality.log_loss, quality.calibration_error
             )
         }));
-        lines.extend(self.scores.as_ref().map(|Scores { absolute_error, accuracy_before, accuracy_after, .. }| {
-        format!("Against the target's labels: prior error {absolute_error:.4}; accuracy {accuracy_before:.4} before, {accuracy_after:.4} after.")
-    }));
+        lines.extend(self.scores.as_ref().map(|scores| {
+            format!(
+                "Against the target's labels: prior error {:.4}; accuracy {:.4} before, {:.4} after.",
+                scores.absolute_error, scores.accuracy_before, scores.accuracy_after
+            )
+        }));
         lines
     }
 }

@@ -17,7 +17,7 @@ use crate::error::{Error, Result, check_count, check_setting};
 pub struct Protocol {
     pub(crate) shift: Shift,
     pub(crate) batch_size: usize,
-    repeats: Option<usize>,
+    batches: Option<usize>,
     pub(crate) seed: u64,
     pub(crate) is_iid: bool,
 }
@@ -41,7 +41,7 @@ impl Protocol {
     pub const MAX_BATCH_SIZE: usize = 10_000_000;
 
     fn new(shift: Shift) -> Self {
-        Self { shift, batch_size: 500, repeats: None, seed: 0, is_iid: false }
+        Self { shift, batch_size: 500, batches: None, seed: 0, is_iid: false }
     }
 
     /// Every prior whose shares are among `points` even steps from 0 to 1 (APP).
@@ -94,8 +94,8 @@ impl Protocol {
 
     /// Sets the number of batches: in all for a random protocol, and per prior for a list.
     #[must_use]
-    pub fn repeats(self, repeats: usize) -> Self {
-        Self { repeats: Some(repeats), ..self }
+    pub fn batches(self, batches: usize) -> Self {
+        Self { batches: Some(batches), ..self }
     }
 
     /// Sets the seed.
@@ -125,14 +125,14 @@ impl Protocol {
     }
 
     pub(crate) fn n_repeats(&self) -> usize {
-        self.repeats.unwrap_or(if self.is_listed() { 1 } else { 100 })
+        self.batches.unwrap_or(if self.is_listed() { 1 } else { 100 })
     }
 
     /// Checks the settings, and counts the batches.
     pub(crate) fn n_batches(&self, n_classes: usize) -> Result<usize> {
         let is_valid = (1..=Self::MAX_BATCH_SIZE).contains(&self.batch_size);
         check_setting("batch_size", self.batch_size as f64, is_valid, "from 1 to 10000000")?;
-        check_setting("repeats", 0.0, self.repeats != Some(0), "at least 1")?;
+        check_setting("batches", 0.0, self.batches != Some(0), "at least 1")?;
         let check_share = |name, share: f64| {
             check_setting(name, share, (0.0..=1.0).contains(&share), "from 0 to 1")
         };

@@ -14,6 +14,7 @@ use crate::table::Table;
 
 /// One feature's values. `None` is a missing value.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Column {
     /// Finite numbers.
     Numbers(Vec<Option<f64>>),
@@ -247,5 +248,14 @@ impl FeatureReader {
             }
         }
         side.into_chunk(|_| Ok(columns))
+    }
+}
+
+impl std::fmt::Debug for FeatureReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FeatureReader")
+            .field("features", &self.features)
+            .field("side", &self.side)
+            .finish_non_exhaustive()
     }
 }

@@ -18,6 +18,7 @@ mod table;
 pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;
+pub use ls_core;
 pub use options::{Decimal, Options};
 pub use output::{PredictionWriter, write_table, write_whole};
 pub use scores::{LabelledScores, ScoreReader};

@@ -70,7 +70,7 @@ impl SideColumns {
             side.labels.push(self.classes.find(&row.text(column)));
         }
         if let Some(column) = self.group {
-            side.groups.push_field(&row.text(column));
+            side.groups.push_field(&row.word(column));
         }
         if self.is_carrying {
             self.others.iter().for_each(|&column| side.carried.push_field(&row.text(column)));
@@ -115,8 +115,12 @@ impl Side {
         }
     }
 
+    pub(crate) fn n_carried(&self) -> usize {
+        self.carried.len() / self.n_rows()
+    }
+
     pub(crate) fn carried(&self, row: usize) -> impl Iterator<Item = &str> {
-        let width = self.carried.len() / self.n_rows();
+        let width = self.n_carried();
         (row * width..(row + 1) * width).map(|index| self.carried.get(index))
     }
 

@@ -107,7 +107,7 @@ impl Fitted {
             let mut holdout =
                 Holdout::from_indices(scores.posteriors()?, &Classes::new(classes)?, &labels)?;
             if let Some(shares) = train_prior {
-                holdout = holdout.with_training_prior(Prior::new(shares)?)?;
+                holdout = holdout.with_train_prior(Prior::new(shares)?)?;
             }
             Ok(StorableQuantifier::fit(method, &holdout)?.into())
         })

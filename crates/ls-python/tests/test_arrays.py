@@ -65,6 +65,9 @@ def test_errors_and_warnings_are_python_s(scores):
             quantifier.estimate(bad)
     with pytest.raises(ValueError, match="class '2' has no holdout rows"):
         ls.Quantifier(holdout, np.minimum(y, 1))
+    for missing in [None, np.nan, pd.NA]:
+        with pytest.raises(ValueError, match="row 0 is missing"):
+            ls.Quantifier(holdout, [missing, *y[1:]])
     with pytest.raises(ValueError, match="impossible"):
         ls.correct([1.0], 0.5, 0.0)
     with pytest.warns(ls.LabelShiftWarning, match="too few"):

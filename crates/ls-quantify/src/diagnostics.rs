@@ -86,7 +86,7 @@ impl Diagnostics {
         }
         let class_shares = vec![0.0; holdout.n_classes() * n_cells];
         let mut fitted = Self {
-            fit: holdout.fit_id(&"diagnostics"),
+            fit: holdout.fit_id("diagnostics", &[]),
             holdout: holdout.clone(),
             bins,
             n_cells,

@@ -2,6 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Weights};
 
+use crate::calibration::Calibration;
 use crate::confusion::{Confusion, Prediction};
 use crate::error::{Error, Result};
 use crate::estimate::Estimate;
@@ -15,7 +16,7 @@ use crate::summary::FitId;
 #[derive(Clone, Debug)]
 pub struct Holdout {
     rows: Arc<Rows>,
-    training_prior: Prior,
+    train_prior: Prior,
     calibration: Option<FitId>,
 }
 
@@ -82,20 +83,20 @@ impl Holdout {
         let hash = FitId::default()
             .mix(posteriors.as_slice().iter().map(|value| value.to_bits()))
             .mix(labels.iter().map(|&label| label as u64));
-        let (training_prior, (confusions, readouts)) = (label_prior.clone(), Default::default());
+        let (train_prior, (confusions, readouts)) = (label_prior.clone(), Default::default());
         let rows =
             Rows { posteriors, labels, classes, counts, label_prior, hash, confusions, readouts };
-        Ok(Self { rows: Arc::new(rows), training_prior, calibration: None })
+        Ok(Self { rows: Arc::new(rows), train_prior, calibration: None })
     }
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
     /// label frequency: after rebalancing, say, or for a model that was trained elsewhere.
-    pub fn with_training_prior(self, training_prior: Prior) -> Result<Self> {
-        self.check_classes("the training prior", training_prior.len())?;
-        if let Some(class) = training_prior.iter().position(|&share| share == 0.0) {
+    pub fn with_train_prior(self, train_prior: Prior) -> Result<Self> {
+        self.check_classes("the training prior", train_prior.len())?;
+        if let Some(class) = train_prior.iter().position(|&share| share == 0.0) {
             return Err(Error::UntrainedClass { class: self.classes()[class].clone() });
         }
-        Ok(Self { training_prior, ..self })
+        Ok(Self { train_prior, ..self })
     }
 
     /// The classifier's probabilities.
@@ -129,8 +130,8 @@ impl Holdout {
     }
 
     /// The prior that the classifier was trained under. Unless stated, the label frequency.
-    pub fn training_prior(&self) -> &Prior {
-        &self.training_prior
+    pub fn train_prior(&self) -> &Prior {
+        &self.train_prior
     }
 
     pub(crate) fn counts(&self) -> &[usize] {
@@ -147,14 +148,10 @@ impl Holdout {
     }
 
     /// The same rows, with posteriors that were calibrated on them.
-    pub(crate) fn calibrated(
-        &self,
-        kind: &dyn std::fmt::Debug,
-        posteriors: Posteriors,
-    ) -> Result<Self> {
+    pub(crate) fn calibrated(&self, kind: Calibration, posteriors: Posteriors) -> Result<Self> {
         let holdout = Self::with_ids(posteriors, self.classes().to_vec(), self.labels().to_vec())?;
         // Named for its origin, since the last bits of a calibration differ between processors.
-        Ok(Self { calibration: Some(self.fit_id(kind)), ..holdout })
+        Ok(Self { calibration: Some(self.fit_id("calibration", &[kind as u64])), ..holdout })
     }
 
     pub(crate) fn is_calibrated(&self) -> bool {
@@ -188,20 +185,20 @@ impl Holdout {
     /// Moves posteriors from the training prior to the label frequency.
     pub(crate) fn to_label_prior(&self, posteriors: &Posteriors) -> Result<Posteriors> {
         self.check_target(posteriors)?;
-        if self.training_prior() == self.label_prior() {
+        if self.train_prior() == self.label_prior() {
             return Ok(posteriors.clone());
         }
-        Ok(posteriors
-            .reweight(&Weights::from_priors(self.training_prior(), self.label_prior())?)?)
+        Ok(posteriors.reweight(&Weights::from_priors(self.train_prior(), self.label_prior())?)?)
     }
 
     /// Identifies the fit of a method with these settings to this holdout.
-    pub(crate) fn fit_id(&self, settings: &dyn std::fmt::Debug) -> FitId {
-        let training_prior = self.training_prior.iter().map(|share| share.to_bits());
+    pub(crate) fn fit_id(&self, method: &str, settings: &[u64]) -> FitId {
+        let train_prior = self.train_prior.iter().map(|share| share.to_bits());
         self.calibration
             .unwrap_or(self.rows.hash)
-            .mix(training_prior)
-            .mix(format!("{settings:?}").bytes().map(u64::from))
+            .mix(train_prior)
+            .mix(method.bytes().map(u64::from))
+            .mix(settings.iter().copied())
     }
 
     pub(crate) fn check_target(&self, target: &Posteriors) -> Result<()> {

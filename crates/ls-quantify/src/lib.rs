@@ -29,6 +29,7 @@ pub use estimate::Estimate;
 pub use family::{FittedMixture, FittedMoments, FittedWeights};
 pub use holdout::Holdout;
 pub use interval::{Covers, Interval};
+pub use ls_core;
 pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use methods::{
     Acc, Auto, Bbse, Cc, Dmy, Edy, Em, Hdy, Kdey, MaxThreshold, MedianSweep, Pacc, Pcc, Rlls,

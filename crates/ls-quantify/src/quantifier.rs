@@ -184,3 +184,15 @@ macro_rules! forward_through {
     )*};
 }
 forward_through!(Box, Arc);
+
+impl std::fmt::Debug for dyn Method + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Method").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for dyn Quantifier + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Quantifier").finish_non_exhaustive()
+    }
+}

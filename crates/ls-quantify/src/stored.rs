@@ -20,6 +20,7 @@ const VERSION: u32 = 1;
 ///
 /// What is saved is the method's name and the holdout. Loading fits again, which involves nothing
 /// random, so the estimates are the same to the bit.
+#[derive(Debug)]
 pub struct StorableQuantifier {
     method: String,
     holdout: Holdout,
@@ -31,7 +32,7 @@ struct Stored {
     method: String,
     classes: Vec<String>,
     /// Absent where it is the label frequency.
-    training_prior: Option<Vec<f64>>,
+    train_prior: Option<Vec<f64>>,
     labels: Vec<usize>,
     posteriors: Vec<f64>,
 }
@@ -62,8 +63,8 @@ impl StorableQuantifier {
         let stored = Stored {
             method: self.method.clone(),
             classes: holdout.classes().iter().map(|class| class.name().to_owned()).collect(),
-            training_prior: (holdout.training_prior() != holdout.label_prior())
-                .then(|| holdout.training_prior().to_vec()),
+            train_prior: (holdout.train_prior() != holdout.label_prior())
+                .then(|| holdout.train_prior().to_vec()),
             labels: holdout.labels().to_vec(),
             posteriors: holdout.posteriors().as_slice().to_vec(),
         };
@@ -88,8 +89,8 @@ impl StorableQuantifier {
             &classes,
             &stored.labels,
         )?;
-        if let Some(shares) = stored.training_prior {
-            holdout = holdout.with_training_prior(Prior::new(shares)?)?;
+        if let Some(shares) = stored.train_prior {
+            holdout = holdout.with_train_prior(Prior::new(shares)?)?;
         }
         Self::fit(&stored.method, &holdout)
     }

@@ -13,7 +13,8 @@ const VERSION: u32 = 1;
 
 /// A hash of a method's settings and holdout, which keeps apart the summaries of different fits.
 ///
-/// Stored summaries hold it, so the hash and each method's `Debug` text are part of their format.
+/// Stored summaries hold it, so the hash and what each method puts into it, the order of its
+/// enums' variants included, are part of their format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct FitId(u64);
 

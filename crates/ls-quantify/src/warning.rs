@@ -25,7 +25,7 @@ pub enum WarningKind {
     /// The regulariser, more than the data, set the weights of the named classes.
     RegularizerDominates,
     /// The mean posteriors do not match the prior that the classifier is said to be trained on.
-    TrainingPriorMismatch,
+    TrainPriorMismatch,
     /// A solver stopped before its optimality conditions held.
     NotConverged,
     /// Class weights were imitated by resampling.
@@ -49,7 +49,7 @@ impl WarningKind {
             Self::TooFewRows => "too_few_rows",
             Self::RareClass => "rare_class",
             Self::RegularizerDominates => "regularizer_dominates",
-            Self::TrainingPriorMismatch => "training_prior_mismatch",
+            Self::TrainPriorMismatch => "train_prior_mismatch",
             Self::NotConverged => "not_converged",
             Self::ApproximateWeights => "approximate_weights",
             Self::MissingValues => "missing_values",

@@ -45,3 +45,9 @@ impl Trained {
         })
     }
 }
+
+impl std::fmt::Debug for Parameters {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Parameters").finish_non_exhaustive()
+    }
+}

@@ -118,3 +118,12 @@ impl<M: Send + Sync> Classifier for Votes<M> {
         vec![Warning::new(WarningKind::ApproximateWeights, message)]
     }
 }
+
+impl<M> std::fmt::Debug for Resampled<M> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Resampled")
+            .field("n_models", &self.n_models)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
+}

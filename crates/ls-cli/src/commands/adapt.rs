@@ -91,7 +91,7 @@ enum StrategyFlag {
 
 /// Whether a learner needs features in their own units.
 pub fn needs_counts(classifier: &str) -> bool {
-    classifier.starts_with("multinomial-nb")
+    super::is_named(classifier, "multinomial-nb")
 }
 
 struct Training {

@@ -36,7 +36,7 @@ impl Demo {
                 .fit(&x_train, &y_train)?;
 
         let mut outcomes = Vec::new();
-        for batch in Protocol::dirichlet(0.5).repeats(BATCHES).seed(seed).draw(&y_pool, 10)?.iter()
+        for batch in Protocol::dirichlet(0.5).batches(BATCHES).seed(seed).draw(&y_pool, 10)?.iter()
         {
             let (x, y) = (
                 x_pool.select(batch.rows())?,

@@ -5,15 +5,13 @@ use clap::Args;
 use ls_io::{LabelledScores, PredictionWriter};
 use ls_quantify::{Calibrated, Calibration, Holdout, Quantifier, registry};
 
+use super::HARD_METHODS;
 use crate::analysis::{Analysis, DEFAULT_LEVEL};
 use crate::failure::{Failure, Result, about, usage};
 use crate::files::{CorrectedOutput, Inputs, is_stdout};
 use crate::flags::{ScoreFlags, Shares};
 use crate::report::{CalibrationReport, Report};
 use crate::score_target::{Groups, Target};
-
-/// The methods that use nothing but each row's predicted class.
-const HARD_METHODS: [&str; 4] = ["acc", "cc", "bbse-hard", "rlls-hard"];
 
 /// Estimate the class mix of a target from a classifier's probabilities
 #[derive(Args)]
@@ -101,7 +99,7 @@ impl Estimate {
         let mut reader = target.reader()?;
         if let Some(shares) = &self.train_prior {
             let prior = shares.prior(&scores.classes, reader.positive(), "--train-prior")?;
-            holdout = holdout.with_training_prior(prior).map_err(about("--train-prior"))?;
+            holdout = holdout.with_train_prior(prior).map_err(about("--train-prior"))?;
         }
         // Opened now, so that a bad path is refused before the work.
         let writer = self.out.as_ref().map(|out| {
@@ -159,8 +157,10 @@ impl Estimate {
         if scores.is_hard && self.out.is_some() {
             return refuse("--out needs probabilities to correct".to_owned());
         }
-        if scores.is_hard && !HARD_METHODS.iter().any(|hard| method.split(':').next() == Some(hard))
-        {
+        if scores.is_hard && (self.calibration.is_some() || method.contains("calibration")) {
+            return refuse("calibration needs probabilities".to_owned());
+        }
+        if scores.is_hard && !HARD_METHODS.iter().any(|hard| super::is_named(method, hard)) {
             return refuse(format!(
                 "{method} needs probabilities; use {}",
                 HARD_METHODS.join(", ")

@@ -16,3 +16,11 @@ fn methods_help() -> String {
 fn classifiers_help() -> String {
     format!("The learner: {}", ls_adapt::registry::names().collect::<Vec<_>>().join(", "))
 }
+
+/// Whether a registry takes `spec`, with any settings, for this name.
+fn is_named(spec: &str, name: &str) -> bool {
+    spec.split(':').next().is_some_and(|given| given.trim().eq_ignore_ascii_case(name))
+}
+
+/// The methods that use nothing but each row's predicted class.
+const HARD_METHODS: [&str; 4] = ["acc", "cc", "bbse-hard", "rlls-hard"];

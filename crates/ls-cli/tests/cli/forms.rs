@@ -110,6 +110,11 @@ fn one_score_logits_and_predicted_labels() {
         1e-9,
     );
     folder.refuses(ESTIMATE, 1, &["only predicted labels", "acc"]);
+    let hard = "estimate --holdout holdout.csv --target target.csv --method BBSE-Hard";
+    assert_near(&folder.json(hard)["target_prior"], &[0.5, 0.5], 1e-9);
+    for calibration in [" --calibration ts", ":calibration=ts"] {
+        folder.refuses(&format!("{hard}{calibration}"), 1, &["calibration needs probabilities"]);
+    }
 }
 
 #[test]

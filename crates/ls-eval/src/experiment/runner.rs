@@ -67,10 +67,8 @@ impl<'a> Runner<'a> {
                 )?;
                 if experiment.source_shift.is_some() {
                     // Subsampling the holdout does not change what the model was trained on.
-                    holdout = holdout.with_training_prior(Prior::from_labels(
-                        &data.labels,
-                        classes.n_classes(),
-                    )?)?;
+                    holdout = holdout
+                        .with_train_prior(Prior::from_labels(&data.labels, classes.n_classes())?)?;
                 }
                 runner.add_model(String::new(), holdout, posteriors.select(&pool.rows)?, None)?;
             }
@@ -130,7 +128,7 @@ impl<'a> Runner<'a> {
             let batch = self.split.batches.make(index);
             let (labels, posteriors) =
                 (self.split.pool.labels_of(batch.rows()), model.pool.select(batch.rows())?);
-            let weights = Weights::from_priors(model.holdout.training_prior(), batch.prior())?;
+            let weights = Weights::from_priors(model.holdout.train_prior(), batch.prior())?;
             let (unadapted, rescaled) =
                 (Scores::of(&labels, &posteriors)?, rescale(posteriors, &weights, &labels)?);
             Ok::<_, Error>([
@@ -228,7 +226,7 @@ impl<'a> Runner<'a> {
         let rescaled = rescale(source.select(batch.rows())?, estimate.weights(), &labels)?;
         let retrained = model.retrain(
             &batch,
-            &estimate.weights().rebase(estimate.source_prior(), model.holdout.training_prior())?,
+            &estimate.weights().rebase(estimate.source_prior(), model.holdout.train_prior())?,
             &labels,
         )?;
         let result = BatchResult {

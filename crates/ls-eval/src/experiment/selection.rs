@@ -29,7 +29,7 @@ pub(super) fn validation_error(
     let half = |rows: &[usize]| -> Result<Holdout> {
         let labels: Vec<usize> = rows.iter().map(|&row| holdout.labels()[row]).collect();
         let half = Holdout::from_indices(holdout.posteriors().select(rows)?, &classes, &labels)?;
-        Ok(half.with_training_prior(holdout.training_prior().clone())?)
+        Ok(half.with_train_prior(holdout.train_prior().clone())?)
     };
     let (quantifier, pool) = (method.fit(&half(&halves[0])?)?, half(&halves[1])?);
     let encoded = quantifier.encode(pool.posteriors())?;

@@ -90,6 +90,8 @@ impl Write for Destination {
 /// at [`finish`](Self::finish), and not at all if the writer is dropped.
 pub struct PredictionWriter {
     name: String,
+    n_carried: usize,
+    n_classes: usize,
     sink: Box<dyn Sink>,
 }
 
@@ -113,16 +115,21 @@ impl PredictionWriter {
                 return Err(Error::new(ErrorKind::Format, &name, message));
             }
         };
-        Ok(Self { sink: sink.map_err(Error::io(&name))?, name })
+        let sink = sink.map_err(Error::io(&name))?;
+        Ok(Self { name, n_carried: carried.len(), n_classes: classes.n_classes(), sink })
     }
 
     /// Writes a chunk. A row that is `None` has no posterior, and gets empty cells.
+    ///
+    /// Rows that do not fit the chunk or the header are an error, and none of them is written.
     pub fn write<'a>(
         &mut self,
         side: &Side,
         rows: impl Iterator<Item = Option<&'a [f64]>>,
     ) -> Result<()> {
-        for (index, row) in rows.enumerate() {
+        let rows: Vec<_> = rows.collect();
+        self.check(side, &rows)?;
+        for (index, row) in rows.into_iter().enumerate() {
             let largest = |row: &[f64]| {
                 (0..row.len()).fold(0, |best, k| if row[k] > row[best] { k } else { best })
             };
@@ -130,6 +137,21 @@ impl PredictionWriter {
             self.sink.write(&mut side.carried(index), scores).map_err(Error::io(&self.name))?;
         }
         Ok(())
+    }
+
+    fn check(&self, side: &Side, rows: &[Option<&[f64]>]) -> Result<()> {
+        let widths = rows.iter().flatten().map(|row| ("probabilities", row.len(), self.n_classes));
+        let misfit = [
+            ("rows", rows.len(), side.n_rows()),
+            ("carried columns", side.n_carried(), self.n_carried),
+        ]
+        .into_iter()
+        .chain(widths)
+        .find(|(_, found, expected)| found != expected);
+        misfit.map_or(Ok(()), |(what, found, expected)| {
+            let message = format_args!("a chunk has {found} {what} in place of {expected}");
+            Err(Error::new(ErrorKind::Columns, &self.name, message))
+        })
     }
 
     /// Puts the file in its place.
@@ -153,4 +175,10 @@ fn column_names(carried: &[String], classes: &[String]) -> Vec<String> {
         new
     };
     carried.iter().map(rename).chain(classes.iter().cloned()).chain([predicted.clone()]).collect()
+}
+
+impl std::fmt::Debug for PredictionWriter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PredictionWriter").field("name", &self.name).finish_non_exhaustive()
+    }
 }

@@ -272,3 +272,12 @@ impl ScoreReader {
         }
     }
 }
+
+impl std::fmt::Debug for ScoreReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ScoreReader")
+            .field("classes", &self.classes)
+            .field("side", &self.side)
+            .finish_non_exhaustive()
+    }
+}

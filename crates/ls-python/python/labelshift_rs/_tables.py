@@ -19,6 +19,11 @@ def key(label: object) -> str:
     return repr(number + 0.0) if abs(number) < 1e15 else str(label)
 
 
+def is_missing(label: object) -> bool:
+    """Whether it is None, NaN or pandas' NA, of which the last two do not equal themselves."""
+    return label is None or str(label == label) != "True"
+
+
 def column_names(table: Any) -> list[Any] | None:
     return list(table.columns) if hasattr(table, "columns") else None
 

@@ -43,6 +43,7 @@ impl<M: Method> Method for Calibrated<M> {
 }
 
 /// A fitted [`Calibrated`] method.
+#[derive(Debug)]
 pub struct FittedCalibrated {
     calibrator: Calibrator,
     inner: Box<dyn Quantifier>,

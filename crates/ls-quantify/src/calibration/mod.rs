@@ -96,7 +96,7 @@ impl Calibrator {
 
     /// The holdout that it was fitted on, with calibrated posteriors.
     pub fn calibrated_holdout(&self) -> Result<Holdout> {
-        self.holdout.calibrated(&self.kind, self.calibrate(self.holdout.posteriors())?)
+        self.holdout.calibrated(self.kind, self.calibrate(self.holdout.posteriors())?)
     }
 
     /// The scale `a` of each class: one over its temperature.

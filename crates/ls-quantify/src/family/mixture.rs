@@ -71,17 +71,16 @@ pub struct FittedMixture {
 
 impl FittedMixture {
     pub(crate) fn new(
-        settings: &dyn Debug,
+        fit: FitId,
         holdout: &Holdout,
         likelihoods: impl Likelihoods + 'static,
         warning: Option<Warning>,
     ) -> Self {
         let mut warnings = holdout.confusion(Prediction::Soft).warnings.clone();
         warnings.extend(warning);
-        let (fit, holdout) = (holdout.fit_id(settings), holdout.clone());
         Self {
             fit,
-            holdout,
+            holdout: holdout.clone(),
             likelihoods: Box::new(likelihoods),
             out_of_sample: OnceLock::new(),
             warnings,

@@ -46,7 +46,7 @@ pub struct FittedMoments {
 
 impl FittedMoments {
     pub(crate) fn new(
-        settings: &dyn Debug,
+        fit: FitId,
         holdout: &Holdout,
         prediction: Prediction,
         matching: impl Matching + 'static,
@@ -55,13 +55,7 @@ impl FittedMoments {
         let n_features = matching
             .features(&first_row)
             .map_or(holdout.n_classes(), |row| row.values.len() + row.n_cells);
-        Self {
-            fit: holdout.fit_id(settings),
-            holdout: holdout.clone(),
-            prediction,
-            matching: Box::new(matching),
-            n_features,
-        }
+        Self { fit, holdout: holdout.clone(), prediction, matching: Box::new(matching), n_features }
     }
 
     fn mean(&self, summary: &Summary) -> Result<Vec<f64>> {

@@ -41,7 +41,12 @@ impl Acc {
     /// Measures the confusion matrix.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         let inversion = Inversion::new(holdout, Prediction::Hard, self.solver, Domain::Simplex)?;
-        Ok(FittedMoments::new(self, holdout, Prediction::Hard, Adjusted(inversion)))
+        Ok(FittedMoments::new(
+            holdout.fit_id("acc", &[self.solver as u64]),
+            holdout,
+            Prediction::Hard,
+            Adjusted(inversion),
+        ))
     }
 }
 
@@ -60,7 +65,12 @@ impl Pacc {
     /// Measures the mean posterior of each class.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         let inversion = Inversion::new(holdout, Prediction::Soft, self.solver, Domain::Simplex)?;
-        Ok(FittedMoments::new(self, holdout, Prediction::Soft, Adjusted(inversion)))
+        Ok(FittedMoments::new(
+            holdout.fit_id("pacc", &[self.solver as u64]),
+            holdout,
+            Prediction::Soft,
+            Adjusted(inversion),
+        ))
     }
 }
 

@@ -44,7 +44,12 @@ impl Bbse {
     /// Measures the confusion matrix.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedWeights> {
         let inversion = Inversion::new(holdout, self.prediction, self.solver, Domain::NonNegative)?;
-        Ok(FittedWeights(FittedMoments::new(self, holdout, self.prediction, BlackBox(inversion))))
+        Ok(FittedWeights(FittedMoments::new(
+            holdout.fit_id("bbse", &[self.prediction as u64, self.solver as u64]),
+            holdout,
+            self.prediction,
+            BlackBox(inversion),
+        )))
     }
 }
 

@@ -31,7 +31,7 @@ impl Cc {
 
     /// Takes the source prior from the holdout.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        Ok(FittedMoments::new(self, holdout, Prediction::Hard, Count))
+        Ok(FittedMoments::new(holdout.fit_id("cc", &[]), holdout, Prediction::Hard, Count))
     }
 }
 
@@ -43,7 +43,7 @@ impl Pcc {
 
     /// Takes the source prior from the holdout.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        Ok(FittedMoments::new(self, holdout, Prediction::Soft, Count))
+        Ok(FittedMoments::new(holdout.fit_id("pcc", &[]), holdout, Prediction::Soft, Count))
     }
 }
 

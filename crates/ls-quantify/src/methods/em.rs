@@ -19,7 +19,7 @@ const NOTABLE_GAP: f64 = 0.1;
 /// prior. This is the point that the EM iteration tends to; Newton's method reaches it sooner.
 ///
 /// It trusts the posteriors `s` to be calibrated for `p`, and is biased where they are not. For a
-/// classifier that was trained on rebalanced classes, see [`Holdout::with_training_prior`].
+/// classifier that was trained on rebalanced classes, see [`Holdout::with_train_prior`].
 /// [`estimate_and_rescale`](crate::Quantifier::estimate_and_rescale) also gives the rescaled
 /// posteriors, whose mean is `q`.
 #[derive(Clone, Debug, Default)]
@@ -34,12 +34,12 @@ impl Em {
 
     /// Takes the training prior from the holdout, and checks it against the posteriors.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
-        let inverse_prior = holdout.training_prior().iter().map(|p| 1.0 / p).collect();
+        let inverse_prior = holdout.train_prior().iter().map(|p| 1.0 / p).collect();
         Ok(FittedMixture::new(
-            self,
+            holdout.fit_id("em", &[]),
             holdout,
             Ratios { inverse_prior },
-            check_training_prior(holdout)?,
+            check_train_prior(holdout)?,
         ))
     }
 }
@@ -54,7 +54,7 @@ struct Ratios {
 
 impl Likelihoods for Ratios {
     fn source_prior<'a>(&self, holdout: &'a Holdout) -> &'a Prior {
-        holdout.training_prior()
+        holdout.train_prior()
     }
 
     fn source_posteriors(&self, _: &Holdout, rows: &Posteriors) -> Result<Posteriors> {
@@ -76,7 +76,7 @@ impl Likelihoods for Ratios {
 
 /// Posteriors that are calibrated for the training prior, once moved to the holdout's label
 /// frequency, have that frequency as their mean.
-fn check_training_prior(holdout: &Holdout) -> Result<Option<Warning>> {
+fn check_train_prior(holdout: &Holdout) -> Result<Option<Warning>> {
     let (mut gaps, mut squares) = (vec![0.0; holdout.n_classes()], vec![0.0; holdout.n_classes()]);
     for (row, &label) in holdout.to_label_prior(holdout.posteriors())?.rows().zip(holdout.labels())
     {
@@ -92,5 +92,5 @@ fn check_training_prior(holdout: &Holdout) -> Result<Option<Warning>> {
     });
     let message = "the mean posterior on the holdout contradicts the training prior, which biases \
                    EM; state the prior that the classifier was trained under, or calibrate with a bias, as em-bcts does";
-    Ok(Warning::about(WarningKind::TrainingPriorMismatch, contradicted, message))
+    Ok(Warning::about(WarningKind::TrainPriorMismatch, contradicted, message))
 }

@@ -48,7 +48,7 @@ impl Edy {
             .map(|index| centres[index / n] + centres[index % n] - a(index / n, index % n) + level);
         let equations = NormalEquations::new(gram.collect(), holdout.label_prior());
         Ok(FittedMoments::new(
-            self,
+            holdout.fit_id("edy", &[]),
             holdout,
             Prediction::Soft,
             Energy { distances, centres, equations },

@@ -37,7 +37,7 @@ impl Hdy {
         check_binary("HDy", holdout)?;
         let channels = (1..=11).map(|tens| (1, 10 * tens)).collect();
         Ok(FittedMoments::new(
-            self,
+            holdout.fit_id("hdy", &[]),
             holdout,
             Prediction::Soft,
             Histograms::new(holdout, channels, true),
@@ -75,7 +75,7 @@ impl Dmy {
         let first = usize::from(holdout.n_classes() == 2);
         let channels = (first..holdout.n_classes()).map(|class| (class, self.bins)).collect();
         Ok(FittedMoments::new(
-            self,
+            holdout.fit_id("dmy", &[self.bins as u64]),
             holdout,
             Prediction::Soft,
             Histograms::new(holdout, channels, false),

@@ -42,7 +42,7 @@ impl Kdey {
         let support = Support::new(holdout, usize::MAX);
         let densities = support.densities(self.space, |_| 0.5 / (self.bandwidth * self.bandwidth));
         Ok(FittedMixture::new(
-            self,
+            holdout.fit_id("kdey", &[self.space as u64, self.bandwidth.to_bits()]),
             holdout,
             Kernel { densities, positions: support.positions },
             None,

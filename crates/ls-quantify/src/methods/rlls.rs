@@ -86,7 +86,15 @@ impl Rlls {
             column.iter_mut().for_each(|rate| *rate *= share);
         }
         let problem = Problem { gram: gram(&joint, n_classes), joint, lambda: self.alpha * rho };
-        Ok(FittedWeights(FittedMoments::new(self, holdout, self.prediction, problem)))
+        Ok(FittedWeights(FittedMoments::new(
+            holdout.fit_id(
+                "rlls",
+                &[self.prediction as u64, self.alpha.to_bits(), self.delta.to_bits()],
+            ),
+            holdout,
+            self.prediction,
+            problem,
+        )))
     }
 }
 

@@ -40,7 +40,12 @@ impl MaxThreshold {
         let best =
             thresholds.iter().map(|threshold| threshold.gap).fold(f64::NEG_INFINITY, f64::max);
         thresholds.retain(|threshold| threshold.gap > best - SAME_RATE);
-        Ok(FittedMoments::new(self, holdout, Prediction::Soft, Thresholds(thresholds)))
+        Ok(FittedMoments::new(
+            holdout.fit_id("max", &[]),
+            holdout,
+            Prediction::Soft,
+            Thresholds(thresholds),
+        ))
     }
 }
 
@@ -53,7 +58,12 @@ impl MedianSweep {
     /// Measures the rates at every threshold.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         check_binary("median sweep", holdout)?;
-        Ok(FittedMoments::new(self, holdout, Prediction::Soft, Thresholds(sweep(holdout))))
+        Ok(FittedMoments::new(
+            holdout.fit_id("median-sweep", &[]),
+            holdout,
+            Prediction::Soft,
+            Thresholds(sweep(holdout)),
+        ))
     }
 }
 

@@ -1,5 +1,6 @@
 mod folder;
 mod plan;
+mod source;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,8 @@ use crate::files::Inputs;
 use crate::flags::ScoreFlags;
 use crate::terminal::{self, Progress};
 use folder::{REPORTS, RunFolder};
-use plan::{Plan, Source};
+use plan::Plan;
+use source::Source;
 
 /// Compare methods over data sets, and write tables and a report
 #[derive(Args)]

@@ -1,18 +1,15 @@
 //! An experiment's settings, from a TOML file and from flags, and the experiment that they make.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
-use ls_core::Classes;
-use ls_eval::{Data, Experiment, Metric, Protocol};
-use ls_io::{LabelledFeatures, LabelledScores, Options};
+use ls_eval::{Experiment, Metric, Protocol};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::builtin;
+use super::source::Source;
 use crate::commands::adapt::needs_counts;
-use crate::failure::{Failure, Result, about};
-use crate::files::{Inputs, frame};
+use crate::failure::{Failure, Result};
 
 const DEFAULT_METHODS: [&str; 6] = ["cc", "pacc", "rlls", "em-bcts", "kdey", "auto"];
 
@@ -92,25 +89,6 @@ pub struct Plan {
     origin: (String, String),
 }
 
-/// One `[[data]]` table.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Source {
-    /// A table of features, or `builtin:NAME`.
-    features: Option<PathBuf>,
-    scores: Option<PathBuf>,
-    labels: Option<PathBuf>,
-    name: Option<String>,
-    label: Option<String>,
-    ignore: Vec<String>,
-    categorical: Vec<String>,
-    classes: Vec<String>,
-    positive: Option<String>,
-    encoding: Option<String>,
-    sheet: Option<String>,
-    logits: bool,
-}
-
 /// A flag's value, which has no place in a file.
 fn typed(text: &str) -> Result<Spanned<String>, std::convert::Infallible> {
     Ok(Spanned::new(0..0, text.trim().to_owned()))
@@ -126,14 +104,7 @@ impl Plan {
                 error.message()
             ))
         })?;
-        let paths = plan
-            .data
-            .iter_mut()
-            .flat_map(|source| [&mut source.features, &mut source.scores, &mut source.labels])
-            .flatten();
-        paths
-            .filter(|path| builtin::name_in(path).is_none())
-            .for_each(|path| *path = folder.join(&path));
+        plan.data.iter_mut().for_each(|source| source.start_paths_at(folder));
         plan.origin = (name.to_owned(), text);
         Ok(plan)
     }
@@ -168,7 +139,7 @@ impl Plan {
         }
         let protocol = self.parsed(&self.protocol)?.unwrap_or_else(Protocol::uniform);
         let protocol = set(
-            set(protocol, self.batches, Protocol::repeats),
+            set(protocol, self.batches, Protocol::batches),
             self.batch_size,
             Protocol::batch_size,
         );
@@ -247,71 +218,4 @@ impl Plan {
 
 fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
-}
-
-impl Source {
-    pub fn of_features(path: &Path) -> Self {
-        Self { features: Some(path.to_owned()), ..Self::default() }
-    }
-
-    pub fn of_scores(path: &Path, labels: Option<&PathBuf>) -> Self {
-        Self { scores: Some(path.to_owned()), labels: labels.cloned(), ..Self::default() }
-    }
-
-    /// Reads the data set, with `options` for whatever its own table does not say.
-    pub fn read(&self, inputs: &mut Inputs, options: &Options) -> Result<Data> {
-        let ((Some(path), None) | (None, Some(path))) = (&self.features, &self.scores) else {
-            return Err(Failure::Usage(
-                "each [[data]] table needs either `features` or `scores`".to_owned(),
-            ));
-        };
-        if let Some(name) = builtin::name_in(path) {
-            let (x, labels) = builtin::load(name)?;
-            let frame = ls_adapt::Frame::from_features(&x);
-            return Ok(Data::features(
-                self.name.as_deref().unwrap_or(name),
-                frame,
-                &Classes::from_labels(&labels)?,
-                &labels,
-            )?);
-        }
-        let name = self.name.clone().unwrap_or_else(|| short_name(path));
-        inputs.options = self.options(options.clone());
-        let (input, labels) = (inputs.open(path)?, inputs.open_optional(self.labels.as_deref())?);
-        let data = if self.scores.is_some() {
-            let LabelledScores { classes, posteriors, labels, .. } =
-                LabelledScores::read(&input, labels.as_ref())?;
-            Data::posteriors(&name, posteriors, &classes, &labels)
-        } else {
-            let LabelledFeatures { columns, classes, labels, .. } =
-                LabelledFeatures::read(&input, labels.as_ref())?;
-            Data::features(&name, frame(columns)?, &classes, &labels)
-        };
-        data.map_err(about(input.name()))
-    }
-
-    fn options(&self, mut options: Options) -> Options {
-        for (option, own) in [
-            (&mut options.label, &self.label),
-            (&mut options.positive, &self.positive),
-            (&mut options.encoding, &self.encoding),
-            (&mut options.sheet, &self.sheet),
-        ] {
-            *option = own.clone().or(option.take());
-        }
-        options.ignore.extend(self.ignore.iter().cloned());
-        options.categorical.extend(self.categorical.iter().cloned());
-        if !self.classes.is_empty() {
-            options.classes.clone_from(&self.classes);
-        }
-        options.logits |= self.logits;
-        options
-    }
-}
-
-/// A file's name without its folder and extensions.
-fn short_name(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.trim_end_matches(".gz");
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem).trim_end_matches(".probs").to_owned()
 }

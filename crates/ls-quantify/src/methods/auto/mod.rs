@@ -52,7 +52,7 @@ impl Auto {
             (!ensemble.is_optimal).then(|| Warning::new(WarningKind::NotConverged, message));
         let source_prior = holdout.label_prior().to_vec();
         Ok(FittedMixture::new(
-            self,
+            holdout.fit_id("auto", &[]),
             holdout,
             Blend { ensemble, used, out_of_sample, source_prior },
             warning,
