@@ -46,7 +46,7 @@ def accuracy(data: Data) -> str:
         gains = [result["uniform", "gain"], result["none", "gain"]]
         columns.append(ratios + gains)
         errors = [f"{result['uniform', 'auto']:.4f}", f"{PEERS[best]} {result['uniform', best]:.4f}"]
-        rows.append([name, *errors, *(f"{ratio:.2f}" for ratio in ratios), *(f"{gain:+.2f}" for gain in gains)])
+        rows.append([name, *errors, *(f"{ratio:.2f}" for ratio in ratios), *(f"{gain:+z.2f}" for gain in gains)])
     by_column = np.array(columns).T
     means = [f"**{geometric_mean(c):.3f}**" for c in by_column[:3]] + [f"**{c.mean():+.2f}**" for c in by_column[3:]]
     header = ["data set", "`auto`", "QuaPy's best", "ratio", "sparse", "no shift", "gain", "gain, no shift"]
