@@ -1,5 +1,6 @@
 """Distance from the machine's limits, and growth with the input."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -71,8 +72,11 @@ def streaming(_: Data) -> str:
         }
         for millions in (1, 10, 20):
             pyarrow.csv.write_csv(pyarrow.concat_tables([pyarrow.table(million)] * millions), target)
-            runs = [labelshift(*command) for command in commands.values()]
-            ratio = seconds(lambda: pd.read_csv(target)) / runs[0][0]
+            os.sync()  # or the first run would share the machine with the file's writing
+            first, *others = commands.values()
+            turns = [(labelshift(*first), seconds(lambda: pd.read_csv(target))) for _ in range(3)]
+            runs = [min(run for run, _ in turns), *(labelshift(*command) for command in others)]
+            ratio = min(peer for _, peer in turns) / runs[0][0]
             rows.append(
                 [f"{millions} million", *(f"{duration(run[0])}, {run[1]:.0f} MB" for run in runs), f"{ratio:.2f}×"]
             )

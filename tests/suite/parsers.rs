@@ -66,6 +66,22 @@ proptest! {
     }
 
     #[test]
+    fn decimals_round_as_the_standard_library_does(texts in vec("(0|[0-9]{1,4})\\.[0-9]{1,16}", 20)) {
+        let lines: String = texts.iter().enumerate().map(|(row, text)| format!("{text},{}\n", row % 2)).collect();
+        let table = LabelledFeatures::read(&input(format!("x,label\n{lines}").as_bytes()), None).unwrap();
+        assert_eq!(table.columns[0].1, Column::Numbers(texts.iter().map(|text| text.parse().ok()).collect()));
+    }
+
+    #[test]
+    fn a_stray_character_among_the_digits_is_refused(stray in "[/:a-d°é]", place in 2..9usize) {
+        let mut text = "0.5000000".to_owned();
+        text.insert_str(place, &stray);
+        let file = format!("a,b,label\n0.5,0.5,a\n0.5,0.5,b\n{text},0.5,a\n");
+        let error = LabelledScores::read(&input(file.as_bytes()), None).unwrap_err().to_string();
+        assert!(error.contains("line 4") && error.contains("is not a number"), "{error}");
+    }
+
+    #[test]
     fn a_damaged_file_is_read_consistently_or_refused_by_name(rows in rows(), edits in vec((any::<usize>(), "[,;:\"'\n {}@%#a-c0-9.é-]{0,2}"), 1..5)) {
         let scores = b"id,p_a,p_b,label\n1,0.5,0.5,a\n2,0.25,0.75,b\n".to_vec();
         let binary = ["target.fortran.npy", "target.parquet", "holdout.xlsx"].map(fixture);
@@ -82,6 +98,34 @@ proptest! {
             ];
             assert!(results.into_iter().all(|result| result.unwrap_or_else(|error| error.to_string().starts_with(input.name()))));
         }
+    }
+}
+
+#[test]
+fn rows_and_line_numbers_hold_across_a_long_file_of_mixed_lines() {
+    const ROWS: usize = 30_000;
+    let share = |row: usize| (row % 1000) as f64 / 1000.0;
+    for ending in ["\n", "\r\n", "\r"] {
+        let (mut file, mut lines) = (format!("note,a,b,label{ending}"), 1);
+        for row in 0..ROWS {
+            let (note, extra_lines) = match row % 4999 {
+                7 => (format!("\"two,{ending}lines\""), 1),
+                8 => (format!("{ending}after a blank line"), 1),
+                _ => ("é€".repeat(row % 5) + "x", 0),
+            };
+            let (a, label) = (share(row), ["a", "b"][row % 2]);
+            file += &format!("{note},{a},{:.6},{label}{ending}", 1.0 - a);
+            lines += 1 + extra_lines;
+        }
+        let scores = LabelledScores::read(&input(file.as_bytes()), None).unwrap();
+        assert_eq!(scores.labels, (0..ROWS).map(|row| row % 2).collect::<Vec<_>>());
+        for (row, posterior) in scores.posteriors.rows().enumerate() {
+            assert!((posterior[0] - share(row)).abs() < 1e-12);
+        }
+
+        let latin = [file.as_bytes(), b"caf\xe9,0.5,0.5,a\n"].concat();
+        let error = LabelledScores::read(&input(&latin), None).unwrap_err().to_string();
+        assert!(error.contains(&format!("line {}: the text is not UTF-8", lines + 1)), "{error}");
     }
 }
 

@@ -30,18 +30,39 @@ pub(crate) fn parse_short(text: &[u8], decimal: Decimal) -> Option<f64> {
     if !(1..POWERS.len()).contains(&text.len()) {
         return None;
     }
-    let (mark, mut digits, mut decimals) =
-        (if decimal == Decimal::Point { b'.' } else { b',' }, 0i64, 0);
-    for (index, &byte) in text.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            digits = 10 * digits + i64::from(byte - b'0');
-        } else if byte == mark && decimals == 0 && index + 1 < text.len() {
-            decimals = text.len() - 1 - index;
-        } else {
-            return None;
+    let mark = if decimal == Decimal::Point { b'.' } else { b',' };
+    let append = |digits: i64, byte: &u8| {
+        byte.is_ascii_digit().then(|| 10 * digits + i64::from(byte - b'0'))
+    };
+    let (start, rest, decimals) = match text.split_first_chunk::<8>() {
+        Some((&head, rest)) if head[..2] == [b'0', mark] => {
+            (last_six_digits(head)?, rest, text.len() - 2)
         }
+        _ => match text.iter().position(|&byte| byte == mark) {
+            None => (0, text, 0),
+            Some(index) if index + 1 < text.len() => {
+                let fraction = &text[index + 1..];
+                (text[..index].iter().try_fold(0, append)?, fraction, fraction.len())
+            }
+            Some(_) => return None,
+        },
+    };
+    Some(rest.iter().try_fold(start, append)? as f64 / POWERS[decimals])
+}
+
+/// The number in the last six bytes, if all are digits. Each step joins neighbouring groups of
+/// digits, within one word.
+#[inline]
+fn last_six_digits(bytes: [u8; 8]) -> Option<i64> {
+    let digits = (u64::from_le_bytes(bytes) ^ u64::from_le_bytes([b'0'; 8])) & !0xffff;
+    // Adding 118 carries into the top bit of any byte over 9.
+    let too_large = digits | digits.wrapping_add(u64::from_le_bytes([118; 8]));
+    if too_large & u64::from_le_bytes([0x80; 8]) != 0 {
+        return None;
     }
-    Some(digits as f64 / POWERS[decimals])
+    let twos = (10 * digits + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (100 * twos + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((10_000 * (fours & 0xffff) + (fours >> 32)) as i64)
 }
 
 /// Whether `text` is one number with a decimal point and another with a decimal comma.

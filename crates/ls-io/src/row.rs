@@ -35,7 +35,18 @@ impl Texts {
     #[inline]
     pub(crate) fn get(&self, index: usize) -> &str {
         let Some(&end) = self.ends.get(index) else { return "" };
-        &self.joined[index.checked_sub(1).map_or(0, |previous| self.ends[previous] + 1)..end]
+        &self.joined[self.start(index)..end]
+    }
+
+    /// As `get`, without the checks that slicing a string needs.
+    #[inline]
+    fn bytes(&self, index: usize) -> &[u8] {
+        self.ends.get(index).map_or(&[], |&end| &self.joined.as_bytes()[self.start(index)..end])
+    }
+
+    #[inline]
+    fn start(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |previous| self.ends[previous] + 1)
     }
 
     pub(crate) fn clear(&mut self) {
@@ -49,14 +60,12 @@ impl Texts {
         self.joined.push(',');
     }
 
-    /// Replaces the texts by the parts of a line between an ASCII separator.
+    /// Replaces the texts by the parts of `joined`, which has one byte of filler at each of `ends`.
     #[inline]
-    pub(crate) fn split(&mut self, line: &str, separator: u8) {
+    pub(crate) fn set(&mut self, joined: &str, ends: impl Iterator<Item = usize>) {
         self.clear();
-        self.joined.push_str(line);
-        self.joined.push(',');
-        self.ends.extend(memchr::memchr_iter(separator, line.as_bytes()));
-        self.ends.push(line.len());
+        self.joined.push_str(joined);
+        self.ends.extend(ends);
     }
 }
 
@@ -101,18 +110,20 @@ impl Row {
         canonical(self.text(column))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&self, column: usize, decimal: Option<Decimal>) -> Option<f64> {
-        let short = || number::parse_short(self.texts.get(column).as_bytes(), decimal?);
-        self.stored_number(column)
-            .or_else(short)
-            .or_else(|| number::parse(self.stored_text(column), decimal))
+        let short = || number::parse_short(self.texts.bytes(column), decimal?);
+        self.stored_number(column).or_else(short).or_else(|| self.any_number(column, decimal))
+    }
+
+    #[inline(never)]
+    fn any_number(&self, column: usize, decimal: Option<Decimal>) -> Option<f64> {
+        number::parse(self.stored_text(column), decimal)
     }
 
     #[inline]
     pub(crate) fn is_empty(&self, column: usize) -> bool {
-        let starts_with_digit =
-            self.texts.get(column).as_bytes().first().is_some_and(u8::is_ascii_digit);
+        let starts_with_digit = self.texts.bytes(column).first().is_some_and(u8::is_ascii_digit);
         !starts_with_digit
             && self.stored_number(column).is_none()
             && self.stored_text(column).is_empty()

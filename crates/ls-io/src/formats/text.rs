@@ -111,8 +111,9 @@ impl LineReader {
     }
 }
 
-fn is_line_end(byte: u8) -> bool {
-    byte == b'\n' || byte == b'\r'
+#[inline]
+pub(super) fn is_line_end(byte: u8) -> bool {
+    (byte == b'\n') | (byte == b'\r')
 }
 
 pub(super) fn not_utf8(input: &Input, line: u64) -> Error {
