@@ -182,9 +182,8 @@ fn comparison(results: &Results) -> Option<Table> {
         };
     }
     let mut caption = format!(
-        "Two-sided p-values of Wilcoxon's signed-rank test across {} {unit}, after Holm's correction for {} pairs. Those under {SIGNIFICANCE} are bold.",
-        errors.len(),
-        pairs.len()
+        "Two-sided p-values of Wilcoxon's signed-rank test across {} {unit}, after Holm's correction over the pairs shown. Those under {SIGNIFICANCE} are bold.",
+        errors.len()
     );
     if errors.len() < FEWEST_UNITS
         || pairs.len() as f64 * 0.5f64.powi(errors.len() as i32 - 1) >= SIGNIFICANCE
