@@ -312,7 +312,7 @@ impl<'a> Binder<'a> {
             |name| classes.find(name),
         );
         positive.map(|positive| Form::Score { column, positive }).ok_or_else(|| {
-            let message = format_args!(
+            let message = format!(
                 "say with --positive which of {} this is the probability of",
                 listed(&classes.names)
             );

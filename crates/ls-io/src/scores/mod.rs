@@ -72,7 +72,7 @@ impl LabelledScores {
         if let Some(class) =
             scores.contradicted_positive().filter(|_| input.options().positive.is_none())
         {
-            let message = format_args!(
+            let message = format!(
                 "the score was taken for that of {}, but is lower on its rows; name its class with --positive",
                 quoted(class)
             );
