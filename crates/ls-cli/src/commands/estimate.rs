@@ -146,21 +146,23 @@ impl Estimate {
     }
 
     fn method_for(&self, scores: &LabelledScores) -> Result<&str> {
-        let method =
-            self.method.as_deref().unwrap_or(if scores.is_hard { HARD_METHODS[0] } else { "auto" });
+        if !scores.is_hard {
+            return Ok(self.method.as_deref().unwrap_or("auto"));
+        }
+        let method = self.method.as_deref().unwrap_or(HARD_METHODS[0]);
         let refuse = |what: String| {
             Err(Failure::Data(format!(
                 "{} has only predicted labels, and {what}",
                 self.holdout.display()
             )))
         };
-        if scores.is_hard && self.out.is_some() {
+        if self.out.is_some() {
             return refuse("--out needs probabilities to correct".to_owned());
         }
-        if scores.is_hard && (self.calibration.is_some() || method.contains("calibration")) {
+        if self.calibration.is_some() || method.contains("calibration") {
             return refuse("calibration needs probabilities".to_owned());
         }
-        if scores.is_hard && !HARD_METHODS.iter().any(|hard| super::is_named(method, hard)) {
+        if !HARD_METHODS.iter().any(|hard| super::is_named(method, hard)) {
             return refuse(format!(
                 "{method} needs probabilities; use {}",
                 HARD_METHODS.join(", ")

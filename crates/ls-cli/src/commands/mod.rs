@@ -19,7 +19,7 @@ fn classifiers_help() -> String {
 
 /// Whether a registry takes `spec`, with any settings, for this name.
 fn is_named(spec: &str, name: &str) -> bool {
-    spec.split(':').next().is_some_and(|given| given.trim().eq_ignore_ascii_case(name))
+    ls_kernels::Spec::parse(spec).is_ok_and(|spec| spec.name().eq_ignore_ascii_case(name))
 }
 
 /// The methods that use nothing but each row's predicted class.
