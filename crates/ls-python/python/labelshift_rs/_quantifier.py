@@ -36,8 +36,9 @@ class Quantifier:
         if np.ndim(labels) != 1:
             raise ValueError("the labels must have 1 dimension")
         listed = np.asarray(labels).tolist()
-        if (row := next((row for row, label in enumerate(listed) if _tables.is_missing(label)), None)) is not None:
-            raise ValueError(f"the label of row {row} is missing; drop the rows that have none")
+        for row, label in enumerate(listed):
+            if _tables.is_missing(label):
+                raise ValueError(f"the label of row {row} is missing; drop the rows that have none")
         self.method = method
         self.classes: tuple[Any, ...] = tuple(_classes(holdout, listed) if classes is None else classes)
         self._logits = logits
