@@ -18,7 +18,8 @@ impl Arrays {
     pub fn matrix(&self, name: &str) -> Result<Array2<f64>> {
         let bytes = std::fs::read(self.0.join(name).with_extension("npy"))?;
         let file = npyz::NpyFile::new(&bytes[..])?;
-        let (rows, len) = (file.shape()[0] as usize, file.len() as usize);
+        let rows = file.shape()[0] as usize;
+        let len = file.len() as usize;
         Ok(Array2::from_shape_vec((rows, len / rows), file.into_vec()?)?)
     }
 

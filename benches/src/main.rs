@@ -13,7 +13,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 
 /// The median seconds of a run, over at least three runs or as many as fit in the time allowed.
 fn seconds<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
-    let (start, mut times) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut times = Vec::new();
     while times.len() < 3 || start.elapsed().as_secs_f64() < 0.3 {
         let run = Instant::now();
         std::hint::black_box(work()?);

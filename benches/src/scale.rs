@@ -33,7 +33,8 @@ pub fn correct() -> Result<Value> {
 /// Seconds on one thread and on two.
 pub fn threads(work: &str) -> Result<Value> {
     let mut world = World::new(0, 2.0);
-    let (data, holdout) = (world.dataset(&[800; 26]), world.holdout(&[500; 10]));
+    let data = world.dataset(&[800; 26]);
+    let holdout = world.holdout(&[500; 10]);
     let quantifier = registry::method("em-bcts")?.fit(&holdout)?;
     let encoded = quantifier.encode(holdout.posteriors())?;
     let resamples =
@@ -57,13 +58,11 @@ pub fn threads(work: &str) -> Result<Value> {
 
 /// Seconds and peak memory of a learner's fit, or of a method's whole report on as many target rows.
 pub fn growth(work: &str, rows: usize, features: usize, classes: usize) -> Result<Value> {
-    let (mut world, counts) =
-        (World::new(0, 1.0 + (classes as f64).ln() / 2.0), vec![rows / classes; classes]);
+    let mut world = World::new(0, 1.0 + (classes as f64).ln() / 2.0);
+    let counts = vec![rows / classes; classes];
     let seconds = if let Ok(learner) = ls_adapt::registry::learner(work, 0) {
-        let ((signal, labels), (noise, _)) = (
-            world.features(&counts),
-            World::new(1, 0.0).features(&vec![rows.div_ceil(features); features]),
-        );
+        let (signal, labels) = world.features(&counts);
+        let (noise, _) = World::new(1, 0.0).features(&vec![rows.div_ceil(features); features]);
         let value =
             |(row, j): (usize, usize)| noise.view()[(row, j)] + signal.view()[(row, j % classes)];
         let data = Dataset::new(
@@ -74,10 +73,11 @@ pub fn growth(work: &str, rows: usize, features: usize, classes: usize) -> Resul
         learner.fit(&data, &Weights::ones(classes)?)?;
         start.elapsed()
     } else {
-        let (holdout, prior) = (world.holdout(&counts), world.prior(classes));
+        let holdout = world.holdout(&counts);
+        let prior = world.prior(classes);
         let target_counts = world.counts(&prior, rows);
-        let (target, start) =
-            (world.posteriors(&target_counts, holdout.label_prior()), Instant::now());
+        let target = world.posteriors(&target_counts, holdout.label_prior());
+        let start = Instant::now();
         registry::method(work)?.fit(&holdout)?.estimate_with_interval(&target, 0.95)?;
         Diagnostics::fit(&holdout).test(&target)?;
         start.elapsed()

@@ -16,9 +16,12 @@ use crate::{Result, seconds};
 /// Each batch's estimate, and its accuracy once corrected.
 pub fn estimates(arrays: &Arrays, method: &str) -> Result<Value> {
     let quantifier = registry::method(method)?.fit(&arrays.holdout()?)?;
-    let (pool, labels) = (arrays.posteriors("pool")?, arrays.indices("pool_labels")?);
-    let (encoded, source) = (quantifier.encode(&pool)?, quantifier.source_posteriors(&pool)?);
-    let (mut priors, mut accuracies) = (Vec::new(), Vec::new());
+    let pool = arrays.posteriors("pool")?;
+    let labels = arrays.indices("pool_labels")?;
+    let encoded = quantifier.encode(&pool)?;
+    let source = quantifier.source_posteriors(&pool)?;
+    let mut priors = Vec::new();
+    let mut accuracies = Vec::new();
     for rows in arrays.batches()? {
         let estimate = quantifier.solve(&encoded.summarize(&rows)?)?;
         if estimate.warnings().iter().any(|warning| warning.kind() == WarningKind::NotConverged) {
@@ -33,11 +36,14 @@ pub fn estimates(arrays: &Arrays, method: &str) -> Result<Value> {
 
 /// Both times start from plain arrays, so they include copying and checking them.
 pub fn per_batch(arrays: &Arrays, method: &str) -> Result<Value> {
-    let (method, pool) = (registry::method(method)?, arrays.matrix("pool")?);
-    let (scores, labels) = (arrays.matrix("holdout")?, arrays.indices("holdout_labels")?);
+    let method = registry::method(method)?;
+    let pool = arrays.matrix("pool")?;
+    let scores = arrays.matrix("holdout")?;
+    let labels = arrays.indices("holdout_labels")?;
     let fit =
         || Ok(method.fit(&ls_quantify::Holdout::new(Posteriors::new(scores.clone())?, &labels)?)?);
-    let (fit_seconds, quantifier) = (seconds(fit)?, fit()?);
+    let fit_seconds = seconds(fit)?;
+    let quantifier = fit()?;
     let batches: Vec<_> = arrays.batches()?.iter().map(|rows| pool.select(Axis(0), rows)).collect();
     let all = seconds(|| {
         batches.iter().try_for_each(|batch| {
@@ -48,7 +54,8 @@ pub fn per_batch(arrays: &Arrays, method: &str) -> Result<Value> {
 }
 
 pub fn adapter(arrays: &Arrays) -> Result<Value> {
-    let (x, labels) = (Features::from_array(arrays.matrix("x")?)?, arrays.indices("y")?);
+    let x = Features::from_array(arrays.matrix("x")?)?;
+    let labels = arrays.indices("y")?;
     let target = Features::from_array(arrays.matrix("target")?)?;
     let settings = LabelShiftedClassifier::new(
         Logistic::new(),
@@ -67,8 +74,8 @@ pub fn adapter(arrays: &Arrays) -> Result<Value> {
 
 pub fn forest(arrays: &Arrays) -> Result<Value> {
     let data = Dataset::new(Features::from_array(arrays.matrix("x")?)?, &arrays.indices("y")?)?;
-    let (target, weights) =
-        (Features::from_array(arrays.matrix("target")?)?, Weights::new(arrays.matrix("weights")?)?);
+    let target = Features::from_array(arrays.matrix("target")?)?;
+    let weights = Weights::new(arrays.matrix("weights")?)?;
     let mut predicted = Vec::new();
     let whole = seconds(|| {
         predicted = RandomForest::new().fit(&data, &weights)?.predict_proba(&target)?.predicted();

@@ -61,14 +61,15 @@ pub fn coverage(
     holdout_rows: usize,
     target_rows: usize,
 ) -> Result<Value> {
-    let (pool, method) = (pool(arrays)?, registry::method(method)?);
+    let pool = pool(arrays)?;
+    let method = registry::method(method)?;
     means(COVERAGE_RUNS, |run| {
         let batch = pool.draw(Protocol::uniform(), target_rows, run)?;
         let quantifier = method.fit(&pool.holdout(holdout_rows, run)?)?;
         let (_, interval) =
             quantifier.estimate_with_interval(&pool.posteriors.select(batch.rows())?, 0.95)?;
-        let (truth, ranges) =
-            (batch.population_prior(), interval.lower().iter().zip(interval.upper()));
+        let truth = batch.population_prior();
+        let ranges = interval.lower().iter().zip(interval.upper());
         let covered = ranges
             .clone()
             .zip(truth.iter())
@@ -91,10 +92,8 @@ pub fn tests(
         let n_classes = all.posteriors.n_classes();
         let (holdout, target) = if change == "unseen class" {
             // A classifier that never saw one class is imitated by dropping its column.
-            let (unseen, seen) = (
-                run % n_classes,
-                (0..n_classes).filter(|&class| class != run % n_classes).collect::<Vec<_>>(),
-            );
+            let unseen = run % n_classes;
+            let seen = (0..n_classes).filter(|&class| class != run % n_classes).collect::<Vec<_>>();
             let narrow = Posteriors::from_logits(logs(&all.posteriors).select(Axis(1), &seen))?;
             let known: Vec<usize> =
                 (0..all.labels.len()).filter(|&row| all.labels[row] != unseen).collect();

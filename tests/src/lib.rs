@@ -41,7 +41,9 @@ impl World {
     /// The true posteriors, under `prior`, of so many rows of each class.
     pub fn posteriors(&mut self, counts: &[usize], prior: &Prior) -> Posteriors {
         let mut logits = &self.features(counts).0.view() * self.separation;
-        logits.indexed_iter_mut().for_each(|((_, class), logit)| *logit += prior[class].ln());
+        for ((_, class), logit) in logits.indexed_iter_mut() {
+            *logit += prior[class].ln();
+        }
         Posteriors::from_logits(logits).expect("finite logits")
     }
 
@@ -55,7 +57,9 @@ impl World {
     pub fn counts(&mut self, prior: &Prior, n_rows: usize) -> Vec<usize> {
         let classes = rand::distr::weighted::WeightedIndex::new(prior.iter()).expect("a prior");
         let mut counts = vec![0; prior.len()];
-        (0..n_rows).for_each(|_| counts[self.rng.sample(&classes)] += 1);
+        for _ in 0..n_rows {
+            counts[self.rng.sample(&classes)] += 1;
+        }
         counts
     }
 

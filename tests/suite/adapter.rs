@@ -56,7 +56,8 @@ fn logistic_with(method: impl Method + 'static) -> ClassifierQuantifier {
 
 #[test]
 fn quantify_and_weigh_runs_the_classifier_once() {
-    let (mut world, spy) = (World::new(1, 2.0), Spy::default());
+    let mut world = World::new(1, 2.0);
+    let spy = Spy::default();
     let (x, y) = world.features(&[100, 100]);
     let quantifier = ClassifierQuantifier::new(spy.clone(), Bbse::hard()).fit(&x, &y).unwrap();
     let (target, _) = world.features(&[300, 100]);
@@ -70,7 +71,8 @@ fn quantify_and_weigh_runs_the_classifier_once() {
 #[test]
 fn each_validation_trains_on_the_right_rows() {
     let mut world = World::new(2, 2.0);
-    let (data, set) = (world.dataset(&[80, 20]), world.dataset(&[15, 15]));
+    let data = world.dataset(&[80, 20]);
+    let set = world.dataset(&[15, 15]);
     let run = |validation: Validation| {
         let spy = Spy::default();
         let holdout = validation.run(&spy, &data).unwrap().holdout().clone();
@@ -116,7 +118,8 @@ fn cross_validation_is_out_of_sample() {
 #[test]
 fn a_class_with_fewer_rows_than_folds_keeps_its_column() {
     let mut world = World::new(4, 6.0);
-    let ((x, y), (target, _)) = (world.features(&[100, 1, 100]), world.features(&[50, 0, 150]));
+    let (x, y) = world.features(&[100, 1, 100]);
+    let (target, _) = world.features(&[50, 0, 150]);
     let names: Vec<&str> = y.iter().map(|&label| ["a", "rare", "z"][label]).collect();
     for (name, learner) in every_learner().filter(|(name, _)| *name != "multinomial-nb") {
         let estimate = ClassifierQuantifier::new(learner, Acc::new())
@@ -142,8 +145,8 @@ fn a_class_with_fewer_rows_than_folds_keeps_its_column() {
 #[test]
 fn both_strategies_beat_no_adaptation() {
     let mut world = World::new(5, 1.2);
-    let ((x, y), (target, truth)) =
-        (world.features(&[900, 200, 200]), world.features(&[100, 200, 1200]));
+    let (x, y) = world.features(&[900, 200, 200]);
+    let (target, truth) = world.features(&[100, 200, 1200]);
     let quantifier = logistic_with(Pacc::new()).fit(&x, &y).unwrap();
     let before =
         accuracy(&truth, &quantifier.classifier().predict_proba(&target).unwrap()).unwrap();
@@ -159,8 +162,11 @@ fn both_strategies_beat_no_adaptation() {
 
 #[test]
 fn each_call_retrains_the_base_learner_and_nothing_else() {
-    let (mut world, base, inner) = (World::new(6, 2.0), Spy::default(), Spy::default());
-    let ((x, y), (target, _)) = (world.features(&[50, 50]), world.features(&[10, 90]));
+    let mut world = World::new(6, 2.0);
+    let base = Spy::default();
+    let inner = Spy::default();
+    let (x, y) = world.features(&[50, 50]);
+    let (target, _) = world.features(&[10, 90]);
     let quantifier = ClassifierQuantifier::new(inner.clone(), Bbse::soft());
     let adapter = LabelShiftedClassifier::new(base.clone(), quantifier).fit(&x, &y).unwrap();
     assert_eq!((base.sizes().len(), inner.sizes().len()), (0, 6));

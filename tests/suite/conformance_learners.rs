@@ -43,7 +43,8 @@ fn all() -> impl Iterator<Item = (&'static str, Box<dyn Learner>)> {
 fn each_learns_separate_classes() {
     for classes in [&[80, 40][..], &[50, 70, 30, 50]] {
         let mut world = World::new(1, 5.0);
-        let (train, test) = (counts(&mut world, classes), counts(&mut world, classes));
+        let train = counts(&mut world, classes);
+        let test = counts(&mut world, classes);
         for (name, learner) in all() {
             let classifier = learner.fit(&train, &Weights::ones(classes.len()).unwrap()).unwrap();
             let posteriors = classifier.predict_proba(test.features()).unwrap();
@@ -67,7 +68,8 @@ fn raising_a_weight_raises_that_class() {
     let learners: Vec<_> = all().filter(|(name, _)| *name != "tree").chain(large_leaves).collect();
     for k in [2, 3] {
         let mut world = World::new(2, 0.8);
-        let (train, test) = (counts(&mut world, &vec![120; k]), counts(&mut world, &vec![100; k]));
+        let train = counts(&mut world, &vec![120; k]);
+        let test = counts(&mut world, &vec![100; k]);
         for ((name, learner), class) in
             learners.iter().flat_map(|learner| [(learner, 0), (learner, k - 1)])
         {
@@ -119,8 +121,8 @@ fn bad_input_is_refused_before_smartcore_sees_it() {
     );
     assert_error!(Features::from_rows(&[[f64::INFINITY]]), Error::FeatureValue { .. });
     assert_error!(Features::from_array(Array2::zeros((0, 2))), Error::NoFeatures { .. });
-    let (data, narrow) =
-        (counts(&mut World::new(4, 2.0), &[30, 30]), Features::from_rows(&[[1.0]]).unwrap());
+    let data = counts(&mut World::new(4, 2.0), &[30, 30]);
+    let narrow = Features::from_rows(&[[1.0]]).unwrap();
     assert_error!(Dataset::new(data.features().clone(), &[0, 1]), Error::Count { .. });
     for (_, learner) in all() {
         assert_error!(
@@ -173,10 +175,12 @@ fn logistic_regression_converges_in_any_units_and_width() {
         let classifier = Logistic::new().fit(&data, &weights(&[1e-4, 1.0, 20.0])).unwrap();
         assert_eq!(classifier.warnings(), []);
         // The intercepts are free, so at the optimum the weighted mean posterior is the weighted prior.
-        let (posteriors, mut masses) =
-            (classifier.predict_proba(data.features()).unwrap(), [0.0; 3]);
+        let posteriors = classifier.predict_proba(data.features()).unwrap();
+        let mut masses = [0.0; 3];
         for (row, &label) in posteriors.rows().zip(&labels) {
-            (0..3).for_each(|k| masses[k] += row[k] * [1e-4, 1.0, 20.0][label] / 40.0);
+            for k in 0..3 {
+                masses[k] += row[k] * [1e-4, 1.0, 20.0][label] / 40.0;
+            }
         }
         assert_close!(masses, [1e-4, 1.0, 20.0], 1e-5);
     }
@@ -189,7 +193,8 @@ proptest! {
     fn an_integer_weight_equals_repeated_rows(seed: u64, copies in vec(1..4usize, 2..5)) {
         let data = counts(&mut World::new(seed, 1.5), &vec![20; copies.len()]);
         let rows: Vec<usize> = data.labels().iter().enumerate().flat_map(|(row, &y)| vec![row; copies[y]]).collect();
-        let (repeated, ones) = (data.select(&rows).unwrap(), Weights::ones(copies.len()).unwrap());
+        let repeated = data.select(&rows).unwrap();
+        let ones = Weights::ones(copies.len()).unwrap();
         let weights = Weights::new(copies.iter().map(|&count| count as f64)).unwrap();
         for learner in [&Logistic::new() as &dyn Learner, &MultinomialNb::new()] {
             let weighted = learner.fit(&data, &weights).unwrap().predict_proba(data.features()).unwrap();

@@ -50,7 +50,9 @@ proptest! {
             let encoded = quantifier.encode(&target).unwrap();
             let mut shards = reversed.chunks(7).map(|rows| encoded.summarize(rows).unwrap());
             let mut summary = shards.next().unwrap();
-            shards.for_each(|shard| summary.merge(shard).unwrap());
+for shard in shards {
+summary.merge(shard).unwrap();
+}
             assert_close!(quantifier.solve(&summary).unwrap().target_prior(), expected.target_prior(), 1e-5, name);
         }
     }
@@ -94,8 +96,8 @@ fn every_method_but_counting_finds_a_large_shift() {
         [(vec![1500, 500], vec![400, 1600]), (vec![1000, 600, 400], vec![200, 600, 1200])]
     {
         let mut world = World::new(1, 2.0);
-        let (holdout, posteriors) =
-            (world.holdout(&source), world.posteriors(&target, &shares(&source)));
+        let holdout = world.holdout(&source);
+        let posteriors = world.posteriors(&target, &shares(&source));
         for (name, quantifier) in
             every_quantifier(&holdout).iter().filter(|(name, _)| !["cc", "pcc"].contains(name))
         {
@@ -153,7 +155,8 @@ fn weight_quantifiers_give_weights_first() {
 #[test]
 fn a_target_or_summary_from_elsewhere_is_refused() {
     let mut world = World::new(4, 2.0);
-    let (holdout, other) = (world.holdout(&[30, 30]), world.holdout(&[30, 30]));
+    let holdout = world.holdout(&[30, 30]);
+    let other = world.holdout(&[30, 30]);
     let wide = world.posteriors(&[5, 5, 5], &shares(&[1, 1, 1]));
     for (name, quantifier) in every_quantifier(&holdout) {
         assert_error!(quantifier.estimate(&wide), Error::ClassCount { expected: 2, found: 3, .. });

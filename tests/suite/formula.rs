@@ -56,7 +56,8 @@ proptest! {
     #[test]
     fn every_form_of_the_formula_agrees((s, p, q, _) in case()) {
         let weights = Weights::from_priors(&p, &q).unwrap();
-        let (whole, partial) = (s.reweight(&weights).unwrap(), s.reweight_partial(&weights).unwrap());
+        let whole = s.reweight(&weights).unwrap();
+        let partial = s.reweight_partial(&weights).unwrap();
         for ((row, whole), partial) in s.rows().zip(whole.rows()).zip(partial.rows()) {
             let products: Vec<f64> = (0..row.len()).map(|k| row[k] * q[k] / p[k]).collect();
             let normalizer: f64 = products.iter().sum();
@@ -113,7 +114,8 @@ fn target_mass_needs_source_mass() {
 #[test]
 fn sampling_rates_and_priors_give_the_same_correction() {
     // One in ten of 9,900 negatives was kept, and all 100 positives.
-    let (original, sampled) = (ls_tests::shares(&[9_900, 100]), ls_tests::shares(&[990, 100]));
+    let original = ls_tests::shares(&[9_900, 100]);
+    let sampled = ls_tests::shares(&[990, 100]);
     let by_rates = Weights::from_sampling_rates(&[0.1, 1.0]).unwrap().correct_binary(0.6).unwrap();
     let by_priors = Weights::from_priors(&sampled, &original).unwrap().correct_binary(0.6).unwrap();
     assert_close!(by_rates.posterior(), by_priors.posterior(), 1e-15);

@@ -135,7 +135,8 @@ fn a_rare_class_that_grows_is_found_or_flagged() {
 
 #[test]
 fn em_takes_a_train_prior_and_warns_without_it() {
-    let (mut world, balanced) = (World::new(7, 1.0), Prior::uniform(2).unwrap());
+    let mut world = World::new(7, 1.0);
+    let balanced = Prior::uniform(2).unwrap();
     let holdout =
         Holdout::new(world.posteriors(&[4500, 500], &balanced), &labels(&[4500, 500])).unwrap();
     let target = world.posteriors(&[4500, 500], &balanced);
@@ -197,7 +198,8 @@ fn labels_of_any_type_and_order_give_the_same_answer() {
 
 #[test]
 fn the_default_method_needs_no_train_prior() {
-    let (mut world, balanced) = (World::new(10, 1.0), Prior::uniform(2).unwrap());
+    let mut world = World::new(10, 1.0);
+    let balanced = Prior::uniform(2).unwrap();
     let holdout =
         Holdout::new(world.posteriors(&[1800, 200], &balanced), &labels(&[1800, 200])).unwrap();
     for name in ["auto", "em-bcts"] {

@@ -29,7 +29,9 @@ impl Program {
             forms: vec![],
             cones: vec![NonnegativeConeT(k)],
         };
-        (0..k).for_each(|i| program.variable(i, 0.0));
+        for i in 0..k {
+            program.variable(i, 0.0);
+        }
         program
     }
 
@@ -50,7 +52,9 @@ impl Program {
     /// `‖a x − b‖ ≤ x[bound]`.
     fn norm_at_most(&mut self, a: &Array2<f64>, b: &Array1<f64>, bound: usize) {
         self.variable(bound, 0.0);
-        a.rows().into_iter().zip(b).for_each(|(row, b)| self.form(row.to_vec(), -b));
+        for (row, b) in a.rows().into_iter().zip(b) {
+            self.form(row.to_vec(), -b);
+        }
         self.cones.push(SecondOrderConeT(1 + b.len()));
     }
 
@@ -59,7 +63,8 @@ impl Program {
             self.forms.iter().map(|(row, _)| row.iter().map(|x| -x).collect()).collect();
         let constants: Vec<f64> = self.forms.iter().map(|form| form.1).collect();
         let settings = DefaultSettingsBuilder::default().verbose(false).build().unwrap();
-        let (n, a) = (self.cost.len(), CscMatrix::from(&negated));
+        let n = self.cost.len();
+        let a = CscMatrix::from(&negated);
         let mut solver = DefaultSolver::new(
             &CscMatrix::zeros((n, n)),
             &self.cost,
@@ -120,7 +125,8 @@ proptest! {
 
     #[test]
     fn acc_and_bbse_reach_the_optimum((holdout, target) in case(), is_hard: bool) {
-        let (k, (joint, m)) = (holdout.n_classes(), moments(&holdout, &target, is_hard));
+        let k = holdout.n_classes();
+        let (joint, m) = moments(&holdout, &target, is_hard);
         prop_assume!(joint.t().dot(&m).sum() > 0.0);
         let rates = &joint / &aview1(holdout.label_prior());
         let mut program = Program::new(k, &[1.0]);
@@ -135,7 +141,9 @@ proptest! {
 
     #[test]
     fn rlls_reaches_the_optimum((holdout, target) in case(), is_hard: bool, exponent in -4.0..0.5) {
-        let (k, n, alpha) = (holdout.n_classes(), holdout.n_rows() as f64, 10f64.powf(exponent));
+        let k = holdout.n_classes();
+        let n = holdout.n_rows() as f64;
+        let alpha = 10f64.powf(exponent);
         let l = (2.0 * k as f64 / 0.05).ln();
         let lambda = alpha * 3.0 * (2.0 * l / (3.0 * n) + (2.0 * l / n).sqrt());
         let (joint, m) = moments(&holdout, &target, is_hard);
@@ -145,13 +153,15 @@ proptest! {
 
         let rlls = if is_hard { Rlls::hard() } else { Rlls::soft() }.alpha(alpha);
         let (_, w) = solved(&rlls.fit(&holdout).unwrap(), &target);
-        let (t, m0) = (w - 1.0, joint.sum_axis(Axis(1)));
+        let t = w - 1.0;
+        let m0 = joint.sum_axis(Axis(1));
         assert_close!([norm(joint.dot(&t) - (m - m0)) + lambda * norm(t)], [program.minimum()], 1e-6);
     }
 
     #[test]
     fn em_reaches_the_optimum((holdout, target) in case()) {
-        let (k, n) = (holdout.n_classes(), target.n_rows());
+        let k = holdout.n_classes();
+        let n = target.n_rows();
         let ratios = &target.view() / &aview1(holdout.label_prior());
         let mut program = Program::new(k, &vec![-1.0 / n as f64; n]);
         program.on_simplex(k);

@@ -106,14 +106,16 @@ fn rows_and_line_numbers_hold_across_a_long_file_of_mixed_lines() {
     const ROWS: usize = 30_000;
     let share = |row: usize| (row % 1000) as f64 / 1000.0;
     for ending in ["\n", "\r\n", "\r"] {
-        let (mut file, mut lines) = (format!("note,a,b,label{ending}"), 1);
+        let mut file = format!("note,a,b,label{ending}");
+        let mut lines = 1;
         for row in 0..ROWS {
             let (note, extra_lines) = match row % 4999 {
                 7 => (format!("\"two,{ending}lines\""), 1),
                 8 => (format!("{ending}after a blank line"), 1),
                 _ => ("é€".repeat(row % 5) + "x", 0),
             };
-            let (a, label) = (share(row), ["a", "b"][row % 2]);
+            let a = share(row);
+            let label = ["a", "b"][row % 2];
             file += &format!("{note},{a},{:.6},{label}{ending}", 1.0 - a);
             lines += 1 + extra_lines;
         }
@@ -134,7 +136,8 @@ fn the_writer_refuses_rows_that_do_not_fit() {
     let holdout = LabelledScores::read(&input(b"a,b,label\n1,0,a\n0,1,b\n"), None).unwrap();
     let mut reader = ScoreReader::like(&input(b"id,a,b\nx,0.5,0.5\n"), &holdout, None).unwrap();
     let (posteriors, side) = reader.next_chunk().unwrap().unwrap();
-    let (folder, row) = (tempfile::tempdir().unwrap(), posteriors.as_slice());
+    let folder = tempfile::tempdir().unwrap();
+    let row = posteriors.as_slice();
     for (carried, rows, cause) in [
         (vec![], vec![row, row], "2 rows in place of 1"),
         (vec![], vec![&row[..1]], "1 probabilities in place of 2"),

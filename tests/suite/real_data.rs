@@ -75,7 +75,8 @@ fn every_method_converges_on_real_posteriors() {
             let labels: Vec<usize> = rows.iter().map(|&row| all.labels()[row]).collect();
             Holdout::new(all.posteriors().select(&rows).unwrap(), &labels).unwrap()
         };
-        let (holdout, pool) = (half(0), half(1));
+        let holdout = half(0);
+        let pool = half(1);
         for (method, quantifier) in every_quantifier(&holdout) {
             let encoded = quantifier.encode(pool.posteriors()).unwrap();
             for batch in Protocol::dirichlet(0.3)

@@ -60,8 +60,8 @@ fn methods_agree_with_quapy() {
 fn metrics_agree_with_quapy_and_scikit_learn() {
     for case in fixture(include_str!("../fixtures/metrics.jsonl")) {
         let [p, q] = ["truth", "estimate"].map(|key| Prior::new(numbers(&case[key])).unwrap());
-        let (y, s) =
-            (indices(&case["labels"]), Posteriors::from_rows(&rows(&case["posteriors"])).unwrap());
+        let y = indices(&case["labels"]);
+        let s = Posteriors::from_rows(&rows(&case["posteriors"])).unwrap();
         for (name, found) in [
             ("ae", metrics::absolute_error(&p, &q)),
             ("nae", metrics::normalized_absolute_error(&p, &q)),
@@ -79,8 +79,8 @@ fn metrics_agree_with_quapy_and_scikit_learn() {
             assert_close!([found.unwrap()], [case[name].as_f64().unwrap()], 1e-9, name);
         }
     }
-    let (truth, worst) =
-        (Prior::new([0.1, 0.6, 0.3]).unwrap(), Prior::new([1.0, 0.0, 0.0]).unwrap());
+    let truth = Prior::new([0.1, 0.6, 0.3]).unwrap();
+    let worst = Prior::new([1.0, 0.0, 0.0]).unwrap();
     assert_close!([metrics::normalized_squared_error(&truth, &worst).unwrap()], [1.0], 1e-12);
 }
 
@@ -128,9 +128,9 @@ fn logistic_regression_agrees_with_smartcore_at_unit_weights() {
         let parameters = LogisticRegressionParameters::default().with_alpha(1.0);
         let theirs = LogisticRegression::fit(&x, &data.labels().to_vec(), parameters).unwrap();
         let mut logits = x.dot(&theirs.coefficients().t());
-        logits
-            .indexed_iter_mut()
-            .for_each(|((_, k), logit)| *logit += Array::get(theirs.intercept(), (k, 0)));
+        for ((_, k), logit) in logits.indexed_iter_mut() {
+            *logit += Array::get(theirs.intercept(), (k, 0));
+        }
         let expected = match counts.len() {
             2 => Posteriors::binary(
                 &logits.iter().map(|z| 1.0 / (1.0 + (-z).exp())).collect::<Vec<_>>(),

@@ -15,7 +15,8 @@ fn counts() -> Dataset {
 
 #[test]
 fn a_loaded_model_predicts_the_same_bits() {
-    let (data, weights) = (counts(), Weights::new([0.3, 1.0, 2.1]).unwrap());
+    let data = counts();
+    let weights = Weights::new([0.3, 1.0, 2.1]).unwrap();
     for (name, learner) in every_learner() {
         let classifier = learner.fit(&data, &weights).unwrap();
         let loaded =
@@ -67,8 +68,9 @@ fn passes_over_shards_give_the_answer_of_the_whole() {
     let rows: Vec<usize> = (0..5000).collect();
     for (name, quantifier) in every_quantifier(&holdout) {
         let encoded = quantifier.encode(&target).unwrap();
-        let (shards, mut passes): (Vec<_>, _) =
-            (rows.chunks(1200).map(|rows| encoded.summarize(rows).unwrap()).collect(), 0);
+        let shards: Vec<_> =
+            rows.chunks(1200).map(|rows| encoded.summarize(rows).unwrap()).collect();
+        let mut passes = 0;
         let mut pass = |point: &[f64]| {
             passes += 1;
             let mut total = shards[0].reduce(point)?;

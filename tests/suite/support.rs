@@ -11,8 +11,10 @@ pub fn seeded(cases: u32) -> Config {
 
 macro_rules! assert_close {
     ($a:expr, $b:expr, $tolerance:expr $(, $context:expr)?) => {{
-        let (a, b) = ($a[..].to_vec(), $b[..].to_vec());
-        let (gap, context) = (ls_tests::gap(&a, &b), ($(&$context,)?));
+        let a = $a[..].to_vec();
+        let b = $b[..].to_vec();
+        let gap = ls_tests::gap(&a, &b);
+        let context = ($(&$context,)?);
         assert!(gap <= $tolerance, "{context:?}: off by {gap:e}\n{:?}\n{:?}", &a[..a.len().min(12)], &b[..b.len().min(12)]);
     }};
 }

@@ -9,9 +9,12 @@ use crate::support::{assert_close, assert_error, every_quantifier, fit};
 #[test]
 fn intervals_allow_for_a_small_holdout() {
     for name in ["auto", "em-bcts", "acc", "pacc", "bbse-hard", "bbse-soft", "kdey"] {
-        let (mut world, mut covered, mut width) = (World::new(1, 2.0), 0, 0.0);
+        let mut world = World::new(1, 2.0);
+        let mut covered = 0;
+        let mut width = 0.0;
         for _ in 0..100 {
-            let (holdout, prior) = (world.holdout(&[50; 3]), world.prior(3));
+            let holdout = world.holdout(&[50; 3]);
+            let prior = world.prior(3);
             let counts = world.counts(&prior, 1500);
             let target = world.posteriors(&counts, holdout.label_prior());
             let (_, interval) = fit(name, &holdout).estimate_with_interval(&target, 0.95).unwrap();
@@ -51,7 +54,8 @@ fn every_interval_holds_its_estimate_and_says_what_it_covers() {
 
 /// How many of 200 runs each test rejects.
 fn rejections(mut target: impl FnMut(&mut World) -> Posteriors) -> [usize; 2] {
-    let (mut world, mut rejected) = (World::new(4, 2.5), [0; 2]);
+    let mut world = World::new(4, 2.5);
+    let mut rejected = [0; 2];
     for _ in 0..200 {
         let counts = world.counts(&uniform(), 1000);
         let holdout =

@@ -39,7 +39,8 @@ pub struct LabelShiftedClassifier {
 impl LabelShiftedClassifier {
     /// An adapter that retrains, with a `weight_epsilon` of 10⁻⁴.
     pub fn new(learner: impl Learner + 'static, quantifier: impl FeatureMethod + 'static) -> Self {
-        let (learner, quantifier) = (Arc::new(learner), Arc::new(quantifier));
+        let learner = Arc::new(learner);
+        let quantifier = Arc::new(quantifier);
         Self { learner, quantifier, weight_epsilon: 1e-4, strategy: Strategy::default() }
     }
 

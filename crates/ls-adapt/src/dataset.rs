@@ -75,7 +75,9 @@ impl Dataset {
     /// The row numbers of each class.
     pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); self.n_classes()];
-        self.labels.iter().enumerate().for_each(|(row, &label)| rows[label].push(row));
+        for (row, &label) in self.labels.iter().enumerate() {
+            rows[label].push(row);
+        }
         rows
     }
 
@@ -108,7 +110,8 @@ impl Dataset {
         if *classes == self.classes {
             return Ok(());
         }
-        let (expected, found) = (self.classes.labels().join(", "), classes.labels().join(", "));
+        let expected = self.classes.labels().join(", ");
+        let found = classes.labels().join(", ");
         Err(Error::DifferentClasses { what, expected, found })
     }
 }

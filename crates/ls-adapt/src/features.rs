@@ -73,8 +73,11 @@ impl<'a> Features<'a> {
         if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
             return Err(Error::NoSuchRow { row, n_rows });
         }
-        let (all, mut values) = (self.as_slice(), Vec::with_capacity(rows.len() * width));
-        rows.iter().for_each(|row| values.extend_from_slice(&all[row * width..][..width]));
+        let all = self.as_slice();
+        let mut values = Vec::with_capacity(rows.len() * width);
+        for row in rows {
+            values.extend_from_slice(&all[row * width..][..width]);
+        }
         Features::from_array(matrix(values, width))
     }
 
@@ -99,7 +102,8 @@ impl<'a> Features<'a> {
         let Some(index) = self.as_slice().iter().position(|&value| !is_valid(value)) else {
             return Ok(());
         };
-        let (row, column) = (index / self.n_features(), index % self.n_features());
+        let row = index / self.n_features();
+        let column = index % self.n_features();
         Err(Error::FeatureValue { row, column, value: self.as_slice()[index], expected })
     }
 }

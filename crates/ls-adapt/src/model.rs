@@ -71,10 +71,8 @@ impl Model {
     }
 
     fn checked(stored: Stored) -> Result<Self> {
-        let (classes, rescaling) = (
-            Classes::new(stored.classes.clone())?,
-            stored.rescaling.clone().map(Weights::new).transpose()?,
-        );
+        let classes = Classes::new(stored.classes.clone())?;
+        let rescaling = stored.rescaling.clone().map(Weights::new).transpose()?;
         let preprocessor = stored.preprocessor.clone().map(Preprocessor::new);
         let fits = |(n_features, n_classes): (usize, usize)| {
             let is_fed =

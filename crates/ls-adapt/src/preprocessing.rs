@@ -103,8 +103,11 @@ impl Encoder {
             }
             Values::Text(values) => {
                 let mut counts = BTreeMap::new();
-                values.iter().flatten().for_each(|text| *counts.entry(text).or_insert(0usize) += 1);
-                let (found, limit) = (counts.len(), Preprocessing::MAX_CATEGORIES);
+                for text in values.iter().flatten() {
+                    *counts.entry(text).or_insert(0usize) += 1;
+                }
+                let found = counts.len();
+                let limit = Preprocessing::MAX_CATEGORIES;
                 if found > limit {
                     return Err(Error::TooManyCategories { name: name.to_owned(), found, limit });
                 }
@@ -158,7 +161,9 @@ impl Preprocessor {
     /// Encodes rows whose columns have the same names, in any order, and counts in `repairs` what
     /// it had to make up.
     pub fn transform(&self, frame: &Frame, repairs: &mut Repairs) -> Result<Features<'static>> {
-        let (rows, width, limit) = (frame.n_rows(), self.n_features(), Preprocessing::MAX_VALUES);
+        let rows = frame.n_rows();
+        let width = self.n_features();
+        let limit = Preprocessing::MAX_VALUES;
         match rows.saturating_mul(width) {
             0 => return Err(Error::NoFeatures { rows, columns: width }),
             count if count > limit => {
@@ -166,15 +171,19 @@ impl Preprocessor {
             }
             _ => {}
         }
-        let (mut values, mut start) = (vec![0.0; rows * width], 0);
+        let mut values = vec![0.0; rows * width];
+        let mut start = 0;
         for (name, encoder) in &self.steps.columns {
             let outputs =
                 values.chunks_exact_mut(width).map(|row| &mut row[start..][..encoder.width()]);
-            let (mut missing, mut unseen) = (0, 0);
+            let mut missing = 0;
+            let mut unseen = 0;
             match (encoder, frame.get(name)) {
                 (Encoder::Number { fill }, Some(Values::Numbers(column))) => {
                     missing = column.iter().filter(|value| value.is_none()).count();
-                    outputs.zip(column).for_each(|(out, value)| out[0] = value.unwrap_or(*fill));
+                    for (out, value) in outputs.zip(column) {
+                        out[0] = value.unwrap_or(*fill);
+                    }
                 }
                 (Encoder::OneHot { categories, fill }, Some(Values::Text(column))) => {
                     for (out, text) in outputs.zip(column) {
@@ -182,11 +191,9 @@ impl Preprocessor {
                         let position =
                             text.as_ref().map_or(Ok(*fill), |text| categories.binary_search(text));
                         unseen += usize::from(position.is_err());
-                        position
-                            .ok()
-                            .and_then(|position| out.get_mut(position))
-                            .into_iter()
-                            .for_each(|x| *x = 1.0);
+                        if let Some(x) = position.ok().and_then(|position| out.get_mut(position)) {
+                            *x = 1.0;
+                        }
                     }
                 }
                 (_, found) => {

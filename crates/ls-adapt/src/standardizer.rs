@@ -38,17 +38,27 @@ impl Standardizer {
 
 /// The mean and the population variance of each column.
 pub(crate) fn column_moments(x: &Features<'_>) -> (Vec<f64>, Vec<f64>) {
-    let (n, first) = (x.n_rows() as f64, &x.as_slice()[..x.n_features()]);
+    let n = x.n_rows() as f64;
+    let first = &x.as_slice()[..x.n_features()];
     // Summing offsets from the first row makes the mean of a constant column exact.
-    let (mut means, mut variances) = (vec![0.0; first.len()], vec![0.0; first.len()]);
+    let mut means = vec![0.0; first.len()];
+    let mut variances = vec![0.0; first.len()];
     for row in x.rows() {
-        means.iter_mut().zip(row.iter().zip(first)).for_each(|(sum, (x, first))| *sum += x - first);
+        for (sum, (x, first)) in means.iter_mut().zip(row.iter().zip(first)) {
+            *sum += x - first;
+        }
     }
-    means.iter_mut().zip(first).for_each(|(sum, first)| *sum = first + *sum / n);
+    for (sum, first) in means.iter_mut().zip(first) {
+        *sum = first + *sum / n;
+    }
     for row in x.rows() {
         let offsets = row.iter().zip(&means).map(|(x, mean)| x - mean);
-        variances.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset * offset);
+        for (sum, offset) in variances.iter_mut().zip(offsets) {
+            *sum += offset * offset;
+        }
     }
-    variances.iter_mut().for_each(|sum| *sum /= n);
+    for sum in &mut variances {
+        *sum /= n;
+    }
     (means, variances)
 }

@@ -77,8 +77,11 @@ impl Validation {
     }
 
     fn shuffled_classes(&self, data: &Dataset) -> Vec<Vec<usize>> {
-        let (mut classes, mut rng) = (data.rows_by_class(), ls_kernels::rng(self.seed, 0));
-        classes.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
+        let mut classes = data.rows_by_class();
+        let mut rng = ls_kernels::rng(self.seed, 0);
+        for rows in &mut classes {
+            rows.shuffle(&mut rng);
+        }
         classes
     }
 
@@ -97,7 +100,9 @@ impl Validation {
         )?;
         let classes = self.shuffled_classes(data);
         let mut fold_of = vec![0; data.n_rows()];
-        classes.iter().flatten().enumerate().for_each(|(turn, &row)| fold_of[row] = turn % folds);
+        for (turn, &row) in classes.iter().flatten().enumerate() {
+            fold_of[row] = turn % folds;
+        }
 
         // The last job has no rows to predict, and so is the refit on all of them.
         let jobs = try_map_indices(folds + 1, |fold| {
@@ -113,7 +118,8 @@ impl Validation {
         })?;
 
         let n_classes = data.n_classes();
-        let (mut values, mut refit) = (vec![0.0; data.n_rows() * n_classes], None);
+        let mut values = vec![0.0; data.n_rows() * n_classes];
+        let mut refit = None;
         let message =
             format!("fewer rows than the {folds} folds, so the estimated share is unreliable");
         let mut warnings =
@@ -123,9 +129,9 @@ impl Validation {
             match job {
                 Job::Refit(classifier) => refit = Some(classifier),
                 Job::Fold(rows, posteriors) => {
-                    rows.iter().zip(posteriors.rows()).for_each(|(row, posterior)| {
+                    for (row, posterior) in rows.iter().zip(posteriors.rows()) {
                         values[row * n_classes..][..n_classes].copy_from_slice(posterior);
-                    })
+                    }
                 }
             }
         }
@@ -139,7 +145,8 @@ impl Validation {
     fn hold_out(&self, learner: &dyn Learner, data: &Dataset, fraction: f64) -> Result<Validated> {
         check_setting("fraction", fraction, fraction > 0.0 && fraction < 1.0, "between 0 and 1")?;
         let classes = self.shuffled_classes(data);
-        let (mut test, mut train) = (Vec::new(), Vec::new());
+        let mut test = Vec::new();
+        let mut train = Vec::new();
         for rows in &classes {
             let held = ((fraction * rows.len() as f64).round() as usize).min(rows.len() - 1).max(1);
             test.extend(&rows[..held]);
@@ -198,7 +205,8 @@ impl Validated {
 
 /// Trains on some rows. A class that they lack keeps its column, with a probability of 0.
 fn fit_rows(learner: &dyn Learner, data: &Dataset, rows: &[usize]) -> Result<Box<dyn Classifier>> {
-    let (features, n_classes) = (data.features().select(rows)?, data.n_classes());
+    let features = data.features().select(rows)?;
+    let n_classes = data.n_classes();
     let labels: Vec<usize> = rows.iter().map(|&row| data.labels()[row]).collect();
     if labels.iter().all(|&label| label == labels[0]) {
         return Ok(Box::new(Widened { inner: None, columns: vec![labels[0]], n_classes }));
@@ -234,7 +242,9 @@ impl Classifier for Widened {
         for (wide, narrow) in
             wide.chunks_exact_mut(self.n_classes).zip(narrow.chunks(self.columns.len()))
         {
-            self.columns.iter().zip(narrow).for_each(|(&column, &value)| wide[column] = value);
+            for (&column, &value) in self.columns.iter().zip(narrow) {
+                wide[column] = value;
+            }
         }
         Ok(Posteriors::new(matrix(wide, self.n_classes))?)
     }

@@ -46,7 +46,8 @@ impl<'a> Analysis<'a> {
     pub fn finish(self) -> ls_quantify::Result<Vec<Finding>> {
         let finding = |(group, summary): (usize, &Summary)| {
             let estimate = self.quantifier.solve(summary)?;
-            let (mut interval, mut diagnosis) = (None, None);
+            let mut interval = None;
+            let mut diagnosis = None;
             if let Some((level, diagnostics, summaries)) = &self.trust {
                 interval = Some(self.quantifier.interval(summary, &estimate, *level)?);
                 diagnosis = Some(diagnostics.solve(&summaries[group])?);

@@ -123,7 +123,8 @@ impl FromStr for Shares {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (mut names, mut values) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut values = Vec::new();
         for item in text.trim().trim_start_matches('[').trim_end_matches(']').split(',') {
             let (name, value) =
                 item.rsplit_once('=').map_or((None, item), |(name, value)| (Some(name), value));

@@ -62,8 +62,8 @@ pub struct CalibrationReport {
 
 impl CalibrationReport {
     pub fn new(holdout: &Holdout, calibrated: Option<&Holdout>) -> Self {
-        let (before, after) =
-            (CalibrationQuality::of(holdout), calibrated.map(CalibrationQuality::of));
+        let before = CalibrationQuality::of(holdout);
+        let after = calibrated.map(CalibrationQuality::of);
         Self {
             log_loss: before.log_loss(),
             calibration_error: before.calibration_error(),
@@ -173,7 +173,8 @@ impl Report {
     }
 
     fn verdict(&self) -> Option<String> {
-        let (shift, assumption) = (self.shift_test?.p_value?, self.assumption_test?.p_value);
+        let shift = self.shift_test?.p_value?;
+        let assumption = self.assumption_test?.p_value;
         let p = |p: f64| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
         let change = match shift < SIGNIFICANCE {
             true => format!("The class mix has changed (shift test: {}).", p(shift)),

@@ -28,8 +28,10 @@ impl Groups {
             self.index("");
             return Ok(vec![(0, (0..side.n_rows()).collect())]);
         }
-        let (mut parts, mut positions) = (Vec::<(usize, Vec<usize>)>::new(), HashMap::new());
-        let (mut position, mut previous) = (0, None);
+        let mut parts = Vec::<(usize, Vec<usize>)>::new();
+        let mut positions = HashMap::new();
+        let mut position = 0;
+        let mut previous = None;
         for (row, name) in side.groups().enumerate() {
             if previous.replace(name) != Some(name) {
                 let group = self.index(name).ok_or_else(|| {
@@ -72,16 +74,16 @@ impl Target<'_> {
         findings: &[Finding],
         mut output: Option<&mut CorrectedOutput>,
     ) -> Result<Vec<Tally>> {
-        let (mut reader, mut tallies) =
-            (self.reader()?, vec![Tally::new(self.holdout.classes.n_classes()); findings.len()]);
+        let mut reader = self.reader()?;
+        let mut tallies = vec![Tally::new(self.holdout.classes.n_classes()); findings.len()];
         if output.is_some() {
             reader.side_columns().carry();
         } else if !reader.side_columns().has_labels() {
             return Ok(tallies);
         }
         self.for_each_chunk(reader, "correcting", |posteriors, side, groups| {
-            let (source, before) =
-                (quantifier.source_posteriors(posteriors)?, posteriors.predicted());
+            let source = quantifier.source_posteriors(posteriors)?;
+            let before = posteriors.predicted();
             let mut parts = Vec::new();
             for (group, rows) in &groups {
                 let finding = findings

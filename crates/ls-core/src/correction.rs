@@ -78,9 +78,13 @@ impl Posteriors {
         let plain = SMALLEST_PLAIN_WEIGHT..=1.0 / SMALLEST_PLAIN_WEIGHT;
         let rows = self.values.chunks_exact_mut(self.n_classes);
         if weights.iter().all(|weight| plain.contains(weight)) {
-            rows.for_each(|row| correct_plain(row, weights));
+            for row in rows {
+                correct_plain(row, weights);
+            }
         } else {
-            rows.for_each(|row| _ = correct(row, weights));
+            for row in rows {
+                correct(row, weights);
+            }
         }
         Ok(())
     }
@@ -141,14 +145,20 @@ fn correct(row: &mut [f64], weights: &[f64]) -> f64 {
     let largest = used.fold(f64::MIN_POSITIVE, |largest, (_, &w)| largest.max(w));
     // A power of two, because dividing by one is exact.
     let scale = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
-    row.iter_mut().zip(weights).filter(|(s, _)| **s > 0.0).for_each(|(s, w)| *s *= w / scale);
+    for (s, w) in row.iter_mut().zip(weights).filter(|(s, _)| **s > 0.0) {
+        *s *= w / scale;
+    }
     let sum: f64 = row.iter().sum();
-    row.iter_mut().for_each(|s| *s /= sum);
+    for s in row.iter_mut() {
+        *s /= sum;
+    }
     sum * scale
 }
 
 #[inline]
 fn correct_plain(row: &mut [f64], weights: &[f64]) {
     let normalizer: f64 = row.iter().zip(weights).map(|(s, w)| s * w).sum();
-    row.iter_mut().zip(weights).for_each(|(s, w)| *s = *s * w / normalizer);
+    for (s, w) in row.iter_mut().zip(weights) {
+        *s = *s * w / normalizer;
+    }
 }

@@ -120,7 +120,8 @@ impl Posteriors {
     /// The most probable class of each row. A tie goes to the earlier class.
     pub fn predicted(&self) -> Vec<usize> {
         let most_probable = |row: &[f64]| {
-            let (mut best, mut largest) = (0, 0);
+            let mut best = 0;
+            let mut largest = 0;
             // No value is negative, so the bits sort as the values do, and need no branch.
             for (class, bits) in row.iter().map(|value| value.to_bits()).enumerate() {
                 best = std::hint::select_unpredictable(bits > largest, class, best);

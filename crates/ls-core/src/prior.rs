@@ -44,7 +44,9 @@ impl Prior {
         let mut counts: Vec<f64> = counts.into_iter().collect();
         check_amounts("count", &counts)?;
         if counts.iter().sum::<f64>().is_infinite() {
-            counts.iter_mut().for_each(|count| *count /= f64::MAX);
+            for count in &mut counts {
+                *count /= f64::MAX;
+            }
         }
         let sum = counts.iter().sum();
         Ok(Self::rescaled(counts, sum))
@@ -78,7 +80,9 @@ impl Prior {
             sum
         };
         // `abs` turns -0 into 0.
-        values.iter_mut().for_each(|value| *value = value.abs() / sum);
+        for value in &mut values {
+            *value = value.abs() / sum;
+        }
         Self(values)
     }
 }

@@ -18,7 +18,8 @@ fn is_probability(value: f64) -> bool {
 /// Checks the row numbered `row`, and removes rounding so that it sums to 1.
 #[inline]
 pub(crate) fn normalize(row: usize, values: &mut [f64]) -> Result<()> {
-    let (mut sum, mut signs) = (0.0, 0);
+    let mut sum = 0.0;
+    let mut signs = 0;
     for value in values.iter() {
         sum += value;
         signs |= value.to_bits();
@@ -28,15 +29,20 @@ pub(crate) fn normalize(row: usize, values: &mut [f64]) -> Result<()> {
 
 fn repair(row: usize, values: &mut [f64]) -> Result<()> {
     if let Some(column) = values.iter().position(|&value| !is_probability(value)) {
-        let (value, looks_like) = (values[column], lookalike(values));
+        let value = values[column];
+        let looks_like = lookalike(values);
         return Err(Error::NotProbability { row, column, value, looks_like });
     }
-    values.iter_mut().filter(|value| **value <= 0.0).for_each(|value| *value = 0.0);
+    for value in values.iter_mut().filter(|value| **value <= 0.0) {
+        *value = 0.0;
+    }
     let sum: f64 = values.iter().sum();
     if (sum - 1.0).abs() > SUM_TOLERANCE + ROUNDING {
         return Err(Error::RowSum { row, sum });
     }
-    values.iter_mut().for_each(|value| *value /= sum);
+    for value in values.iter_mut() {
+        *value /= sum;
+    }
     Ok(())
 }
 
@@ -75,8 +81,12 @@ pub(crate) fn softmax(row: usize, values: &mut [f64]) -> Result<()> {
     if let Some(column) = values.iter().position(unusable) {
         return Err(Error::NotLogit { row, column, value: values[column] });
     }
-    values.iter_mut().for_each(|value| *value = (*value - largest).exp());
+    for value in values.iter_mut() {
+        *value = (*value - largest).exp();
+    }
     let sum: f64 = values.iter().sum();
-    values.iter_mut().for_each(|value| *value /= sum);
+    for value in values.iter_mut() {
+        *value /= sum;
+    }
     Ok(())
 }

@@ -16,7 +16,9 @@ impl Weights {
         let mut values: Vec<f64> = values.into_iter().collect();
         check_amounts("weight", &values)?;
         // `abs` turns -0 into 0.
-        values.iter_mut().for_each(|value| *value = value.abs());
+        for value in &mut values {
+            *value = value.abs();
+        }
         Ok(Self(values))
     }
 
@@ -40,7 +42,8 @@ impl Weights {
     /// prior, so both give the same correction. A rate above 1 stands for oversampling.
     pub fn from_sampling_rates(rates: &[f64]) -> Result<Self> {
         if let Some(class) = rates.iter().position(|rate| !(rate.is_finite() && *rate > 0.0)) {
-            let (what, expected) = ("sampling rate", "finite and above 0");
+            let what = "sampling rate";
+            let expected = "finite and above 0";
             return Err(Error::ClassValue { what, class, value: rates[class], expected });
         }
         Self::new(rates.iter().map(|rate| 1.0 / rate))

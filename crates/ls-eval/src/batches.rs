@@ -45,7 +45,9 @@ impl Batch {
 impl Batches {
     pub(crate) fn new(protocol: Protocol, labels: &[usize], pool_prior: Prior, len: usize) -> Self {
         let mut rows_by_class = vec![Vec::new(); pool_prior.len()];
-        labels.iter().enumerate().for_each(|(row, &label)| rows_by_class[label].push(row));
+        for (row, &label) in labels.iter().enumerate() {
+            rows_by_class[label].push(row);
+        }
         Self { protocol, rows_by_class, pool_prior, len }
     }
 
@@ -86,7 +88,9 @@ impl Batches {
         }
         let classes = WeightedIndex::new(prior.iter()).expect("a prior has mass");
         let mut counts = vec![0; prior.len()];
-        (0..size).for_each(|_| counts[rng.sample(&classes)] += 1);
+        for _ in 0..size {
+            counts[rng.sample(&classes)] += 1;
+        }
         counts
     }
 }
@@ -98,6 +102,8 @@ fn apportion(prior: &Prior, total: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..prior.len()).collect();
     order.sort_by(|&a, &b| exact[b].fract().total_cmp(&exact[a].fract()));
     let left = total.saturating_sub(counts.iter().sum());
-    order.iter().take(left).for_each(|&class| counts[class] += 1);
+    for &class in order.iter().take(left) {
+        counts[class] += 1;
+    }
     counts
 }

@@ -74,7 +74,9 @@ impl Metric {
 
     /// The error of an estimate of this batch. Smoothing follows the batch's size.
     pub fn of(self, batch: &Batch, estimate: &Estimate) -> Result<f64> {
-        let (p, q, size) = (batch.prior(), estimate.target_prior(), batch.rows().len());
+        let p = batch.prior();
+        let q = estimate.target_prior();
+        let size = batch.rows().len();
         match self {
             Self::AbsoluteError => metrics::absolute_error(p, q),
             Self::NormalizedAbsoluteError => metrics::normalized_absolute_error(p, q),

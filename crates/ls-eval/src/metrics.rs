@@ -33,7 +33,8 @@ pub fn normalized_relative_error(
     estimate: &Prior,
     batch_size: usize,
 ) -> Result<f64> {
-    let (k, smallest) = (truth.len() as f64, smallest(&smooth(truth, batch_size)?));
+    let k = truth.len() as f64;
+    let smallest = smallest(&smooth(truth, batch_size)?);
     Ok(relative_error(truth, estimate, batch_size)? * k / (k - 1.0 + (1.0 - smallest) / smallest))
 }
 
@@ -50,7 +51,8 @@ pub fn normalized_squared_error(truth: &Prior, estimate: &Prior) -> Result<f64> 
 
 /// `Σ p ln(p / q)`, smoothed.
 pub fn kl_divergence(truth: &Prior, estimate: &Prior, batch_size: usize) -> Result<f64> {
-    let (p, q) = (smooth(truth, batch_size)?, smooth(estimate, batch_size)?);
+    let p = smooth(truth, batch_size)?;
+    let q = smooth(estimate, batch_size)?;
     Ok(mean(&p, &q, |p, q| p * (p / q).ln())? * p.len() as f64)
 }
 
@@ -93,8 +95,8 @@ pub fn macro_f1(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
 
 pub(crate) fn accuracy_and_f1(labels: &[usize], posteriors: &Posteriors) -> Result<[f64; 2]> {
     check_labels(labels, posteriors)?;
-    let (mut hits, mut mentions) =
-        (vec![0.0; posteriors.n_classes()], vec![0.0; posteriors.n_classes()]);
+    let mut hits = vec![0.0; posteriors.n_classes()];
+    let mut mentions = vec![0.0; posteriors.n_classes()];
     for (predicted, &label) in posteriors.predicted().into_iter().zip(labels) {
         hits[label] += f64::from(predicted == label);
         mentions[label] += 1.0;

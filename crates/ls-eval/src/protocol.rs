@@ -166,7 +166,8 @@ impl Protocol {
             }
         }
 
-        let (count, limit) = (listed.unwrap_or(1.0) * self.n_repeats() as f64, Self::MAX_BATCHES);
+        let count = listed.unwrap_or(1.0) * self.n_repeats() as f64;
+        let limit = Self::MAX_BATCHES;
         if count > limit as f64 {
             Err(Error::TooManyBatches { count, limit })
         } else {
@@ -176,7 +177,8 @@ impl Protocol {
 
     /// The prior of one batch, up to scale.
     pub(crate) fn shares(&self, batch: usize, pool_prior: &Prior, rng: &mut Rng) -> Vec<f64> {
-        let (n_classes, listed) = (pool_prior.len(), batch / self.n_repeats());
+        let n_classes = pool_prior.len();
+        let listed = batch / self.n_repeats();
         let mut some_classes = |count: usize, share: f64| {
             let mut shares =
                 vec![(1.0 - count as f64 * share) / (n_classes - count) as f64; n_classes];

@@ -179,10 +179,8 @@ fn table_rows(cell: &Cell, width: usize) -> Vec<Vec<String>> {
     };
     let text = |number: f64| zmij::Buffer::new().format(number).to_owned();
     ls_kernels::map_indices(outcome.batches.len(), |index| {
-        let (batch, mut row) = (
-            &outcome.batches[index],
-            keys(index.to_string(), [&outcome.classifier, &outcome.setting, ""]),
-        );
+        let batch = &outcome.batches[index];
+        let mut row = keys(index.to_string(), [&outcome.classifier, &outcome.setting, ""]);
         let scores = (0..Scores::NAMES.len())
             .flat_map(|score| batch.adaptation.map(|scores| Some(scores?.0[score])));
         let optional = [0, 1].map(|part| Some(batch.interval?[part])).into_iter().chain(scores);

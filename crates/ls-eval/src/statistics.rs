@@ -10,10 +10,8 @@ const MOST_EXACT: usize = 100;
 /// The ranks of `values`, from 1 for the smallest. Equal values share the mean of their ranks.
 pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
     let rank = |value: &f64| {
-        let (below, equal) = (
-            values.iter().filter(|other| *other < value),
-            values.iter().filter(|other| *other == value),
-        );
+        let below = values.iter().filter(|other| *other < value);
+        let equal = values.iter().filter(|other| *other == value);
         below.count() as f64 + (equal.count() as f64 + 1.0) / 2.0
     };
     values.iter().map(rank).collect()
@@ -56,7 +54,8 @@ pub fn wilcoxon(a: &[f64], b: &[f64]) -> Result<f64> {
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let (mut adjusted, mut largest) = (p_values.to_vec(), 0.0f64);
+    let mut adjusted = p_values.to_vec();
+    let mut largest = 0.0f64;
     for (rank, index) in order.into_iter().enumerate() {
         largest = largest.max((p_values.len() - rank) as f64 * p_values[index]);
         adjusted[index] = largest.min(1.0);
@@ -71,7 +70,8 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 }
 
 pub(crate) fn standard_error(values: &[f64]) -> Option<f64> {
-    let (centre, n) = (mean(values.iter().copied())?, values.len() as f64);
+    let centre = mean(values.iter().copied())?;
+    let n = values.len() as f64;
     (n > 1.0).then(|| {
         (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (n * (n - 1.0))).sqrt()
     })

@@ -12,7 +12,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     )?;
     let mut counts = vec![0; reader.classes().n_classes()];
     while let Some((posteriors, _)) = reader.next_chunk()? {
-        posteriors.predicted().into_iter().for_each(|class| counts[class] += 1);
+        for class in posteriors.predicted() {
+            counts[class] += 1;
+        }
     }
     for (class, count) in reader.classes().labels().iter().zip(counts) {
         println!("{count} rows are most likely {class}");

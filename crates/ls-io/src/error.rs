@@ -54,7 +54,8 @@ impl Display for Place {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, file: &str, message: impl Display) -> Self {
-        let (file, message) = (file.to_owned(), message.to_string());
+        let file = file.to_owned();
+        let message = message.to_string();
         Self(Box::new(Details { kind, file, place: None, column: None, message }))
     }
 

@@ -68,7 +68,8 @@ impl LabelledFeatures {
     /// Reads features whose labels are in the file `labels`, or else in the column that the
     /// options name, or the one called `label`, or the last.
     pub fn read(input: &Input, labels: Option<&Input>) -> Result<Self> {
-        let (mut table, options) = (Table::open(input)?, input.options());
+        let mut table = Table::open(input)?;
+        let options = input.options();
         let named =
             |name: &String| if table.has_header { table.named(name) } else { table.find(name) };
         if let Some(name) = options.categorical.iter().find(|name| named(name).is_none()) {
@@ -95,7 +96,8 @@ impl LabelledFeatures {
         };
         let mut columns: Vec<Column> = features.iter().map(is_text).map(Column::empty).collect();
 
-        let (mut row, mut n_rows) = (Row::default(), 0);
+        let mut row = Row::default();
+        let mut n_rows = 0;
         while table.read(&mut row)? {
             n_rows += 1;
             if (n_rows * features.len()) as u64 > MAX_CELLS {
@@ -240,7 +242,8 @@ impl FeatureReader {
     pub fn next_chunk(&mut self, values_per_row: usize) -> Result<Option<(Vec<Column>, Side)>> {
         let mut columns: Vec<Column> =
             self.features.iter().map(|&(_, is_text)| Column::empty(is_text)).collect();
-        let (mut side, mut row) = (self.side.start(&self.table), Row::default());
+        let mut side = self.side.start(&self.table);
+        let mut row = Row::default();
         while side.n_rows() < self.table.chunk_rows(values_per_row) && self.table.read(&mut row)? {
             self.side.push(&row, &mut side);
             for (values, &(column, _)) in columns.iter_mut().zip(&self.features) {

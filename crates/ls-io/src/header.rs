@@ -9,7 +9,9 @@ use crate::row::Row;
 /// The most common number of cells in a row. Of equals, the largest.
 pub(crate) fn usual_width(rows: &[Row]) -> usize {
     let mut counts = BTreeMap::new();
-    rows.iter().for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
+    for row in rows {
+        *counts.entry(row.len()).or_insert(0) += 1;
+    }
     counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
 }
 

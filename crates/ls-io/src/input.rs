@@ -42,7 +42,8 @@ impl Input {
 
     /// The share of the file that the current reader has passed, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        let (position, len) = ((&self.0.file).stream_position(), self.len());
+        let position = (&self.0.file).stream_position();
+        let len = self.len();
         position
             .ok()
             .zip(len.ok())

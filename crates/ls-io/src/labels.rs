@@ -104,14 +104,16 @@ pub(crate) struct Labels {
 
 impl Labels {
     pub(crate) fn new(table: &Table, column: usize) -> Self {
-        let (input, column_name) = (table.input.clone(), table.names[column].clone());
+        let input = table.input.clone();
+        let column_name = table.names[column].clone();
         let seen = ClassIndex::new(&input, &[]);
         Self { input, column_name, seen, first_places: Vec::new(), indices: Vec::new() }
     }
 
     /// All the labels in one column of a table.
     pub(crate) fn read(mut table: Table, column: usize) -> Result<Self> {
-        let (mut labels, mut row) = (Self::new(&table, column), Row::default());
+        let mut labels = Self::new(&table, column);
+        let mut row = Row::default();
         while table.read(&mut row)? {
             labels.push(&table, &row, column)?;
         }

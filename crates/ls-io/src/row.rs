@@ -72,7 +72,9 @@ impl Texts {
 impl<T: AsRef<str>> FromIterator<T> for Texts {
     fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
         let mut all = Self::default();
-        texts.into_iter().for_each(|text| all.push_field(text.as_ref()));
+        for text in texts {
+            all.push_field(text.as_ref());
+        }
         all
     }
 }

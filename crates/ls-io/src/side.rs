@@ -24,7 +24,9 @@ impl SideColumns {
         classes: ClassIndex,
     ) -> Self {
         let mut is_used = vec![false; table.width()];
-        used.iter().for_each(|&column| is_used[column] = true);
+        for &column in used {
+            is_used[column] = true;
+        }
         let is_padding =
             |i: usize| table.names[i].is_empty() && table.sample().all(|row| row.is_empty(i));
         let others: Vec<usize> =
@@ -73,7 +75,9 @@ impl SideColumns {
             side.groups.push_field(&row.word(column));
         }
         if self.is_carrying {
-            self.others.iter().for_each(|&column| side.carried.push_field(&row.text(column)));
+            for &column in &self.others {
+                side.carried.push_field(&row.text(column));
+            }
         }
     }
 }

@@ -97,7 +97,9 @@ impl Table {
     }
 
     fn read_sample(&mut self) -> Result<Vec<Row>> {
-        let (mut rows, mut cells, mut row) = (Vec::new(), 0, Row::default());
+        let mut rows = Vec::new();
+        let mut cells = 0;
+        let mut row = Row::default();
         while (rows.len() < SAMPLE_ROWS.start
             || (rows.len() < SAMPLE_ROWS.end && cells < SAMPLE_CELLS))
             && self.read_source(&mut row)?
@@ -247,7 +249,9 @@ impl Table {
 
 /// The decimal mark that most cells prove, or that the format implies.
 fn find_decimal(rows: &[Row], expects_point: bool) -> Option<Decimal> {
-    let (mut points, mut commas, mut has_unclear_comma) = (0, 0, false);
+    let mut points = 0;
+    let mut commas = 0;
+    let mut has_unclear_comma = false;
     for text in
         rows.iter().flat_map(|row| (0..row.texts.len()).map(|column| row.stored_text(column)))
     {

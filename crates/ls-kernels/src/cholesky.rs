@@ -30,7 +30,9 @@ impl Cholesky {
         self.size = size;
         self.upper.resize(size * size, 0.0);
         for (i, row) in self.upper.chunks_exact_mut(size.max(1)).enumerate() {
-            (i..size).for_each(|j| row[j] = entry(i, j));
+            for (j, value) in row.iter_mut().enumerate().skip(i) {
+                *value = entry(i, j);
+            }
         }
         self.eliminate();
     }
@@ -55,12 +57,16 @@ impl Cholesky {
                         }
                     }
                     for above in fours.remainder().chunks_exact(n) {
-                        row.iter_mut().zip(&above[i..]).for_each(|(x, a)| *x -= above[i] * a);
+                        for (x, a) in row.iter_mut().zip(&above[i..]) {
+                            *x -= above[i] * a;
+                        }
                     }
                     let pivot = row[0].max(SMALLEST_PIVOT * diagonal);
                     self.smallest_pivot = self.smallest_pivot.min(pivot / diagonal);
                     let inverse = 1.0 / pivot.sqrt();
-                    row.iter_mut().for_each(|x| *x *= inverse);
+                    for x in row.iter_mut() {
+                        *x *= inverse;
+                    }
                     row[0] = inverse;
                 }
             },
@@ -88,7 +94,9 @@ impl Cholesky {
         for (i, row) in self.upper.chunks_exact(self.size.max(1)).enumerate() {
             let x = b[i] * row[i];
             b[i] = x;
-            b[i + 1..].iter_mut().zip(&row[i + 1..]).for_each(|(b, u)| *b -= x * u);
+            for (b, u) in b[i + 1..].iter_mut().zip(&row[i + 1..]) {
+                *b -= x * u;
+            }
         }
     }
 

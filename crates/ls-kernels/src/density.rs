@@ -69,10 +69,12 @@ impl<const LEVELS: usize> WithSimd for Densities<'_, LEVELS> {
         queries.column_mut(*width).fill(1.0);
         assert!(queries.n_rows() <= QUERIES);
         let mut out = [(); LEVELS].map(|()| Panel::zeros(queries.n_rows(), sizes.len()));
-        let (mut exponents, mut start) = (Panel::default(), 0);
+        let mut exponents = Panel::default();
+        let mut start = 0;
 
         for (group, &size) in sizes.iter().enumerate() {
-            let (mut running, mut counts) = (Running::<LEVELS>::new(), [size as f64; QUERIES]);
+            let mut running = Running::<LEVELS>::new();
+            let mut counts = [size as f64; QUERIES];
             for first in (start..start + size).step_by(POINTS) {
                 let points = first..(first + POINTS).min(start + size);
                 queries.combine(
@@ -88,7 +90,9 @@ impl<const LEVELS: usize> WithSimd for Densities<'_, LEVELS> {
                 running.add::<S>(exponents.padded().as_chunks().0);
             }
             for (level, (out, sums)) in out.iter_mut().zip(&mut running.sums).enumerate() {
-                sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum /= count);
+                for (sum, count) in sums.iter_mut().zip(counts) {
+                    *sum /= count;
+                }
                 ln(sums);
                 for ((out, ln), largest) in
                     out.column_mut(group).iter_mut().zip(&*sums).zip(running.largest)
@@ -115,7 +119,8 @@ impl<const LEVELS: usize> Running<LEVELS> {
 
     #[inline(always)]
     fn add<S: Simd>(&mut self, exponents: &[Lanes]) {
-        let (mut largest, mut sums) = (self.largest, self.sums);
+        let mut largest = self.largest;
+        let mut sums = self.sums;
         for column in exponents {
             for lane in 0..QUERIES {
                 largest[lane] =
@@ -154,11 +159,14 @@ mod tests {
 
     #[test]
     fn densities_match_plain_loops() {
-        let (sizes, gamma) = ([200, 2, 40], 3.0);
+        let sizes = [200, 2, 40];
+        let gamma = 3.0;
         let points: Vec<f64> = (0..2 * 242).map(|i| f64::from(i * i).sin()).collect();
-        let (queries, left_out) = (&points[398..404], [Some(199), None, Some(201)]);
+        let queries = &points[398..404];
+        let left_out = [Some(199), None, Some(201)];
         let plain = |query: usize, group: usize, level: i32| {
-            let (t, start) = (&queries[2 * query..], sizes[..group].iter().sum::<usize>());
+            let t = &queries[2 * query..];
+            let start = sizes[..group].iter().sum::<usize>();
             let seen =
                 (start..start + sizes[group]).filter(|&point| left_out[query] != Some(point));
             let squared = |point: usize| {

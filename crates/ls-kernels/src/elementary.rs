@@ -56,7 +56,8 @@ impl WithSimd for Exp<'_> {
 #[inline(always)]
 pub(crate) fn exp_one<S: Simd>(x: f64) -> f64 {
     const INVERSE_FACTORIALS: [f64; 13] = {
-        let (mut terms, mut degree) = ([1.0; 13], 1);
+        let mut terms = [1.0; 13];
+        let mut degree = 1;
         while degree < terms.len() {
             terms[degree] = terms[degree - 1] / degree as f64;
             degree += 1;
@@ -80,7 +81,8 @@ impl WithSimd for Ln<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
         const ATANH_TERMS: [f64; 10] = {
-            let (mut terms, mut index) = ([0.0; 10], 0);
+            let mut terms = [0.0; 10];
+            let mut index = 0;
             while index < terms.len() {
                 terms[index] = 2.0 / (2 * index + 1) as f64;
                 index += 1;

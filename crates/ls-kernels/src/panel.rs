@@ -74,9 +74,9 @@ impl Panel {
             self.start = self.storage.as_ptr().align_offset(LINE * size_of::<f64>()) % LINE;
         } else {
             let stride = self.stride;
-            self.padded_mut()
-                .chunks_exact_mut(stride)
-                .for_each(|column| column[n_rows..].fill(0.0));
+            for column in self.padded_mut().chunks_exact_mut(stride) {
+                column[n_rows..].fill(0.0);
+            }
         }
     }
 
@@ -101,7 +101,8 @@ impl Panel {
     /// One column, to change.
     #[inline]
     pub fn column_mut(&mut self, index: usize) -> &mut [f64] {
-        let (stride, n_rows) = (self.stride, self.n_rows);
+        let stride = self.stride;
+        let n_rows = self.n_rows;
         &mut self.padded_mut()[index * stride..][..n_rows]
     }
 
@@ -114,7 +115,8 @@ impl Panel {
     /// Each column, to change.
     #[inline]
     pub fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
-        let (stride, n_rows) = (self.stride, self.n_rows);
+        let stride = self.stride;
+        let n_rows = self.n_rows;
         self.padded_mut().chunks_exact_mut(stride).map(move |column| &mut column[..n_rows])
     }
 
@@ -148,16 +150,26 @@ impl Panel {
                     }
                 }
                 for column in self.columns_mut() {
-                    column.iter_mut().zip(&largest).for_each(|(z, largest)| *z -= largest);
+                    for (z, largest) in column.iter_mut().zip(&largest) {
+                        *z -= largest;
+                    }
                     exp(column);
-                    sums.iter_mut().zip(column).for_each(|(sum, e)| *sum += *e);
+                    for (sum, e) in sums.iter_mut().zip(column) {
+                        *sum += *e;
+                    }
                 }
-                sums[..n_rows].iter_mut().for_each(|sum| *sum = 1.0 / *sum);
+                for sum in &mut sums[..n_rows] {
+                    *sum = 1.0 / *sum;
+                }
                 for column in self.columns_mut() {
-                    column.iter_mut().zip(&sums).for_each(|(e, inverse)| *e *= inverse);
+                    for (e, inverse) in column.iter_mut().zip(&sums) {
+                        *e *= inverse;
+                    }
                 }
                 ln(&mut sums[..n_rows]);
-                largest.iter_mut().zip(&sums).for_each(|(largest, ln)| *largest -= ln);
+                for (largest, ln) in largest.iter_mut().zip(&sums) {
+                    *largest -= ln;
+                }
             },
         );
         largest
@@ -196,7 +208,9 @@ mod tests {
     fn rows_survive_a_round_trip() {
         let values: Vec<f64> = (0..3 * 700).map(f64::from).collect();
         let mut back = Vec::new();
-        Panel::split(&values, 3).for_each(|panel| panel.clone().append_rows_to(&mut back));
+        for panel in Panel::split(&values, 3) {
+            panel.clone().append_rows_to(&mut back);
+        }
         assert_eq!(back, values);
     }
 

@@ -8,10 +8,13 @@ use crate::Panel;
 #[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a_blocks, a_rest) = a.as_chunks::<8>();
+    let (b_blocks, b_rest) = b.as_chunks::<8>();
     let mut lanes = [0.0; 8];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
-        (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+        for lane in 0..8 {
+            lanes[lane] += a[lane] * b[lane];
+        }
     }
     a_rest.iter().zip(b_rest).fold(lanes.iter().sum(), |sum, (a, b)| sum + a * b)
 }
@@ -21,7 +24,11 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub fn sum(values: &[f64]) -> f64 {
     let (blocks, rest) = values.as_chunks::<8>();
     let mut lanes = [0.0; 8];
-    blocks.iter().for_each(|block| (0..8).for_each(|lane| lanes[lane] += block[lane]));
+    for block in blocks {
+        for lane in 0..8 {
+            lanes[lane] += block[lane];
+        }
+    }
     lanes.iter().chain(rest).sum()
 }
 
@@ -54,7 +61,8 @@ impl Combine<'_> {
     /// Fills `M` output columns from `first` on, four vectors of rows at a time, and returns `M`.
     #[inline(always)]
     fn tile<S: Simd, const M: usize>(&mut self, simd: S, first: usize) -> usize {
-        let (width, stride) = (self.panel.n_columns(), self.panel.stride() / S::F64_LANES);
+        let width = self.panel.n_columns();
+        let stride = self.panel.stride() / S::F64_LANES;
         let input = S::as_simd_f64s(self.panel.padded()).0;
         let output = S::as_mut_simd_f64s(self.out.padded_mut()).0;
         let mut rows = [self.coefficients; M];
@@ -183,7 +191,9 @@ mod tests {
     fn products_match_plain_loops() {
         let mut out = Panel::default();
         for (n, a, b) in [(288, 7, 11), (1, 1, 1), (33, 4, 2), (100, 2, 9), (31, 13, 1)] {
-            let (x, y, c) = (integers(n * a, 1), integers(n * b, 2), integers(b * a, 3));
+            let x = integers(n * a, 1);
+            let y = integers(n * b, 2);
+            let c = integers(b * a, 3);
             let left = Panel::from_rows(x.chunks(a), a);
             let right = Panel::from_rows(y.chunks(b), b);
             let plain = |i: usize, y: &[f64], b: usize, j: usize| -> f64 {
@@ -192,7 +202,8 @@ mod tests {
             for arch in crate::every_arch() {
                 out.reshape(n, b);
                 arch.dispatch(Combine { panel: &left, coefficients: &c, out: &mut out });
-                let (mut cross, mut gram) = (vec![1.0; a * b], vec![0.0; a * a]);
+                let mut cross = vec![1.0; a * b];
+                let mut gram = vec![0.0; a * a];
                 arch.dispatch(Cross {
                     left: &left,
                     right: &right,
@@ -210,8 +221,12 @@ mod tests {
                     assert_eq!(out.column(j)[row], expected);
                 }
                 for i in 0..a {
-                    (0..b).for_each(|j| assert_eq!(cross[i * b + j], 1.0 + plain(i, &y, b, j)));
-                    (i..a).for_each(|j| assert_eq!(gram[i * a + j], plain(i, &x, a, j)));
+                    for j in 0..b {
+                        assert_eq!(cross[i * b + j], 1.0 + plain(i, &y, b, j));
+                    }
+                    for j in i..a {
+                        assert_eq!(gram[i * a + j], plain(i, &x, a, j));
+                    }
                 }
             }
             assert_eq!(dot(left.column(0), right.column(0)), plain(0, &y, b, 0));

@@ -58,12 +58,16 @@ pub(crate) fn class_means(rows: &[f64], labels: &[usize], counts: &[usize]) -> V
         add(&mut means[label * width..][..width], row);
     }
     for (mean, &count) in means.chunks_exact_mut(width).zip(counts) {
-        mean.iter_mut().for_each(|sum| *sum /= count as f64);
+        for sum in mean.iter_mut() {
+            *sum /= count as f64;
+        }
     }
     means
 }
 
 #[inline]
 pub(crate) fn add(sums: &mut [f64], row: &[f64]) {
-    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+    for (sum, value) in sums.iter_mut().zip(row) {
+        *sum += value;
+    }
 }

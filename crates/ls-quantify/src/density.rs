@@ -26,8 +26,8 @@ impl Space {
             Self::Plain => rows.to_vec(),
             Self::Root => rows.iter().map(|value| value.sqrt()).collect(),
             Self::LogRatio => {
-                let (shifted, mut points) =
-                    (rows.iter().map(|value| value + LOG_FLOOR).collect::<Vec<_>>(), Vec::new());
+                let shifted = rows.iter().map(|value| value + LOG_FLOOR).collect::<Vec<_>>();
+                let mut points = Vec::new();
                 for mut panel in Panel::split(&shifted, n_classes) {
                     centred_logs(&mut panel, LOG_FLOOR);
                     panel.append_rows_to(&mut points);
@@ -51,8 +51,10 @@ pub(crate) struct Support {
 impl Support {
     /// At most `per_class` rows of each class.
     pub(crate) fn new(holdout: &Holdout, per_class: usize) -> Self {
-        let (classes, n) = (holdout.spread_rows(per_class), holdout.n_classes());
-        let (mut rows, mut positions) = (Vec::new(), vec![None; holdout.n_rows()]);
+        let classes = holdout.spread_rows(per_class);
+        let n = holdout.n_classes();
+        let mut rows = Vec::new();
+        let mut positions = vec![None; holdout.n_rows()];
         for (position, &row) in classes.iter().flatten().enumerate() {
             rows.extend_from_slice(&holdout.posteriors().as_slice()[row * n..][..n]);
             positions[row] = Some(position);
@@ -88,13 +90,17 @@ impl Densities {
         let mut queries = self.space.embed(block.rows, self.centre.len());
         subtract(&mut queries, &self.centre);
         let mut panels = self.groups.log_densities(&queries, block.left_out);
-        panels.iter_mut().for_each(|panel| _ = panel.softmax());
+        for panel in &mut panels {
+            panel.softmax();
+        }
         panels
     }
 }
 
 fn subtract(rows: &mut [f64], centre: &[f64]) {
-    rows.iter_mut().zip(centre.iter().cycle()).for_each(|(value, centre)| *value -= centre);
+    for (value, centre) in rows.iter_mut().zip(centre.iter().cycle()) {
+        *value -= centre;
+    }
 }
 
 /// As many rows as the kernel takes at once.
@@ -112,7 +118,8 @@ pub(crate) fn map_blocks(
     work: impl Fn(&Block<'_>) -> Vec<f64> + Send + Sync,
 ) -> Vec<f64> {
     let block = |index: usize| {
-        let (start, end) = (index * QUERIES, rows.n_rows().min((index + 1) * QUERIES));
+        let start = index * QUERIES;
+        let end = rows.n_rows().min((index + 1) * QUERIES);
         let values = &rows.as_slice()[start * rows.n_classes()..end * rows.n_classes()];
         work(&Block {
             first_row: start,

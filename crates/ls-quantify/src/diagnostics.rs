@@ -70,9 +70,11 @@ impl Diagnostics {
     /// Sets the cells from the holdout.
     pub fn fit(holdout: &Holdout) -> Self {
         let mut confidences = vec![Vec::new(); holdout.n_classes()];
-        predictions(holdout.posteriors())
-            .for_each(|(class, confidence)| confidences[class].push(confidence));
-        let (mut bins, mut n_cells) = (Vec::new(), 0);
+        for (class, confidence) in predictions(holdout.posteriors()) {
+            confidences[class].push(confidence);
+        }
+        let mut bins = Vec::new();
+        let mut n_cells = 0;
         for mut values in confidences {
             values.sort_unstable_by(f64::total_cmp);
             let n_bins = (values.len() / FEWEST_ROWS_PER_BIN).min(BINS);
@@ -123,7 +125,8 @@ impl Diagnostics {
             return Ok(Diagnosis { shift, assumption: None });
         }
 
-        let (mut comparison, mut q) = (unshifted, Vec::new());
+        let mut comparison = unshifted;
+        let mut q = Vec::new();
         for _ in 0..ROUNDS {
             let problem =
                 LeastSquares::new(&comparison.standardize(&self.class_shares), source_prior);
@@ -148,7 +151,8 @@ impl Diagnostics {
     /// What the mixture `q` predicts, and how noisy the comparison with it is.
     fn compare(&self, shares: &[f64], rows: f64, q: &[f64]) -> Comparison {
         // One target row weighs 1 / rows in `m`, and one holdout row of class j weighs q / n in `M q`.
-        let (mut expected, mut squares) = (vec![0.0; self.n_cells], vec![0.0; self.n_cells]);
+        let mut expected = vec![0.0; self.n_cells];
+        let mut squares = vec![0.0; self.n_cells];
         let mut typical_weight = 0.0;
         for ((column, share), &count) in
             self.class_shares.chunks_exact(self.n_cells).zip(q).zip(self.holdout.counts())
@@ -198,7 +202,8 @@ impl Comparison {
 
     /// `fitted` are the columns that the expectation was fitted along.
     fn p_value(&self, shares: &[f64], fitted: &[f64]) -> f64 {
-        let (n_cells, columns) = (shares.len(), self.standardize(fitted));
+        let n_cells = shares.len();
+        let columns = self.standardize(fitted);
         let gaps = self.standardize(
             &shares.iter().zip(&self.expected).map(|(m, e)| m - e).collect::<Vec<_>>(),
         );

@@ -36,7 +36,8 @@ impl RowFeatures {
         n_rows: usize,
         rows: impl Iterator<Item = usize> + Clone,
     ) -> Vec<f64> {
-        let (width, cells_per_row) = (self.values.len() / n_rows, self.cells.len() / n_rows);
+        let width = self.values.len() / n_rows;
+        let cells_per_row = self.cells.len() / n_rows;
         let mut sums = vec![0.0; width + self.n_cells];
         let (totals, counts) = sums.split_at_mut(width);
         if width == 2 {
@@ -46,7 +47,9 @@ impl RowFeatures {
                 &rows.clone().fold([0.0; 2], |[a, b], row| [a + pairs[row][0], b + pairs[row][1]]),
             );
         } else if width > 0 {
-            rows.clone().for_each(|row| add(totals, &self.values[row * width..][..width]));
+            for row in rows.clone() {
+                add(totals, &self.values[row * width..][..width]);
+            }
         }
         let mut tally = vec![0u64; self.n_cells];
         match cells_per_row {
@@ -63,7 +66,9 @@ impl RowFeatures {
                 .flat_map(|row| &self.cells[row * cells_per_row..][..cells_per_row])
                 .for_each(|&cell| tally[cell as usize] += 1),
         }
-        counts.iter_mut().zip(tally).for_each(|(count, tally)| *count = tally as f64);
+        for (count, tally) in counts.iter_mut().zip(tally) {
+            *count = tally as f64;
+        }
         sums
     }
 }
@@ -133,7 +138,8 @@ impl Encoded {
     }
 
     fn summary(&self, mut rows: impl ExactSizeIterator<Item = usize> + Clone) -> Summary {
-        let (n_rows, width) = (rows.len(), self.features.values.len() / self.n_rows);
+        let n_rows = rows.len();
+        let width = self.features.values.len() / self.n_rows;
         let content = match self.keep {
             Keep::Sums => Content::Sums(self.features.sums(self.n_rows, rows)),
             Keep::Rows => {

@@ -76,14 +76,17 @@ impl Holdout {
         }
         let label_prior = Prior::from_labels(&labels, n_classes)?;
         let mut counts = vec![0; n_classes];
-        labels.iter().for_each(|&label| counts[label] += 1);
+        for &label in &labels {
+            counts[label] += 1;
+        }
         if let Some(class) = counts.iter().position(|&count| count == 0) {
             return Err(Error::EmptyClass { class: classes[class].clone() });
         }
         let hash = FitId::default()
             .mix(posteriors.as_slice().iter().map(|value| value.to_bits()))
             .mix(labels.iter().map(|&label| label as u64));
-        let (train_prior, (confusions, readouts)) = (label_prior.clone(), Default::default());
+        let train_prior = label_prior.clone();
+        let (confusions, readouts) = Default::default();
         let rows =
             Rows { posteriors, labels, classes, counts, label_prior, hash, confusions, readouts };
         Ok(Self { rows: Arc::new(rows), train_prior, calibration: None })
@@ -161,7 +164,9 @@ impl Holdout {
     /// The row numbers of each class: all, or `most` that are evenly spaced.
     pub(crate) fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
         let mut classes = vec![Vec::new(); self.n_classes()];
-        self.labels().iter().enumerate().for_each(|(row, &label)| classes[label].push(row));
+        for (row, &label) in self.labels().iter().enumerate() {
+            classes[label].push(row);
+        }
         for rows in classes.iter_mut().filter(|rows| rows.len() > most) {
             *rows = (0..most).map(|index| rows[index * rows.len() / most]).collect();
         }

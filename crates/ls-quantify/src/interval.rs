@@ -121,19 +121,20 @@ pub(crate) struct Readouts {
 impl Readouts {
     /// `rows` has one feature per class for each holdout row.
     pub(crate) fn new(holdout: &Holdout, rows: &[f64]) -> Self {
-        let (n, means) =
-            (holdout.n_classes(), class_means(rows, holdout.labels(), holdout.counts()));
+        let n = holdout.n_classes();
+        let means = class_means(rows, holdout.labels(), holdout.counts());
         let mut gram = gram(&means, n);
-        gram.iter_mut().step_by(n + 1).for_each(|diagonal| *diagonal *= 1.0 + RIDGE);
-        let (factor, mut coefficients) = (Cholesky::new(&gram, n), vec![0.0; n * n]);
+        for diagonal in gram.iter_mut().step_by(n + 1) {
+            *diagonal *= 1.0 + RIDGE;
+        }
+        let factor = Cholesky::new(&gram, n);
+        let mut coefficients = vec![0.0; n * n];
         for feature in 0..n {
             let mut column: Vec<f64> = means[feature..].iter().step_by(n).copied().collect();
             factor.solve(&mut column);
-            coefficients[feature..]
-                .iter_mut()
-                .step_by(n)
-                .zip(column)
-                .for_each(|(out, value)| *out = value);
+            for (out, value) in coefficients[feature..].iter_mut().step_by(n).zip(column) {
+                *out = value;
+            }
         }
         let own_means =
             coefficients.chunks_exact(n).zip(means.chunks_exact(n)).map(|(a, mean)| dot(a, mean));
@@ -143,21 +144,22 @@ impl Readouts {
         // and Coull 1998).
         let imagined =
             |index: usize| if index / n == index % n { 2.0 } else { 2.0 / (n - 1) as f64 };
-        let (mut variances, mut readouts) =
-            ((0..n * n).map(imagined).collect::<Vec<_>>(), Panel::default());
+        let mut variances = (0..n * n).map(imagined).collect::<Vec<_>>();
+        let mut readouts = Panel::default();
         for (panel, labels) in Panel::split(rows, n).zip(holdout.labels().chunks(Panel::MAX_ROWS)) {
             panel.combine(&coefficients, &mut readouts);
             for (class, (column, sums)) in
                 readouts.columns().zip(variances.chunks_exact_mut(n)).enumerate()
             {
-                column
-                    .iter()
-                    .zip(labels)
-                    .for_each(|(g, &label)| sums[label] += (g - f64::from(label == class)).powi(2));
+                for (g, &label) in column.iter().zip(labels) {
+                    sums[label] += (g - f64::from(label == class)).powi(2);
+                }
             }
         }
         let counts: Vec<f64> = holdout.counts().iter().map(|&count| count as f64).collect();
-        variances.iter_mut().zip(counts.iter().cycle()).for_each(|(sum, count)| *sum /= count);
+        for (sum, count) in variances.iter_mut().zip(counts.iter().cycle()) {
+            *sum /= count;
+        }
         Self { coefficients, variances, is_identified, counts }
     }
 
@@ -170,7 +172,8 @@ impl Readouts {
         level: f64,
         covers: Covers,
     ) -> Result<Interval> {
-        let (n, rows) = (self.counts.len(), n_rows as f64);
+        let n = self.counts.len();
+        let rows = n_rows as f64;
         per_class(estimate, level, covers, |class, z2| {
             if !self.is_identified[class] {
                 return (0.0, 1.0);
@@ -221,7 +224,9 @@ fn per_class(
 
 /// The least and greatest `θ` in [0, 1] with `(t − θ)² ≤ z² V(θ)`, for a quadratic `V`.
 fn accepted(t: f64, z2: f64, variance: [f64; 3]) -> (f64, f64) {
-    let (c, b, a) = (t * t - z2 * variance[0], -2.0 * t - z2 * variance[1], 1.0 - z2 * variance[2]);
+    let c = t * t - z2 * variance[0];
+    let b = -2.0 * t - z2 * variance[1];
+    let a = 1.0 - z2 * variance[2];
     // The form of the roots that does not cancel. Without real roots, both are NaN and drop out.
     let half = -0.5 * (b + (b * b - 4.0 * a * c).sqrt().copysign(b));
     let ends = [(c <= 0.0).then_some(0.0), (a + b + c <= 0.0).then_some(1.0)];

@@ -12,8 +12,8 @@ impl Summary {
     /// method with `K` classes, however many rows it has.
     pub fn reduce(&self, point: &[f64]) -> Result<Self> {
         let Content::Rows(panels) = &self.content else { return Ok(self.clone()) };
-        let (n, mut log_likelihood) =
-            (self.width(), MixtureSum::log_likelihood(panels, self.n_rows()));
+        let n = self.width();
+        let mut log_likelihood = MixtureSum::log_likelihood(panels, self.n_rows());
         let mut sums = vec![0.0; 1 + n + n * n];
         if point.is_empty() {
             // The first pass asks for each shard's own optimum, whose mean is a good start.
@@ -24,7 +24,9 @@ impl Summary {
         } else {
             return Err(Error::DifferentFit);
         }
-        sums.iter_mut().for_each(|sum| *sum *= self.n_rows() as f64);
+        for sum in &mut sums {
+            *sum *= self.n_rows() as f64;
+        }
         Ok(Self::new(self.fit, self.n_rows(), Content::Sums(sums)))
     }
 }
@@ -79,7 +81,9 @@ impl Concave for Remote<'_, '_> {
     fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut [f64]) {
         let curvature = &self.at(q)[1 + q.len()..];
         for (out, i) in out.chunks_exact_mut(classes.len()).zip(classes) {
-            out.iter_mut().zip(classes).for_each(|(out, j)| *out += curvature[i * q.len() + j]);
+            for (out, j) in out.iter_mut().zip(classes) {
+                *out += curvature[i * q.len() + j];
+            }
         }
     }
 }

@@ -41,7 +41,9 @@ pub(crate) fn assess(
 ) -> (Vec<ClassId>, Vec<Warning>) {
     let n_classes = holdout.n_classes();
     let mut gram = gram(means, n_classes);
-    gram.iter_mut().step_by(n_classes + 1).for_each(|diagonal| *diagonal += RIDGE);
+    for diagonal in gram.iter_mut().step_by(n_classes + 1) {
+        *diagonal += RIDGE;
+    }
     let factor = Cholesky::new(&gram, n_classes);
     let (amplification, is_separate): (Vec<f64>, Vec<bool>) = (0..n_classes)
         .map(|class| {
@@ -88,7 +90,9 @@ fn beats_noise(holdout: &Holdout, rows: &[f64], means: &[f64], class: usize, mix
     let n_classes = mix.len();
     let mut readout = vec![0.0; n_classes];
     for (mean, share) in means.chunks_exact(n_classes).zip(mix) {
-        readout.iter_mut().zip(mean).for_each(|(sum, value)| *sum += share * value);
+        for (sum, value) in readout.iter_mut().zip(mean) {
+            *sum += share * value;
+        }
     }
     // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
     let mut variance = 0.0;

@@ -78,7 +78,9 @@ impl Summary {
         match &self.content {
             Content::Sums(sums) => values.clone_from(sums),
             Content::Rows(panels) => {
-                panels.iter().for_each(|panel| panel.append_rows_to(&mut values))
+                for panel in panels {
+                    panel.append_rows_to(&mut values);
+                }
             }
         }
         let header = [
@@ -143,9 +145,9 @@ impl Summary {
 
     pub(crate) fn to_posteriors(&self) -> Result<Posteriors> {
         let mut values = Vec::new();
-        self.panels(FitId::default(), self.width())?
-            .iter()
-            .for_each(|panel| panel.append_rows_to(&mut values));
+        for panel in self.panels(FitId::default(), self.width())? {
+            panel.append_rows_to(&mut values);
+        }
         posteriors_from(values, self.width())
     }
 }
@@ -155,8 +157,11 @@ fn append(panels: &mut Vec<Panel>, more: Vec<Panel>) {
     for panel in more {
         match panels.last_mut().filter(|last| last.n_rows() + panel.n_rows() <= Panel::MAX_ROWS) {
             Some(last) => {
-                let (mut values, width) = (Vec::new(), panel.n_columns());
-                [&*last, &panel].iter().for_each(|part| part.append_rows_to(&mut values));
+                let mut values = Vec::new();
+                let width = panel.n_columns();
+                for part in &[&*last, &panel] {
+                    part.append_rows_to(&mut values);
+                }
                 *last = Panel::from_rows(values.chunks_exact(width), width);
             }
             None => panels.push(panel),

@@ -82,10 +82,9 @@ impl Classifier for GaussianModel {
                 for ((x, mean), precision) in
                     x.columns().zip(&class.means).zip(&class.half_precisions)
                 {
-                    logits
-                        .iter_mut()
-                        .zip(x)
-                        .for_each(|(z, x)| *z -= (x - mean) * (x - mean) * precision);
+                    for (z, x) in logits.iter_mut().zip(x) {
+                        *z -= (x - mean) * (x - mean) * precision;
+                    }
                 }
             }
             Ok(softmax_rows(logits))
@@ -158,7 +157,9 @@ impl Classifier for MultinomialModel {
             Panel::from_rows(block.chunks_exact(x.n_features()), x.n_features())
                 .combine(&self.log_rates, &mut logits);
             for (logits, log_prior) in logits.columns_mut().zip(&self.log_priors) {
-                logits.iter_mut().for_each(|logit| *logit += log_prior);
+                for logit in logits.iter_mut() {
+                    *logit += log_prior;
+                }
             }
             Ok(softmax_rows(logits))
         })
@@ -194,7 +195,8 @@ impl GaussianModel {
 #[cfg(feature = "serde")]
 impl MultinomialModel {
     pub(super) fn shape(&self) -> Option<(usize, usize)> {
-        let (len, n_classes) = (self.log_rates.len(), self.log_priors.len());
+        let len = self.log_rates.len();
+        let n_classes = self.log_priors.len();
         (len.checked_rem(n_classes)? == 0).then_some((len / n_classes, n_classes))
     }
 }

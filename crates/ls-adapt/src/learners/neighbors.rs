@@ -45,7 +45,8 @@ impl Learner for KNearest {
         let expected = "at least 1, and at most the number of training rows";
         check_setting("k", self.k as f64, (1..=data.n_rows()).contains(&self.k), expected)?;
         data.check_weights(weights)?;
-        let (x, labels) = (data.features().as_slice().to_vec(), data.labels().to_vec());
+        let x = data.features().as_slice().to_vec();
+        let labels = data.labels().to_vec();
         Neighbors { k: self.k, x, labels, weights: weights.to_vec() }.into_classifier()
     }
 }
@@ -77,12 +78,13 @@ impl Neighbors {
 
     #[cfg(feature = "serde")]
     pub(super) fn shape(&self) -> Option<(usize, usize)> {
-        let (len, n_rows) = (self.x.len(), self.labels.len());
+        let len = self.x.len();
+        let n_rows = self.labels.len();
         let has_each_class = ls_core::Prior::from_labels(&self.labels, self.weights.len())
             .ok()?
             .iter()
             .all(|&share| share > 0.0);
-        (has_each_class && len % n_rows == 0).then_some((len / n_rows, self.weights.len()))
+        (has_each_class && len.is_multiple_of(n_rows)).then_some((len / n_rows, self.weights.len()))
     }
 }
 

@@ -74,9 +74,11 @@ impl<M: Send + Sync + 'static> Learner for Resampled<M> {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         check_setting("n_models", self.n_models as f64, self.n_models > 0, "at least 1")?;
         data.check_weights(weights)?;
-        let (shares, classes) = (weights.target_prior(data.prior())?, data.rows_by_class());
+        let shares = weights.target_prior(data.prior())?;
+        let classes = data.rows_by_class();
         let models = try_map_indices(self.n_models, |model| {
-            let (mut rng, mut rows) = (ls_kernels::rng(self.seed, model), Vec::new());
+            let mut rng = ls_kernels::rng(self.seed, model);
+            let mut rows = Vec::new();
             for (class, share) in classes.iter().zip(shares.iter()) {
                 let count = ((share * data.n_rows() as f64).round() as usize).max(1);
                 rows.extend((0..count).filter_map(|_| class.choose(&mut rng)));
@@ -84,7 +86,8 @@ impl<M: Send + Sync + 'static> Learner for Resampled<M> {
             let labels = rows.iter().map(|&row: &usize| data.labels()[row]).collect();
             (self.train)(&data.features().view().select(Axis(0), &rows), &labels)
         })?;
-        let (n_features, n_classes) = (data.features().n_features(), data.n_classes());
+        let n_features = data.features().n_features();
+        let n_classes = data.n_classes();
         Ok(Box::new(Votes { models, predict: Arc::clone(&self.predict), n_features, n_classes }))
     }
 }
@@ -99,7 +102,8 @@ struct Votes<M> {
 impl<M: Send + Sync> Classifier for Votes<M> {
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         x.check_width(self.n_features)?;
-        let (x, mut votes) = (x.view().to_owned(), Array2::zeros((x.n_rows(), self.n_classes)));
+        let mut votes = Array2::zeros((x.n_rows(), self.n_classes));
+        let x = x.view().to_owned();
         for model in &self.models {
             let predicted = (self.predict)(model, &x)?;
             check_count("rows from the classifier", x.nrows(), predicted.len())?;

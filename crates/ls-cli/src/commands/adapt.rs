@@ -127,11 +127,12 @@ impl Adapt {
         let mut options = self.reading.options();
         options.categorical.clone_from(&self.categorical);
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
-        let (train, target) = (inputs.open(&self.train)?, inputs.open(&self.target)?);
+        let train = inputs.open(&self.train)?;
+        let target = inputs.open(&self.target)?;
         let training =
             self.read(&train, inputs.open_optional(self.train_labels.as_deref())?.as_ref())?;
-        let (Training { preprocessor, data, .. }, mut reader) =
-            (&training, training.reader(&target)?);
+        let Training { preprocessor, data, .. } = &training;
+        let mut reader = training.reader(&target)?;
         // Opened now, so that a bad path is refused before the work.
         let writer = self.out.as_ref().map(|out| {
             PredictionWriter::create(out, reader.side_columns().names(), data.classes())
@@ -142,8 +143,8 @@ impl Adapt {
             .seed(seed)
             .run(&learner, data)
             .map_err(about(train.name()))?;
-        let (unadapted, quantifier) =
-            (validated.classifier(), method.fit(validated.holdout()).map_err(about(train.name()))?);
+        let unadapted = validated.classifier();
+        let quantifier = method.fit(validated.holdout()).map_err(about(train.name()))?;
         let mut analysis = Analysis::new(
             &*quantifier,
             validated.holdout(),
@@ -161,7 +162,8 @@ impl Adapt {
         finding.estimate =
             adapted.estimate().clone().with_warnings(validated.warnings().iter().cloned());
 
-        let (mut reader, mut tally) = (training.reader(&target)?, Tally::new(data.n_classes()));
+        let mut reader = training.reader(&target)?;
+        let mut tally = Tally::new(data.n_classes());
         if writer.is_some() || reader.side_columns().has_labels() {
             reader.side_columns().carry();
             for_each_chunk(&target, reader, preprocessor, data.n_classes(), |x, side| {
@@ -172,9 +174,9 @@ impl Adapt {
                         .predicted()
                         .into_iter()
                         .zip(posteriors.predicted());
-                    side.labels().iter().zip(predicted).for_each(|(&label, (before, after))| {
-                        tally.add(label, before, Some(after))
-                    });
+                    for (&label, (before, after)) in side.labels().iter().zip(predicted) {
+                        tally.add(label, before, Some(after));
+                    }
                 }
                 Ok(writer
                     .as_mut()
@@ -201,8 +203,8 @@ impl Adapt {
     fn read(&self, train: &Input, labels: Option<&Input>) -> Result<Training> {
         let LabelledFeatures { columns, classes, labels, label_name, .. } =
             LabelledFeatures::read(train, labels)?;
-        let (frame, standardize) =
-            (frame(columns)?, !self.no_standardize && !needs_counts(&self.classifier));
+        let frame = frame(columns)?;
+        let standardize = !self.no_standardize && !needs_counts(&self.classifier);
         let preprocessor = Preprocessing::new()
             .standardize(standardize)
             .fit(&frame)

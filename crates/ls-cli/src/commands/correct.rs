@@ -106,7 +106,8 @@ impl Correct {
             ref row => (row.to_vec(), weights.correct_row(row)),
         };
         let correction = correction.map_err(|error| about("--posterior")(without_place(&error)))?;
-        let (normalizer, after) = (correction.normalizer(), correction.posterior());
+        let normalizer = correction.normalizer();
+        let after = correction.posterior();
         if self.json {
             return terminal::print_json(&Steps {
                 classes: classes.labels(),
@@ -144,7 +145,8 @@ impl Correct {
         let classes = reader.classes().clone();
         let weights = self.weights(&classes, reader.positive())?;
         let writer = PredictionWriter::create(out, reader.side_columns().carry(), &classes)?;
-        let (mut output, mut rows) = (CorrectedOutput::new(writer, self.allow_undefined), 0);
+        let mut output = CorrectedOutput::new(writer, self.allow_undefined);
+        let mut rows = 0;
         stream(
             &input,
             "correcting",
@@ -154,11 +156,9 @@ impl Correct {
                 output.write_reweighted(&side, &posteriors, &weights)
             },
         )?;
-        inputs
-            .warnings()
-            .into_iter()
-            .chain(output.finish()?)
-            .for_each(|message| terminal::note("warning", message));
+        for message in inputs.warnings().into_iter().chain(output.finish()?) {
+            terminal::note("warning", message);
+        }
         if is_stdout(Some(out)) {
             Ok(())
         } else if self.json {

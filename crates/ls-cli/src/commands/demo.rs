@@ -26,8 +26,10 @@ impl Demo {
         let (train, pool): (Vec<usize>, Vec<usize>) =
             (0..labels.len()).partition(|row| row % 2 == 0);
         let labels_of = |rows: &[usize]| rows.iter().map(|&row| labels[row]).collect::<Vec<_>>();
-        let (x_train, y_train, x_pool, y_pool) =
-            (x.select(&train)?, labels_of(&train), x.select(&pool)?, labels_of(&pool));
+        let x_train = x.select(&train)?;
+        let y_train = labels_of(&train);
+        let x_pool = x.select(&pool)?;
+        let y_pool = labels_of(&pool);
 
         let quantifier =
             ClassifierQuantifier::new(Logistic::new(), Auto::new()).fit(&x_train, &y_train)?;
@@ -38,10 +40,8 @@ impl Demo {
         let mut outcomes = Vec::new();
         for batch in Protocol::dirichlet(0.5).batches(BATCHES).seed(seed).draw(&y_pool, 10)?.iter()
         {
-            let (x, y) = (
-                x_pool.select(batch.rows())?,
-                batch.rows().iter().map(|&row| y_pool[row]).collect::<Vec<_>>(),
-            );
+            let x = x_pool.select(batch.rows())?;
+            let y = batch.rows().iter().map(|&row| y_pool[row]).collect::<Vec<_>>();
             let adapted = adapter.get_classifier(&x)?;
             let before = metrics::accuracy(&y, &quantifier.classifier().predict_proba(&x)?)?;
             let after = metrics::accuracy(&y, &adapted.predict_proba(&x)?)?;

@@ -82,8 +82,8 @@ impl Estimate {
     pub fn run(&self) -> Result<()> {
         self.method.as_deref().map(registry::method).transpose().map_err(usage("--method"))?;
         let mut inputs = Inputs::new(self.reading.options(), &[self.out.as_deref()]);
-        let (source, labels) =
-            (inputs.open(&self.holdout)?, inputs.open_optional(self.holdout_labels.as_deref())?);
+        let source = inputs.open(&self.holdout)?;
+        let labels = inputs.open_optional(self.holdout_labels.as_deref())?;
         let scores = LabelledScores::read(&source, labels.as_ref())?;
         let mut holdout =
             Holdout::from_indices(scores.posteriors.clone(), &scores.classes, &scores.labels)

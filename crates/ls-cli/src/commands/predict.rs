@@ -40,8 +40,9 @@ impl Predict {
     pub fn run(&self) -> Result<()> {
         let out = self.out.as_deref().unwrap_or(Path::new("-"));
         let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
-        let (file, target, mut bytes) =
-            (inputs.open(&self.model)?, inputs.open(&self.target)?, Vec::new());
+        let file = inputs.open(&self.model)?;
+        let target = inputs.open(&self.target)?;
+        let mut bytes = Vec::new();
         file.bytes()?.take(MAX_MODEL_BYTES).read_to_end(&mut bytes).map_err(about(file.name()))?;
         let model = Model::from_bytes(&bytes).map_err(about(file.name()))?;
         let unnamed = || {
@@ -56,7 +57,9 @@ impl Predict {
             FeatureReader::new(&target, &preprocessor.columns(), model.classes(), None)?;
         let mut writer =
             PredictionWriter::create(out, reader.side_columns().carry(), model.classes())?;
-        let (mut rows, mut labelled, mut right) = (0, 0, 0);
+        let mut rows = 0;
+        let mut labelled = 0;
+        let mut right = 0;
         let repairs = for_each_chunk(
             &target,
             reader,
@@ -78,11 +81,9 @@ impl Predict {
         writer.finish()?;
 
         let repairs = repairs.warnings("the target").into_iter().map(|warning| warning.to_string());
-        inputs
-            .warnings()
-            .into_iter()
-            .chain(repairs)
-            .for_each(|warning| terminal::note("warning", warning));
+        for warning in inputs.warnings().into_iter().chain(repairs) {
+            terminal::note("warning", warning);
+        }
         if is_stdout(Some(out)) {
             return Ok(());
         }

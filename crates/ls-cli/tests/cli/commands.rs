@@ -15,8 +15,8 @@ fn the_demo_gains_accuracy() {
 
 #[test]
 fn correct_shows_its_steps() {
-    let (folder, line) =
-        (Folder::new(), "correct --train-prior 0.5 --target-prior 0.25 --posterior 0.75");
+    let folder = Folder::new();
+    let line = "correct --train-prior 0.5 --target-prior 0.25 --posterior 0.75";
     assert_eq!(
         folder.json(line),
         json!({"classes": ["0", "1"], "weights": [1.5, 0.5], "normalizer": 0.75, "posterior": [0.5, 0.5]})

@@ -27,12 +27,14 @@ fn results_are_tidy_and_the_same_on_any_threads() {
 
 #[test]
 fn a_stopped_run_resumes_and_refuses_other_settings_or_data() {
-    let (folder, line) = (Folder::new(), format!("{EVAL} --out run"));
+    let folder = Folder::new();
+    let line = format!("{EVAL} --out run");
     folder.run(&line);
-    let (results, first_cell) = (folder.read("run/results.csv"), folder.read("run/cells/0.json"));
-    ["results.csv", "cells/4.json", "cells/11.json"]
-        .iter()
-        .for_each(|file| std::fs::remove_file(folder.path("run").join(file)).unwrap());
+    let results = folder.read("run/results.csv");
+    let first_cell = folder.read("run/cells/0.json");
+    for file in &["results.csv", "cells/4.json", "cells/11.json"] {
+        std::fs::remove_file(folder.path("run").join(file)).unwrap();
+    }
     folder.run(&line);
     // A cell holds its timings, so one that was redone would differ.
     assert_eq!(

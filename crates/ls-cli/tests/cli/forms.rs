@@ -185,7 +185,8 @@ fn bad_scores_are_named() {
 
 #[test]
 fn feature_tables_bind_by_name_and_count_their_repairs() {
-    let (folder, line) = (Folder::new(), format!("{ADAPT} --method pacc"));
+    let folder = Folder::new();
+    let line = format!("{ADAPT} --method pacc");
     let expected = folder.json(&line)["target_prior"].clone();
     let reversed =
         |text: &str| each_line(text, |_, line| line.rsplit(',').collect::<Vec<_>>().join(","));

@@ -4,7 +4,8 @@ use crate::support::{Folder, HOLDOUT};
 
 #[test]
 fn every_command_in_the_manual_runs() {
-    let (folder, root) = (Folder::new(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")));
+    let folder = Folder::new();
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     folder.write("validation.csv", HOLDOUT);
     folder.write("production.csv", "day,cat,dog\nmon,0.75,0.25\ntue,0.25,0.75\n");
     for (name, fixture) in [
@@ -33,7 +34,9 @@ fn every_command_in_the_manual_runs() {
         .filter_map(|line| line.strip_prefix("labelshift "))
         .collect();
     assert!(commands.len() > 10);
-    commands.iter().for_each(|command| drop(folder.run(command)));
+    for command in &commands {
+        drop(folder.run(command));
+    }
     folder.write("experiment.toml", blocks("toml")[0]);
     assert!(!folder.run("eval experiment.toml --batches 3 --out from-file").contains("failed"));
 }

@@ -67,7 +67,8 @@ fn adapting_beats_the_unadapted_classifier_on_shifted_batches() {
         .unwrap();
         let lines: Vec<&str> = table.lines().collect();
         folder.run(&format!("eval --data $DATA/tabular/{name}.csv --methods cc --splits 1 --batches 5 --export-batches --out run"));
-        let (exported, mut gain) = (folder.read("run/batches.csv"), 0.0);
+        let exported = folder.read("run/batches.csv");
+        let mut gain = 0.0;
         for (index, export) in exported.lines().skip(1).enumerate() {
             let rows = export
                 .rsplit(',')

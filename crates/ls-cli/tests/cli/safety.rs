@@ -96,7 +96,8 @@ fn claims_and_sizes_past_the_limits_are_refused() {
 
 #[test]
 fn a_damaged_or_newer_model_is_refused() {
-    let (folder, predict) = (Folder::new(), "predict --model model --target batch.csv");
+    let folder = Folder::new();
+    let predict = "predict --model model --target batch.csv";
     folder.run(&format!("{ADAPT} --save model"));
     let model = folder.read("model");
     for (content, cause) in [

@@ -69,7 +69,9 @@ impl Data {
         match &self.rows {
             Rows::Features(frame) => frame.hash(&mut sha),
             Rows::Posteriors(posteriors) => {
-                posteriors.as_slice().iter().for_each(|value| value.to_bits().hash(&mut sha))
+                for value in posteriors.as_slice() {
+                    value.to_bits().hash(&mut sha);
+                }
             }
         }
         sha.hex()
@@ -136,12 +138,15 @@ impl Split {
         let seed = rng.random();
         let mut by_class: Vec<_> =
             data.classes.labels().iter().map(|name| (name.clone(), Vec::new())).collect();
-        data.labels.iter().enumerate().for_each(|(row, &label)| by_class[label].1.push(row));
+        for (row, &label) in data.labels.iter().enumerate() {
+            by_class[label].1.push(row);
+        }
         if matches!(data.rows, Rows::Features(_)) && by_class.len() > 2 {
             by_class.retain(|(_, rows)| rows.len() >= experiment.min_class_rows);
         }
         let classes = Classes::new(by_class.iter().map(|(name, _)| name.clone()))?;
-        let (mut source, mut pool) = (Vec::new(), Vec::new());
+        let mut source = Vec::new();
+        let mut pool = Vec::new();
         for (name, rows) in &mut by_class {
             if rows.len() < 2 {
                 return Err(Error::TooFewRows { class: name.clone(), found: rows.len() });
@@ -157,8 +162,8 @@ impl Split {
             let batches = shift.clone().seed(rng.random()).draw(&labels, source.len())?;
             subsample(&mut source, batches.make(index % batches.len()).population_prior());
         }
-        let (source, pool) =
-            (Part::from_classes(source.into_iter()), Part::from_classes(pool.into_iter()));
+        let source = Part::from_classes(source.into_iter());
+        let pool = Part::from_classes(pool.into_iter());
         let batches = experiment
             .protocol
             .clone()
@@ -191,7 +196,8 @@ impl Split {
 
     /// A warning if the pool is so small that batches are largely copies of a few rows.
     pub(super) fn reuse_warning(&self) -> Option<String> {
-        let (mut drawn, mut distinct) = (0, 0);
+        let mut drawn = 0;
+        let mut distinct = 0;
         for batch in self.batches.iter().take(20) {
             drawn += batch.rows().len();
             distinct += batch.rows().iter().collect::<std::collections::HashSet<_>>().len();

@@ -77,9 +77,10 @@ impl<'a> Runner<'a> {
     }
 
     fn train(&mut self, frame: &ls_adapt::Frame) -> Result<()> {
-        let (experiment, Split { classes, source, pool, seed, .. }) =
-            (self.experiment, &self.split);
-        let (source_frame, mut repairs) = (frame.select(&source.rows)?, Repairs::default());
+        let experiment = self.experiment;
+        let Split { classes, source, pool, seed, .. } = &self.split;
+        let source_frame = frame.select(&source.rows)?;
+        let mut repairs = Repairs::default();
         let preprocessor =
             Preprocessing::new().standardize(experiment.standardize).fit(&source_frame)?;
         let source = Arc::new(Dataset::from_indices(
@@ -90,7 +91,8 @@ impl<'a> Runner<'a> {
         let pool = Arc::new(preprocessor.transform(&frame.select(&pool.rows)?, &mut repairs)?);
         self.warnings.extend(preprocessor.warnings().iter().map(ToString::to_string));
 
-        let (validation, mut failure) = (Validation::folds(experiment.folds).seed(*seed), None);
+        let validation = Validation::folds(experiment.folds).seed(*seed);
+        let mut failure = None;
         for (name, learner) in experiment.learners() {
             let trained =
                 validation.run(&learner, &source).map_err(Error::from).and_then(|validated| {
@@ -126,11 +128,11 @@ impl<'a> Runner<'a> {
         let mut model = Model { name, holdout, pool, retraining, baselines: Vec::new() };
         model.baselines = try_map_indices(self.split.batches.len(), |index| {
             let batch = self.split.batches.make(index);
-            let (labels, posteriors) =
-                (self.split.pool.labels_of(batch.rows()), model.pool.select(batch.rows())?);
+            let labels = self.split.pool.labels_of(batch.rows());
+            let posteriors = model.pool.select(batch.rows())?;
             let weights = Weights::from_priors(model.holdout.train_prior(), batch.prior())?;
-            let (unadapted, rescaled) =
-                (Scores::of(&labels, &posteriors)?, rescale(posteriors, &weights, &labels)?);
+            let unadapted = Scores::of(&labels, &posteriors)?;
+            let rescaled = rescale(posteriors, &weights, &labels)?;
             Ok::<_, Error>([
                 Some(unadapted),
                 Some(rescaled),
@@ -156,10 +158,9 @@ impl<'a> Runner<'a> {
         scored.extend(try_map_indices(self.split.batches.len() - 1, |index| score(index + 1))?);
 
         let mut counts = BTreeMap::new();
-        scored
-            .iter()
-            .flat_map(|scored| &scored.warnings)
-            .for_each(|warning| *counts.entry(warning.kind().name()).or_insert(0) += 1);
+        for warning in scored.iter().flat_map(|scored| &scored.warnings) {
+            *counts.entry(warning.kind().name()).or_insert(0) += 1;
+        }
         Ok(Outcome {
             classifier: model.name.clone(),
             setting: setting.to_owned(),
@@ -206,7 +207,8 @@ impl<'a> Runner<'a> {
         source: &Posteriors,
         index: usize,
     ) -> Result<Scored> {
-        let (batch, start) = (self.split.batches.make(index), Instant::now());
+        let batch = self.split.batches.make(index);
+        let start = Instant::now();
         let summary = encoded.summarize(batch.rows())?;
         let estimate = quantifier.solve(&summary)?;
         let seconds = start.elapsed().as_secs_f64();
@@ -221,8 +223,8 @@ impl<'a> Runner<'a> {
                 Some(metrics::coverage_and_width(batch.population_prior(), &interval?)?.into())
             }
         };
-        let (labels, [unadapted, true_rescaled, true_retrained]) =
-            (self.split.pool.labels_of(batch.rows()), model.baselines[index]);
+        let labels = self.split.pool.labels_of(batch.rows());
+        let [unadapted, true_rescaled, true_retrained] = model.baselines[index];
         let rescaled = rescale(source.select(batch.rows())?, estimate.weights(), &labels)?;
         let retrained = model.retrain(
             &batch,

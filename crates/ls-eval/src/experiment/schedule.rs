@@ -80,7 +80,8 @@ impl Experiment {
             self.test_fraction > 0.0 && self.test_fraction < 1.0,
             "between 0 and 1",
         )?;
-        let (mut names, mut batches) = (HashSet::new(), 0);
+        let mut names = HashSet::new();
+        let mut batches = 0;
         for data in &self.data {
             if !names.insert(&data.name) {
                 return Err(Error::DuplicateName { name: data.name.clone() });
@@ -115,7 +116,8 @@ impl Experiment {
         mut on_cell: impl FnMut(&Cell) -> Result<(), Box<dyn std::error::Error + Send + Sync>>,
     ) -> Result<Results> {
         self.check()?;
-        let (record, mut sha) = (self.record(), Sha::default());
+        let record = self.record();
+        let mut sha = Sha::default();
         record.hash(&mut sha);
         let id = sha.hex();
         if finished.iter().any(|cell| cell.experiment != id) {
@@ -136,7 +138,8 @@ impl Experiment {
                     Ok(runner) => runner.run(method).map_err(|error| error.to_string()),
                     Err(error) => Err(error.to_string()),
                 };
-                let (dataset, method) = (data.name.clone(), method.name.clone());
+                let dataset = data.name.clone();
+                let method = method.name.clone();
                 cells.push(Cell { experiment: id.clone(), index, dataset, split, method, outcome });
                 on_cell(&cells[index]).map_err(Error::Other)?;
             }

@@ -18,7 +18,8 @@ pub(super) fn validation_error(
     holdout: &Holdout,
     seed: u64,
 ) -> Result<f64> {
-    let (mut seen, mut halves) = (vec![0; holdout.n_classes()], [Vec::new(), Vec::new()]);
+    let mut seen = vec![0; holdout.n_classes()];
+    let mut halves = [Vec::new(), Vec::new()];
     for (row, &label) in holdout.labels().iter().enumerate() {
         halves[seen[label] % 2].push(row);
         seen[label] += 1;
@@ -31,7 +32,8 @@ pub(super) fn validation_error(
         let half = Holdout::from_indices(holdout.posteriors().select(rows)?, &classes, &labels)?;
         Ok(half.with_train_prior(holdout.train_prior().clone())?)
     };
-    let (quantifier, pool) = (method.fit(&half(&halves[0])?)?, half(&halves[1])?);
+    let quantifier = method.fit(&half(&halves[0])?)?;
+    let pool = half(&halves[1])?;
     let encoded = quantifier.encode(pool.posteriors())?;
     let batches = experiment.protocol.clone().seed(seed).draw(pool.labels(), pool.n_classes())?;
     let count = batches.len().min(BATCHES);

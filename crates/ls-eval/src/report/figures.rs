@@ -56,10 +56,8 @@ pub(super) fn render(results: &Results, series: &[Series<'_>]) -> Option<String>
 
 /// The mean point of each of some equal bins along x. A bin with a stray point or two is left out.
 fn binned(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
-    let (largest, mut bins) = (
-        points.iter().map(|point| point.0).fold(f64::MIN_POSITIVE, f64::max),
-        [(0.0, 0.0, 0); BINS],
-    );
+    let largest = points.iter().map(|point| point.0).fold(f64::MIN_POSITIVE, f64::max);
+    let mut bins = [(0.0, 0.0, 0); BINS];
     for &(x, y) in points {
         let bin = &mut bins[((x / largest * BINS as f64) as usize).min(BINS - 1)];
         *bin = (bin.0 + x, bin.1 + y, bin.2 + 1);

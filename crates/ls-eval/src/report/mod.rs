@@ -160,7 +160,8 @@ fn units(results: &Results) -> (&'static str, Vec<Vec<Option<f64>>>) {
 }
 
 fn comparison(results: &Results) -> Option<Table> {
-    let (methods, (unit, errors)) = (results.methods(), units(results));
+    let methods = results.methods();
+    let (unit, errors) = units(results);
     if methods.len() < 2 || errors.len() < 2 {
         return None;
     }

@@ -42,7 +42,9 @@ pub(super) enum Guide {
 
 /// Panels, two to a row, under one legend.
 pub(super) fn figure(charts: &[Chart], names: &[&str]) -> String {
-    let (mut body, mut x, mut y) = (String::new(), LEFT, 14.0);
+    let mut body = String::new();
+    let mut x = LEFT;
+    let mut y = 14.0;
     for (index, name) in names.iter().map(|name| shortened(name, 60)).enumerate() {
         let width = 34.0 + 7.0 * name.chars().count() as f64;
         if x + width > 2.0 * PANEL.0 {
@@ -132,7 +134,8 @@ impl Chart {
             .iter()
             .any(|(_, label)| 7.5 * (label.chars().count() * ticks.len()) as f64 > RIGHT - LEFT);
         let tick = |(value, label): &(f64, String)| {
-            let (x, y) = (place(*value), BOTTOM + 17.0);
+            let x = place(*value);
+            let y = BOTTOM + 17.0;
             let turned = format!("text-anchor=\"end\" transform=\"rotate(-30 {x:.1} {y})\"");
             line(&[(x, BOTTOM), (x, BOTTOM + 4.0)], "stroke=\"#333\"")
                 + &text(x, y, if is_crowded { &turned } else { "text-anchor=\"middle\"" }, label)

@@ -24,7 +24,9 @@ fn after<'a>(keyword: &str, line: &'a str) -> Option<&'a str> {
 }
 
 pub(super) fn open(text: Text) -> Result<Opened> {
-    let (mut lines, mut names, mut categorical) = (LineReader::new(text), Vec::new(), Vec::new());
+    let mut lines = LineReader::new(text);
+    let mut names = Vec::new();
+    let mut categorical = Vec::new();
     while lines.advance()? && names.len() <= MAX_COLUMNS {
         let line = lines.text.trim();
         if after("@data", line).is_some() {
@@ -50,7 +52,8 @@ fn token(text: &str, ends: impl Fn(char) -> bool) -> Option<(String, &str)> {
         let (value, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));
         return Some((value.trim_end().to_owned(), rest));
     };
-    let (mut value, mut chars) = (String::new(), text[1..].chars());
+    let mut value = String::new();
+    let mut chars = text[1..].chars();
     loop {
         match chars.next()? {
             '\\' => value.push(chars.next()?),

@@ -72,8 +72,8 @@ pub(crate) fn open(input: &Input) -> Result<Opened> {
 }
 
 pub(crate) fn short_text(input: &Input) -> Result<String> {
-    let (mut reader, mut text) =
-        (text::Text::open(input)?.into_reader().take(MAX_LINE), String::new());
+    let mut reader = text::Text::open(input)?.into_reader().take(MAX_LINE);
+    let mut text = String::new();
     reader.read_to_string(&mut text).map_err(Error::io(input.name()))?;
     if reader.limit() == 0 {
         Err(input.error(ErrorKind::Limit, "the file is too long to be one of settings"))

@@ -26,7 +26,8 @@ type Decode = Box<dyn Fn(&[u8], &mut Row) -> io::Result<()>>;
 
 pub(super) fn open(input: &Input) -> Result<Opened> {
     let refuse = |message: &str| input.error(ErrorKind::Format, message);
-    let (mut file, mut start) = (input.file()?, Vec::new());
+    let mut file = input.file()?;
+    let mut start = Vec::new();
     file.by_ref()
         .take(MAX_HEADER as u64)
         .read_to_end(&mut start)
@@ -44,8 +45,8 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
     let (item, decode) = item.zip(decoder(&header.dtype())).ok_or_else(|| {
         refuse("the array holds neither numbers nor short strings; convert it with astype before saving")
     })?;
-    let (needed, held) =
-        (u128::from(header.len()) * item as u128, input.len()? - header_len as u64);
+    let needed = u128::from(header.len()) * item as u128;
+    let held = input.len()? - header_len as u64;
     if needed != u128::from(held) {
         return Err(refuse(&format!(
             "the header promises {needed} bytes of data, but the file holds {held}"

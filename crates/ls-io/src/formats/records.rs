@@ -69,7 +69,8 @@ impl PlainLines {
 
     /// Puts the next line's cells in `cells`, unless it is empty, and returns the byte that ends it.
     fn read(&mut self, cells: &mut Texts) -> Option<u8> {
-        let (start, bytes) = (self.used_bytes, self.text.as_bytes());
+        let start = self.used_bytes;
+        let bytes = self.text.as_bytes();
         bytes.get(start)?;
         let marks = &self.marks[self.used_marks..];
         let last = marks.iter().position(|&mark| is_line_end(bytes[mark]))?;
@@ -99,8 +100,8 @@ fn mark_bits(block: &[u8], separator: u8) -> u64 {
 impl<R: Read> Records<R> {
     /// `separator` is an ASCII character.
     pub(super) fn new(input: Input, text: R, separator: u8) -> Self {
-        let (parser, lines) =
-            (ReaderBuilder::new().delimiter(separator).build(), LineCount { line: 1, previous: 0 });
+        let parser = ReaderBuilder::new().delimiter(separator).build();
+        let lines = LineCount { line: 1, previous: 0 };
         Self {
             input,
             text: BufReader::with_capacity(1 << 16, text),
@@ -114,7 +115,9 @@ impl<R: Read> Records<R> {
     }
 
     fn read_quoted(&mut self, row: &mut Row) -> Result<()> {
-        let (line, mut n_bytes, mut n_cells) = (self.lines.line, 0, 0);
+        let line = self.lines.line;
+        let mut n_bytes = 0;
+        let mut n_cells = 0;
         loop {
             let text = self.text.fill_buf().map_err(Error::io(self.input.name()))?;
             let (result, read, bytes, cells) = self.parser.read_record(
@@ -122,7 +125,9 @@ impl<R: Read> Records<R> {
                 &mut self.bytes[n_bytes..],
                 &mut self.ends[n_cells..],
             );
-            text[..read].iter().for_each(|&byte| self.lines.pass(byte));
+            for &byte in &text[..read] {
+                self.lines.pass(byte);
+            }
             self.text.consume(read);
             (n_bytes, n_cells) = (n_bytes + bytes, n_cells + cells);
             match result {

@@ -41,7 +41,9 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
             last: 0,
         })
     };
-    let (mut scan, mut rows, mut row): (Sparse, u64, _) = (start()?, 0, Row::default());
+    let mut scan: Sparse = start()?;
+    let mut rows: u64 = 0;
+    let mut row = Row::default();
     while scan.read_pairs(&mut row)? {
         rows += 1;
         scan.first = scan.pairs.iter().fold(scan.first, |first, pair| first.min(pair.0));
@@ -109,7 +111,9 @@ impl Source for Sparse {
         row.numbers.clear();
         row.numbers.resize(self.last + 2 - self.first, 0.0);
         for &(index, value) in &self.pairs {
-            row.numbers.get_mut(index + 1 - self.first).into_iter().for_each(|cell| *cell = value);
+            if let Some(cell) = row.numbers.get_mut(index + 1 - self.first) {
+                *cell = value;
+            }
         }
         row.numbers[0] = f64::NAN;
         Ok(is_read)

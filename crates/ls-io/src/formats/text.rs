@@ -34,7 +34,9 @@ impl Text {
             .strip_bom(true)
             .build(input.bytes()?);
 
-        let (mut head, mut lines, mut is_whole) = (Vec::new(), 0, false);
+        let mut head = Vec::new();
+        let mut lines = 0;
+        let mut is_whole = false;
         while lines < 2 * HEAD_LINES && !is_whole && (head.len() as u64) < 2 * MAX_LINE {
             let read = rest
                 .by_ref()

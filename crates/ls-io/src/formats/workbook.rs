@@ -72,7 +72,8 @@ fn cells(
     sheet: &str,
     most: usize,
 ) -> Result<Vec<Cell>, XlsxError> {
-    let (mut reader, mut cells) = (workbook.worksheet_cells_reader(sheet)?, Vec::new());
+    let mut reader = workbook.worksheet_cells_reader(sheet)?;
+    let mut cells = Vec::new();
     while cells.len() < most
         && let Some(cell) = reader.next_cell()?
     {

@@ -93,10 +93,14 @@ impl Sink for Parquet {
         carried: &mut dyn Iterator<Item = &str>,
         scores: Option<(&[f64], usize)>,
     ) -> io::Result<()> {
-        self.carried.iter_mut().zip(carried).for_each(|(column, cell)| column.push(cell.into()));
+        for (column, cell) in self.carried.iter_mut().zip(carried) {
+            column.push(cell.into());
+        }
         self.levels.push(scores.is_some().into());
         if let Some((scores, predicted)) = scores {
-            self.scores.iter_mut().zip(scores).for_each(|(column, &score)| column.push(score));
+            for (column, &score) in self.scores.iter_mut().zip(scores) {
+                column.push(score);
+            }
             self.predicted.push(self.classes[predicted].clone());
         }
         let cells = self.levels.len() * (self.carried.len() + self.scores.len());

@@ -239,7 +239,8 @@ impl<'a> Binder<'a> {
 
     /// The classes of columns with no names: their positions from 0, or the labels in order.
     fn unnamed_classes(&self, labels: &ClassIndex) -> Result<ClassIndex> {
-        let (input, n_classes) = (&self.table.input, self.free.len());
+        let input = &self.table.input;
+        let n_classes = self.free.len();
         let positions = ClassIndex::new(
             input,
             &(0..n_classes).map(|class| class.to_string()).collect::<Vec<_>>(),

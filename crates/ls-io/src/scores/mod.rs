@@ -63,7 +63,8 @@ impl LabelledScores {
             }
             _ => error,
         })?;
-        let (is_hard, positive) = (matches!(form, Form::Predicted(_)), form.positive());
+        let is_hard = matches!(form, Form::Predicted(_));
+        let positive = form.positive();
 
         let mut reader = ScoreReader::new(table, form, classes.clone(), None)?;
         let (posteriors, _) = reader.read_rows(usize::MAX)?.expect("a table has rows");
@@ -83,7 +84,9 @@ impl LabelledScores {
 
     /// The class that a single score column was taken for, if the labels say otherwise.
     fn contradicted_positive(&self) -> Option<&String> {
-        let (positive, mut sums, mut counts) = (self.positive?, [0.0; 2], [0.0; 2]);
+        let positive = self.positive?;
+        let mut sums = [0.0; 2];
+        let mut counts = [0.0; 2];
         for (row, &label) in self.posteriors.rows().zip(&self.labels) {
             sums[label] += row[positive];
             counts[label] += 1.0;
@@ -108,8 +111,8 @@ impl ScoreReader {
         let table = Table::open(input)?;
         let group = group
             .map(|name| table.find(name).ok_or_else(|| table.no_such_column(name, " for --by")));
-        let (group, classes) =
-            (group.transpose()?, ClassIndex::new(input, holdout.classes.labels()));
+        let group = group.transpose()?;
+        let classes = ClassIndex::new(input, holdout.classes.labels());
         let mut label = label_column(&table);
         let last = table.width() - 1;
         let holds_labels = table.sample().all(|row| classes.find(&row.text(last)).is_some());
@@ -134,7 +137,8 @@ impl ScoreReader {
     /// Reads scores for classes that are known by name.
     pub fn with_classes(input: &Input, classes: &[String]) -> Result<Self> {
         let table = Table::open(input)?;
-        let (label, classes) = (label_column(&table), ClassIndex::new(input, classes));
+        let label = label_column(&table);
+        let classes = ClassIndex::new(input, classes);
         let form = Binder::new(&table, &[label]).for_classes(&classes, None)?;
         if matches!(form, Form::Predicted(_)) {
             return Err(input.error(
@@ -171,7 +175,8 @@ impl ScoreReader {
     /// Of two classes, the positive one: as the options say, or the class of a single score
     /// column, or by convention, such as 1 over 0 and yes over no.
     pub fn positive(&self) -> Option<usize> {
-        let (stated, classes) = (&self.table.input.options().positive, &self.side.classes);
+        let stated = &self.table.input.options().positive;
+        let classes = &self.side.classes;
         stated.as_ref().map_or_else(
             || self.form.positive().or_else(|| names::conventional_positive(classes)),
             |name| classes.find(name),
@@ -189,8 +194,9 @@ impl ScoreReader {
     }
 
     fn read_rows(&mut self, most: usize) -> Result<Option<(Posteriors, Side)>> {
-        let (mut values, mut side, mut row) =
-            (Vec::with_capacity(2 * CHUNK_CELLS), self.side.start(&self.table), Row::default());
+        let mut values = Vec::with_capacity(2 * CHUNK_CELLS);
+        let mut side = self.side.start(&self.table);
+        let mut row = Row::default();
         while side.n_rows() < most && self.table.read(&mut row)? {
             self.side.push(&row, &mut side);
             if let Form::Predicted(column) = self.form {
@@ -222,11 +228,15 @@ impl ScoreReader {
         let n_classes = self.classes.n_classes();
         if let Some(positive) = self.form.positive() {
             if is_logits {
-                values.iter_mut().for_each(|logit| *logit = 1.0 / (1.0 + (-*logit).exp()));
+                for logit in &mut values {
+                    *logit = 1.0 / (1.0 + (-*logit).exp());
+                }
             }
             values = Posteriors::binary(&values)?.as_slice().to_vec();
             if positive == 0 {
-                values.chunks_exact_mut(2).for_each(<[f64]>::reverse);
+                for row in values.chunks_exact_mut(2) {
+                    row.reverse();
+                }
             }
         }
         let matrix = Array2::from_shape_vec((values.len() / n_classes, n_classes), values);

@@ -36,7 +36,8 @@ impl Wrapping {
             for (start, class) in
                 spellings.iter().flat_map(|class| lower.match_indices(class.as_str()))
             {
-                let (prefix, suffix) = (&name[..start], &name[start + class.len()..]);
+                let prefix = &name[..start];
+                let suffix = &name[start + class.len()..];
                 // A class name does not start or end inside a number.
                 let is_digit = |c: char| c.is_ascii_digit();
                 if !(prefix.ends_with(is_digit) || suffix.starts_with(is_digit)) {

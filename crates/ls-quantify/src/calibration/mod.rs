@@ -71,7 +71,8 @@ impl Calibration {
     /// Fits the scales and biases, to their optimum.
     pub fn fit(self, holdout: &Holdout) -> Result<Calibrator> {
         let posteriors = holdout.to_label_prior(holdout.posteriors())?;
-        let (floor, n_rows) = (log_floor(posteriors.as_slice()), holdout.n_rows());
+        let floor = log_floor(posteriors.as_slice());
+        let n_rows = holdout.n_rows();
         let weights = vec![1.0 / n_rows as f64; n_rows];
         let scaling =
             Scaling::fit(self, posteriors.as_slice(), holdout.labels(), &weights, floor, RIDGE);

@@ -16,8 +16,10 @@ pub struct CalibrationQuality {
 impl CalibrationQuality {
     /// Scores the posteriors against their labels.
     pub fn of(holdout: &Holdout) -> Self {
-        let (posteriors, n_rows) = (holdout.posteriors(), holdout.n_rows() as f64);
-        let (mut loss, mut gaps) = (0.0, [0.0; BINS]);
+        let posteriors = holdout.posteriors();
+        let n_rows = holdout.n_rows() as f64;
+        let mut loss = 0.0;
+        let mut gaps = [0.0; BINS];
         for ((row, &label), predicted) in
             posteriors.rows().zip(holdout.labels()).zip(posteriors.predicted())
         {

@@ -26,17 +26,24 @@ pub(crate) fn log_floor(values: &[f64]) -> f64 {
 
 /// Replaces each row by its logarithms less their mean.
 pub(crate) fn centred_logs(panel: &mut Panel, floor: f64) {
-    let (mut means, share) = ([0.0; Panel::MAX_ROWS], 1.0 / panel.n_columns() as f64);
+    let mut means = [0.0; Panel::MAX_ROWS];
+    let share = 1.0 / panel.n_columns() as f64;
     vectorized(
         #[inline(always)]
         || {
             for column in panel.columns_mut() {
-                column.iter_mut().for_each(|value| *value = value.max(floor));
+                for value in column.iter_mut() {
+                    *value = value.max(floor);
+                }
                 ln(column);
-                means.iter_mut().zip(column).for_each(|(mean, log)| *mean += share * *log);
+                for (mean, log) in means.iter_mut().zip(column) {
+                    *mean += share * *log;
+                }
             }
             for column in panel.columns_mut() {
-                column.iter_mut().zip(&means).for_each(|(log, mean)| *log -= mean);
+                for (log, mean) in column.iter_mut().zip(&means) {
+                    *log -= mean;
+                }
             }
         },
     );
@@ -62,7 +69,9 @@ impl Scaling {
     ) -> Self {
         let n_classes = rows.len() / labels.len();
         let mut logs: Vec<Panel> = Panel::split(rows, n_classes).collect();
-        logs.iter_mut().for_each(|panel| centred_logs(panel, floor));
+        for panel in &mut logs {
+            centred_logs(panel, floor);
+        }
         let loss = Loss {
             logs,
             labels,
@@ -87,7 +96,8 @@ impl Scaling {
 
     /// Calibrates probabilities that are given row by row.
     pub(crate) fn apply(&self, rows: &[f64]) -> Vec<f64> {
-        let (mut calibrated, mut logits) = (Vec::with_capacity(rows.len()), Panel::default());
+        let mut calibrated = Vec::with_capacity(rows.len());
+        let mut logits = Panel::default();
         for mut panel in Panel::split(rows, self.scales.len()) {
             centred_logs(&mut panel, self.floor);
             scale(&panel, &self.scales, &self.biases, &mut logits);
@@ -106,7 +116,9 @@ fn scale(logs: &Panel, scales: &[f64], biases: &[f64], logits: &mut Panel) {
             for ((logits, logs), (a, b)) in
                 logits.columns_mut().zip(logs.columns()).zip(scales.iter().zip(biases))
             {
-                logits.iter_mut().zip(logs).for_each(|(logit, z)| *logit = a * z + b);
+                for (logit, z) in logits.iter_mut().zip(logs) {
+                    *logit = a * z + b;
+                }
             }
         },
     );
@@ -145,7 +157,8 @@ impl Loss<'_> {
         let mut parameters = vec![0.0; n];
         parameters[..self.n_scales].fill((LARGEST_START / typical).min(1.0));
 
-        let (mut model, mut factor) = (self.model(&parameters), Cholesky::default());
+        let mut model = self.model(&parameters);
+        let mut factor = Cholesky::default();
         for _ in 0..MAX_STEPS {
             let damping = |i: usize, j: usize| {
                 if i == j { DAMPING * (model.negated[i * n + i].abs() + 1e-3) } else { 0.0 }
@@ -210,9 +223,11 @@ impl Loss<'_> {
     /// With `J` the derivative of a row's logits and `s` their softmax, the row's gradient is
     /// `Jᵀ(s − y)` and its Hessian is `Jᵀ diag(s) J − (Jᵀs)(Jᵀs)ᵀ`.
     fn partial_model(&self, parameters: &[f64], panels: std::ops::Range<usize>) -> Model {
-        let (n, (scales, biases)) = (parameters.len(), self.per_class(parameters));
+        let n = parameters.len();
+        let (scales, biases) = self.per_class(parameters);
         let mut model = Model { value: 0.0, gradient: vec![0.0; n], negated: vec![0.0; n * n] };
-        let (mut softmax, mut moments) = (Panel::default(), Panel::default());
+        let mut softmax = Panel::default();
+        let mut moments = Panel::default();
         for index in panels {
             let logs = &self.logs[index];
             let rows = index * Panel::MAX_ROWS..index * Panel::MAX_ROWS + logs.n_rows();
@@ -221,12 +236,11 @@ impl Loss<'_> {
                 let z = logs.column(label)[row];
                 model.value -= weight * (scales[label] * z + biases[label]);
                 model.gradient[label % self.n_scales] -= weight * z;
-                model
-                    .gradient
-                    .get_mut(self.n_scales + label)
-                    .filter(|_| self.n_biases > 0)
-                    .into_iter()
-                    .for_each(|g| *g -= weight);
+                if let Some(g) =
+                    model.gradient.get_mut(self.n_scales + label).filter(|_| self.n_biases > 0)
+                {
+                    *g -= weight;
+                }
             }
             scale(logs, &scales, &biases, &mut softmax);
             model.value += dot(&softmax.softmax()[..logs.n_rows()], weights);
@@ -246,38 +260,42 @@ impl Loss<'_> {
         moments: &mut Panel,
         model: &mut Model,
     ) {
-        let (n, n_rows) = (model.gradient.len(), logs.n_rows());
+        let n = model.gradient.len();
+        let n_rows = logs.n_rows();
         let [mut roots, mut weighted, mut tilted] = [[0.0; Panel::MAX_ROWS]; 3];
-        let (roots, weighted, tilted) =
-            (&mut roots[..n_rows], &mut weighted[..n_rows], &mut tilted[..n_rows]);
-        moments.columns_mut().take(self.n_scales).for_each(|column| column.fill(0.0));
+        let roots = &mut roots[..n_rows];
+        let weighted = &mut weighted[..n_rows];
+        let tilted = &mut tilted[..n_rows];
+        for column in moments.columns_mut().take(self.n_scales) {
+            column.fill(0.0);
+        }
         vectorized(
             #[inline(always)]
             || {
-                roots.iter_mut().zip(weights).for_each(|(root, weight)| *root = weight.sqrt());
+                for (root, weight) in roots.iter_mut().zip(weights) {
+                    *root = weight.sqrt();
+                }
                 for (class, (z, s)) in logs.columns().zip(softmax.columns()).enumerate() {
-                    let (a, b) = (class % self.n_scales, self.n_scales + class);
-                    let (z, s, weights, moment) = (
-                        &z[..n_rows],
-                        &s[..n_rows],
-                        &weights[..n_rows],
-                        &mut moments.column_mut(a)[..n_rows],
-                    );
+                    let a = class % self.n_scales;
+                    let b = self.n_scales + class;
+                    let z = &z[..n_rows];
+                    let s = &s[..n_rows];
+                    let weights = &weights[..n_rows];
+                    let moment = &mut moments.column_mut(a)[..n_rows];
                     for row in 0..n_rows {
                         weighted[row] = weights[row] * s[row];
                         tilted[row] = weighted[row] * z[row];
                         moment[row] += roots[row] * s[row] * z[row];
                     }
-                    let (mass, first) = (sum(weighted), sum(tilted));
+                    let mass = sum(weighted);
+                    let first = sum(tilted);
                     model.gradient[a] += first;
                     model.negated[a * n + a] -= dot(tilted, z);
                     if self.n_biases > 0 {
-                        moments
-                            .column_mut(b)
-                            .iter_mut()
-                            .zip(s)
-                            .zip(&*roots)
-                            .for_each(|((out, s), root)| *out = root * s);
+                        for ((out, s), root) in moments.column_mut(b).iter_mut().zip(s).zip(&*roots)
+                        {
+                            *out = root * s;
+                        }
                         model.gradient[b] += mass;
                         model.negated[a * n + b] -= first;
                         model.negated[b * n + b] -= mass;

@@ -122,7 +122,9 @@ impl FittedMixture {
             prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
         let mut mean = vec![0.0; prior.len()];
         log_likelihood.evaluate(&smoothed, &mut mean);
-        mean.iter_mut().zip(&smoothed).for_each(|(gradient, share)| *gradient *= share);
+        for (gradient, share) in mean.iter_mut().zip(&smoothed) {
+            *gradient *= share;
+        }
 
         // Computed outside the lock: it uses threads, which may themselves come to wait for this lock.
         if self.out_of_sample.get().is_none() {
@@ -138,7 +140,9 @@ impl FittedMixture {
 pub(crate) fn bayes_rule(mut rows: Vec<f64>, prior: &[f64]) -> Vec<f64> {
     for row in rows.chunks_exact_mut(prior.len()) {
         let evidence = ls_kernels::dot(row, prior);
-        row.iter_mut().zip(prior).for_each(|(value, share)| *value *= share / evidence);
+        for (value, share) in row.iter_mut().zip(prior) {
+            *value *= share / evidence;
+        }
     }
     rows
 }

@@ -89,7 +89,8 @@ impl Quantifier for FittedMoments {
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
-        let (mean, prior) = (self.mean(summary)?, self.holdout.checked_prior(estimate)?);
+        let mean = self.mean(summary)?;
+        let prior = self.holdout.checked_prior(estimate)?;
         if !self.matching.is_adjusted() {
             return interval::binomial(summary.n_rows(), prior, level);
         }

@@ -61,7 +61,8 @@ struct BlackBox(Inversion);
 impl Matching for BlackBox {
     /// Solves for `w p`, since `C w = M (w p)` and `M` is well scaled even for a rare class.
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        let (solution, source_prior) = (self.0.solve(mean), holdout.label_prior());
+        let solution = self.0.solve(mean);
+        let source_prior = holdout.label_prior();
         if solution.point.iter().sum::<f64>() < NO_MASS {
             return Err(Error::Unexplained);
         }

@@ -68,7 +68,9 @@ impl Likelihoods for Ratios {
     fn per_row(&self, rows: &Posteriors) -> Vec<f64> {
         let mut values = rows.as_slice().to_vec();
         for row in values.chunks_exact_mut(rows.n_classes()) {
-            row.iter_mut().zip(&self.inverse_prior).for_each(|(s, inverse)| *s *= inverse);
+            for (s, inverse) in row.iter_mut().zip(&self.inverse_prior) {
+                *s *= inverse;
+            }
         }
         values
     }
@@ -77,7 +79,8 @@ impl Likelihoods for Ratios {
 /// Posteriors that are calibrated for the training prior, once moved to the holdout's label
 /// frequency, have that frequency as their mean.
 fn check_train_prior(holdout: &Holdout) -> Result<Option<Warning>> {
-    let (mut gaps, mut squares) = (vec![0.0; holdout.n_classes()], vec![0.0; holdout.n_classes()]);
+    let mut gaps = vec![0.0; holdout.n_classes()];
+    let mut squares = vec![0.0; holdout.n_classes()];
     for (row, &label) in holdout.to_label_prior(holdout.posteriors())?.rows().zip(holdout.labels())
     {
         for (class, s) in row.iter().enumerate() {

@@ -32,7 +32,8 @@ impl Edy {
 
     /// Measures the distances between the classes.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        let (n, distances) = (holdout.n_classes(), Distances::new(holdout));
+        let n = holdout.n_classes();
+        let distances = Distances::new(holdout);
         let means = class_means(
             &distances.per_row(holdout.posteriors()),
             holdout.labels(),
@@ -90,12 +91,15 @@ struct Distances {
 
 impl Distances {
     fn new(holdout: &Holdout) -> Self {
-        let (n, values) = (holdout.n_classes(), holdout.posteriors().as_slice());
+        let n = holdout.n_classes();
+        let values = holdout.posteriors().as_slice();
         let column = |rows: &[usize], column: usize| {
             let mut sorted: Vec<f64> = rows.iter().map(|row| values[row * n + column]).collect();
             sorted.sort_unstable_by(f64::total_cmp);
             let mut sums = vec![0.0];
-            sorted.iter().for_each(|value| sums.push(sums[sums.len() - 1] + value));
+            for value in &sorted {
+                sums.push(sums[sums.len() - 1] + value);
+            }
             (sorted, sums)
         };
         Self {
@@ -117,7 +121,9 @@ impl Distances {
                 .flat_map(|row| row.iter().copied().chain(vec![0.0; n]))
                 .collect();
             for (index, (sorted, sums)) in self.columns.iter().enumerate() {
-                let (class, column, count) = (index / n, index % n, sorted.len() as f64);
+                let class = index / n;
+                let column = index % n;
+                let count = sorted.len() as f64;
                 for row in out.chunks_exact_mut(2 * n) {
                     let below = sorted.partition_point(|&value| value < row[column]);
                     row[n + class] += ((2.0 * below as f64 - count) * row[column]

@@ -98,13 +98,14 @@ struct Histograms {
 impl Histograms {
     fn new(holdout: &Holdout, channels: Vec<(usize, usize)>, takes_median: bool) -> Self {
         let mut fitted = Self { channels, shares: Vec::new(), takes_median };
-        let (bins, n) = (fitted.bins(holdout.posteriors()), holdout.n_classes());
+        let bins = fitted.bins(holdout.posteriors());
+        let n = holdout.n_classes();
         fitted.shares = vec![0.0; bins.n_cells * n];
         for (cells, &label) in bins.cells.chunks_exact(fitted.channels.len()).zip(holdout.labels())
         {
-            cells.iter().for_each(|&cell| {
-                fitted.shares[cell as usize * n + label] += 1.0 / holdout.counts()[label] as f64
-            });
+            for &cell in cells {
+                fitted.shares[cell as usize * n + label] += 1.0 / holdout.counts()[label] as f64;
+            }
         }
         fitted
     }

@@ -50,7 +50,8 @@ impl Inversion {
         solver: Solver,
         domain: Domain,
     ) -> Result<Self> {
-        let (confusion, n) = (holdout.confusion(prediction), holdout.n_classes());
+        let confusion = holdout.confusion(prediction);
+        let n = holdout.n_classes();
         if solver == Solver::Constrained {
             let problem = LeastSquares::new(&confusion.class_means, holdout.label_prior());
             return Ok(Self::Constrained(problem, domain));

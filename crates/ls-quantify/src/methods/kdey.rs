@@ -61,8 +61,8 @@ struct Kernel {
 impl Kernel {
     fn leaving_out(&self, rows: &Posteriors, left_out: &[Option<usize>]) -> Vec<f64> {
         map_blocks(rows, left_out, |block| {
-            let ([panel], mut values) =
-                (self.densities.likelihoods(block), Vec::with_capacity(block.rows.len()));
+            let [panel] = self.densities.likelihoods(block);
+            let mut values = Vec::with_capacity(block.rows.len());
             panel.append_rows_to(&mut values);
             values
         })

@@ -77,13 +77,16 @@ impl Rlls {
             self.delta > 0.0 && self.delta < 1.0,
             "between 0 and 1",
         )?;
-        let (n_classes, n) = (holdout.n_classes(), holdout.n_rows() as f64);
+        let n_classes = holdout.n_classes();
+        let n = holdout.n_rows() as f64;
         let l = (2.0 * n_classes as f64).ln() - self.delta.ln();
         let rho = 3.0 * (2.0 * l / (3.0 * n) + (2.0 * l / n).sqrt());
 
         let mut joint = holdout.confusion(self.prediction).class_means.clone();
         for (column, share) in joint.chunks_exact_mut(n_classes).zip(holdout.label_prior().iter()) {
-            column.iter_mut().for_each(|rate| *rate *= share);
+            for rate in column.iter_mut() {
+                *rate *= share;
+            }
         }
         let problem = Problem { gram: gram(&joint, n_classes), joint, lambda: self.alpha * rho };
         Ok(FittedWeights(FittedMoments::new(
@@ -119,7 +122,8 @@ impl Matching for Problem {
             path.search(start, imbalance);
         }
 
-        let (weights, source_prior) = (&path.solution.point, holdout.label_prior());
+        let weights = &path.solution.point;
+        let source_prior = holdout.label_prior();
         if dot(weights, source_prior) == 0.0 {
             return Err(Error::Unexplained);
         }
@@ -160,7 +164,8 @@ impl<'a> RidgePath<'a> {
 
     /// Solves the ridge problem at `ln μ`, and returns `ln(μ ‖t‖ / (λ ‖r‖))`.
     fn move_to(&mut self, ln_mu: f64) -> f64 {
-        let (n, mu) = (self.mean.len(), ln_mu.exp());
+        let n = self.mean.len();
+        let mu = ln_mu.exp();
         for index in (0..n * n).step_by(n + 1) {
             self.ridged_gram[index] = self.problem.gram[index] + mu;
         }
@@ -189,7 +194,8 @@ impl<'a> RidgePath<'a> {
         }
         // At this μ, ‖t‖ ≤ ‖Cᵀ b‖ / μ is too small to matter.
         let mut high = (norm(&slope) / TOLERANCE).ln();
-        let (mut at, mut rate) = (low, 1.0);
+        let mut at = low;
+        let mut rate = 1.0;
         for _ in 0..MAX_STEPS {
             let secant = at - imbalance / rate;
             let next = if low < secant && secant < high { secant } else { 0.5 * (low + high) };
@@ -214,7 +220,9 @@ impl Problem {
     fn residual(&self, weights: &[f64], mean: &[f64]) -> Vec<f64> {
         let mut residual = mean.to_vec();
         for (column, weight) in self.columns().zip(weights) {
-            residual.iter_mut().zip(column).for_each(|(r, c)| *r -= weight * c);
+            for (r, c) in residual.iter_mut().zip(column) {
+                *r -= weight * c;
+            }
         }
         residual
     }

@@ -86,7 +86,8 @@ fn sweep(holdout: &Holdout) -> Vec<Threshold> {
         .zip(holdout.labels().iter().copied())
         .collect();
     rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut above, mut thresholds) = ([0.0; 2], Vec::new());
+    let mut above = [0.0; 2];
+    let mut thresholds = Vec::new();
     for pair in rows.windows(2) {
         above[pair[0].1] += 1.0;
         let [fpr, tpr] = [0, 1].map(|class| above[class] / holdout.counts()[class] as f64);

@@ -72,13 +72,16 @@ impl Point {
 
 /// The maximum of `f` on the simplex, up to scale, from a start where `f` is finite.
 pub(crate) fn maximize(f: &mut dyn Concave, start: &[f64]) -> Solution {
-    let (mut here, mut next) = (Point::new(start.to_vec()), Point::new(start.to_vec()));
+    let mut here = Point::new(start.to_vec());
+    let mut next = Point::new(start.to_vec());
     here.evaluate(f);
     for _ in 0..WARM_UP_STEPS + start.len() / CLASSES_PER_STEP {
         if here.gradient.iter().zip(&here.q).all(|(g, &q)| q == 0.0 || (g - 1.0).abs() < WARM) {
             break;
         }
-        here.q.iter_mut().zip(&here.gradient).for_each(|(q, g)| *q *= g);
+        for (q, g) in here.q.iter_mut().zip(&here.gradient) {
+            *q *= g;
+        }
         here.evaluate(f);
     }
     let mut newton = Newton::default();
@@ -107,13 +110,16 @@ impl Newton {
         let Point { q, gradient, .. } = here;
         let classes: Vec<usize> =
             (0..q.len()).filter(|&k| q[k] > 0.0 || gradient[k] > 1.0).collect();
-        let (n, h) = (classes.len(), &mut self.curvature);
+        let n = classes.len();
+        let h = &mut self.curvature;
         h.clear();
         h.resize(n * n, 0.0);
         f.add_curvature(q, &classes, h);
         for i in 0..n {
             h[i * n + i] += DAMPING * (1.0 + h[i * n + i]);
-            (0..i).for_each(|j| h[i * n + j] = h[j * n + i]);
+            for j in 0..i {
+                h[i * n + j] = h[j * n + i];
+            }
         }
         let mut goal: Vec<f64> = classes.iter().map(|&k| q[k]).collect();
         let linear = |(row, &k): (&[f64], &usize)| dot(row, &goal) + gradient[k] - 1.0;
@@ -128,7 +134,9 @@ impl Newton {
         self.quadratic.minimize(h, &g, Domain::NonNegative, &mut goal);
 
         let mut direction = vec![0.0; q.len()];
-        classes.iter().zip(goal).for_each(|(&k, goal)| direction[k] = goal - q[k]);
+        for (&k, goal) in classes.iter().zip(goal) {
+            direction[k] = goal - q[k];
+        }
         direction
     }
 }

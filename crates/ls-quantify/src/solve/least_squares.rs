@@ -37,7 +37,8 @@ pub(crate) struct NormalEquations {
 impl NormalEquations {
     /// `start` is a prior with no share of 0.
     pub(crate) fn new(mut gram: Vec<f64>, start: &[f64]) -> Self {
-        let (n, largest) = (start.len(), start.iter().copied().fold(0.0, f64::max));
+        let n = start.len();
+        let largest = start.iter().copied().fold(0.0, f64::max);
         let mut pull = vec![0.0; n];
         if Cholesky::new(&gram, n).smallest_pivot() < SINGULAR_PIVOT {
             for (class, share) in start.iter().enumerate() {

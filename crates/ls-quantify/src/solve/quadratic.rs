@@ -36,7 +36,8 @@ impl Quadratic {
             (0..n).filter(|&i| x[i] > 0.0).map(|i| x[i] * (0.5 * dot(row(i), x) - g[i])).sum()
         };
         let mut free: Vec<usize> = (0..n).filter(|&i| x[i] > 0.0).collect();
-        let (mut goal, mut trial) = (vec![0.0; n], vec![0.0; n]);
+        let mut goal = vec![0.0; n];
+        let mut trial = vec![0.0; n];
 
         for _ in 0..50 + 10 * n {
             self.free.clone_from(&free);
@@ -80,11 +81,15 @@ impl Quadratic {
             ones.resize(free.len(), 1.0);
             factor.solve_lower(ones);
             level = (dot(ones, packed) - 1.0) / dot(ones, ones);
-            packed.iter_mut().zip(&*ones).for_each(|(x, one)| *x -= level * one);
+            for (x, one) in packed.iter_mut().zip(&*ones) {
+                *x -= level * one;
+            }
         }
         factor.solve_upper(packed);
         x.fill(0.0);
-        free.iter().zip(&*packed).for_each(|(&i, &value)| x[i] = value);
+        for (&i, &value) in free.iter().zip(&*packed) {
+            x[i] = value;
+        }
         level
     }
 }

@@ -42,7 +42,9 @@ impl Loss {
     ) -> Result<Self> {
         let mut row_weights = data.row_weights(weights)?;
         let sum: f64 = row_weights.iter().sum();
-        row_weights.iter_mut().for_each(|weight| *weight /= sum);
+        for weight in &mut row_weights {
+            *weight /= sum;
+        }
         let total_weight = data.n_rows() as f64 * dot(weights, data.prior());
 
         // Two rows of coefficients ±v/2 stand for the usual single row v, at half its squared norm.
@@ -95,7 +97,9 @@ impl Loss {
                     *loss = residuals.column(label)[row];
                 }
                 let log_sums = residuals.softmax();
-                losses.iter_mut().zip(log_sums).for_each(|(loss, log_sum)| *loss = log_sum - *loss);
+                for (loss, log_sum) in losses.iter_mut().zip(log_sums) {
+                    *loss = log_sum - *loss;
+                }
                 *value += dot(&losses[..block.labels.len()], &block.weights);
 
                 for (row, &label) in block.labels.iter().enumerate() {
@@ -105,10 +109,9 @@ impl Loss {
                     #[inline(always)]
                     || {
                         for column in residuals.columns_mut() {
-                            column
-                                .iter_mut()
-                                .zip(&block.weights)
-                                .for_each(|(r, weight)| *r *= weight);
+                            for (r, weight) in column.iter_mut().zip(&block.weights) {
+                                *r *= weight;
+                            }
                         }
                     },
                 );
@@ -145,20 +148,18 @@ impl Loss {
                     );
                     block.x.scale_rows(&columns, roots, scaled);
                     if diagonal_only {
-                        sums.iter_mut()
-                            .zip(scaled.columns())
-                            .for_each(|(sum, x)| *sum += dot(x, x));
+                        for (sum, x) in sums.iter_mut().zip(scaled.columns()) {
+                            *sum += dot(x, x);
+                        }
                     } else {
                         scaled.add_gram(sums);
                     }
                 }
             });
         for class in sums.chunks_exact_mut(len) {
-            class
-                .iter_mut()
-                .step_by(step)
-                .zip(&self.penalties)
-                .for_each(|(h, penalty)| *h += penalty);
+            for (h, penalty) in class.iter_mut().step_by(step).zip(&self.penalties) {
+                *h += penalty;
+            }
         }
         sums
     }
@@ -171,12 +172,17 @@ impl Loss {
     ) -> Vec<f64> {
         let groups: Vec<&[Block]> = self.blocks.chunks(self.blocks_per_group).collect();
         let parts = map_indices(groups.len(), |group| {
-            let (mut scratch, mut sums) = (Default::default(), vec![0.0; len]);
-            groups[group].iter().for_each(|block| add(block, &mut scratch, &mut sums));
+            let mut scratch = Default::default();
+            let mut sums = vec![0.0; len];
+            for block in groups[group] {
+                add(block, &mut scratch, &mut sums);
+            }
             sums
         });
         let add_part = |mut total: Vec<f64>, part: Vec<f64>| {
-            total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+            for (total, part) in total.iter_mut().zip(part) {
+                *total += part;
+            }
             total
         };
         parts.into_iter().reduce(add_part).expect("a data set has rows")

@@ -91,7 +91,9 @@ fn design(block: &[f64], units: &Standardizer) -> Panel {
     let mut panel = Panel::from_rows(block.chunks_exact(n_features), n_features + 1);
     for ((column, mean), deviation) in panel.columns_mut().zip(&units.means).zip(&units.deviations)
     {
-        column.iter_mut().for_each(|x| *x = (*x - mean) / deviation);
+        for x in column.iter_mut() {
+            *x = (*x - mean) / deviation;
+        }
     }
     panel.column_mut(n_features).fill(1.0);
     panel
@@ -100,7 +102,9 @@ fn design(block: &[f64], units: &Standardizer) -> Panel {
 #[cfg(feature = "serde")]
 impl LogisticModel {
     pub(super) fn shape(&self) -> Option<(usize, usize)> {
-        let (n, len) = (self.units.means.len(), self.coefficients.len());
-        (self.units.deviations.len() == n && len % (n + 1) == 0).then_some((n, len / (n + 1)))
+        let n = self.units.means.len();
+        let len = self.coefficients.len();
+        (self.units.deviations.len() == n && len.is_multiple_of(n + 1))
+            .then_some((n, len / (n + 1)))
     }
 }

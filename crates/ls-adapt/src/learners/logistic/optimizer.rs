@@ -32,7 +32,8 @@ const DAMPING: f64 = 1e-10;
 /// The coefficients, and whether they are optimal.
 pub(super) fn minimize(loss: &Loss) -> (Vec<f64>, bool) {
     let mut origin = loss.start();
-    let (mut steps, mut round_steps) = (0, FIRST_ROUND_STEPS);
+    let mut steps = 0;
+    let mut round_steps = FIRST_ROUND_STEPS;
     while steps < MAX_STEPS {
         let round = Round::new(loss, origin);
         let lbfgs = LBFGS { max_iter: round_steps, g_atol: TOLERANCE, ..LBFGS::default() };
@@ -72,7 +73,9 @@ impl<'a> Round<'a> {
     fn new(loss: &'a Loss, origin: Vec<f64>) -> Self {
         let block = if loss.width() <= WIDEST_FULL_HESSIAN { loss.width() } else { 1 };
         let factor = |h: &mut [f64]| {
-            h.iter_mut().step_by(block + 1).for_each(|h| *h += DAMPING * (*h + DAMPING));
+            for h in h.iter_mut().step_by(block + 1) {
+                *h += DAMPING * (*h + DAMPING);
+            }
             Cholesky::new(h, block)
         };
         let factors = loss
@@ -85,11 +88,13 @@ impl<'a> Round<'a> {
 
     fn coefficients(&self, z: &[f64]) -> Vec<f64> {
         let mut step = z.to_vec();
-        step.chunks_exact_mut(self.block)
-            .zip(&self.factors)
-            .for_each(|(z, factor)| factor.solve_upper(z));
+        for (z, factor) in step.chunks_exact_mut(self.block).zip(&self.factors) {
+            factor.solve_upper(z);
+        }
         self.centre(&mut step);
-        step.iter_mut().zip(&self.origin).for_each(|(step, origin)| *step += origin);
+        for (step, origin) in step.iter_mut().zip(&self.origin) {
+            *step += origin;
+        }
         step
     }
 
@@ -98,10 +103,9 @@ impl<'a> Round<'a> {
         if last.0 != z {
             let (value, mut gradient) = self.loss.evaluate(&self.coefficients(z));
             self.centre(&mut gradient);
-            gradient
-                .chunks_exact_mut(self.block)
-                .zip(&self.factors)
-                .for_each(|(g, f)| f.solve_lower(g));
+            for (g, f) in gradient.chunks_exact_mut(self.block).zip(&self.factors) {
+                f.solve_lower(g);
+            }
             *last = (z.to_vec(), value, gradient);
         }
         read(last.1, &last.2)
@@ -114,7 +118,9 @@ impl<'a> Round<'a> {
         for column in 0..width {
             let mean =
                 values[column..].iter().step_by(width).sum::<f64>() / self.loss.n_classes() as f64;
-            values[column..].iter_mut().step_by(width).for_each(|value| *value -= mean);
+            for value in values[column..].iter_mut().step_by(width) {
+                *value -= mean;
+            }
         }
     }
 }

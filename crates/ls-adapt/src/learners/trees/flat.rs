@@ -36,7 +36,9 @@ impl Tree {
         for node in &mut tree.nodes {
             if let Node::Leaf(shares) = node {
                 let sum: f64 = shares.iter().map(|(_, share)| share).sum();
-                shares.iter_mut().for_each(|(_, share)| *share /= sum);
+                for (_, share) in shares.iter_mut() {
+                    *share /= sum;
+                }
                 shares.shrink_to_fit();
             }
         }

@@ -57,7 +57,8 @@ impl<'a> Grower<'a> {
         // smartcore counts the root as a level.
         let max_depth = max_depth.and_then(|depth| u16::try_from(depth.saturating_add(1)).ok());
 
-        let (features, n_rows) = (data.features().view(), data.n_rows());
+        let features = data.features().view();
+        let n_rows = data.n_rows();
         let varies = |&j: &usize| features.column(j).iter().any(|&value| value != features[(0, j)]);
         let mut columns: Vec<usize> = (0..features.ncols()).filter(varies).collect();
         if columns.is_empty() {
@@ -141,9 +142,11 @@ impl<'a> Grower<'a> {
                 None => (node.output, node.output),
             };
         }
-        let (mut kept, mut nodes) = (vec![0], Vec::new());
+        let mut kept = vec![0];
+        let mut nodes = Vec::new();
         while let Some(&index) = kept.get(nodes.len()) {
-            let (node, (low, high)) = (&grown[index], ranges[index]);
+            let node = &grown[index];
+            let (low, high) = ranges[index];
             nodes.push(match (node.true_child, node.false_child, node.split_value) {
                 (Some(below), Some(above), Some(threshold)) if high - low > TILT => {
                     kept.extend([below, above]);

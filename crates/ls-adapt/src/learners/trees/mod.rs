@@ -56,7 +56,8 @@ impl DecisionTree {
 
 impl Learner for DecisionTree {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        let (grower, n_classes) = (Grower::new(data, weights, self.limits)?, data.n_classes());
+        let grower = Grower::new(data, weights, self.limits)?;
+        let n_classes = data.n_classes();
         let one_per_class = n_classes > 2;
         let trees = try_map_indices(if one_per_class { n_classes } else { 1 }, |class| {
             grower.tree(&(0..n_classes).map(|k| f64::from(k == class)).collect::<Vec<_>>())
@@ -123,7 +124,8 @@ impl Learner for RandomForest {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         let is_valid = (1..=100_000).contains(&self.n_trees);
         check_setting("n_trees", self.n_trees as f64, is_valid, "from 1 to 100000")?;
-        let (grower, n_classes) = (Grower::new(data, weights, self.limits)?, data.n_classes());
+        let grower = Grower::new(data, weights, self.limits)?;
+        let n_classes = data.n_classes();
         // smartcore sorts every column on each call, so a few trees share a call, and so a code.
         let per_call = self.n_trees.div_ceil(FEWEST_CODES).min(TREES_PER_CALL);
         let calls = try_map_indices(self.n_trees.div_ceil(per_call), |call| {
@@ -174,7 +176,9 @@ impl Classifier for TreeModel {
                     all.copy_from_slice(own);
                 }
                 let sum: f64 = all.iter().sum();
-                all.iter_mut().for_each(|share| *share /= sum);
+                for share in all.iter_mut() {
+                    *share /= sum;
+                }
             }
             Ok(all)
         })

@@ -29,7 +29,8 @@ pub struct RunFolder {
 impl RunFolder {
     /// Opens the folder for this experiment, and refuses one that holds another's results.
     pub fn open(path: &Path, record: Vec<(String, String)>) -> Result<Self> {
-        let (name, settings_path) = (path.display().to_string(), path.join("settings.json"));
+        let name = path.display().to_string();
+        let settings_path = path.join("settings.json");
         let refuse = |problem: String| {
             Err(Failure::Data(format!(
                 "{name} {problem}; choose another --out, or remove the folder"

@@ -69,8 +69,8 @@ impl Eval {
         experiment.check().map_err(|error| Failure::Usage(error.to_string()))?;
 
         let folder = RunFolder::open(&self.out, experiment.record())?;
-        let (n_cells, finished) =
-            (experiment.n_cells(), folder.finished_cells(experiment.n_cells())?);
+        let n_cells = experiment.n_cells();
+        let finished = folder.finished_cells(experiment.n_cells())?;
         if !finished.is_empty() {
             terminal::note(
                 "note",
@@ -97,19 +97,17 @@ impl Eval {
         if self.export_batches {
             ls_io::write_table(batches, batch_table(&experiment))?;
         }
-        inputs
-            .warnings()
-            .into_iter()
-            .chain(results.warnings())
-            .for_each(|warning| terminal::note("warning", warning));
+        for warning in inputs.warnings().into_iter().chain(results.warnings()) {
+            terminal::note("warning", warning);
+        }
         self.print(&results)
     }
 
     fn experiment(&self, inputs: &mut Inputs, seed: Option<u64>) -> Result<Experiment> {
         let plan = match &self.experiment {
             Some(path) => {
-                let (input, folder) =
-                    (inputs.open(path)?, self.data_dir.as_deref().or(path.parent()));
+                let input = inputs.open(path)?;
+                let folder = self.data_dir.as_deref().or(path.parent());
                 Plan::read(input.name(), input.text()?, folder.unwrap_or(Path::new("")))?
             }
             None => Plan::default(),

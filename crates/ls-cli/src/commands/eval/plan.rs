@@ -104,7 +104,9 @@ impl Plan {
                 error.message()
             ))
         })?;
-        plan.data.iter_mut().for_each(|source| source.start_paths_at(folder));
+        for source in &mut plan.data {
+            source.start_paths_at(folder);
+        }
         plan.origin = (name.to_owned(), text);
         Ok(plan)
     }
@@ -143,10 +145,8 @@ impl Plan {
             self.batch_size,
             Protocol::batch_size,
         );
-        let (seed, takes_counts) = (
-            self.seed.unwrap_or(0),
-            self.classifiers.iter().any(|spec| needs_counts(spec.get_ref())),
-        );
+        let seed = self.seed.unwrap_or(0);
+        let takes_counts = self.classifiers.iter().any(|spec| needs_counts(spec.get_ref()));
         let mut experiment =
             Experiment::new(protocol).seed(seed).retrain(self.retrain).intervals(self.intervals);
         experiment = experiment.standardize(!self.no_standardize && !takes_counts);

@@ -43,9 +43,9 @@ impl Source {
 
     pub fn start_paths_at(&mut self, folder: &Path) {
         let paths = [&mut self.features, &mut self.scores, &mut self.labels].into_iter().flatten();
-        paths
-            .filter(|path| builtin::name_in(path).is_none())
-            .for_each(|path| *path = folder.join(&path));
+        for path in paths.filter(|path| builtin::name_in(path).is_none()) {
+            *path = folder.join(&path);
+        }
     }
 
     /// Reads the data set, with `options` for whatever its own table does not say.
@@ -67,7 +67,8 @@ impl Source {
         }
         let name = self.name.clone().unwrap_or_else(|| short_name(path));
         inputs.options = self.options(options.clone());
-        let (input, labels) = (inputs.open(path)?, inputs.open_optional(self.labels.as_deref())?);
+        let input = inputs.open(path)?;
+        let labels = inputs.open_optional(self.labels.as_deref())?;
         let data = if self.scores.is_some() {
             let LabelledScores { classes, posteriors, labels, is_hard, .. } =
                 LabelledScores::read(&input, labels.as_ref())?;

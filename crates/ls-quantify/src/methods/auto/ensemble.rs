@@ -42,7 +42,8 @@ pub(super) struct Ensemble {
 impl Ensemble {
     /// Also returns the holdout's likelihoods, with each row left out of the densities.
     pub(super) fn fit(holdout: &Holdout, support_per_class: usize) -> (Self, Vec<f64>) {
-        let (rows, labels) = (holdout.posteriors(), holdout.labels());
+        let rows = holdout.posteriors();
+        let labels = holdout.labels();
         let weights: Vec<f64> = labels
             .iter()
             .map(|&label| 1.0 / (holdout.counts()[label] * holdout.n_classes()) as f64)
@@ -111,24 +112,22 @@ impl Models {
         );
         for (densities, first) in self.densities.iter().zip((1..).step_by(LEVELS)) {
             if shares[first..first + LEVELS].iter().any(|&share| share > 0.0) {
-                densities
-                    .likelihoods::<LEVELS>(block)
-                    .iter()
-                    .zip(first..)
-                    .for_each(|(panel, model)| visit(model, panel));
+                for (panel, model) in densities.likelihoods::<LEVELS>(block).iter().zip(first..) {
+                    visit(model, panel);
+                }
             }
         }
     }
 
     fn blend(&self, rows: &Posteriors, left_out: &[Option<usize>], shares: &[f64]) -> Vec<f64> {
         map_blocks(rows, left_out, |block| {
-            let (mut sum, mut values) =
-                (Panel::zeros(block.rows.len() / self.n_classes, self.n_classes), Vec::new());
+            let mut sum = Panel::zeros(block.rows.len() / self.n_classes, self.n_classes);
+            let mut values = Vec::new();
             self.visit(block, shares, |model, panel| {
                 for (sums, column) in sum.columns_mut().zip(panel.columns()) {
-                    sums.iter_mut()
-                        .zip(column)
-                        .for_each(|(sum, value)| *sum += shares[model] * value);
+                    for (sum, value) in sums.iter_mut().zip(column) {
+                        *sum += shares[model] * value;
+                    }
                 }
             });
             sum.append_rows_to(&mut values);

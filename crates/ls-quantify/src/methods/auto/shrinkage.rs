@@ -50,10 +50,9 @@ pub(super) fn average(
     for (log_weight, estimate) in
         accounts.into_iter().filter(|account| account.0 - best >= NEGLIGIBLE.ln())
     {
-        point
-            .iter_mut()
-            .zip(estimate)
-            .for_each(|(sum, share)| *sum += (log_weight - best).exp() * share);
+        for (sum, share) in point.iter_mut().zip(estimate) {
+            *sum += (log_weight - best).exp() * share;
+        }
     }
     Solution { point, is_optimal: maximum.is_optimal && any_mix.is_optimal && few.is_optimal }
 }
@@ -62,7 +61,9 @@ pub(super) fn average(
 fn mean_posterior(f: &mut dyn Concave, q: &[f64]) -> (f64, Vec<f64>) {
     let mut mean = vec![0.0; q.len()];
     let value = f.evaluate(q, &mut mean);
-    mean.iter_mut().zip(q).for_each(|(gradient, share)| *gradient *= share);
+    for (gradient, share) in mean.iter_mut().zip(q) {
+        *gradient *= share;
+    }
     (value, mean)
 }
 
@@ -72,15 +73,19 @@ fn mean_posterior(f: &mut dyn Concave, q: &[f64]) -> (f64, Vec<f64>) {
 /// nearly a gamma variable, for which the approximation errs as Stirling's formula does; that
 /// error is added back.
 fn dirichlet(f: &mut dyn Concave, rows: f64, alpha: f64, near: &[f64]) -> (f64, Solution) {
-    let (n, pseudo_share) = (near.len(), alpha / rows);
+    let n = near.len();
+    let pseudo_share = alpha / rows;
     let start: Vec<f64> = near.iter().map(|share| share + pseudo_share).collect();
     let Solution { point: mut q, is_optimal } =
         maximize(&mut WithPseudoCounts { f, pseudo_share }, &start);
     let sum: f64 = q.iter().sum();
-    q.iter_mut().for_each(|share| *share /= sum);
+    for share in &mut q {
+        *share /= sum;
+    }
 
     let (value, point) = mean_posterior(f, &q);
-    let (mut curvature, mut factor) = (vec![0.0; n * n], Cholesky::default());
+    let mut curvature = vec![0.0; n * n];
+    let mut factor = Cholesky::default();
     f.add_curvature(&q, &(0..n).collect::<Vec<_>>(), &mut curvature);
     factor.factor(n, |i, j| {
         rows * q[i] * q[j] * curvature[i * n + j] + if i == j { alpha } else { 0.0 }
@@ -91,7 +96,8 @@ fn dirichlet(f: &mut dyn Concave, rows: f64, alpha: f64, near: &[f64]) -> (f64, 
         factor.solve_lower(&mut unit);
         1.0 / dot(&unit, &unit)
     };
-    let (k, total) = (n as f64, rows + n as f64 * alpha);
+    let k = n as f64;
+    let total = rows + n as f64 * alpha;
     let log_prior = ln_gamma(k * alpha) - k * ln_gamma(alpha)
         + alpha * q.iter().map(|share| share.ln()).sum::<f64>();
     let log_volume = 0.5 * ((k - 1.0) * TAU.ln() + total.ln() - factor.log_determinant());
@@ -116,17 +122,18 @@ impl Concave for WithPseudoCounts<'_> {
             return f64::NEG_INFINITY;
         }
         let value = self.f.evaluate(q, gradient);
-        gradient
-            .iter_mut()
-            .zip(q)
-            .for_each(|(gradient, share)| *gradient += self.pseudo_share / share);
+        for (gradient, share) in gradient.iter_mut().zip(q) {
+            *gradient += self.pseudo_share / share;
+        }
         value + self.pseudo_share * q.iter().map(|share| share.ln()).sum::<f64>()
     }
 
     fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut [f64]) {
         self.f.add_curvature(q, classes, out);
         let diagonal = out.iter_mut().step_by(classes.len() + 1);
-        diagonal.zip(classes).for_each(|(h, &k)| *h += self.pseudo_share / (q[k] * q[k]));
+        for (h, &k) in diagonal.zip(classes) {
+            *h += self.pseudo_share / (q[k] * q[k]);
+        }
     }
 }
 
