@@ -5,11 +5,13 @@ use std::sync::Arc;
 use ls_core::{Classes, Label, Posteriors, Prior, Weights};
 use ls_quantify::Estimate;
 
+use crate::adapted::AdaptedClassifier;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, check_setting};
 use crate::features::Features;
-use crate::learner::{Classifier, Learner, fit_unweighted, predict};
+use crate::learner::Learner;
 use crate::quantifier::{FeatureMethod, FeatureQuantifier};
+use crate::rescaling::Rescaling;
 
 /// How the weights reach the classifier. Neither way always wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,8 +21,9 @@ pub enum Strategy {
     /// classes that have become common.
     #[default]
     Retrain,
-    /// Train once without weights, and rescale the posteriors. It costs nothing per batch, but
-    /// trusts the posteriors to be calibrated.
+    /// Train once without weights, and rescale the posteriors. It costs nothing per batch. If the
+    /// quantifier calibrates the same classifier, its calibration comes first; otherwise the
+    /// posteriors are trusted as they are.
     Rescale,
 }
 
@@ -37,11 +40,19 @@ pub struct LabelShiftedClassifier {
 }
 
 impl LabelShiftedClassifier {
+    /// Small enough to change no common class, and large enough for a learner to see a rare one.
+    pub const DEFAULT_WEIGHT_EPSILON: f64 = 1e-4;
+
     /// An adapter that retrains, with a `weight_epsilon` of 10⁻⁴.
     pub fn new(learner: impl Learner + 'static, quantifier: impl FeatureMethod + 'static) -> Self {
         let learner = Arc::new(learner);
         let quantifier = Arc::new(quantifier);
-        Self { learner, quantifier, weight_epsilon: 1e-4, strategy: Strategy::default() }
+        Self {
+            learner,
+            quantifier,
+            weight_epsilon: Self::DEFAULT_WEIGHT_EPSILON,
+            strategy: Strategy::default(),
+        }
     }
 
     /// Sets the floor of the weights, which keeps every class in the loss. It must be above 0.
@@ -72,29 +83,36 @@ impl LabelShiftedClassifier {
 
     fn fit_with_classes<L>(&self, data: Dataset, classes: Classes<L>) -> Result<FittedAdapter<L>> {
         let weight_epsilon = self.weight_epsilon;
-        check_setting("weight_epsilon", weight_epsilon, weight_epsilon > 0.0, "above 0")?;
-        let (base, stated_prior) = match self.strategy {
-            Strategy::Retrain if self.learner.is_prefitted() => return Err(Error::CannotRetrain),
-            Strategy::Retrain => (Base::Retrain(Arc::clone(&self.learner)), None),
-            Strategy::Rescale => {
-                let classifier = fit_unweighted(&self.learner, &data)?;
-                let stated_prior = classifier.train_prior();
-                (Base::Rescale(classifier.into()), stated_prior)
-            }
-        };
+        Self::check_weight_epsilon(weight_epsilon)?;
+        self.learner.check_settings()?;
+        if self.strategy == Strategy::Retrain && self.learner.is_prefitted() {
+            return Err(Error::CannotRetrain);
+        }
         let quantifier = self.quantifier.fit(&data)?;
         if let Some(classes) = quantifier.classes() {
             data.check_classes("the quantifier", classes)?;
         }
-        let train_prior = stated_prior.unwrap_or_else(|| data.prior().clone());
-        Ok(FittedAdapter { base, quantifier, data, classes, train_prior, weight_epsilon })
+        let base = match self.strategy {
+            Strategy::Retrain => Base::Retrain(Arc::clone(&self.learner)),
+            Strategy::Rescale => Base::Rescale(Rescaling::fit(&self.learner, &data, &quantifier)?),
+        };
+        Ok(FittedAdapter { base, quantifier, data, classes, weight_epsilon })
+    }
+
+    /// Checks a floor for the weights, as fitting does.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`] unless it is finite and above 0.
+    pub fn check_weight_epsilon(weight_epsilon: f64) -> Result<()> {
+        check_setting("weight_epsilon", weight_epsilon, weight_epsilon > 0.0, "above 0")
     }
 }
 
 #[derive(Debug)]
 enum Base {
     Retrain(Arc<dyn Learner>),
-    Rescale(Arc<dyn Classifier>),
+    Rescale(Rescaling),
 }
 
 /// A fitted [`LabelShiftedClassifier`]. No call changes it, its learner or its quantifier.
@@ -104,7 +122,7 @@ pub struct FittedAdapter<L> {
     quantifier: Box<dyn FeatureQuantifier>,
     data: Dataset,
     classes: Classes<L>,
-    train_prior: Prior,
+
     weight_epsilon: f64,
 }
 
@@ -131,16 +149,17 @@ impl<L: Label> FittedAdapter<L> {
     pub fn adapt_to(&self, estimate: &Estimate) -> Result<AdaptedClassifier<L>> {
         let estimate = self.rebase(estimate)?;
         let weights = self.floor(estimate.weights())?;
-        let (classifier, strategy) = match &self.base {
-            Base::Retrain(learner) => {
-                (learner.fit(&self.data, &weights)?.into(), Strategy::Retrain)
-            }
-            Base::Rescale(classifier) => (Arc::clone(classifier), Strategy::Rescale),
+        let (classifier, corrector) = match &self.base {
+            Base::Retrain(learner) => (learner.fit(&self.data, &weights)?.into(), None),
+            Base::Rescale(rescaling) => (
+                Arc::clone(&rescaling.classifier),
+                Some(rescaling.corrector(&self.data, &weights)?),
+            ),
         };
         let estimate = estimate.with_warnings(classifier.warnings());
         Ok(AdaptedClassifier {
             classifier,
-            strategy,
+            corrector,
             classes: self.classes.clone(),
             estimate,
             weights,
@@ -169,65 +188,16 @@ impl<L: Label> FittedAdapter<L> {
     }
 
     fn rebase(&self, estimate: &Estimate) -> Result<Estimate> {
-        let weights = estimate.weights().rebase(estimate.source_prior(), &self.train_prior)?;
-        let rebased = Estimate::from_weights(self.train_prior.clone(), weights)?;
+        let train_prior: &Prior = match &self.base {
+            Base::Retrain(_) => self.data.prior(),
+            Base::Rescale(rescaling) => &rescaling.train_prior,
+        };
+        let weights = estimate.weights().rebase(estimate.source_prior(), train_prior)?;
+        let rebased = Estimate::from_weights(train_prior.clone(), weights)?;
         Ok(rebased.with_warnings(estimate.warnings().iter().cloned()))
     }
 
     fn floor(&self, weights: &Weights) -> ls_core::Result<Weights> {
         Weights::new(weights.iter().map(|weight| weight.max(self.weight_epsilon)))
-    }
-}
-
-/// A classifier that is adapted to one class mix. Predicting with it estimates and trains nothing.
-#[derive(Clone, Debug)]
-pub struct AdaptedClassifier<L> {
-    classifier: Arc<dyn Classifier>,
-    strategy: Strategy,
-    classes: Classes<L>,
-    estimate: Estimate,
-    weights: Weights,
-}
-
-impl<L: Label> AdaptedClassifier<L> {
-    /// The classes, in the order of the posteriors' columns.
-    pub fn classes(&self) -> &Classes<L> {
-        &self.classes
-    }
-
-    /// The estimate that it is adapted to, relative to the training prior, with any warnings
-    /// from estimating and from training.
-    pub fn estimate(&self) -> &Estimate {
-        &self.estimate
-    }
-
-    /// The class weights that it uses: the estimate's, after the floor.
-    pub fn weights(&self) -> &Weights {
-        &self.weights
-    }
-
-    /// The probabilities of each row under the target prior.
-    pub fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
-        let mut posteriors = predict(&self.classifier, x, self.classes.n_classes())?;
-        if self.strategy == Strategy::Rescale {
-            posteriors.reweight_in_place(&self.weights)?;
-        }
-        Ok(posteriors)
-    }
-
-    /// Freezes it, to be saved. Its learner must be a built-in one.
-    #[cfg(feature = "serde")]
-    pub fn to_model(&self) -> Result<crate::Model> {
-        crate::Model::rescaled(
-            &self.classifier,
-            &self.classes,
-            (self.strategy == Strategy::Rescale).then_some(&self.weights),
-        )
-    }
-
-    /// The most probable label of each row.
-    pub fn predict(&self, x: &Features<'_>) -> Result<Vec<L>> {
-        let predicted = self.predict_proba(x)?.predicted();
-        Ok(predicted.into_iter().map(|class| self.classes.labels()[class].clone()).collect())
     }
 }

@@ -1,4 +1,5 @@
 use ls_core::ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use ls_kernels::matrix;
 
 use crate::error::{Error, Result, check_count};
 
@@ -106,10 +107,4 @@ impl<'a> Features<'a> {
         let column = index % self.n_features();
         Err(Error::FeatureValue { row, column, value: self.as_slice()[index], expected })
     }
-}
-
-/// A matrix from values that are given row by row.
-pub(crate) fn matrix(values: Vec<f64>, width: usize) -> Array2<f64> {
-    Array2::from_shape_vec((values.len() / width, width), values)
-        .expect("the values are whole rows")
 }

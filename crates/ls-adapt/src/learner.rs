@@ -1,5 +1,6 @@
 //! The traits that users implement for models of their own.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior, Weights};
@@ -8,7 +9,7 @@ use ls_quantify::{Prefitted, Warning};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, check_count};
 use crate::features::Features;
-use crate::learners::Parameters;
+use crate::parameters::Parameters;
 
 /// The settings of a way to train a classifier with class weights.
 pub trait Learner: Send + Sync {
@@ -22,6 +23,36 @@ pub trait Learner: Send + Sync {
     fn is_prefitted(&self) -> bool {
         false
     }
+
+    /// Class weights that it multiplies into every fit, such as the costs of errors. They are part
+    /// of the prior that it trains under, and an adapter keeps them in the classifier that it gives.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`] if they are for other classes than those of `data`.
+    fn own_weights(&self, data: &Dataset) -> Result<Weights> {
+        Ok(Weights::ones(data.n_classes())?)
+    }
+
+    /// Whether its features must stay in their own units, as counts must.
+    fn needs_raw_features(&self) -> bool {
+        false
+    }
+
+    /// Checks its settings, with no data.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`] for one that is out of range.
+    fn check_settings(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Text that differs whenever its settings do, by which an experiment refuses to resume with
+    /// others. The default, the name of its type, suits a learner with no settings.
+    fn definition(&self) -> String {
+        std::any::type_name::<Self>().to_owned()
+    }
 }
 
 /// A trained model that gives probabilities.
@@ -34,8 +65,8 @@ pub trait Classifier: Send + Sync {
         Vec::new()
     }
 
-    /// The prior that a model was trained under elsewhere, if it knows. Without one, the label
-    /// frequency of the data at hand is assumed.
+    /// The prior that its probabilities are for, if it knows: that of its training rows, after any
+    /// class weights. Without one, the label frequency of the data at hand is assumed.
     fn train_prior(&self) -> Option<Prior> {
         None
     }
@@ -57,6 +88,12 @@ impl<C: Classifier + 'static> Learner for Prefitted<C> {
     fn is_prefitted(&self) -> bool {
         true
     }
+
+    fn definition(&self) -> String {
+        let fingerprint =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one(self.shared().parameters());
+        format!("{} {fingerprint:x}", std::any::type_name::<C>())
+    }
 }
 
 macro_rules! forward_through {
@@ -67,6 +104,18 @@ macro_rules! forward_through {
             }
             fn is_prefitted(&self) -> bool {
                 (**self).is_prefitted()
+            }
+            fn own_weights(&self, data: &Dataset) -> Result<Weights> {
+                (**self).own_weights(data)
+            }
+            fn needs_raw_features(&self) -> bool {
+                (**self).needs_raw_features()
+            }
+            fn check_settings(&self) -> Result<()> {
+                (**self).check_settings()
+            }
+            fn definition(&self) -> String {
+                (**self).definition()
             }
         }
 
@@ -87,6 +136,53 @@ macro_rules! forward_through {
     )*};
 }
 forward_through!(Box, Arc);
+
+/// A built-in classifier, which knows the prior that these data and weights make.
+pub(crate) fn trained_under(
+    classifier: impl Classifier + 'static,
+    data: &Dataset,
+    weights: &Weights,
+) -> Result<Box<dyn Classifier>> {
+    Ok(Box::new(WithPrior { classifier, prior: weights.target_prior(data.prior())? }))
+}
+
+struct WithPrior<C> {
+    classifier: C,
+    prior: Prior,
+}
+
+impl<C: Classifier> Classifier for WithPrior<C> {
+    fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+        self.classifier.predict_proba(x)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.classifier.warnings()
+    }
+
+    fn train_prior(&self) -> Option<Prior> {
+        Some(self.prior.clone())
+    }
+
+    fn parameters(&self) -> Option<Parameters> {
+        self.classifier.parameters()
+    }
+}
+
+/// The prior of a classifier that `learner` gave for `data`: the one that it states, or else that
+/// of the data after the learner's own weights. One from elsewhere may have none.
+pub(crate) fn train_prior(
+    learner: &dyn Learner,
+    classifier: &dyn Classifier,
+    data: &Dataset,
+) -> Result<Option<Prior>> {
+    match classifier.train_prior() {
+        None if !learner.is_prefitted() => {
+            Ok(Some(learner.own_weights(data)?.target_prior(data.prior())?))
+        }
+        stated => Ok(stated),
+    }
+}
 
 /// Trains with a weight of 1 for each class.
 pub(crate) fn fit_unweighted(learner: &dyn Learner, data: &Dataset) -> Result<Box<dyn Classifier>> {

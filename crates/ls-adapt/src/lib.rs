@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod adapted;
 mod adapter;
 mod dataset;
 mod error;
@@ -9,27 +10,32 @@ mod learner;
 mod learners;
 #[cfg(feature = "serde")]
 mod model;
+mod parameters;
+mod partial;
 mod preprocessing;
 mod quantifier;
 pub mod registry;
+mod rescaling;
 mod standardizer;
 mod validation;
 
-pub use adapter::{AdaptedClassifier, FittedAdapter, LabelShiftedClassifier, Strategy};
+pub use adapted::AdaptedClassifier;
+pub use adapter::{FittedAdapter, LabelShiftedClassifier, Strategy};
 pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use features::Features;
 pub use frame::Frame;
 pub use learner::{Classifier, Learner};
 pub use learners::{
-    ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, Parameters,
-    RandomForest, Resampled,
+    ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest,
+    Resampled,
 };
 pub use ls_core::{Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use ls_quantify as quantify;
 pub use ls_quantify::Prefitted;
 #[cfg(feature = "serde")]
 pub use model::Model;
+pub use parameters::Parameters;
 pub use preprocessing::{Preprocessing, Preprocessor, Repairs};
 pub use quantifier::{
     ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,

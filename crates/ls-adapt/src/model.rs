@@ -1,16 +1,21 @@
 //! A trained classifier as it is saved. `docs/files.md` describes the format.
 
-use ls_core::{Classes, Label, Posteriors, Weights};
+use ls_core::{Classes, Label, Posteriors, Prior, Weights};
+use ls_quantify::Corrector;
+use ls_quantify::internal::{State, seal, unseal};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::features::Features;
 use crate::learner::{Classifier, predict};
-use crate::learners::{Parameters, Trained};
+use crate::learners::Trained;
 use crate::preprocessing::{Preprocessor, Steps};
 
 const KIND: &str = "model";
-const VERSION: u32 = 1;
+
+/// Version 2 adds a calibration. A model with none is still written as version 1.
+const UNCALIBRATED: u32 = 1;
+const CALIBRATED: u32 = 2;
 
 /// A built-in classifier with its class names and any preprocessing, frozen so that it can be
 /// saved. A loaded model predicts the same, to the bit.
@@ -31,7 +36,8 @@ pub struct Model {
     classes: Classes<String>,
     preprocessor: Option<Preprocessor>,
     classifier: Box<dyn Classifier>,
-    rescaling: Option<Weights>,
+    corrector: Option<Corrector>,
+    train_prior: Option<Prior>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -41,27 +47,34 @@ struct Stored {
     classifier: Trained,
     /// The weights of the rescale strategy.
     rescaling: Option<Vec<f64>>,
+    /// The calibration that comes before those weights.
+    calibration: Option<State>,
+    /// The prior that its probabilities are for.
+    train_prior: Option<Vec<f64>>,
 }
 
 impl Model {
     /// Freezes a built-in classifier. For an adapted one, see
     /// [`AdaptedClassifier::to_model`](crate::AdaptedClassifier::to_model).
     pub fn new<L: Label>(classifier: &dyn Classifier, classes: &Classes<L>) -> Result<Self> {
-        Self::rescaled(classifier, classes, None)
+        let parameters = classifier.parameters().ok_or(Error::CannotSave)?;
+        Self::checked(Stored {
+            classes: classes.labels().iter().map(ToString::to_string).collect(),
+            preprocessor: None,
+            classifier: serde_json::from_str(&parameters.0).map_err(|_| Error::CannotSave)?,
+            rescaling: None,
+            calibration: None,
+            train_prior: classifier.train_prior().map(|prior| prior.to_vec()),
+        })
     }
 
-    pub(crate) fn rescaled<L: Label>(
-        classifier: &dyn Classifier,
-        classes: &Classes<L>,
-        weights: Option<&Weights>,
-    ) -> Result<Self> {
-        let Parameters(classifier) = classifier.parameters().ok_or(Error::CannotSave)?;
-        let classes = classes.labels().iter().map(ToString::to_string).collect();
+    /// Adds a correction, after which its probabilities are for `prior`.
+    pub(crate) fn with_corrector(self, corrector: &Corrector, prior: &Prior) -> Result<Self> {
         Self::checked(Stored {
-            classes,
-            preprocessor: None,
-            classifier,
-            rescaling: weights.map(|weights| weights.to_vec()),
+            rescaling: Some(corrector.weights().to_vec()),
+            calibration: corrector.calibration_state()?,
+            train_prior: Some(prior.to_vec()),
+            ..self.stored
         })
     }
 
@@ -72,7 +85,15 @@ impl Model {
 
     fn checked(stored: Stored) -> Result<Self> {
         let classes = Classes::new(stored.classes.clone())?;
-        let rescaling = stored.rescaling.clone().map(Weights::new).transpose()?;
+        let mut corrector = None;
+        if let Some(weights) = &stored.rescaling {
+            let plain = Corrector::from_weights(&classes, Weights::new(weights.clone())?)?;
+            corrector = Some(match &stored.calibration {
+                Some(state) => plain.with_calibration_state(state)?,
+                None => plain,
+            });
+        }
+        let train_prior = stored.train_prior.clone().map(Prior::new).transpose()?;
         let preprocessor = stored.preprocessor.clone().map(Preprocessor::new);
         let fits = |(n_features, n_classes): (usize, usize)| {
             let is_fed =
@@ -87,7 +108,8 @@ impl Model {
             stored,
             classes,
             preprocessor,
-            rescaling,
+            corrector,
+            train_prior,
         })
     }
 
@@ -103,16 +125,13 @@ impl Model {
 
     /// The bytes to save.
     pub fn to_bytes(&self) -> Vec<u8> {
-        ls_kernels::seal(
-            KIND,
-            VERSION,
-            &serde_json::to_vec(&self.stored).expect("plain data serialises"),
-        )
+        let version = if self.stored.calibration.is_some() { CALIBRATED } else { UNCALIBRATED };
+        seal(KIND, version, &serde_json::to_vec(&self.stored).expect("plain data serialises"))
     }
 
-    /// Loads saved bytes. Damaged ones, and those of a newer format, are an error.
+    /// Loads saved bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let content = ls_kernels::unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
+        let (_, content) = unseal(KIND, CALIBRATED, bytes).map_err(Error::Stored)?;
         Self::checked(
             serde_json::from_slice(content)
                 .map_err(|error| Error::Stored(format!("the {KIND} is damaged: {error}")))?,
@@ -122,9 +141,15 @@ impl Model {
 
 impl Classifier for Model {
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
-        let mut posteriors = predict(&self.classifier, x, self.classes.n_classes())?;
-        self.rescaling.iter().try_for_each(|weights| posteriors.reweight_in_place(weights))?;
-        Ok(posteriors)
+        let posteriors = predict(&self.classifier, x, self.classes.n_classes())?;
+        match &self.corrector {
+            Some(corrector) => Ok(corrector.correct(&posteriors)?),
+            None => Ok(posteriors),
+        }
+    }
+
+    fn train_prior(&self) -> Option<Prior> {
+        self.train_prior.clone()
     }
 }
 
@@ -132,7 +157,7 @@ impl std::fmt::Debug for Model {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Model")
             .field("classes", &self.classes)
-            .field("rescaling", &self.rescaling)
+            .field("rescaling", &self.stored.rescaling)
             .finish_non_exhaustive()
     }
 }

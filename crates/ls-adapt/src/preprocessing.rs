@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use ls_kernels::matrix;
 use ls_quantify::{Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::features::{Features, matrix};
+use crate::features::Features;
 use crate::frame::{Frame, Values};
 use crate::standardizer::Standardizer;
+
+/// A warning names this many columns, so that it fits a few lines.
+const NAMED_COLUMNS: usize = 10;
 
 /// Fewer rows than this are all different by chance.
 const FEWEST_IDENTIFIER_ROWS: usize = 20;
@@ -233,7 +237,7 @@ impl Repairs {
             let total: usize = tally.values().sum();
             let mut columns: Vec<String> = tally
                 .iter()
-                .take(10)
+                .take(NAMED_COLUMNS)
                 .map(|(name, count)| format!("{count} in column '{name}'"))
                 .collect();
             columns.extend((tally.len() > columns.len()).then(|| "and others".to_owned()));

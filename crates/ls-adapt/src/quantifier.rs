@@ -28,6 +28,12 @@ pub trait FeatureQuantifier: Send + Sync {
     fn classes(&self) -> Option<&Classes<String>> {
         None
     }
+
+    /// Its classifier and the quantifier of that one's posteriors, if it is such a pair. An adapter
+    /// that rescales the same classifier then calibrates it as the quantifier does.
+    fn as_pair(&self) -> Option<&FittedClassifierQuantifier> {
+        None
+    }
 }
 
 /// A learner, a method that is fitted on its holdout, and the way to get that holdout.
@@ -64,6 +70,8 @@ impl ClassifierQuantifier {
     }
 
     fn fit_dataset(&self, data: &Dataset) -> Result<FittedClassifierQuantifier> {
+        self.method.check_settings()?;
+        self.method.requirements().check_classes(data.n_classes())?;
         let validated = self.validation.run(&self.learner, data)?;
         Ok(FittedClassifierQuantifier {
             classifier: Arc::clone(validated.classifier()),
@@ -84,7 +92,7 @@ impl FeatureMethod for ClassifierQuantifier {
 #[derive(Clone, Debug)]
 pub struct FittedClassifierQuantifier {
     classifier: Arc<dyn Classifier>,
-    quantifier: Arc<dyn Quantifier>,
+    pub(crate) quantifier: Arc<dyn Quantifier>,
     classes: Option<Classes<String>>,
     warnings: Vec<Warning>,
 }
@@ -143,6 +151,10 @@ impl FeatureQuantifier for FittedClassifierQuantifier {
     fn classes(&self) -> Option<&Classes<String>> {
         self.classes.as_ref()
     }
+
+    fn as_pair(&self) -> Option<&FittedClassifierQuantifier> {
+        Some(self)
+    }
 }
 
 impl<Q: FeatureQuantifier + 'static> FeatureMethod for Prefitted<Q> {
@@ -165,6 +177,9 @@ macro_rules! forward_through {
             }
             fn classes(&self) -> Option<&Classes<String>> {
                 (**self).classes()
+            }
+            fn as_pair(&self) -> Option<&FittedClassifierQuantifier> {
+                (**self).as_pair()
             }
         }
     )*};

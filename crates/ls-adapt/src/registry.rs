@@ -11,7 +11,7 @@
 //! | `multinomial-nb` | `alpha` |
 //! | `knn` | `k` |
 
-use ls_kernels::Spec;
+use ls_quantify::internal::Spec;
 
 use crate::error::{Error, Result};
 use crate::learner::Learner;
@@ -53,18 +53,25 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 /// The learner that a name, with any settings, stands for. A random one gets this seed.
+///
+/// # Errors
+///
+/// [`Error::Spec`] for an unknown name or setting, and [`Error::Setting`] for one out of range.
 pub fn learner(spec: &str, seed: u64) -> Result<Box<dyn Learner>> {
-    let build = || {
-        let mut spec = Spec::parse(spec)?;
-        let known = LEARNERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(spec.name()));
-        let unknown = || {
-            format!(
-                "there is no such classifier; the classifiers are {}",
-                names().collect::<Vec<_>>().join(", ")
-            )
-        };
-        let learner = known.ok_or_else(unknown)?.1(&mut spec, seed)?;
-        spec.finish().map(|()| learner)
+    let learner =
+        build(spec, seed).map_err(|problem| Error::Spec { spec: spec.to_owned(), problem })?;
+    learner.check_settings()?;
+    Ok(learner)
+}
+
+fn build(text: &str, seed: u64) -> Built {
+    let mut spec = Spec::parse(text)?;
+    let Some((_, build)) = LEARNERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(spec.name()))
+    else {
+        let names = names().collect::<Vec<_>>().join(", ");
+        return Err(format!("there is no such classifier; the classifiers are {names}"));
     };
-    build().map_err(|problem| Error::Spec { spec: spec.to_owned(), problem })
+    let learner = build(&mut spec, seed)?;
+    spec.finish()?;
+    Ok(learner)
 }

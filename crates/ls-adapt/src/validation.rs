@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use ls_core::{Classes, Posteriors};
-use ls_kernels::try_map_indices;
+use ls_core::Posteriors;
+use ls_kernels::{matrix, try_map_indices};
 use ls_quantify::{Holdout, Warning, WarningKind};
 use rand::seq::SliceRandom;
 
 use crate::dataset::Dataset;
-use crate::error::{Result, check_setting};
-use crate::features::{Features, matrix};
-use crate::learner::{Classifier, Learner, fit_unweighted, predict};
+use crate::error::{Error, Result, check_setting};
+use crate::learner::{Classifier, Learner, fit_unweighted, predict, train_prior};
+use crate::partial::fit_rows;
 
 /// Where the holdout comes from. The default is 5 folds.
 ///
@@ -61,19 +61,19 @@ impl Validation {
 
     /// Trains a classifier and gets its holdout, on which any number of methods can be fitted.
     pub fn run(&self, learner: &dyn Learner, data: &Dataset) -> Result<Validated> {
-        match &self.scheme {
+        let mut validated = match &self.scheme {
             Scheme::Set(set) => {
                 data.check_classes("the validation set", set.classes())?;
-                let mut validated = Validated::on(fit_unweighted(learner, data)?, set)?;
-                if !learner.is_prefitted() {
-                    validated.holdout = validated.holdout.with_train_prior(data.prior().clone())?;
-                }
-                Ok(validated)
+                Validated::on(fit_unweighted(learner, data)?, set)?
             }
-            _ if learner.is_prefitted() => Validated::on(fit_unweighted(learner, data)?, data),
-            Scheme::Folds(folds) => self.cross_validate(learner, data, *folds),
-            Scheme::Fraction(fraction) => self.hold_out(learner, data, *fraction),
+            _ if learner.is_prefitted() => Validated::on(fit_unweighted(learner, data)?, data)?,
+            Scheme::Folds(folds) => self.cross_validate(learner, data, *folds)?,
+            Scheme::Fraction(fraction) => self.hold_out(learner, data, *fraction)?,
+        };
+        if let Some(prior) = train_prior(learner, &validated.classifier, data)? {
+            validated.holdout = validated.holdout.with_train_prior(prior)?;
         }
+        Ok(validated)
     }
 
     fn shuffled_classes(&self, data: &Dataset) -> Vec<Vec<usize>> {
@@ -114,7 +114,7 @@ impl Validation {
             }
             let posteriors =
                 predict(&classifier, &data.features().select(&test)?, data.n_classes())?;
-            Ok::<_, crate::Error>((classifier.warnings(), Job::Fold(test, posteriors)))
+            Ok::<_, Error>((classifier.warnings(), Job::Fold(test, posteriors)))
         })?;
 
         let n_classes = data.n_classes();
@@ -180,10 +180,7 @@ pub struct Validated {
 impl Validated {
     fn on(classifier: Box<dyn Classifier>, rows: &Dataset) -> Result<Self> {
         let posteriors = predict(&classifier, rows.features(), rows.n_classes())?;
-        let mut holdout = Holdout::from_indices(posteriors, rows.classes(), rows.labels())?;
-        if let Some(train_prior) = classifier.train_prior() {
-            holdout = holdout.with_train_prior(train_prior)?;
-        }
+        let holdout = Holdout::from_indices(posteriors, rows.classes(), rows.labels())?;
         Ok(Self { warnings: classifier.warnings(), classifier: classifier.into(), holdout })
     }
 
@@ -200,56 +197,5 @@ impl Validated {
     /// Trouble from the split or from training.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
-    }
-}
-
-/// Trains on some rows. A class that they lack keeps its column, with a probability of 0.
-fn fit_rows(learner: &dyn Learner, data: &Dataset, rows: &[usize]) -> Result<Box<dyn Classifier>> {
-    let features = data.features().select(rows)?;
-    let n_classes = data.n_classes();
-    let labels: Vec<usize> = rows.iter().map(|&row| data.labels()[row]).collect();
-    if labels.iter().all(|&label| label == labels[0]) {
-        return Ok(Box::new(Widened { inner: None, columns: vec![labels[0]], n_classes }));
-    }
-    let present = Classes::from_labels(&labels)?;
-    let names =
-        Classes::new(present.labels().iter().map(|&class| &data.classes().labels()[class]))?;
-    let inner = fit_unweighted(
-        learner,
-        &Dataset::from_indices(features, &names, &present.encode(&labels)?)?,
-    )?;
-    if present.n_classes() == n_classes {
-        return Ok(inner);
-    }
-    Ok(Box::new(Widened { inner: Some(inner), columns: present.labels().to_vec(), n_classes }))
-}
-
-/// A classifier of some classes, with a column for each of all of them.
-struct Widened {
-    /// `None` where there was only one class to learn.
-    inner: Option<Box<dyn Classifier>>,
-    columns: Vec<usize>,
-    n_classes: usize,
-}
-
-impl Classifier for Widened {
-    fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
-        let narrow = match &self.inner {
-            Some(inner) => predict(inner, x, self.columns.len())?.as_slice().to_vec(),
-            None => vec![1.0; x.n_rows()],
-        };
-        let mut wide = vec![0.0; x.n_rows() * self.n_classes];
-        for (wide, narrow) in
-            wide.chunks_exact_mut(self.n_classes).zip(narrow.chunks(self.columns.len()))
-        {
-            for (&column, &value) in self.columns.iter().zip(narrow) {
-                wide[column] = value;
-            }
-        }
-        Ok(Posteriors::new(matrix(wide, self.n_classes))?)
-    }
-
-    fn warnings(&self) -> Vec<Warning> {
-        self.inner.iter().flat_map(Classifier::warnings).collect()
     }
 }

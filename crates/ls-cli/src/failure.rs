@@ -1,9 +1,6 @@
 //! How a command ends when it cannot finish.
 
 use std::fmt::Display;
-use std::process::ExitCode;
-
-use crate::terminal;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -15,18 +12,6 @@ pub enum Failure {
     Usage(String),
     /// The reader of standard output has gone, which is no error.
     ClosedPipe,
-}
-
-impl Failure {
-    pub fn exit(self) -> ExitCode {
-        let (message, status) = match self {
-            Self::Data(message) => (message, 1),
-            Self::Usage(message) => (message, 2),
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-        };
-        terminal::note("error", message);
-        ExitCode::from(status)
-    }
 }
 
 impl<E: std::error::Error + 'static> From<E> for Failure {

@@ -1,10 +1,10 @@
 //! The passes of `adapt` and `predict` over a file of target features.
 
-use ls_adapt::{Features, Preprocessor, Repairs};
-use ls_io::{FeatureReader, Input, Side};
+use ls_adapt::{Features, Frame, Preprocessor, Repairs};
+use ls_io::{Column, FeatureReader, Input, Side};
 
-use crate::failure::{Result, about};
-use crate::files::{frame, stream};
+use crate::chunks::stream;
+use crate::failure::{Failure, Result, about};
 
 /// Reads a table of features chunk by chunk, and returns what had to be made up in it.
 pub fn for_each_chunk(
@@ -28,4 +28,13 @@ pub fn for_each_chunk(
         visit(&x.map_err(located)?, &side)
     })?;
     Ok(repairs)
+}
+
+pub fn frame(columns: impl IntoIterator<Item = (String, Column)>) -> Result<Frame> {
+    let add = |frame: Frame, (name, column): (String, Column)| match column {
+        Column::Numbers(values) => Ok(frame.numbers(&name, values)?),
+        Column::Text(values) => Ok(frame.text(&name, values)?),
+        _ => Err(Failure::Data(format!("column '{name}' holds neither numbers nor text"))),
+    };
+    columns.into_iter().try_fold(Frame::new(), add)
 }

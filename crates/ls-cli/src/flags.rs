@@ -1,12 +1,7 @@
 //! Flags that several commands share.
 
-use std::str::FromStr;
-
 use clap::Args;
-use ls_core::{Classes, Prior};
-use ls_io::{Decimal, Options};
-
-use crate::failure::{Failure, Result, about};
+use ls_io::{Decimal, Options, Setting};
 
 /// What a file does not say about itself.
 #[derive(Args, Clone, Debug, Default)]
@@ -65,6 +60,7 @@ impl FileFlags {
         options.decimal = self.decimal;
         options.header = (self.header || self.no_header).then_some(self.header);
         options.sheet.clone_from(&self.sheet);
+        options.setting_names = Some(flag_for);
         options
     }
 }
@@ -94,6 +90,48 @@ impl ScoreFlags {
     }
 }
 
+/// The target's columns that say how much each row counts.
+#[derive(Args, Clone, Debug, Default)]
+pub struct WeightFlags {
+    /// A column of the target: each row stands for that many identical rows
+    #[arg(long, value_name = "COLUMN", requires = "target")]
+    count: Option<String>,
+
+    /// A column of the target with sampling weights: the estimate is for the weighted population
+    #[arg(long, value_name = "COLUMN", requires = "target")]
+    weight: Option<String>,
+}
+
+impl WeightFlags {
+    pub fn add_to(&self, options: &mut Options) {
+        options.count.clone_from(&self.count);
+        options.weight.clone_from(&self.weight);
+    }
+}
+
+/// The flag that a reader's advice names.
+pub fn flag_for(setting: Setting) -> &'static str {
+    match setting {
+        Setting::Encoding => "--encoding",
+        Setting::Separator => "--separator",
+        Setting::Decimal => "--decimal",
+        Setting::NoHeader => "--no-header",
+        Setting::Sheet => "--sheet",
+        Setting::Label => "--label",
+        Setting::Ignore => "--ignore",
+        Setting::Categorical => "--categorical",
+        Setting::Classes => "--classes",
+        Setting::Positive => "--positive",
+        Setting::Logits => "--logits",
+        Setting::CaseSensitive => "--case-sensitive",
+        Setting::Count => "--count",
+        Setting::Weight => "--weight",
+        Setting::LabelFile => "--holdout-labels",
+        Setting::Group => "--by",
+        _ => setting.name(),
+    }
+}
+
 fn separator(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
@@ -108,82 +146,5 @@ fn decimal(text: &str) -> Result<Decimal, &'static str> {
         "point" | "." => Ok(Decimal::Point),
         "comma" | "," => Ok(Decimal::Comma),
         _ => Err("give `point` or `comma`"),
-    }
-}
-
-/// Probabilities as typed: `0.25`, `0.75,0.25` or `cat=0.75,dog=0.25`.
-#[derive(Clone, Debug)]
-pub struct Shares {
-    /// Empty, or one for each value.
-    pub names: Vec<String>,
-    pub values: Vec<f64>,
-}
-
-impl FromStr for Shares {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let mut names = Vec::new();
-        let mut values = Vec::new();
-        for item in text.trim().trim_start_matches('[').trim_end_matches(']').split(',') {
-            let (name, value) =
-                item.rsplit_once('=').map_or((None, item), |(name, value)| (Some(name), value));
-            names.extend(name.map(|name| name.trim().to_owned()));
-            values.push(value.trim().parse().map_err(|_| format!("'{value}' is not a number"))?);
-        }
-        if !names.is_empty() && (names.len() != values.len() || names.len() < 2) {
-            return Err("name every class, or none".to_owned());
-        }
-        Ok(Self { names, values })
-    }
-}
-
-impl Shares {
-    pub fn n_classes(&self) -> usize {
-        self.values.len().max(2)
-    }
-
-    /// The values in the order of `classes`.
-    pub fn ordered(&self, classes: &Classes<String>, flag: &str) -> Result<Vec<f64>> {
-        let mismatch = |problem: String| {
-            Failure::Data(format!(
-                "{flag} {problem}, but the classes are {}",
-                classes.labels().join(", ")
-            ))
-        };
-        if self.n_classes() != classes.n_classes() {
-            return Err(mismatch(format!("is for {} classes", self.n_classes())));
-        }
-        if self.names.is_empty() {
-            return Ok(self.values.clone());
-        }
-        let value = |class: &String| match self.names.iter().position(|name| name == class) {
-            Some(position) => Ok(self.values[position]),
-            None => Err(mismatch(format!("does not name '{class}'"))),
-        };
-        classes.labels().iter().map(value).collect()
-    }
-
-    /// The prior for `classes`. One number is the share of the class at `positive`.
-    pub fn prior(
-        &self,
-        classes: &Classes<String>,
-        positive: Option<usize>,
-        flag: &str,
-    ) -> Result<Prior> {
-        let prior = match (&self.ordered(classes, flag)?[..], positive) {
-            (&[share], Some(1)) => Prior::binary(share),
-            (&[share], Some(_)) => {
-                Prior::binary(share).and_then(|prior| Prior::new([prior[1], prior[0]]))
-            }
-            ([_], None) => {
-                let classes = classes.labels().join(" or ");
-                return Err(Failure::Data(format!(
-                    "{flag}: say with --positive whether it is the share of {classes}"
-                )));
-            }
-            (shares, _) => Prior::new(shares.iter().copied()),
-        };
-        prior.map_err(about(flag))
     }
 }

@@ -1,15 +1,17 @@
 //! The `labelshift` command: arguments, files and printing. The mathematics is in the libraries.
 
-mod analysis;
 mod builtin;
+mod chunks;
 mod commands;
 mod failure;
 mod feature_target;
-mod files;
 mod flags;
+mod inputs;
+mod outputs;
 mod report;
-mod score_target;
-mod scoring;
+mod saved;
+mod shares;
+mod target;
 mod terminal;
 
 use std::num::NonZeroUsize;
@@ -18,6 +20,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use failure::{Failure, Result};
+
+/// More threads than any machine has cores would only use up memory.
+const MAX_THREADS: usize = 1024;
 
 /// Estimates how the class mix has changed since training, and corrects a classifier for it.
 #[derive(Parser)]
@@ -47,7 +52,9 @@ enum Command {
 
 fn run(cli: &Cli) -> Result<()> {
     if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build_global()?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.get().min(MAX_THREADS))
+            .build_global()?;
     }
     match &cli.command {
         Command::Demo(demo) => demo.run(cli.seed.unwrap_or(0)),
@@ -60,5 +67,11 @@ fn run(cli: &Cli) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    run(&Cli::parse()).map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+    let (message, status) = match run(&Cli::parse()) {
+        Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Err(Failure::Data(message)) => (message, 1),
+        Err(Failure::Usage(message)) => (message, 2),
+    };
+    terminal::note("error", message);
+    ExitCode::from(status)
 }

@@ -3,6 +3,7 @@
 mod classes;
 mod correction;
 mod error;
+mod matching;
 mod posteriors;
 mod prior;
 mod probability;
@@ -11,6 +12,7 @@ mod weights;
 pub use classes::{ClassId, Classes, Label};
 pub use correction::{Correction, PartialCorrection};
 pub use error::{Error, Lookalike, Result};
+pub use matching::LabelMatcher;
 pub use ndarray;
 pub use posteriors::Posteriors;
 pub use prior::Prior;

@@ -5,6 +5,7 @@ use ls_kernels::Rng;
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 
+use crate::error::{Error, Result};
 use crate::protocol::Protocol;
 
 /// A protocol's batches for one pool. Each is made when it is asked for, from its own random
@@ -42,8 +43,19 @@ impl Batch {
     }
 }
 
+impl Protocol {
+    /// The batches of a pool whose rows have these class indices.
+    pub fn draw(&self, labels: &[usize], n_classes: usize) -> Result<Batches> {
+        let pool_prior = Prior::from_labels(labels, n_classes)?;
+        if let Some(class) = pool_prior.iter().position(|&share| share == 0.0) {
+            return Err(Error::EmptyClass { class });
+        }
+        Ok(Batches::new(self.clone(), labels, pool_prior, self.n_batches(n_classes)?))
+    }
+}
+
 impl Batches {
-    pub(crate) fn new(protocol: Protocol, labels: &[usize], pool_prior: Prior, len: usize) -> Self {
+    fn new(protocol: Protocol, labels: &[usize], pool_prior: Prior, len: usize) -> Self {
         let mut rows_by_class = vec![Vec::new(); pool_prior.len()];
         for (row, &label) in labels.iter().enumerate() {
             rows_by_class[label].push(row);

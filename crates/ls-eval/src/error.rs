@@ -12,6 +12,7 @@ pub enum Error {
     #[error(transparent)]
     Quantify(#[from] ls_quantify::Error),
 
+    #[cfg(feature = "experiments")]
     #[error(transparent)]
     Adapt(#[from] ls_adapt::Error),
 

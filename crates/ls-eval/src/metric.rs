@@ -53,6 +53,7 @@ impl Metric {
         self.names().0
     }
 
+    #[cfg(feature = "experiments")]
     pub(crate) fn title(self) -> &'static str {
         self.names().1
     }

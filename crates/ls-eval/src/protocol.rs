@@ -6,7 +6,6 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::{Gamma, Open01};
 
-use crate::batches::Batches;
 use crate::error::{Error, Result, check_count, check_setting};
 
 /// A seeded rule for drawing batches at chosen priors from a labelled pool.
@@ -109,15 +108,6 @@ impl Protocol {
     #[must_use]
     pub fn iid(self, is_iid: bool) -> Self {
         Self { is_iid, ..self }
-    }
-
-    /// The batches of a pool whose rows have these class indices.
-    pub fn draw(&self, labels: &[usize], n_classes: usize) -> Result<Batches> {
-        let pool_prior = Prior::from_labels(labels, n_classes)?;
-        if let Some(class) = pool_prior.iter().position(|&share| share == 0.0) {
-            return Err(Error::EmptyClass { class });
-        }
-        Ok(Batches::new(self.clone(), labels, pool_prior, self.n_batches(n_classes)?))
     }
 
     pub(crate) fn is_listed(&self) -> bool {

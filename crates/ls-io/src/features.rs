@@ -4,13 +4,18 @@ use std::collections::HashMap;
 
 use ls_core::Classes;
 
+use crate::classes::ClassIndex;
 use crate::error::{ErrorKind, Result, listed, quoted};
 use crate::input::Input;
-use crate::labels::{ClassIndex, Labels, label_column, missing_label_column};
+use crate::labels::{Labels, label_column, missing_label_column};
 use crate::limits::MAX_CELLS;
+use crate::options::Setting;
 use crate::row::Row;
-use crate::side::{Side, SideColumns};
+use crate::side::{Roles, Side, SideColumns};
 use crate::table::Table;
+
+/// Up to this many labels may be classes even if most have one row. More are a measurement.
+const FEW_CLASSES: usize = 20;
 
 /// One feature's values. `None` is a missing value.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +37,12 @@ impl Column {
         match self {
             Self::Text(values) => values.push(is_known.then(|| row.word(column).into_owned())),
             Self::Numbers(values) if is_known => {
-                let advice = ", as the column's other values are; mend it, or pass the column to --categorical or --ignore";
-                let value = table.number(row, column, advice)?;
+                let categorical = table.input.setting(Setting::Categorical);
+                let ignore = table.input.setting(Setting::Ignore);
+                let advice = format_args!(
+                    ", as the column's other values are; mend it, or pass the column to {categorical} or {ignore}"
+                );
+                let value = table.number(row, column, &advice)?;
                 if value.is_infinite() {
                     return Err(table.cell_error(
                         ErrorKind::Value,
@@ -73,11 +82,13 @@ impl LabelledFeatures {
         let named =
             |name: &String| if table.has_header { table.named(name) } else { table.find(name) };
         if let Some(name) = options.categorical.iter().find(|name| named(name).is_none()) {
-            return Err(table.no_such_column(name, " for --categorical"));
+            return Err(table
+                .no_such_column(name, &format!(" for {}", input.setting(Setting::Categorical))));
         }
         for name in options.ignore.iter().filter(|name| named(name).is_none()) {
             input.warn(format_args!("there is no column {} to ignore", quoted(name)));
         }
+        table.warn_of_weight_columns();
         let last = table.columns_besides(&[]).pop().filter(|_| options.label.is_none());
         let (mut labels, label) = match (labels, label_column(&table).or(last)) {
             (Some(file), _) => (Labels::read_file(file)?, None),
@@ -86,8 +97,10 @@ impl LabelledFeatures {
         };
         let features = table.columns_besides(&[label, label_column(&table)]);
         if features.is_empty() {
-            let message =
-                "there is no column of features beside the label; is the --separator another?";
+            let message = format!(
+                "there is no column of features beside the label; is the {} another?",
+                input.setting(Setting::Separator)
+            );
             return Err(input.error(ErrorKind::Columns, message));
         }
         let categorical: Vec<_> = options.categorical.iter().map(named).collect();
@@ -118,10 +131,12 @@ impl LabelledFeatures {
             options.classes.clone()
         };
         let index = ClassIndex::new(input, &names);
-        if index.len() > 20 && 2 * index.len() > n_rows {
+        index.warn_of_equal_numbers(input);
+        if index.len() > FEW_CLASSES && 2 * index.len() > n_rows {
             let message = format_args!(
-                "{} different labels in {n_rows} rows are not classes; name the label column with --label",
-                index.len()
+                "{} different labels in {n_rows} rows are not classes; name the label column with {}",
+                index.len(),
+                input.setting(Setting::Label)
             );
             return Err(input.error(ErrorKind::Columns, message));
         }
@@ -177,7 +192,8 @@ impl FeatureReader {
                     .cloned(),
             );
         }
-        let mut label = label_column(&table).or_else(|| table.named(label_name?));
+        let mut roles = Roles::find(&table, None)?;
+        let mut label = roles.label.take().or_else(|| table.named(label_name?));
         let by_name: HashMap<&String, usize> = table.names.iter().zip(0..).collect();
         let found: Vec<Option<usize>> = features
             .iter()
@@ -190,13 +206,17 @@ impl FeatureReader {
                 found.ok_or_else(|| {
                     table.no_such_column(
                         name,
-                        ", which the training data has (pass it to --ignore to train without it)",
+                        &format!(
+                            ", which the training data has (pass it to {} to train without it)",
+                            input.setting(Setting::Ignore)
+                        ),
                     )
                 })
             };
             found.iter().zip(features).map(column).collect::<Result<_>>()?
         } else {
-            let mut free = table.columns_besides(&[label]);
+            let weights = roles.columns();
+            let mut free = table.columns_besides(&[&weights[..], &[label]].concat());
             // The training file's own layout: its features, and at most a label after them.
             let last = found.iter().flatten().max().map_or(0, |last| last + 1);
             if !table.has_header
@@ -205,11 +225,12 @@ impl FeatureReader {
                 && table.width() <= last + 1
             {
                 free = found.iter().flatten().copied().collect();
-                label = label.or((table.width() > last).then_some(last));
+                let is_label = table.width() > last && !weights.contains(&Some(last));
+                label = label.or(is_label.then_some(last));
             } else if label.is_none() && free.len() == features.len() + 1 {
                 label = free.pop();
             } else if label.is_some() && free.len() + 1 == features.len() {
-                free = table.columns_besides(&[]);
+                free = table.columns_besides(&weights);
             }
             if free.len() != features.len() {
                 let names = listed(features.iter().map(|(name, _)| name));
@@ -222,9 +243,9 @@ impl FeatureReader {
             }
             free
         };
-        let label = label.filter(|label| !columns.contains(label));
+        roles.label = label.filter(|label| !columns.contains(label));
         let side =
-            SideColumns::new(&table, &columns, label, ClassIndex::new(input, classes.labels()));
+            SideColumns::new(&table, &columns, roles, ClassIndex::new(input, classes.labels()));
         Ok(Self {
             features: columns.into_iter().zip(features.iter().map(|feature| feature.1)).collect(),
             table,
@@ -245,7 +266,7 @@ impl FeatureReader {
         let mut side = self.side.start(&self.table);
         let mut row = Row::default();
         while side.n_rows() < self.table.chunk_rows(values_per_row) && self.table.read(&mut row)? {
-            self.side.push(&row, &mut side);
+            self.side.push(&self.table, &row, &mut side)?;
             for (values, &(column, _)) in columns.iter_mut().zip(&self.features) {
                 values.push(&self.table, &row, column)?;
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::input::Input;
-use crate::options::Decimal;
+use crate::options::{Decimal, Setting};
 use crate::row::Row;
 
 /// The most common number of cells in a row. Of equals, the largest.
@@ -105,8 +105,9 @@ fn has_numbers_for_names(input: &Input, first: &Row, body: &[Row], width: usize)
     if is_header && width <= 2 && !has_index && names.iter().all(|name| (0.0..=1.0).contains(name))
     {
         input.warn(format_args!(
-            "{} was taken for the header; if it is data, pass --no-header",
-            first.place
+            "{} was taken for the header; if it is data, pass {}",
+            first.place,
+            input.setting(Setting::NoHeader)
         ));
     }
     is_header

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use flate2::read::MultiGzDecoder;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::options::Options;
+use crate::limits::MAX_COLUMNS;
+use crate::options::{Options, Setting};
 
 /// A file to read, any number of times, one reader after another. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -55,11 +56,6 @@ impl Input {
         self.0.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// A short file, such as one of settings, as text.
-    pub fn text(&self) -> Result<String> {
-        crate::formats::short_text(self)
-    }
-
     /// The file's bytes from the start, unpacked if they are gzip.
     pub fn bytes(&self) -> Result<Box<dyn Read + Send>> {
         let mut magic = Vec::new();
@@ -84,6 +80,11 @@ impl Input {
         &self.0.options
     }
 
+    /// What the caller's users call a setting.
+    pub(crate) fn setting(&self, setting: Setting) -> &'static str {
+        self.options().setting_names.unwrap_or(Setting::name)(setting)
+    }
+
     pub(crate) fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {
         Error::new(kind, self.name(), message)
     }
@@ -91,7 +92,7 @@ impl Input {
     pub(crate) fn too_many_columns(&self) -> Error {
         self.error(
             ErrorKind::Limit,
-            format_args!("there are more columns than the limit of {}", crate::limits::MAX_COLUMNS),
+            format_args!("there are more columns than the limit of {}", MAX_COLUMNS),
         )
     }
 

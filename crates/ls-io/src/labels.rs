@@ -1,96 +1,12 @@
-//! Labels, and when two of them are one class.
+//! The labels of a file.
 
-use std::collections::HashMap;
-
-use ls_core::Classes;
-
-use crate::error::{ErrorKind, Place, Result, listed, quoted};
+use crate::classes::{ClassIndex, too_many_classes};
+use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
 use crate::input::Input;
 use crate::limits::MAX_CLASSES;
-use crate::number;
-use crate::options::Decimal;
-use crate::row::{Row, canonical};
+use crate::options::Setting;
+use crate::row::Row;
 use crate::table::Table;
-
-/// A float holds this many digits exactly. A longer number is compared as text.
-const EXACT_DIGITS: usize = 15;
-
-/// Class names, found by any spelling: `1`, `1.0` and `+1`, or `Cat` and `cat`.
-#[derive(Clone, Debug)]
-pub(crate) struct ClassIndex {
-    pub(crate) names: Vec<String>,
-    by_key: HashMap<String, usize>,
-    case_sensitive: bool,
-}
-
-impl ClassIndex {
-    pub(crate) fn new(input: &Input, names: &[String]) -> Self {
-        let case_sensitive = input.options().case_sensitive;
-        let mut index = Self { names: names.to_vec(), by_key: HashMap::new(), case_sensitive };
-        // Names that are given are different classes, even if only their case differs.
-        for case_sensitive in [case_sensitive, true] {
-            if index.by_key.len() < names.len() {
-                index.case_sensitive = case_sensitive;
-                index.by_key = names.iter().map(|name| index.key(name)).zip(0..).collect();
-            }
-        }
-        index
-    }
-
-    pub(crate) fn key(&self, text: &str) -> String {
-        let text = &*canonical(text.into());
-        match value(text) {
-            Some(value) => (value + 0.0).to_string(),
-            None if self.case_sensitive => text.to_owned(),
-            None => text.to_lowercase(),
-        }
-    }
-
-    pub(crate) fn find(&self, text: &str) -> Option<usize> {
-        self.by_key.get(text).or_else(|| self.by_key.get(&self.key(text))).copied()
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.names.len()
-    }
-
-    /// The names in ascending order: by value if all are numbers, and otherwise as text.
-    pub(crate) fn sorted_names(&self) -> Vec<String> {
-        let mut names = self.names.clone();
-        if self.is_numeric() {
-            names.sort_by(|a, b| value(a).unwrap_or(0.0).total_cmp(&value(b).unwrap_or(0.0)));
-        } else {
-            names.sort();
-        }
-        names
-    }
-
-    pub(crate) fn is_numeric(&self) -> bool {
-        self.names.iter().all(|name| value(name).is_some())
-    }
-
-    pub(crate) fn to_classes(&self, input: &Input) -> Result<Classes<String>> {
-        if self.len() > MAX_CLASSES {
-            return Err(too_many_classes(input));
-        }
-        Classes::new(self.names.iter().cloned()).map_err(|error| {
-            input.error(ErrorKind::Columns, format_args!("{error}: {}", listed(&self.names)))
-        })
-    }
-}
-
-fn value(text: &str) -> Option<f64> {
-    let value = number::parse(text, Some(Decimal::Point))
-        .or_else(|| number::parse(text, Some(Decimal::Comma)))?;
-    (value.abs() < 10f64.powi(EXACT_DIGITS as i32)).then_some(value)
-}
-
-fn too_many_classes(input: &Input) -> crate::Error {
-    let message = format_args!(
-        "there are more classes than the limit of {MAX_CLASSES}; is --label the right column?"
-    );
-    input.error(ErrorKind::Limit, message)
-}
 
 /// The labels of a file, collected row by row.
 pub(crate) struct Labels {
@@ -138,29 +54,30 @@ impl Labels {
             || self.input.options().classes.iter().chain(&table.names).any(|name| *name == text);
         if row.is_missing(column) && (text.is_empty() || !is_named()) {
             let message = format!(
-                "the label is missing; remove the row, or list {} in --classes",
-                quoted(&text)
+                "the label is missing; remove the row, or list {} in {}",
+                quoted(&text),
+                self.input.setting(Setting::Classes)
             );
             return refuse(
                 ErrorKind::Value,
                 if text.is_empty() { "the label is missing".into() } else { message },
             );
         }
-        let index = self.seen.find(&text).unwrap_or(self.seen.len());
+        let index = self.seen.find_same(&text).unwrap_or(self.seen.len());
         match self.seen.names.get_mut(index) {
             None if index == MAX_CLASSES => return Err(too_many_classes(&self.input)),
             None => {
-                self.seen.by_key.insert(self.seen.key(&text), index);
-                self.seen.names.push(text.into_owned());
+                self.seen.push(&text);
                 self.first_places.push(row.place);
             }
             Some(name) if *name == text => {}
-            Some(name) if value(&text).is_none() => {
+            Some(name) if name.to_lowercase() == text.to_lowercase() => {
                 let message = format!(
                     "the labels {} and {} differ only in letter case; spell them alike, or pass \
-                     --case-sensitive if they are two classes",
+                     {} if they are two classes",
                     quoted(name),
-                    quoted(&text)
+                    quoted(&text),
+                    self.input.setting(Setting::CaseSensitive)
                 );
                 return refuse(ErrorKind::Ambiguous, message);
             }
@@ -203,14 +120,15 @@ impl Labels {
     }
 }
 
-/// The column that `--label` names, or else the one called `label`.
+/// The column that the options name, or else the one called `label`.
 pub(crate) fn label_column(table: &Table) -> Option<usize> {
     table.find(table.input.options().label.as_deref().unwrap_or("label"))
 }
 
-pub(crate) fn missing_label_column(table: &Table) -> crate::Error {
+pub(crate) fn missing_label_column(table: &Table) -> Error {
+    let setting = table.input.setting(Setting::Label);
     match &table.input.options().label {
-        Some(name) => table.no_such_column(name, " for --label"),
-        None => table.no_such_column("label", " (name the label column with --label)"),
+        Some(name) => table.no_such_column(name, &format!(" for {setting}")),
+        None => table.no_such_column("label", &format!(" (name the label column with {setting})")),
     }
 }

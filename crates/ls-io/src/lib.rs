@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod classes;
 mod error;
 mod features;
 mod formats;
@@ -19,7 +20,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;
 pub use ls_core;
-pub use options::{Decimal, Options};
-pub use output::{PredictionWriter, write_table, write_whole};
-pub use scores::{LabelledScores, ScoreReader};
+pub use options::{Decimal, Options, Setting};
+pub use output::{PendingFile, PredictionWriter, write_table, write_whole};
+pub use scores::{LabelledScores, ScoreForm, ScoreReader};
 pub use side::{Side, SideColumns};

@@ -1,4 +1,4 @@
-/// What a file does not say about itself. Each field is the command line's flag of that name.
+/// What a file does not say about itself.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -26,6 +26,63 @@ pub struct Options {
     pub logits: bool,
     /// Whether labels that differ only in letter case are different classes.
     pub case_sensitive: bool,
+    /// The column of a target that says how many identical rows each row stands for.
+    pub count: Option<String>,
+    /// The column of a target that holds sampling weights.
+    pub weight: Option<String>,
+    /// What the program's own users call each setting, for the advice in errors and warnings.
+    /// The default is [`Setting::name`].
+    pub setting_names: Option<fn(Setting) -> &'static str>,
+}
+
+/// Something that a caller can state, and that a message may advise stating.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "most are the field of `Options` with that name")]
+pub enum Setting {
+    Encoding,
+    Separator,
+    Decimal,
+    /// `header`, set to false.
+    NoHeader,
+    Sheet,
+    Label,
+    Ignore,
+    Categorical,
+    Classes,
+    Positive,
+    Logits,
+    CaseSensitive,
+    Count,
+    Weight,
+    /// The file of labels that [`LabelledScores::read`](crate::LabelledScores::read) takes.
+    LabelFile,
+    /// The column of groups that a [`ScoreReader`](crate::ScoreReader) takes.
+    Group,
+}
+
+impl Setting {
+    /// What a Rust program calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Encoding => "Options::encoding",
+            Self::Separator => "Options::separator",
+            Self::Decimal => "Options::decimal",
+            Self::Sheet => "Options::sheet",
+            Self::Label => "Options::label",
+            Self::Ignore => "Options::ignore",
+            Self::Categorical => "Options::categorical",
+            Self::Classes => "Options::classes",
+            Self::Positive => "Options::positive",
+            Self::Logits => "Options::logits",
+            Self::CaseSensitive => "Options::case_sensitive",
+            Self::Count => "Options::count",
+            Self::Weight => "Options::weight",
+            Self::NoHeader => "Options::header = Some(false)",
+            Self::LabelFile => "a file of labels",
+            Self::Group => "the groups",
+        }
+    }
 }
 
 /// The mark between the whole part of a number and its fraction.

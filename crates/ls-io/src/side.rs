@@ -1,9 +1,38 @@
-//! What travels beside a chunk's numbers: places, labels, groups and carried columns.
+//! What travels beside a chunk's numbers: places, labels, groups, weights and carried columns.
 
+use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Place, Result};
-use crate::labels::ClassIndex;
+use crate::labels::label_column;
+use crate::options::Setting;
 use crate::row::{Row, Texts};
 use crate::table::Table;
+
+/// The columns of a target that have a part to play beside its scores or features.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Roles {
+    pub(crate) label: Option<usize>,
+    pub(crate) group: Option<usize>,
+    count: Option<usize>,
+    weight: Option<usize>,
+}
+
+impl Roles {
+    pub(crate) const NONE: Self = Self { label: None, group: None, count: None, weight: None };
+
+    pub(crate) fn find(table: &Table, group: Option<&str>) -> Result<Self> {
+        let options = table.input.options();
+        Ok(Self {
+            label: label_column(table),
+            group: table.require(group, Setting::Group)?,
+            count: table.require(options.count.as_deref(), Setting::Count)?,
+            weight: table.require(options.weight.as_deref(), Setting::Weight)?,
+        })
+    }
+
+    pub(crate) fn columns(self) -> [Option<usize>; 4] {
+        [self.label, self.group, self.count, self.weight]
+    }
+}
 
 /// The columns of a target file that are not its scores or features.
 #[derive(Debug)]
@@ -11,18 +40,13 @@ pub struct SideColumns {
     names: Vec<String>,
     others: Vec<usize>,
     is_carrying: bool,
-    label: Option<usize>,
-    pub(crate) group: Option<usize>,
+    roles: Roles,
+    unused_numbers: Vec<(String, Vec<f64>)>,
     pub(crate) classes: ClassIndex,
 }
 
 impl SideColumns {
-    pub(crate) fn new(
-        table: &Table,
-        used: &[usize],
-        label: Option<usize>,
-        classes: ClassIndex,
-    ) -> Self {
+    pub(crate) fn new(table: &Table, used: &[usize], roles: Roles, classes: ClassIndex) -> Self {
         let mut is_used = vec![false; table.width()];
         for &column in used {
             is_used[column] = true;
@@ -34,12 +58,18 @@ impl SideColumns {
         let name = |&i: &usize| {
             if table.has_header { table.names[i].clone() } else { format!("column_{}", i + 1) }
         };
+        let unused = table
+            .columns_besides(&roles.columns())
+            .into_iter()
+            .filter(|&i| !is_used[i] && table.is_numeric(i));
+        let unused_numbers =
+            unused.map(|i| (name(&i), table.sample_numbers(i).collect())).collect();
         Self {
             names: others.iter().map(name).collect(),
             others,
             is_carrying: false,
-            label,
-            group: None,
+            roles,
+            unused_numbers,
             classes,
         }
     }
@@ -57,28 +87,52 @@ impl SideColumns {
 
     /// Whether one of them holds true labels.
     pub fn has_labels(&self) -> bool {
-        self.label.is_some()
+        self.roles.label.is_some()
+    }
+
+    /// Whether one of them holds counts or sampling weights.
+    pub fn has_weights(&self) -> bool {
+        self.roles.count.or(self.roles.weight).is_some()
+    }
+
+    /// Those that hold numbers and are neither used nor ignored, each with its first values.
+    pub fn unused_numbers(&self) -> &[(String, Vec<f64>)] {
+        &self.unused_numbers
     }
 
     pub(crate) fn start(&self, table: &Table) -> Side {
-        let (places, labels, groups, carried) = Default::default();
-        Side { file: table.input.name().to_owned(), places, labels, groups, carried }
+        Side {
+            file: table.input.name().to_owned(),
+            places: Vec::new(),
+            labels: Vec::new(),
+            groups: Texts::default(),
+            counts: Vec::new(),
+            weights: Vec::new(),
+            carried: Texts::default(),
+        }
     }
 
     #[inline]
-    pub(crate) fn push(&self, row: &Row, side: &mut Side) {
+    pub(crate) fn push(&self, table: &Table, row: &Row, side: &mut Side) -> Result<()> {
         side.places.push(row.place);
-        if let Some(column) = self.label {
+        if let Some(column) = self.roles.label {
             side.labels.push(self.classes.find(&row.text(column)));
         }
-        if let Some(column) = self.group {
+        if let Some(column) = self.roles.group {
             side.groups.push_field(&row.word(column));
+        }
+        if let Some(column) = self.roles.count {
+            side.counts.push(table.number(row, column, &"")?);
+        }
+        if let Some(column) = self.roles.weight {
+            side.weights.push(table.number(row, column, &"")?);
         }
         if self.is_carrying {
             for &column in &self.others {
                 side.carried.push_field(&row.text(column));
             }
         }
+        Ok(())
     }
 }
 
@@ -89,6 +143,8 @@ pub struct Side {
     pub(crate) places: Vec<Place>,
     labels: Vec<Option<usize>>,
     groups: Texts,
+    counts: Vec<f64>,
+    weights: Vec<f64>,
     /// Row by row.
     carried: Texts,
 }
@@ -108,6 +164,16 @@ impl Side {
     /// Each row's group. Empty if the reader has no group column.
     pub fn groups(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.groups.len()).map(|row| self.groups.get(row))
+    }
+
+    /// Each row's count, if the options name a column of them. Only that it is a number is checked.
+    pub fn counts(&self) -> Option<&[f64]> {
+        (!self.counts.is_empty()).then_some(&self.counts)
+    }
+
+    /// Each row's sampling weight, in the same way.
+    pub fn weights(&self) -> Option<&[f64]> {
+        (!self.weights.is_empty()).then_some(&self.weights)
     }
 
     /// An error that names the file and the line of one of these rows.

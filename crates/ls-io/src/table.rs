@@ -9,7 +9,7 @@ use crate::header::take_header;
 use crate::input::Input;
 use crate::limits::{CHUNK_CELLS, MAX_COLUMNS, SAMPLE_CELLS};
 use crate::number;
-use crate::options::Decimal;
+use crate::options::{Decimal, Setting};
 use crate::row::{Row, Source, canonical};
 
 /// The sample has at least this many rows, however wide they are, and at most this many.
@@ -89,7 +89,10 @@ impl Table {
         let mut seen = HashSet::new();
         match self.names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             Some(name) => {
-                let message = "two columns have this name; rename one, or pass --no-header if the row is data";
+                let message = format!(
+                    "two columns have this name; rename one, or pass {} if the row is data",
+                    self.input.setting(Setting::NoHeader)
+                );
                 Err(self.input.error(ErrorKind::Ambiguous, message).in_column(name))
             }
             None => Ok(()),
@@ -136,8 +139,9 @@ impl Table {
         }
         if row.len() < width || (width..row.len()).any(|column| !row.is_empty(column)) {
             let message = format_args!(
-                "expected {width} cells, found {}; is the file cut short, or is the --separator another?",
-                row.len()
+                "expected {width} cells, found {}; is the file cut short, or is the {} another?",
+                row.len(),
+                self.input.setting(Setting::Separator)
             );
             return Err(self.input.error(ErrorKind::Format, message).at(row.place));
         }
@@ -193,16 +197,42 @@ impl Table {
         self.input.error(ErrorKind::Columns, message)
     }
 
+    /// The column that a setting names, which must be there.
+    pub(crate) fn require(&self, name: Option<&str>, setting: Setting) -> Result<Option<usize>> {
+        let absent =
+            |name| self.no_such_column(name, &format!(" for {}", self.input.setting(setting)));
+        name.map(|name| self.find(name).ok_or_else(|| absent(name))).transpose()
+    }
+
+    /// The columns with the names that the options give to a target's counts and weights.
+    pub(crate) fn named_weight_columns(&self) -> impl Iterator<Item = usize> {
+        let options = self.input.options();
+        let names = options.count.iter().chain(&options.weight).filter(|_| self.has_header);
+        names.filter_map(|name| self.named(name))
+    }
+
+    /// Labelled rows all count alike, so a file of them is told that its weights are not used.
+    pub(crate) fn warn_of_weight_columns(&self) {
+        for column in self.named_weight_columns() {
+            self.input.warn(format_args!(
+                "column {} was left out: counts and weights apply to the target's rows only",
+                quoted(&self.names[column])
+            ));
+        }
+    }
+
     /// Whether a column is the row names that pandas and R write, or has no name for another reason.
     pub(crate) fn is_unnamed(&self, column: usize) -> bool {
         self.names[column].is_empty() || self.names[column].starts_with("Unnamed: ")
     }
 
-    /// The columns that are left after `--ignore`, the unnamed ones and the given ones.
+    /// The columns that are left after the ignored ones, the unnamed ones, the given ones and any
+    /// of counts or weights.
     pub(crate) fn columns_besides(&self, taken: &[Option<usize>]) -> Vec<usize> {
         // In a second file a position would mean another column, so it counts only without names.
         let find = |name: &String| if self.has_header { self.named(name) } else { self.find(name) };
-        let ignored: Vec<_> = self.input.options().ignore.iter().map(find).collect();
+        let mut ignored: Vec<_> = self.input.options().ignore.iter().map(find).collect();
+        ignored.extend(self.named_weight_columns().map(Some));
         let is_free = |&i: &usize| {
             !self.is_unnamed(i) && !ignored.contains(&Some(i)) && !taken.contains(&Some(i))
         };
@@ -211,12 +241,12 @@ impl Table {
 
     /// The number in a cell, or an error that says what is there instead and ends with `advice`.
     #[inline]
-    pub(crate) fn number(&self, row: &Row, column: usize, advice: &str) -> Result<f64> {
+    pub(crate) fn number(&self, row: &Row, column: usize, advice: &dyn Display) -> Result<f64> {
         row.number(column, self.decimal).ok_or_else(|| self.not_a_number(row, column, advice))
     }
 
     #[cold]
-    fn not_a_number(&self, row: &Row, column: usize, advice: &str) -> Error {
+    fn not_a_number(&self, row: &Row, column: usize, advice: &dyn Display) -> Error {
         let text = row.text(column);
         let (kind, message) = if row.is_missing(column) {
             (ErrorKind::Value, "the value is missing or NaN".to_owned())
@@ -228,7 +258,11 @@ impl Table {
             };
             (
                 ErrorKind::Ambiguous,
-                format!("{} {problem}; pass --decimal point or --decimal comma", quoted(&text)),
+                format!(
+                    "{} {problem}; pass {1} point or {1} comma",
+                    quoted(&text),
+                    self.input.setting(Setting::Decimal)
+                ),
             )
         } else {
             (ErrorKind::Value, format!("{} is not a number{advice}", quoted(&text)))

@@ -1,9 +1,15 @@
 //! The factorisation inside the solvers' loops.
 
-use crate::{dot, vectorized};
+use ndarray::ArrayRef2;
+
+use crate::dispatch::vectorized;
+use crate::vectors::dot;
 
 /// A pivot below this share of its diagonal entry is rounding noise, and is raised to it.
 const SMALLEST_PIVOT: f64 = 1e-14;
+
+/// Stands in for a diagonal entry of 0. The square of its reciprocal is still finite.
+const SMALLEST_DIAGONAL: f64 = 1e-150;
 
 /// `A = Uᵀ U` for a positive semi-definite `A`.
 ///
@@ -19,9 +25,9 @@ pub struct Cholesky {
 
 impl Cholesky {
     /// Factors a whole matrix, reading on and above its diagonal.
-    pub fn new(matrix: &[f64], size: usize) -> Self {
+    pub fn new(matrix: &ArrayRef2<f64>) -> Self {
         let mut factor = Self::default();
-        factor.factor(size, |i, j| matrix[i * size + j]);
+        factor.factor(matrix.nrows(), |i, j| matrix[[i, j]]);
         factor
     }
 
@@ -46,7 +52,7 @@ impl Cholesky {
                 for i in 0..n {
                     let (done, rest) = self.upper.split_at_mut(i * n);
                     let row = &mut rest[i..n];
-                    let diagonal = row[0].max(1e-150);
+                    let diagonal = row[0].max(SMALLEST_DIAGONAL);
                     let mut fours = done.chunks_exact(4 * n);
                     for four in &mut fours {
                         let [a, b, c, d] = [0, 1, 2, 3].map(|k| &four[k * n + i..][..row.len()]);
@@ -128,7 +134,7 @@ mod tests {
 
     #[test]
     fn a_singular_matrix_is_reported_and_stays_finite() {
-        let factor = Cholesky::new(&[1.0; 4], 2);
+        let factor = Cholesky::new(&ndarray::Array2::ones((2, 2)));
         let mut b = [1.0, 1.0];
         factor.solve(&mut b);
         assert!(factor.smallest_pivot() < 1e-13);

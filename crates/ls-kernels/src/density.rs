@@ -1,9 +1,12 @@
 //! Gaussian kernel sums, fused so that no matrix of distances is ever stored.
 
+use ndarray::ArrayRef2;
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::elementary::exp_one;
-use crate::{Panel, dot, ln};
+use crate::elementary::{exp_one, ln};
+use crate::matrix::RowOrder;
+use crate::panel::Panel;
+use crate::vectors::dot;
 
 /// Queries are taken this many at a time.
 pub const QUERIES: usize = 32;
@@ -29,11 +32,11 @@ pub struct PointGroups {
 }
 
 impl PointGroups {
-    /// `points` are given row by row, group after group. The kernel is `exp(−γ ‖t − x‖²)`.
-    pub fn new(points: &[f64], sizes: &[usize], gamma: f64) -> Self {
-        let width = points.len() / sizes.iter().sum::<usize>();
-        let mut coefficients = Vec::with_capacity(points.len() / width * (width + 1));
-        for x in points.chunks_exact(width) {
+    /// `points` are the rows of one group after another. The kernel is `exp(−γ ‖t − x‖²)`.
+    pub fn new(points: &ArrayRef2<f64>, sizes: &[usize], gamma: f64) -> Self {
+        let width = points.ncols();
+        let mut coefficients = Vec::with_capacity(points.nrows() * (width + 1));
+        for x in points.row_slices() {
             coefficients.extend(x.iter().map(|x| 2.0 * gamma * x).chain([-gamma * dot(x, x)]));
         }
         Self { coefficients, width, sizes: sizes.to_vec() }
@@ -46,10 +49,10 @@ impl PointGroups {
     /// that it must not see.
     pub fn log_densities<const LEVELS: usize>(
         &self,
-        queries: &[f64],
+        queries: &ArrayRef2<f64>,
         left_out: &[Option<usize>],
     ) -> [Panel; LEVELS] {
-        Arch::new().dispatch(Densities { groups: self, queries, left_out })
+        Arch::new().dispatch(Densities { groups: self, queries: queries.flat(), left_out })
     }
 }
 
@@ -176,8 +179,8 @@ mod tests {
                 seen.clone().map(|point| (-gamma * 4f64.powi(level) * squared(point)).exp()).sum();
             (sum / seen.count() as f64).ln()
         };
-        for arch in crate::every_arch() {
-            let groups = PointGroups::new(&points, &sizes, gamma);
+        for arch in crate::dispatch::every_arch() {
+            let groups = PointGroups::new(&crate::matrix::matrix(points.clone(), 2), &sizes, gamma);
             let panels =
                 arch.dispatch(Densities::<3> { groups: &groups, queries, left_out: &left_out });
             for ((panel, level), query, group) in

@@ -113,7 +113,7 @@ mod tests {
     #[test]
     fn exp_matches_the_standard_library() {
         let inputs: Vec<f64> = (-34_000..70_900).map(|i| f64::from(i) / 100.003).collect();
-        for arch in crate::every_arch() {
+        for arch in crate::dispatch::every_arch() {
             let mut outputs = inputs.clone();
             arch.dispatch(Exp(&mut outputs));
             assert_close(&inputs, &outputs, f64::exp);
@@ -131,7 +131,7 @@ mod tests {
     fn ln_matches_the_standard_library() {
         let wide = (-70_000..70_000).map(|i| (f64::from(i) / 100.003).exp());
         let inputs: Vec<f64> = wide.chain([1.0 + 1e-12, 1.0 - 1e-12, f64::MIN_POSITIVE]).collect();
-        for arch in crate::every_arch() {
+        for arch in crate::dispatch::every_arch() {
             let mut outputs = inputs.clone();
             arch.dispatch(Ln(&mut outputs));
             assert_close(&inputs, &outputs, f64::ln);

@@ -2,35 +2,19 @@
 
 mod cholesky;
 mod density;
+mod dispatch;
 mod elementary;
-mod envelope;
+mod matrix;
 mod panel;
 mod products;
 mod replicates;
-mod spec;
+mod vectors;
 
 pub use cholesky::Cholesky;
 pub use density::{PointGroups, QUERIES};
+pub use dispatch::vectorized;
 pub use elementary::{exp, ln};
-pub use envelope::{seal, unseal};
+pub use matrix::{RowOrder, gram, matrix};
 pub use panel::Panel;
-pub use products::{dot, sum};
 pub use replicates::{Rng, map_indices, rng, try_map_indices};
-pub use spec::Spec;
-
-/// Runs `body` compiled for the widest vectors that this processor has.
-///
-/// Mark the closure `#[inline(always)]`: only inlined code gets the wider instructions.
-#[inline(always)]
-pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(body)
-}
-
-/// Every instruction set that this processor can run, so that tests cover the fallbacks too.
-#[cfg(test)]
-fn every_arch() -> Vec<pulp::Arch> {
-    let mut all = vec![pulp::Arch::new(), pulp::Arch::Scalar];
-    #[cfg(target_arch = "x86_64")]
-    all.extend(pulp::x86::V3::try_new().map(pulp::Arch::V3));
-    all
-}
+pub use vectors::{add, add_scaled, dot, sum};

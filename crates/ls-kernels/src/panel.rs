@@ -1,6 +1,10 @@
 //! The memory layout of the kernels.
 
-use crate::{exp, ln, vectorized};
+use ndarray::{Array2, ArrayRef2};
+
+use crate::dispatch::vectorized;
+use crate::elementary::{exp, ln};
+use crate::matrix::{RowOrder, matrix};
 
 /// Columns are padded with zeros to a multiple of this, which is four of the widest vectors.
 const PADDING: usize = 32;
@@ -46,10 +50,18 @@ impl Panel {
         panel
     }
 
-    /// The panels of a matrix that is given row by row.
-    pub fn split(values: &[f64], width: usize) -> impl ExactSizeIterator<Item = Self> {
+    /// The panels of a matrix: all full, but for the last.
+    pub fn split(rows: &ArrayRef2<f64>) -> impl ExactSizeIterator<Item = Self> {
+        let width = rows.ncols();
         let panel = move |block: &[f64]| Self::from_rows(block.chunks_exact(width), width);
-        values.chunks(Self::MAX_ROWS * width).map(panel)
+        rows.flat().chunks(Self::MAX_ROWS * width).map(panel)
+    }
+
+    /// The values as a matrix.
+    pub fn to_array(&self) -> Array2<f64> {
+        let mut values = Vec::with_capacity(self.n_rows * self.n_columns);
+        self.append_rows_to(&mut values);
+        matrix(values, self.n_columns)
     }
 
     /// Appends the values to `out`, row by row.
@@ -66,7 +78,8 @@ impl Panel {
         if (n_rows, n_columns) == (self.n_rows, self.n_columns) {
             return;
         }
-        (self.n_rows, self.n_columns) = (n_rows, n_columns);
+        self.n_rows = n_rows;
+        self.n_columns = n_columns;
         self.stride = n_rows.max(1).next_multiple_of(PADDING);
         let len = self.stride * n_columns + LINE;
         if self.storage.len() < len {
@@ -208,7 +221,7 @@ mod tests {
     fn rows_survive_a_round_trip() {
         let values: Vec<f64> = (0..3 * 700).map(f64::from).collect();
         let mut back = Vec::new();
-        for panel in Panel::split(&values, 3) {
+        for panel in Panel::split(&matrix(values.clone(), 3)) {
             panel.clone().append_rows_to(&mut back);
         }
         assert_eq!(back, values);

@@ -2,35 +2,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::Panel;
-
-/// `Σ a b` over two slices of the same length.
-#[inline]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    assert_eq!(a.len(), b.len());
-    let (a_blocks, a_rest) = a.as_chunks::<8>();
-    let (b_blocks, b_rest) = b.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        for lane in 0..8 {
-            lanes[lane] += a[lane] * b[lane];
-        }
-    }
-    a_rest.iter().zip(b_rest).fold(lanes.iter().sum(), |sum, (a, b)| sum + a * b)
-}
-
-/// The sum of a slice, in eight interleaved parts that do not wait for each other.
-#[inline]
-pub fn sum(values: &[f64]) -> f64 {
-    let (blocks, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for block in blocks {
-        for lane in 0..8 {
-            lanes[lane] += block[lane];
-        }
-    }
-    lanes.iter().chain(rest).sum()
-}
+use crate::panel::Panel;
 
 impl Panel {
     /// `out = self × coefficientsᵀ`: each row of `coefficients` mixes our columns into one.
@@ -181,6 +153,7 @@ impl WithSimd for Cross<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::vectors::{dot, sum};
 
     /// Small whole numbers, so that every order of summation gives the same bits.
     fn integers(len: usize, salt: usize) -> Vec<f64> {
@@ -199,7 +172,7 @@ mod tests {
             let plain = |i: usize, y: &[f64], b: usize, j: usize| -> f64 {
                 (0..n).map(|row| x[row * a + i] * y[row * b + j]).sum()
             };
-            for arch in crate::every_arch() {
+            for arch in crate::dispatch::every_arch() {
                 out.reshape(n, b);
                 arch.dispatch(Combine { panel: &left, coefficients: &c, out: &mut out });
                 let mut cross = vec![1.0; a * b];

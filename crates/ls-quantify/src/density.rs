@@ -1,10 +1,13 @@
 //! Kernel densities of each class's posteriors.
 
 use ls_core::Posteriors;
-use ls_kernels::{Panel, PointGroups, QUERIES, map_indices};
+use ls_core::ndarray::{Array2, ArrayRef2, ArrayView2, Axis};
+use ls_kernels::{Panel, PointGroups, QUERIES, RowOrder, dot, map_indices, matrix};
 
-use crate::calibration::centred_logs;
+use crate::error::Result;
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::logs::centred_logs;
 
 /// Keeps the logarithm of a probability of 0 finite, and of a tiny one from dominating distances.
 const LOG_FLOOR: f64 = 1e-12;
@@ -20,19 +23,26 @@ pub(crate) enum Space {
 }
 
 impl Space {
-    /// The coordinates of posteriors that are given row by row.
-    pub(crate) fn embed(self, rows: &[f64], n_classes: usize) -> Vec<f64> {
+    fn name(self) -> &'static str {
         match self {
-            Self::Plain => rows.to_vec(),
-            Self::Root => rows.iter().map(|value| value.sqrt()).collect(),
+            Self::Plain => "plain",
+            Self::Root => "root",
+            Self::LogRatio => "log_ratio",
+        }
+    }
+
+    /// The coordinates of each row of posteriors.
+    fn embed(self, rows: &ArrayRef2<f64>) -> Array2<f64> {
+        match self {
+            Self::Plain => rows.to_owned(),
+            Self::Root => rows.mapv(f64::sqrt),
             Self::LogRatio => {
-                let shifted = rows.iter().map(|value| value + LOG_FLOOR).collect::<Vec<_>>();
-                let mut points = Vec::new();
-                for mut panel in Panel::split(&shifted, n_classes) {
+                let mut points = Vec::with_capacity(rows.len());
+                for mut panel in Panel::split(&rows.mapv(|value| value + LOG_FLOOR)) {
                     centred_logs(&mut panel, LOG_FLOOR);
                     panel.append_rows_to(&mut points);
                 }
-                points
+                matrix(points, rows.ncols())
             }
         }
     }
@@ -42,43 +52,58 @@ impl Space {
 #[derive(Debug)]
 pub(crate) struct Support {
     /// Their posteriors, class after class.
-    rows: Vec<f64>,
+    rows: Array2<f64>,
     sizes: Vec<usize>,
-    /// For each holdout row, its position among them.
-    pub(crate) positions: Vec<Option<usize>>,
 }
 
 impl Support {
-    /// At most `per_class` rows of each class.
-    pub(crate) fn new(holdout: &Holdout, per_class: usize) -> Self {
+    /// At most `per_class` rows of each class, and each holdout row's position among them.
+    pub(crate) fn new(holdout: &Holdout, per_class: usize) -> (Self, Vec<Option<usize>>) {
         let classes = holdout.spread_rows(per_class);
-        let n = holdout.n_classes();
-        let mut rows = Vec::new();
+        let posteriors = holdout.posteriors().view();
+        let mut values = Vec::new();
         let mut positions = vec![None; holdout.n_rows()];
         for (position, &row) in classes.iter().flatten().enumerate() {
-            rows.extend_from_slice(&holdout.posteriors().as_slice()[row * n..][..n]);
+            values.extend_from_slice(posteriors.row_slice(row));
             positions[row] = Some(position);
         }
-        Self { rows, sizes: classes.iter().map(Vec::len).collect(), positions }
+        let sizes = classes.iter().map(Vec::len).collect();
+        (Self { rows: matrix(values, holdout.n_classes()), sizes }, positions)
     }
 
     /// Densities with the kernel `exp(−γ d²)`. `gamma` is given the total variance of the points.
     pub(crate) fn densities(&self, space: Space, gamma: impl Fn(f64) -> f64) -> Densities {
-        let n_classes = self.sizes.len();
-        let mut points = space.embed(&self.rows, n_classes);
-        let n_points = (points.len() / n_classes) as f64;
-        let centre: Vec<f64> = (0..n_classes)
-            .map(|j| points[j..].iter().step_by(n_classes).sum::<f64>() / n_points)
-            .collect();
+        let mut points = space.embed(&self.rows);
+        let n_points = points.nrows() as f64;
+        let mut centre = vec![0.0; points.ncols()];
+        for point in points.row_slices() {
+            ls_kernels::add(&mut centre, point);
+        }
+        for sum in &mut centre {
+            *sum /= n_points;
+        }
         subtract(&mut points, &centre);
-        let variance = ls_kernels::dot(&points, &points) / n_points;
-        Densities { space, groups: PointGroups::new(&points, &self.sizes, gamma(variance)), centre }
+        let gamma = gamma(dot(points.flat(), points.flat()) / n_points);
+        Densities { space, gamma, centre, groups: PointGroups::new(&points, &self.sizes, gamma) }
+    }
+
+    pub(crate) fn state(&self) -> State {
+        State::default()
+            .with_matrix("rows", &self.rows)
+            .with_indices("sizes", self.sizes.iter().copied())
+    }
+
+    pub(crate) fn restore(state: &State, n_classes: usize) -> Result<Self> {
+        let sizes = state.indices("sizes", u32::MAX as usize)?;
+        State::check("sizes", sizes.len() == n_classes && !sizes.contains(&0))?;
+        Ok(Self { rows: state.matrix("rows", (sizes.iter().sum(), n_classes))?, sizes })
     }
 }
 
 #[derive(Debug)]
 pub(crate) struct Densities {
     space: Space,
+    gamma: f64,
     /// Distances are taken from inner products, which are exact enough only near the origin.
     centre: Vec<f64>,
     groups: PointGroups,
@@ -87,7 +112,7 @@ pub(crate) struct Densities {
 impl Densities {
     /// For one block of rows: the class densities at each bandwidth, scaled to sum to 1 in each row.
     pub(crate) fn likelihoods<const LEVELS: usize>(&self, block: &Block<'_>) -> [Panel; LEVELS] {
-        let mut queries = self.space.embed(block.rows, self.centre.len());
+        let mut queries = self.space.embed(&block.rows);
         subtract(&mut queries, &self.centre);
         let mut panels = self.groups.log_densities(&queries, block.left_out);
         for panel in &mut panels {
@@ -95,37 +120,59 @@ impl Densities {
         }
         panels
     }
+
+    /// All but the support, which several densities may share.
+    pub(crate) fn state(&self) -> State {
+        State::of_kind(self.space.name())
+            .with_number("gamma", self.gamma)
+            .with_numbers("centre", &self.centre)
+    }
+
+    pub(crate) fn restore(state: &State, support: &Support) -> Result<Self> {
+        let name = state.kind()?;
+        let space = [Space::Plain, Space::Root, Space::LogRatio]
+            .into_iter()
+            .find(|space| space.name() == name);
+        let space = space.ok_or_else(|| State::unknown(name))?;
+        let gamma = state.number("gamma")?;
+        let centre = state.vector("centre", support.sizes.len())?;
+        let mut points = space.embed(&support.rows);
+        subtract(&mut points, &centre);
+        Ok(Self { space, gamma, centre, groups: PointGroups::new(&points, &support.sizes, gamma) })
+    }
 }
 
-fn subtract(rows: &mut [f64], centre: &[f64]) {
-    for (value, centre) in rows.iter_mut().zip(centre.iter().cycle()) {
-        *value -= centre;
+fn subtract(points: &mut Array2<f64>, centre: &[f64]) {
+    for point in points.row_slices_mut() {
+        for (value, centre) in point.iter_mut().zip(centre) {
+            *value -= centre;
+        }
     }
 }
 
 /// As many rows as the kernel takes at once.
 pub(crate) struct Block<'a> {
     pub(crate) first_row: usize,
-    pub(crate) rows: &'a [f64],
+    pub(crate) rows: ArrayView2<'a, f64>,
     left_out: &'a [Option<usize>],
 }
 
-/// Joins the results of `work` on each block, across threads. `left_out` is empty or, for the
-/// holdout's own rows, [`Support::positions`].
+/// Stacks the results of `work` on each block, across threads. `left_out` is empty or, for the
+/// holdout's own rows, their positions in the [`Support`].
 pub(crate) fn map_blocks(
     rows: &Posteriors,
     left_out: &[Option<usize>],
-    work: impl Fn(&Block<'_>) -> Vec<f64> + Send + Sync,
-) -> Vec<f64> {
-    let block = |index: usize| {
-        let start = index * QUERIES;
-        let end = rows.n_rows().min((index + 1) * QUERIES);
-        let values = &rows.as_slice()[start * rows.n_classes()..end * rows.n_classes()];
+    work: impl Fn(&Block<'_>) -> Array2<f64> + Send + Sync,
+) -> Array2<f64> {
+    let view = rows.view();
+    let results = map_indices(rows.n_rows().div_ceil(QUERIES), |index| {
+        let range = index * QUERIES..rows.n_rows().min((index + 1) * QUERIES);
         work(&Block {
-            first_row: start,
-            rows: values,
-            left_out: left_out.get(start..end).unwrap_or_default(),
+            first_row: range.start,
+            rows: view.slice_axis(Axis(0), range.clone().into()),
+            left_out: left_out.get(range).unwrap_or_default(),
         })
-    };
-    map_indices(rows.n_rows().div_ceil(QUERIES), block).concat()
+    });
+    let parts: Vec<&[f64]> = results.iter().map(|result| result.flat()).collect();
+    matrix(parts.concat(), results[0].ncols())
 }

@@ -11,15 +11,20 @@
 //! assumption test takes the `q ≥ 0` that fits best.
 
 use ls_core::Posteriors;
-use ls_kernels::{Cholesky, dot};
+use ls_core::ndarray::{Array2, ArrayRef2, Axis, aview1};
+use ls_kernels::{Cholesky, RowOrder, dot, gram};
 use statrs::function::gamma::checked_gamma_ur;
 
-use crate::encoded::{Encoded, Keep, RowFeatures};
+use crate::encoded::Encoded;
 use crate::error::Result;
+use crate::fit_id::FitId;
 use crate::holdout::Holdout;
-use crate::solve::{Domain, LeastSquares, gram};
-use crate::summary::{FitId, Summary};
+use crate::internal::state::State;
+use crate::row_features::RowFeatures;
+use crate::solve::{Domain, LeastSquares};
+use crate::summary::Summary;
 
+/// Terciles show a change in confidence, and still leave enough rows in each cell.
 const BINS: usize = 3;
 
 /// A predicted class gets fewer bins, unless each would have this many holdout rows.
@@ -37,11 +42,9 @@ const IMAGINED_ROWS: f64 = 0.5;
 pub struct Diagnostics {
     fit: FitId,
     holdout: Holdout,
-    /// For each predicted class: its first cell, and the confidences at which the next ones start.
-    bins: Vec<(usize, Vec<f64>)>,
-    n_cells: usize,
-    /// `M`: the cell shares of each true class in turn.
-    class_shares: Vec<f64>,
+    cells: Cells,
+    /// The transpose of `M`: the cell shares of each true class.
+    class_shares: Array2<f64>,
 }
 
 /// The p-values of [`Diagnostics`] for one batch.
@@ -69,117 +72,172 @@ impl Diagnosis {
 impl Diagnostics {
     /// Sets the cells from the holdout.
     pub fn fit(holdout: &Holdout) -> Self {
-        let mut confidences = vec![Vec::new(); holdout.n_classes()];
-        for (class, confidence) in predictions(holdout.posteriors()) {
-            confidences[class].push(confidence);
+        let cells = Cells::fit(holdout.posteriors());
+        let mut class_shares = Array2::zeros((holdout.n_classes(), cells.len));
+        for (cell, &label) in cells.of(holdout.posteriors()).zip(holdout.labels()) {
+            class_shares[[label, cell]] += 1.0 / holdout.counts()[label] as f64;
         }
-        let mut bins = Vec::new();
-        let mut n_cells = 0;
-        for mut values in confidences {
-            values.sort_unstable_by(f64::total_cmp);
-            let n_bins = (values.len() / FEWEST_ROWS_PER_BIN).min(BINS);
-            let mut edges: Vec<f64> =
-                (1..n_bins).map(|bin| values[bin * values.len() / n_bins]).collect();
-            edges.dedup();
-            edges.retain(|&edge| edge > values[0]);
-            let first_cell = n_cells;
-            n_cells += edges.len() + 1;
-            bins.push((first_cell, edges));
-        }
-        let class_shares = vec![0.0; holdout.n_classes() * n_cells];
-        let mut fitted = Self {
-            fit: holdout.fit_id("diagnostics", &[]),
+        Self {
+            fit: FitId::new(holdout, "diagnostics", &[]),
             holdout: holdout.clone(),
-            bins,
-            n_cells,
+            cells,
             class_shares,
-        };
-        for (cell, &label) in
-            fitted.cells(holdout.posteriors()).cells.into_iter().zip(holdout.labels())
-        {
-            fitted.class_shares[label * n_cells + cell as usize] +=
-                1.0 / holdout.counts()[label] as f64;
         }
-        fitted
     }
 
     /// Runs both tests on one batch.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`](crate::Error::ClassCount) if it has another number of classes.
     pub fn test(&self, target: &Posteriors) -> Result<Diagnosis> {
         self.solve(&self.encode(target)?.summarize_all())
     }
 
     /// As [`Quantifier::encode`](crate::Quantifier::encode). The summaries hold only counts.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`](crate::Error::ClassCount) if the rows have another number of classes.
     pub fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        Ok(Encoded::new(self.fit, Keep::Sums, rows.n_rows(), self.cells(rows)))
+        let cells = RowFeatures::one_cell_each(self.cells.of(rows), self.cells.len);
+        Ok(Encoded::features(self.fit, rows.n_rows(), vec![cells]))
     }
 
     /// Runs both tests on a summary.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DifferentFit`](crate::Error::DifferentFit) unless it comes from
+    /// [`encode`](Self::encode), and [`Error::NoWeight`](crate::Error::NoWeight).
     pub fn solve(&self, summary: &Summary) -> Result<Diagnosis> {
-        let rows = summary.n_rows() as f64;
-        let shares = summary.mean(self.fit, self.n_cells)?;
+        let rows = summary.effective_rows();
+        let shares = summary.mean(self.fit, self.cells.len)?;
         let source_prior = self.holdout.label_prior();
-        let unshifted = self.compare(&shares, rows, source_prior);
-        let shift = unshifted.p_value(&shares, &unshifted.expected);
-        if self.n_cells <= self.holdout.n_classes() {
+        let mut comparison = self.compare(&shares, rows, source_prior);
+        let shift = comparison.p_value(&shares, &aview1(&comparison.expected).insert_axis(Axis(0)));
+        if self.cells.len <= self.holdout.n_classes() {
             return Ok(Diagnosis { shift, assumption: None });
         }
 
-        let mut comparison = unshifted;
         let mut q = Vec::new();
         for _ in 0..ROUNDS {
             let problem =
-                LeastSquares::new(&comparison.standardize(&self.class_shares), source_prior);
-            q = problem.solve(&comparison.standardize(&shares), Domain::NonNegative).point;
+                LeastSquares::new(&comparison.standardize_rows(&self.class_shares), source_prior)?;
+            q = problem.solve(&comparison.standardize(&shares), Domain::NonNegative)?.point;
             comparison = self.compare(&shares, rows, &q);
         }
         // A share that is held at 0 uses up no degree of freedom.
-        let used =
-            self.class_shares.chunks_exact(self.n_cells).zip(&q).filter(|(_, share)| **share > 0.0);
-        let used: Vec<f64> = used.flat_map(|(column, _)| column).copied().collect();
-        Ok(Diagnosis { shift, assumption: Some(comparison.p_value(&shares, &used)) })
-    }
-
-    fn cells(&self, rows: &Posteriors) -> RowFeatures {
-        let cell = |(class, confidence): (usize, f64)| {
-            let (first, edges) = &self.bins[class];
-            first + edges.iter().filter(|&&edge| confidence >= edge).count()
-        };
-        RowFeatures::cells(predictions(rows).map(cell), self.n_cells)
+        let present: Vec<usize> = (0..q.len()).filter(|&class| q[class] > 0.0).collect();
+        let assumption = comparison.p_value(&shares, &self.class_shares.select(Axis(0), &present));
+        Ok(Diagnosis { shift, assumption: Some(assumption) })
     }
 
     /// What the mixture `q` predicts, and how noisy the comparison with it is.
     fn compare(&self, shares: &[f64], rows: f64, q: &[f64]) -> Comparison {
         // One target row weighs 1 / rows in `m`, and one holdout row of class j weighs q / n in `M q`.
-        let mut expected = vec![0.0; self.n_cells];
-        let mut squares = vec![0.0; self.n_cells];
+        let mut expected = vec![0.0; self.cells.len];
+        let mut squares = vec![0.0; self.cells.len];
         let mut typical_weight = 0.0;
-        for ((column, share), &count) in
-            self.class_shares.chunks_exact(self.n_cells).zip(q).zip(self.holdout.counts())
-        {
-            let weight = share / count as f64;
-            typical_weight += share * weight;
-            for ((expected, square), rate) in expected.iter_mut().zip(&mut squares).zip(column) {
-                *expected += share * rate;
-                *square += share * rate * weight;
+        for (class, rates) in self.class_shares.row_slices().enumerate() {
+            let weight = q[class] / self.holdout.counts()[class] as f64;
+            typical_weight += q[class] * weight;
+            for (cell, rate) in rates.iter().enumerate() {
+                expected[cell] += q[class] * rate;
+                squares[cell] += q[class] * rate * weight;
             }
         }
         let typical_weight = typical_weight.max(1.0 / self.holdout.n_rows() as f64);
-        let cell = |c: usize| {
-            let weight =
-                (squares[c] + typical_weight * typical_weight) / (expected[c] + typical_weight);
+
+        let mut deviations = Vec::new();
+        let mut freedoms = Vec::new();
+        for (cell, share) in shares.iter().enumerate() {
+            let weight = (squares[cell] + typical_weight * typical_weight)
+                / (expected[cell] + typical_weight);
             // Pooling the cell's rate gives the larger sample the say. Where the smaller one has more
             // in the cell, that would understate the variance of the difference, so take their mean.
-            let pooled = shares[c] * weight + expected[c] / rows;
-            let variance = pooled.max(0.5 * (shares[c] + expected[c]) * (weight + 1.0 / rows));
+            let pooled = share * weight + expected[cell] / rows;
+            let variance = pooled.max(0.5 * (share + expected[cell]) * (weight + 1.0 / rows));
             let padded = variance + IMAGINED_ROWS * (weight * weight + 1.0 / (rows * rows));
-            (padded.sqrt(), variance / padded)
-        };
-        let (deviations, freedoms) = (0..self.n_cells).map(cell).unzip();
+            deviations.push(padded.sqrt());
+            freedoms.push(variance / padded);
+        }
         Comparison { expected, deviations, freedoms }
+    }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> State {
+        let edges = |edges: &Vec<f64>| State::default().with_numbers("edges", edges);
+        State::default()
+            .with_word("fit", self.fit.0)
+            .with_parts("cells", self.cells.edges.iter().map(edges))
+            .with_matrix("class_shares", &self.class_shares)
+    }
+
+    #[doc(hidden)]
+    pub fn restore(state: &State, holdout: &Holdout) -> Result<Self> {
+        let edges: Vec<Vec<f64>> = state
+            .parts("cells")?
+            .iter()
+            .map(|part| part.numbers("edges"))
+            .collect::<Result<_>>()?;
+        State::check("cells", edges.len() == holdout.n_classes())?;
+        let cells = Cells::new(edges);
+        let class_shares = state.matrix("class_shares", (holdout.n_classes(), cells.len))?;
+        Ok(Self { fit: FitId(state.word("fit")?), holdout: holdout.clone(), cells, class_shares })
     }
 }
 
+/// Predicted class × bin of confidence.
+#[derive(Debug)]
+struct Cells {
+    /// For each predicted class, the confidences at which its second and later bins start.
+    edges: Vec<Vec<f64>>,
+    /// Each predicted class's first cell.
+    starts: Vec<usize>,
+    len: usize,
+}
+
+impl Cells {
+    fn new(edges: Vec<Vec<f64>>) -> Self {
+        let mut starts = Vec::new();
+        let mut len = 0;
+        for class_edges in &edges {
+            starts.push(len);
+            len += class_edges.len() + 1;
+        }
+        Self { edges, starts, len }
+    }
+
+    fn fit(rows: &Posteriors) -> Self {
+        let mut confidences = vec![Vec::new(); rows.n_classes()];
+        for (class, confidence) in predictions(rows) {
+            confidences[class].push(confidence);
+        }
+        Self::new(confidences.into_iter().map(quantiles).collect())
+    }
+
+    /// The cell of each row.
+    fn of(&self, rows: &Posteriors) -> impl Iterator<Item = usize> {
+        predictions(rows).map(|(class, confidence)| {
+            let bin = self.edges[class].iter().filter(|&&edge| confidence >= edge).count();
+            self.starts[class] + bin
+        })
+    }
+}
+
+/// The edges of bins with equal numbers of these values, less any that would leave a bin empty.
+fn quantiles(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    let n_bins = (values.len() / FEWEST_ROWS_PER_BIN).min(BINS);
+    let mut edges: Vec<f64> = (1..n_bins).map(|bin| values[bin * values.len() / n_bins]).collect();
+    edges.dedup();
+    edges.retain(|&edge| edge > values[0]);
+    edges
+}
+
+/// Each row's most probable class, and that class's probability.
 fn predictions(rows: &Posteriors) -> impl Iterator<Item = (usize, f64)> {
     rows.predicted().into_iter().zip(rows.rows()).map(|(class, row)| (class, row[class]))
 }
@@ -192,31 +250,30 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn standardize(&self, columns: &[f64]) -> Vec<f64> {
-        columns
-            .iter()
-            .zip(self.deviations.iter().cycle())
-            .map(|(x, deviation)| x / deviation)
-            .collect()
+    fn standardize(&self, shares: &[f64]) -> Vec<f64> {
+        shares.iter().zip(&self.deviations).map(|(share, deviation)| share / deviation).collect()
     }
 
-    /// `fitted` are the columns that the expectation was fitted along.
-    fn p_value(&self, shares: &[f64], fitted: &[f64]) -> f64 {
-        let n_cells = shares.len();
-        let columns = self.standardize(fitted);
-        let gaps = self.standardize(
-            &shares.iter().zip(&self.expected).map(|(m, e)| m - e).collect::<Vec<_>>(),
-        );
-        let n_fitted = columns.len() / n_cells;
-        let factor = Cholesky::new(&gram(&columns, n_fitted), n_fitted);
-        let leverage = |cell: usize| {
-            let mut row: Vec<f64> = columns.iter().skip(cell).step_by(n_cells).copied().collect();
-            factor.solve_lower(&mut row);
-            dot(&row, &row).min(1.0)
-        };
-        let freedom: f64 =
-            (0..n_cells).map(|cell| self.freedoms[cell] * (1.0 - leverage(cell))).sum();
+    fn standardize_rows(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
+        Array2::from_shape_fn(rows.dim(), |(row, cell)| rows[[row, cell]] / self.deviations[cell])
+    }
+
+    /// The rows of `fitted` are the directions that the expectation was fitted along.
+    fn p_value(&self, shares: &[f64], fitted: &ArrayRef2<f64>) -> f64 {
+        let gaps: Vec<f64> = shares.iter().zip(&self.expected).map(|(m, e)| m - e).collect();
+        let gaps = self.standardize(&gaps);
+        let statistic = dot(&gaps, &gaps);
+
+        let directions = self.standardize_rows(fitted);
+        let factor = Cholesky::new(&gram(&directions));
+        let mut freedom = 0.0;
+        for (cell, column) in directions.columns().into_iter().enumerate() {
+            let mut column = column.to_vec();
+            factor.solve_lower(&mut column);
+            let leverage = dot(&column, &column).min(1.0);
+            freedom += self.freedoms[cell] * (1.0 - leverage);
+        }
         // The chi-square tail. It is refused only for a statistic of 0.
-        checked_gamma_ur(freedom.max(1.0) / 2.0, dot(&gaps, &gaps) / 2.0).unwrap_or(1.0)
+        checked_gamma_ur(f64::max(freedom, 1.0) / 2.0, statistic / 2.0).unwrap_or(1.0)
     }
 }

@@ -1,84 +1,14 @@
 //! Rows after a quantifier's per-row work.
 
 use ls_core::Posteriors;
-use ls_kernels::Panel;
+use ls_core::ndarray::Array2;
+use ls_kernels::{Panel, RowOrder};
 
-use crate::confusion::add;
 use crate::error::{Error, Result};
-use crate::summary::{Content, FitId, Summary};
-
-/// What a method computes of each row: some numbers, and some cells to count it in.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct RowFeatures {
-    /// The same number of values for each row, row by row.
-    pub(crate) values: Vec<f64>,
-    /// The same number of cells for each row, row by row.
-    pub(crate) cells: Vec<u32>,
-    pub(crate) n_cells: usize,
-}
-
-impl RowFeatures {
-    pub(crate) fn values(values: Vec<f64>) -> Self {
-        Self { values, ..Self::default() }
-    }
-
-    pub(crate) fn cells(cells: impl IntoIterator<Item = usize>, n_cells: usize) -> Self {
-        Self {
-            values: Vec::new(),
-            cells: cells.into_iter().map(|cell| cell as u32).collect(),
-            n_cells,
-        }
-    }
-
-    /// Over some of the `n_rows` rows: the sum of each value, then the count in each cell.
-    pub(crate) fn sums(
-        &self,
-        n_rows: usize,
-        rows: impl Iterator<Item = usize> + Clone,
-    ) -> Vec<f64> {
-        let width = self.values.len() / n_rows;
-        let cells_per_row = self.cells.len() / n_rows;
-        let mut sums = vec![0.0; width + self.n_cells];
-        let (totals, counts) = sums.split_at_mut(width);
-        if width == 2 {
-            // Two sums stay in registers, where adding to a slice would wait for memory on every row.
-            let pairs = self.values.as_chunks::<2>().0;
-            totals.copy_from_slice(
-                &rows.clone().fold([0.0; 2], |[a, b], row| [a + pairs[row][0], b + pairs[row][1]]),
-            );
-        } else if width > 0 {
-            for row in rows.clone() {
-                add(totals, &self.values[row * width..][..width]);
-            }
-        }
-        let mut tally = vec![0u64; self.n_cells];
-        match cells_per_row {
-            0 => {}
-            // With two cells, the cell is its own count, and again nothing waits for memory.
-            1 if self.n_cells == 2 => {
-                let (all, second) = rows.fold((0, 0), |(all, second), row| {
-                    (all + 1, second + u64::from(self.cells[row]))
-                });
-                tally.copy_from_slice(&[all - second, second]);
-            }
-            1 => rows.for_each(|row| tally[self.cells[row] as usize] += 1),
-            _ => rows
-                .flat_map(|row| &self.cells[row * cells_per_row..][..cells_per_row])
-                .for_each(|&cell| tally[cell as usize] += 1),
-        }
-        for (count, tally) in counts.iter_mut().zip(tally) {
-            *count = tally as f64;
-        }
-        sums
-    }
-}
-
-/// What a quantifier needs of a batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keep {
-    Sums,
-    Rows,
-}
+use crate::fit_id::FitId;
+use crate::row_features::RowFeatures;
+use crate::row_weights::RowWeights;
+use crate::summary::{Content, KeptRows, Size, Summary};
 
 /// Rows after a quantifier's per-row work, from [`Quantifier::encode`](crate::Quantifier::encode).
 ///
@@ -97,23 +27,29 @@ pub(crate) enum Keep {
 #[derive(Clone, Debug)]
 pub struct Encoded {
     fit: FitId,
-    keep: Keep,
     n_rows: usize,
-    features: RowFeatures,
+    encoding: Encoding,
+}
+
+#[derive(Clone, Debug)]
+enum Encoding {
+    /// Sets of features, of which a summary keeps the sums, one set after another.
+    Features(Vec<RowFeatures>),
+    /// Rows that a summary keeps whole.
+    Rows(Array2<f64>),
 }
 
 impl Encoded {
-    pub(crate) fn new(fit: FitId, keep: Keep, n_rows: usize, features: RowFeatures) -> Self {
-        Self { fit, keep, n_rows, features }
+    pub(crate) fn features(fit: FitId, n_rows: usize, features: Vec<RowFeatures>) -> Self {
+        Self { fit, n_rows, encoding: Encoding::Features(features) }
+    }
+
+    pub(crate) fn rows(fit: FitId, rows: Array2<f64>) -> Self {
+        Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows) }
     }
 
     pub(crate) fn unchanged(rows: &Posteriors) -> Self {
-        Self::new(
-            FitId::default(),
-            Keep::Rows,
-            rows.n_rows(),
-            RowFeatures::values(rows.as_slice().to_vec()),
-        )
+        Self::rows(FitId::NONE, rows.view().to_owned())
     }
 
     /// The number of rows.
@@ -122,14 +58,13 @@ impl Encoded {
     }
 
     /// The summary of the batch that is made of the given rows, repeats included.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`] for a row past the end, and [`Error::Core`] if none is given.
     pub fn summarize(&self, rows: &[usize]) -> Result<Summary> {
-        if rows.is_empty() {
-            return Err(ls_core::Error::NoRows.into());
-        }
-        match rows.iter().find(|&&row| row >= self.n_rows) {
-            Some(&row) => Err(Error::NoSuchRow { row, n_rows: self.n_rows }),
-            None => Ok(self.summary(rows.iter().copied())),
-        }
+        self.check(rows)?;
+        Ok(self.summary(rows.iter().copied()))
     }
 
     /// The summary of all the rows.
@@ -137,18 +72,84 @@ impl Encoded {
         self.summary(0..self.n_rows)
     }
 
-    fn summary(&self, mut rows: impl ExactSizeIterator<Item = usize> + Clone) -> Summary {
-        let n_rows = rows.len();
-        let width = self.features.values.len() / self.n_rows;
-        let content = match self.keep {
-            Keep::Sums => Content::Sums(self.features.sums(self.n_rows, rows)),
-            Keep::Rows => {
-                let row = |index: usize| &self.features.values[index * width..][..width];
-                let panel =
-                    |_| Panel::from_rows(rows.by_ref().take(Panel::MAX_ROWS).map(row), width);
-                Content::Rows((0..n_rows.div_ceil(Panel::MAX_ROWS)).map(panel).collect())
+    /// As [`summarize`](Self::summarize), where `weights` has an entry for every encoded row.
+    ///
+    /// The given rows may all weigh 0, since they may be one part of a batch.
+    ///
+    /// # Errors
+    ///
+    /// Those of `summarize`, [`Error::RowCount`] if `weights` is for other rows, and
+    /// [`Error::TooManyRows`].
+    pub fn summarize_weighted(&self, rows: &[usize], weights: &RowWeights) -> Result<Summary> {
+        self.check(rows)?;
+        weights.check_rows(self.n_rows)?;
+        let mut size = Size::of_rows(0);
+        for &row in rows {
+            size = size.plus(Size::of_one_row(
+                weights.row_counts()[row],
+                weights.sampling_weights()[row],
+            ))?;
+        }
+        let counted: Vec<usize> =
+            rows.iter().copied().filter(|&row| weights.mass(row) > 0.0).collect();
+        let content = match &self.encoding {
+            Encoding::Features(sets) => sums(sets, |features, sums| {
+                for &row in &counted {
+                    features.add_row(row, weights.mass(row), sums);
+                }
+            }),
+            Encoding::Rows(values) => {
+                let masses = counted.iter().map(|&row| weights.mass(row)).collect();
+                kept(values, counted.into_iter(), Some(masses))
             }
         };
-        Summary::new(self.fit, n_rows, content)
+        Ok(Summary { fit: self.fit, size, content })
     }
+
+    fn check(&self, rows: &[usize]) -> Result<()> {
+        if rows.is_empty() {
+            return Err(ls_core::Error::NoRows.into());
+        }
+        match rows.iter().find(|&&row| row >= self.n_rows) {
+            Some(&row) => Err(Error::NoSuchRow { row, n_rows: self.n_rows }),
+            None => Ok(()),
+        }
+    }
+
+    fn summary(&self, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Summary {
+        let size = Size::of_rows(rows.len());
+        let content = match &self.encoding {
+            Encoding::Features(sets) => {
+                sums(sets, |features, sums| features.sum(rows.clone(), sums))
+            }
+            Encoding::Rows(values) => kept(values, rows, None),
+        };
+        Summary { fit: self.fit, size, content }
+    }
+}
+
+/// Lets `sum` fill in the sums of each set of features, which start at 0.
+fn sums(sets: &[RowFeatures], sum: impl Fn(&RowFeatures, &mut [f64])) -> Content {
+    let mut sums = vec![0.0; sets.iter().map(RowFeatures::width).sum()];
+    let mut start = 0;
+    for features in sets {
+        sum(features, &mut sums[start..][..features.width()]);
+        start += features.width();
+    }
+    Content::Sums(sums)
+}
+
+fn kept(
+    values: &Array2<f64>,
+    mut rows: impl ExactSizeIterator<Item = usize>,
+    masses: Option<Vec<f64>>,
+) -> Content {
+    let width = values.ncols();
+    let values = values.flat();
+    let mut panels = Vec::with_capacity(rows.len().div_ceil(Panel::MAX_ROWS));
+    while rows.len() > 0 {
+        let block = rows.by_ref().take(Panel::MAX_ROWS).map(|row| &values[row * width..][..width]);
+        panels.push(Panel::from_rows(block, width));
+    }
+    Content::Rows(KeptRows { width, panels, masses })
 }

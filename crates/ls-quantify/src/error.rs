@@ -60,6 +60,31 @@ pub enum Error {
     #[non_exhaustive]
     NotBinary { method: &'static str, found: usize },
 
+    #[error("row {row}: the {what} is {value}; it must be {expected}")]
+    #[non_exhaustive]
+    RowWeight { row: usize, what: &'static str, value: f64, expected: &'static str },
+
+    #[error("there are {rows} rows but {found} {what}")]
+    #[non_exhaustive]
+    RowCount { what: &'static str, rows: usize, found: usize },
+
+    #[error("every row has a count or a weight of 0, so there is nothing to estimate from")]
+    NoWeight,
+
+    #[error("the counts add up to more than the limit of 2⁵³ rows")]
+    TooManyRows,
+
+    #[error("this quantifier takes no counts or weights; a method of either family does")]
+    WeightsNotTaken,
+
+    #[error("only the built-in methods can be saved")]
+    CannotSave,
+
+    /// What a method of your own gave to a family or a solver cannot be used.
+    #[error("{what} must be {expected}")]
+    #[non_exhaustive]
+    Unusable { what: &'static str, expected: &'static str },
+
     #[error("this quantifier gives no interval")]
     NoInterval,
 
@@ -88,4 +113,12 @@ pub(crate) fn check_setting(
     } else {
         Err(Error::Setting { name, value, expected })
     }
+}
+
+pub(crate) fn check_usable(
+    what: &'static str,
+    is_usable: bool,
+    expected: &'static str,
+) -> Result<()> {
+    if is_usable { Ok(()) } else { Err(Error::Unusable { what, expected }) }
 }

@@ -1,13 +1,11 @@
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Weights};
+use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_core::{ClassId, Classes, Label, Posteriors, Prior};
+use ls_kernels::{RowOrder, add};
 
-use crate::calibration::Calibration;
-use crate::confusion::{Confusion, Prediction};
-use crate::error::{Error, Result};
-use crate::estimate::Estimate;
-use crate::interval::Readouts;
-use crate::summary::FitId;
+use crate::error::{Error, Result, check_usable};
+use crate::internal::state::State;
 
 /// Out-of-sample posteriors with their true labels: all that a method is fitted on.
 ///
@@ -17,7 +15,8 @@ use crate::summary::FitId;
 pub struct Holdout {
     rows: Arc<Rows>,
     train_prior: Prior,
-    calibration: Option<FitId>,
+    /// If the posteriors were calibrated on these rows, the identity of that fit.
+    calibration: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -27,10 +26,6 @@ struct Rows {
     classes: Vec<ClassId>,
     counts: Vec<usize>,
     label_prior: Prior,
-    hash: FitId,
-    /// Worked out on first use, and then shared by every method.
-    confusions: [OnceLock<Confusion>; 2],
-    readouts: [OnceLock<Readouts>; 2],
 }
 
 impl Holdout {
@@ -82,13 +77,8 @@ impl Holdout {
         if let Some(class) = counts.iter().position(|&count| count == 0) {
             return Err(Error::EmptyClass { class: classes[class].clone() });
         }
-        let hash = FitId::default()
-            .mix(posteriors.as_slice().iter().map(|value| value.to_bits()))
-            .mix(labels.iter().map(|&label| label as u64));
         let train_prior = label_prior.clone();
-        let (confusions, readouts) = Default::default();
-        let rows =
-            Rows { posteriors, labels, classes, counts, label_prior, hash, confusions, readouts };
+        let rows = Rows { posteriors, labels, classes, counts, label_prior };
         Ok(Self { rows: Arc::new(rows), train_prior, calibration: None })
     }
 
@@ -137,28 +127,31 @@ impl Holdout {
         &self.train_prior
     }
 
-    pub(crate) fn counts(&self) -> &[usize] {
+    /// The number of rows of each class.
+    pub fn counts(&self) -> &[usize] {
         &self.rows.counts
     }
 
-    pub(crate) fn confusion(&self, prediction: Prediction) -> &Confusion {
-        self.rows.confusions[prediction as usize].get_or_init(|| Confusion::new(self, prediction))
+    /// The mean of some features in each class. `features` has a row for each holdout row, and
+    /// the result has a row for each class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`] if `features` has another number of rows, or no columns.
+    pub fn class_means(&self, features: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        let fits = features.nrows() == self.n_rows() && features.ncols() > 0;
+        check_usable("the features", fits, "at least one for each holdout row")?;
+        Ok(class_means(&features.as_standard_layout(), self.labels(), self.counts()))
     }
 
-    pub(crate) fn readouts(&self, prediction: Prediction) -> &Readouts {
-        self.rows.readouts[prediction as usize]
-            .get_or_init(|| Readouts::new(self, &prediction.per_row(self.posteriors())))
-    }
-
-    /// The same rows, with posteriors that were calibrated on them.
-    pub(crate) fn calibrated(&self, kind: Calibration, posteriors: Posteriors) -> Result<Self> {
+    /// The same rows, with posteriors that the fit with this identity calibrated on them.
+    pub(crate) fn calibrated(&self, calibration: u64, posteriors: Posteriors) -> Result<Self> {
         let holdout = Self::with_ids(posteriors, self.classes().to_vec(), self.labels().to_vec())?;
-        // Named for its origin, since the last bits of a calibration differ between processors.
-        Ok(Self { calibration: Some(self.fit_id("calibration", &[kind as u64])), ..holdout })
+        Ok(Self { calibration: Some(calibration), ..holdout })
     }
 
-    pub(crate) fn is_calibrated(&self) -> bool {
-        self.calibration.is_some()
+    pub(crate) fn calibration(&self) -> Option<u64> {
+        self.calibration
     }
 
     /// The row numbers of each class: all, or `most` that are evenly spaced.
@@ -180,43 +173,61 @@ impl Holdout {
         }
         let rows = self.spread_rows(most).concat();
         let labels = rows.iter().map(|&row| self.labels()[row]).collect();
-        Self::with_ids(self.posteriors().select(&rows)?, self.classes().to_vec(), labels)
+        let thinned =
+            Self::with_ids(self.posteriors().select(&rows)?, self.classes().to_vec(), labels)?;
+        Ok(Self { train_prior: self.train_prior.clone(), ..thinned })
     }
 
     pub(crate) fn classes_where(&self, keep: impl Fn(usize) -> bool) -> Vec<ClassId> {
         self.classes().iter().filter(|class| keep(class.index())).cloned().collect()
     }
 
-    /// Moves posteriors from the training prior to the label frequency.
-    pub(crate) fn to_label_prior(&self, posteriors: &Posteriors) -> Result<Posteriors> {
-        self.check_target(posteriors)?;
-        if self.train_prior() == self.label_prior() {
-            return Ok(posteriors.clone());
-        }
-        Ok(posteriors.reweight(&Weights::from_priors(self.train_prior(), self.label_prior())?)?)
-    }
-
-    /// Identifies the fit of a method with these settings to this holdout.
-    pub(crate) fn fit_id(&self, method: &str, settings: &[u64]) -> FitId {
-        let train_prior = self.train_prior.iter().map(|share| share.to_bits());
-        self.calibration
-            .unwrap_or(self.rows.hash)
-            .mix(train_prior)
-            .mix(method.bytes().map(u64::from))
-            .mix(settings.iter().copied())
-    }
-
     pub(crate) fn check_target(&self, target: &Posteriors) -> Result<()> {
         self.check_classes("the target", target.n_classes())
     }
 
-    pub(crate) fn checked_prior<'a>(&self, estimate: &'a Estimate) -> Result<&'a Prior> {
-        self.check_classes("the estimate", estimate.target_prior().len())?;
-        Ok(estimate.target_prior())
-    }
-
-    fn check_classes(&self, what: &'static str, found: usize) -> Result<()> {
+    pub(crate) fn check_classes(&self, what: &'static str, found: usize) -> Result<()> {
         let expected = self.n_classes();
         if found == expected { Ok(()) } else { Err(Error::ClassCount { what, expected, found }) }
     }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> State {
+        State::default()
+            .with_texts("classes", self.classes().iter().map(ClassId::name))
+            .with_matrix("posteriors", &self.posteriors().view())
+            .with_indices("labels", self.labels().iter().copied())
+            .with_numbers("train_prior", self.train_prior.iter())
+            .with_flag("is_calibrated", self.calibration.is_some())
+            .with_word("calibration", self.calibration.unwrap_or(0))
+    }
+
+    #[doc(hidden)]
+    pub fn restore(state: &State) -> Result<Self> {
+        let classes = Classes::new(state.texts("classes")?)?;
+        let n_classes = classes.n_classes();
+        let labels = state.indices("labels", n_classes)?;
+        let posteriors = Posteriors::new(state.matrix("posteriors", (labels.len(), n_classes))?)?;
+        let holdout = Self::with_ids(posteriors, classes.ids(), labels)?
+            .with_train_prior(state.prior("train_prior", n_classes)?)?;
+        let calibration = state.flag("is_calibrated")?.then_some(state.word("calibration")?);
+        Ok(Self { calibration, ..holdout })
+    }
+}
+
+/// The mean row of each class, which has `counts` rows.
+pub(crate) fn class_means(
+    rows: &ArrayRef2<f64>,
+    labels: &[usize],
+    counts: &[usize],
+) -> Array2<f64> {
+    let mut means = Array2::zeros((counts.len(), rows.ncols()));
+    let mut sums: Vec<&mut [f64]> = means.row_slices_mut().collect();
+    for (row, &label) in rows.row_slices().zip(labels) {
+        add(sums[label], row);
+    }
+    for (mut sum, &count) in means.rows_mut().into_iter().zip(counts) {
+        sum /= count as f64;
+    }
+    means
 }

@@ -1,8 +1,15 @@
 //! Estimating from shards that stay where they are.
 
+use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_kernels::RowOrder;
+
 use crate::error::{Error, Result};
-use crate::solve::{Concave, MixtureSum, maximize};
-use crate::summary::{Content, FitId, Summary};
+use crate::fit_id::FitId;
+use crate::solve::{Concave, maximize};
+use crate::summary::{Content, Summary};
+
+/// No solver asks about a larger share, and sums at one could overflow.
+const LARGEST_SHARE: f64 = 1e100;
 
 /// One pass over all shards: [`Summary::reduce`] of each at the given point, merged.
 pub type Pass<'a> = dyn FnMut(&[f64]) -> Result<Summary> + 'a;
@@ -10,33 +17,52 @@ pub type Pass<'a> = dyn FnMut(&[f64]) -> Result<Summary> + 'a;
 impl Summary {
     /// This shard's part in one [`Pass`]: sums alone, at most `1 + K + K²` of them for a likelihood
     /// method with `K` classes, however many rows it has.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DifferentFit`] if `point` is not one that the summary's quantifier asks about.
     pub fn reduce(&self, point: &[f64]) -> Result<Self> {
-        let Content::Rows(panels) = &self.content else { return Ok(self.clone()) };
-        let n = self.width();
-        let mut log_likelihood = MixtureSum::log_likelihood(panels, self.n_rows());
-        let mut sums = vec![0.0; 1 + n + n * n];
-        if point.is_empty() {
-            // The first pass asks for each shard's own optimum, whose mean is a good start.
-            sums = maximize(&mut log_likelihood, &vec![1.0 / n as f64; n]).point;
-        } else if point.len() == n && point.iter().all(|&share| (0.0..1e100).contains(&share)) {
-            sums[0] = log_likelihood.evaluate(point, &mut sums[1..=n]);
-            log_likelihood.add_curvature(point, &(0..n).collect::<Vec<_>>(), &mut sums[1 + n..]);
-        } else {
+        let Content::Rows(rows) = &self.content else { return Ok(self.clone()) };
+        let n = rows.width;
+        let is_first = point.is_empty();
+        let is_point =
+            point.len() == n && point.iter().all(|share| (0.0..LARGEST_SHARE).contains(share));
+        if !is_first && !is_point {
             return Err(Error::DifferentFit);
         }
-        for sum in &mut sums {
-            *sum *= self.n_rows() as f64;
-        }
-        Ok(Self::new(self.fit, self.n_rows(), Content::Sums(sums)))
+        let mut log_likelihood = rows.log_likelihood(self.size.mass);
+        let means = if self.size.is_empty() {
+            vec![0.0; if is_first { n } else { derivatives_len(n) }]
+        } else if is_first {
+            // The first pass asks for each shard's own optimum, whose mean is a good start.
+            maximize(&mut log_likelihood, &vec![1.0 / n as f64; n])?.point
+        } else {
+            derivatives(&mut log_likelihood, point)
+        };
+        let sums = means.into_iter().map(|mean| mean * self.size.mass).collect();
+        Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums) })
     }
+}
+
+fn derivatives_len(n_classes: usize) -> usize {
+    1 + n_classes + n_classes * n_classes
+}
+
+/// The value, the gradient and the curvature, one after another.
+fn derivatives(f: &mut dyn Concave, q: &[f64]) -> Vec<f64> {
+    let mut gradient = vec![0.0; q.len()];
+    let value = f.evaluate(q, &mut gradient);
+    let mut curvature = Array2::zeros((q.len(), q.len()));
+    f.add_curvature(q, &(0..q.len()).collect::<Vec<_>>(), &mut curvature);
+    [&[value], gradient.as_slice(), curvature.flat()].concat()
 }
 
 /// The mean log-likelihood of rows that are reached only through passes.
 pub(crate) struct Remote<'a, 'b> {
     pass: &'a mut Pass<'b>,
     fit: FitId,
-    pub(crate) n_rows: usize,
-    /// Each point so far, with its value, gradient and curvature.
+    pub(crate) effective_rows: f64,
+    /// Each point so far, with its derivatives.
     seen: Vec<(Vec<f64>, Vec<f64>)>,
     /// The solver cannot stop for an error, so it is fed an optimum and the error waits here.
     pub(crate) failure: Option<Error>,
@@ -51,39 +77,50 @@ impl<'a, 'b> Remote<'a, 'b> {
     ) -> Result<(Self, Vec<f64>)> {
         let first = pass(&[])?;
         let start = first.mean(fit, n_classes)?;
-        Ok((Self { pass, fit, n_rows: first.n_rows(), seen: Vec::new(), failure: None }, start))
+        Ok((
+            Self {
+                pass,
+                fit,
+                effective_rows: first.effective_rows(),
+                seen: Vec::new(),
+                failure: None,
+            },
+            start,
+        ))
     }
 
     fn at(&mut self, q: &[f64]) -> &[f64] {
         let index = self.seen.iter().position(|(point, _)| point == q).unwrap_or(self.seen.len());
         if index == self.seen.len() {
-            let len = 1 + q.len() + q.len() * q.len();
-            let answer =
-                self.failure.take().map_or_else(|| (self.pass)(q)?.mean(self.fit, len), Err);
-            self.seen.push((
-                q.to_vec(),
-                answer
-                    .map_err(|error| self.failure = Some(error))
-                    .unwrap_or_else(|()| vec![1.0; len]),
-            ));
+            let derivatives = self.fetch(q);
+            self.seen.push((q.to_vec(), derivatives));
         }
         &self.seen[index].1
+    }
+
+    fn fetch(&mut self, q: &[f64]) -> Vec<f64> {
+        let len = derivatives_len(q.len());
+        if self.failure.is_none() {
+            match (self.pass)(q).and_then(|summary| summary.mean(self.fit, len)) {
+                Ok(derivatives) => return derivatives,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        vec![1.0; len]
     }
 }
 
 impl Concave for Remote<'_, '_> {
     fn evaluate(&mut self, q: &[f64], gradient: &mut [f64]) -> f64 {
-        let means = self.at(q);
-        gradient.copy_from_slice(&means[1..=q.len()]);
-        means[0]
+        let derivatives = self.at(q);
+        gradient.copy_from_slice(&derivatives[1..=q.len()]);
+        derivatives[0]
     }
 
-    fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut [f64]) {
+    fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>) {
         let curvature = &self.at(q)[1 + q.len()..];
-        for (out, i) in out.chunks_exact_mut(classes.len()).zip(classes) {
-            for (out, j) in out.iter_mut().zip(classes) {
-                *out += curvature[i * q.len() + j];
-            }
+        for ((i, j), entry) in out.indexed_iter_mut() {
+            *entry += curvature[classes[i] * q.len() + classes[j]];
         }
     }
 }

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior, Weights};
 
+use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result};
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
+use crate::internal::state::State;
 use crate::interval::Interval;
 use crate::passes::Pass;
+use crate::requirements::Requirements;
 use crate::summary::Summary;
 
 /// The settings of a way to estimate the target prior.
@@ -17,7 +20,31 @@ use crate::summary::Summary;
 /// Each built-in method also has an inherent `fit`, which returns a concrete type.
 pub trait Method: Send + Sync {
     /// Learns from the holdout how the classifier treats each class.
+    ///
+    /// # Errors
+    ///
+    /// A setting that is out of range, or a holdout that the method cannot take.
     fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>>;
+
+    /// What it needs of the data.
+    fn requirements(&self) -> Requirements {
+        Requirements::default()
+    }
+
+    /// Checks its settings, with no data.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`] for one that is out of range.
+    fn check_settings(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Text that differs whenever its settings do, by which an experiment refuses to resume with
+    /// others. The default, the name of its type, suits a method with no settings.
+    fn definition(&self) -> String {
+        std::any::type_name::<Self>().to_owned()
+    }
 }
 
 /// A fitted method. Nothing changes it, so threads can share one for different batches.
@@ -31,6 +58,18 @@ pub trait Quantifier: Send + Sync {
     /// relative to its source prior.
     fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
         Ok(posteriors.clone())
+    }
+
+    /// [`source_posteriors`](Self::source_posteriors) as a value that can be saved, and that knows
+    /// its source prior. Both families give one.
+    fn recalibration(&self) -> Option<Recalibration> {
+        None
+    }
+
+    /// What a built-in method has learnt, beside its holdout.
+    #[doc(hidden)]
+    fn fitted_state(&self) -> Option<State> {
+        None
     }
 
     /// Estimates the prior of a batch, and corrects the batch's posteriors for it.
@@ -86,6 +125,17 @@ pub trait Quantifier: Send + Sync {
     }
 }
 
+impl Summary {
+    /// Adds more rows, as encoded by the quantifier that it came from.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Quantifier::encode`] and of [`merge`](Self::merge).
+    pub fn update(&mut self, quantifier: &dyn Quantifier, rows: &Posteriors) -> Result<()> {
+        self.merge(quantifier.encode(rows)?.summarize_all())
+    }
+}
+
 /// A quantifier whose first result is the weights: BBSE and RLLS.
 ///
 /// Its prevalence is `weights × source prior`, normalised. The weights are not normalised.
@@ -128,6 +178,11 @@ impl<Q: Quantifier + 'static> Method for Prefitted<Q> {
     fn fit(&self, _: &Holdout) -> Result<Box<dyn Quantifier>> {
         Ok(Box::new(self.shared()))
     }
+
+    fn definition(&self) -> String {
+        let fingerprint = self.0.fitted_state().map_or(0, |state| state.fingerprint());
+        format!("{} {fingerprint:x}", std::any::type_name::<Q>())
+    }
 }
 
 /// The methods of [`Quantifier`], each passed on to the quantifier that `$inner` names.
@@ -138,6 +193,12 @@ macro_rules! forward_quantifier {
         }
         fn source_posteriors(&$this, posteriors: &Posteriors) -> Result<Posteriors> {
             $inner.source_posteriors(posteriors)
+        }
+        fn recalibration(&$this) -> Option<Recalibration> {
+            $inner.recalibration()
+        }
+        fn fitted_state(&$this) -> Option<State> {
+            $inner.fitted_state()
         }
         fn estimate_and_rescale(&$this, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
             $inner.estimate_and_rescale(target)
@@ -161,11 +222,34 @@ macro_rules! forward_quantifier {
 }
 pub(crate) use forward_quantifier;
 
+/// The methods of [`Method`] that every built-in one has alike, through its inherent `fit`.
+macro_rules! built_in_method {
+    () => {
+        fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+            Ok(Box::new(Self::fit(self, holdout)?))
+        }
+
+        fn definition(&self) -> String {
+            format!("{self:?}")
+        }
+    };
+}
+pub(crate) use built_in_method;
+
 macro_rules! forward_through {
     ($($pointer:ident),*) => {$(
         impl<M: Method + ?Sized> Method for $pointer<M> {
             fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
                 (**self).fit(holdout)
+            }
+            fn requirements(&self) -> Requirements {
+                (**self).requirements()
+            }
+            fn check_settings(&self) -> Result<()> {
+                (**self).check_settings()
+            }
+            fn definition(&self) -> String {
+                (**self).definition()
             }
         }
 

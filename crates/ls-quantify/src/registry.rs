@@ -10,12 +10,16 @@
 //! | `kdey`, `kdey-aitchison` | `bandwidth` |
 //! | `dmy` | `bins` |
 
-use ls_kernels::Spec;
-
-use crate::calibration::{Calibrated, Calibration};
+use crate::calibration::Calibration;
 use crate::error::{Error, Result};
-use crate::methods::*;
-use crate::quantifier::Method;
+use crate::holdout::Holdout;
+use crate::internal::spec::Spec;
+use crate::internal::state::State;
+use crate::methods::{
+    self, Acc, Auto, Bbse, Calibrated, Cc, Dmy, Edy, Em, FittedCalibrated, Hdy, Kdey, MaxThreshold,
+    MedianSweep, Pacc, Pcc, Rlls,
+};
+use crate::quantifier::{Method, Quantifier};
 
 type Built = Result<Box<dyn Method>, String>;
 
@@ -59,22 +63,59 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     METHODS.iter().map(|(name, _)| *name)
 }
 
+/// The names of those that need only each row's predicted class.
+pub fn hard_names() -> Vec<&'static str> {
+    let is_hard =
+        |name: &&str| build(name).is_ok_and(|method| !method.requirements().needs_probabilities());
+    names().filter(is_hard).collect()
+}
+
 /// The method that a name, with any settings, stands for.
+///
+/// ```
+/// assert!(ls_quantify::registry::method("rlls:alpha=0.1").is_ok());
+/// assert!(ls_quantify::registry::method("rlls:alpha=-1").is_err());
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Spec`] for an unknown name or setting, and [`Error::Setting`] for one out of range.
 pub fn method(spec: &str) -> Result<Box<dyn Method>> {
-    let build = || {
-        let mut spec = Spec::parse(spec)?;
-        let known = METHODS.iter().find(|(name, _)| name.eq_ignore_ascii_case(spec.name()));
-        let unknown = || {
-            format!(
-                "there is no such method; the methods are {}",
-                names().collect::<Vec<_>>().join(", ")
-            )
-        };
-        let mut method = known.ok_or_else(unknown)?.1(&mut spec)?;
-        if let Some(calibration) = spec.take("calibration")? {
-            method = Box::new(Calibrated::new(calibration, method));
-        }
-        spec.finish().map(|()| method)
+    let method = build(spec).map_err(|problem| Error::Spec { spec: spec.to_owned(), problem })?;
+    method.check_settings()?;
+    Ok(method)
+}
+
+fn build(text: &str) -> Built {
+    let mut spec = Spec::parse(text)?;
+    let Some((_, build)) = METHODS.iter().find(|(name, _)| name.eq_ignore_ascii_case(spec.name()))
+    else {
+        let names = names().collect::<Vec<_>>().join(", ");
+        return Err(format!("there is no such method; the methods are {names}"));
     };
-    build().map_err(|problem| Error::Spec { spec: spec.to_owned(), problem })
+    let mut method = build(&mut spec)?;
+    if let Some(calibration) = spec.take("calibration")? {
+        method = Box::new(Calibrated::new(calibration, method));
+    }
+    spec.finish()?;
+    Ok(method)
+}
+
+/// The quantifier that gave this state, on the holdout that it had. Nothing is fitted.
+#[doc(hidden)]
+pub fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    match state.kind()? {
+        "acc" => methods::acc::restore(state, holdout),
+        "auto" => methods::auto::restore(state, holdout),
+        "bbse" => methods::bbse::restore(state, holdout),
+        "calibrated" => Ok(Box::new(FittedCalibrated::restore(state, holdout, restore)?)),
+        "count" => methods::count::restore(state, holdout),
+        "edy" => methods::energy::restore(state, holdout),
+        "em" => methods::em::restore(state, holdout),
+        "histograms" => methods::histogram::restore(state, holdout),
+        "kdey" => methods::kdey::restore(state, holdout),
+        "rlls" => methods::rlls::restore(state, holdout),
+        "thresholds" => methods::threshold::restore(state, holdout),
+        kind => Err(State::unknown(kind)),
+    }
 }

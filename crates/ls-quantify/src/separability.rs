@@ -5,10 +5,12 @@
 //! and one over its length is the distance from that class's column to the span of the others.
 
 use ls_core::ClassId;
-use ls_kernels::{Cholesky, dot};
+use ls_core::ndarray::Array2;
+use ls_kernels::{Cholesky, RowOrder, add_scaled, dot, gram};
 
+use crate::confusion::confusion;
 use crate::holdout::Holdout;
-use crate::solve::gram;
+use crate::prediction::Prediction;
 use crate::warning::{Warning, WarningKind};
 
 /// Added to `G` so that it has an inverse. Dependent columns then amplify by about 10⁶.
@@ -33,72 +35,98 @@ const BYSTANDER: f64 = 0.1;
 /// With fewer holdout rows, a class's rates are uncertain by more than 0.15.
 const RARE_CLASS_ROWS: usize = 10;
 
-/// The classes that make the matrix singular, and the warnings that the holdout deserves.
-pub(crate) fn assess(
-    holdout: &Holdout,
-    rows: &[f64],
-    means: &[f64],
-) -> (Vec<ClassId>, Vec<Warning>) {
-    let n_classes = holdout.n_classes();
-    let mut gram = gram(means, n_classes);
-    for diagonal in gram.iter_mut().step_by(n_classes + 1) {
-        *diagonal += RIDGE;
-    }
-    let factor = Cholesky::new(&gram, n_classes);
-    let (amplification, is_separate): (Vec<f64>, Vec<bool>) = (0..n_classes)
-        .map(|class| {
-            let mut mix = vec![0.0; n_classes];
-            mix[class] = 1.0;
-            factor.solve(&mut mix);
-            let is_bystander = mix.iter().any(|other| BYSTANDER * other.abs() > mix[class]);
-            let amplification = if is_bystander { 1.0 } else { mix[class].sqrt() };
-            let is_separate = amplification < PLAINLY_SEPARATE
-                || (amplification < SINGULAR && beats_noise(holdout, rows, means, class, &mix));
-            (amplification, is_separate)
-        })
-        .unzip();
-
-    let warnings = [
-        Warning::about(
-            WarningKind::RareClass,
-            holdout.classes_where(|k| holdout.counts()[k] < RARE_CLASS_ROWS),
-            format_args!(
-                "fewer than {RARE_CLASS_ROWS} holdout rows, so the estimated share is unreliable"
-            ),
-        ),
-        Warning::about(
-            WarningKind::IndistinguishableClasses,
-            holdout.classes_where(|k| !is_separate[k]),
-            "the classifier's predictions do not tell such rows from a mix of other classes, so \
-             the data do not settle how their mass is split",
-        ),
-        Warning::about(
-            WarningKind::IllConditioned,
-            holdout.classes_where(|k| is_separate[k] && amplification[k] > ILL_CONDITIONED),
-            format_args!(
-                "the classifier separates such rows so weakly that noise in the estimate is \
-                 amplified over {ILL_CONDITIONED} times"
-            ),
-        ),
-    ];
-    let singular = holdout.classes_where(|k| amplification[k] >= SINGULAR);
-    (singular, warnings.into_iter().flatten().collect())
+/// How far each class's mean prediction is from the others'. Measuring it costs `K³`.
+pub(crate) struct Separability<'a> {
+    holdout: &'a Holdout,
+    prediction: Prediction,
+    class_means: Array2<f64>,
+    /// `G⁻¹`. Row `k` is the mix of the class means that makes the readout of class `k`.
+    mixes: Array2<f64>,
 }
 
-/// Whether a class's distance from the others exceeds the holdout's sampling noise.
-fn beats_noise(holdout: &Holdout, rows: &[f64], means: &[f64], class: usize, mix: &[f64]) -> bool {
-    let n_classes = mix.len();
-    let mut readout = vec![0.0; n_classes];
-    for (mean, share) in means.chunks_exact(n_classes).zip(mix) {
-        for (sum, value) in readout.iter_mut().zip(mean) {
-            *sum += share * value;
+impl<'a> Separability<'a> {
+    pub(crate) fn new(holdout: &'a Holdout, prediction: Prediction) -> Self {
+        let class_means = confusion(holdout, prediction);
+        let mut gram = gram(&class_means);
+        gram.diag_mut().mapv_inplace(|diagonal| diagonal + RIDGE);
+        let factor = Cholesky::new(&gram);
+        let mut mixes = Array2::eye(holdout.n_classes());
+        for mix in mixes.row_slices_mut() {
+            factor.solve(mix);
         }
+        Self { holdout, prediction, class_means, mixes }
     }
-    // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
-    let mut variance = 0.0;
-    for (row, &label) in rows.chunks_exact(n_classes).zip(holdout.labels()) {
-        let deviation = dot(&readout, row) - f64::from(label == class);
-        variance += (deviation * mix[label] / mix[class] / holdout.counts()[label] as f64).powi(2);
+
+    /// The classes whose mean predictions are linearly dependent.
+    pub(crate) fn singular_classes(&self) -> Vec<ClassId> {
+        self.holdout.classes_where(|class| self.amplification(class) >= SINGULAR)
     }
-    STANDARD_ERRORS * variance.sqrt() < 1.0
+
+    /// The warnings that the holdout deserves.
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        let holdout = self.holdout;
+        let is_separate: Vec<bool> =
+            (0..holdout.n_classes()).map(|class| self.is_separate(class)).collect();
+        let warnings = [
+            Warning::about(
+                WarningKind::RareClass,
+                holdout.classes_where(|k| holdout.counts()[k] < RARE_CLASS_ROWS),
+                format_args!(
+                    "fewer than {RARE_CLASS_ROWS} holdout rows, so the estimated share is unreliable"
+                ),
+            ),
+            Warning::about(
+                WarningKind::IndistinguishableClasses,
+                holdout.classes_where(|k| !is_separate[k]),
+                "the classifier's predictions do not tell such rows from a mix of other classes, so \
+                 the data do not settle how their mass is split",
+            ),
+            Warning::about(
+                WarningKind::IllConditioned,
+                holdout
+                    .classes_where(|k| is_separate[k] && self.amplification(k) > ILL_CONDITIONED),
+                format_args!(
+                    "the classifier separates such rows so weakly that noise in the estimate is \
+                     amplified over {ILL_CONDITIONED} times"
+                ),
+            ),
+        ];
+        warnings.into_iter().flatten().collect()
+    }
+
+    /// The length of a class's readout.
+    fn amplification(&self, class: usize) -> f64 {
+        let mix = self.mixes.row_slice(class);
+        let is_bystander = mix.iter().any(|other| BYSTANDER * other.abs() > mix[class]);
+        if is_bystander { 1.0 } else { mix[class].sqrt() }
+    }
+
+    fn is_separate(&self, class: usize) -> bool {
+        let amplification = self.amplification(class);
+        amplification < PLAINLY_SEPARATE || (amplification < SINGULAR && self.beats_noise(class))
+    }
+
+    /// Whether a class's distance from the others exceeds the holdout's sampling noise.
+    fn beats_noise(&self, class: usize) -> bool {
+        let mix = self.mixes.row_slice(class);
+        let mut readout = vec![0.0; mix.len()];
+        for (mean, &share) in self.class_means.row_slices().zip(mix) {
+            add_scaled(&mut readout, share, mean);
+        }
+        let posteriors = self.holdout.posteriors();
+        let readings: Vec<f64> = match self.prediction {
+            Prediction::Hard => posteriors.predicted().into_iter().map(|k| readout[k]).collect(),
+            Prediction::Soft => posteriors.rows().map(|row| dot(&readout, row)).collect(),
+        };
+        let mut squares = vec![0.0; mix.len()];
+        for (reading, &label) in readings.into_iter().zip(self.holdout.labels()) {
+            squares[label] += (reading - f64::from(label == class)).powi(2);
+        }
+        // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
+        let mut variance = 0.0;
+        for (k, &count) in self.holdout.counts().iter().enumerate() {
+            variance += squares[k] * (mix[k] / mix[class] / count as f64).powi(2);
+        }
+        STANDARD_ERRORS * variance.sqrt() < 1.0
+    }
 }

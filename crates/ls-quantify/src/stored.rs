@@ -1,50 +1,57 @@
-//! A built-in quantifier that can be saved.
+//! A built-in quantifier that can be saved. `docs/files.md` describes the format.
 
+use ls_core::ndarray::Array2;
 use ls_core::{Classes, Posteriors, Prior};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result};
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
+use crate::internal::envelope::{seal, unseal};
+use crate::internal::state::State;
 use crate::interval::Interval;
 use crate::passes::Pass;
 use crate::quantifier::{Quantifier, forward_quantifier};
 use crate::registry;
-use crate::summary::{Summary, posteriors_from};
+use crate::summary::Summary;
 
 const KIND: &str = "quantifier";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// A method of the [`registry`], fitted, that can be saved and loaded.
 ///
-/// What is saved is the method's name and the holdout. Loading fits again, which involves nothing
-/// random, so the estimates are the same to the bit.
+/// What is saved is its fitted state and its holdout. Loading fits nothing, and the estimates are
+/// the same to the bit.
+///
+/// ```
+/// use ls_quantify::{Holdout, Posteriors, Quantifier, StorableQuantifier};
+///
+/// let scores = Posteriors::binary(&[0.1, 0.4, 0.6, 0.9])?;
+/// let fitted = StorableQuantifier::fit("em-bcts", &Holdout::new(scores.clone(), &[0, 1, 0, 1])?)?;
+/// let loaded = StorableQuantifier::from_bytes(&fitted.to_bytes())?;
+/// assert_eq!(loaded.estimate(&scores)?, fitted.estimate(&scores)?);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct StorableQuantifier {
     method: String,
     holdout: Holdout,
     inner: Box<dyn Quantifier>,
-}
-
-#[derive(Deserialize, Serialize)]
-struct Stored {
-    method: String,
-    classes: Vec<String>,
-    /// Absent where it is the label frequency.
-    train_prior: Option<Vec<f64>>,
-    labels: Vec<usize>,
-    posteriors: Vec<f64>,
+    /// What `ls-analyze` stored in the same file, so that saving again loses none of it.
+    analysis: Option<State>,
 }
 
 impl StorableQuantifier {
     /// Fits the method that a name, with any settings, stands for.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`registry::method`], and of the method's own fit.
     pub fn fit(method: &str, holdout: &Holdout) -> Result<Self> {
-        Ok(Self {
-            inner: registry::method(method)?.fit(holdout)?,
-            method: method.to_owned(),
-            holdout: holdout.clone(),
-        })
+        let inner = registry::method(method)?.fit(holdout)?;
+        Ok(Self { method: method.to_owned(), holdout: holdout.clone(), inner, analysis: None })
     }
 
     /// The method's name, with its settings.
@@ -59,41 +66,87 @@ impl StorableQuantifier {
 
     /// The bytes to save.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let holdout = &self.holdout;
-        let stored = Stored {
-            method: self.method.clone(),
-            classes: holdout.classes().iter().map(|class| class.name().to_owned()).collect(),
-            train_prior: (holdout.train_prior() != holdout.label_prior())
-                .then(|| holdout.train_prior().to_vec()),
-            labels: holdout.labels().to_vec(),
-            posteriors: holdout.posteriors().as_slice().to_vec(),
-        };
-        ls_kernels::seal(
-            KIND,
-            VERSION,
-            &serde_json::to_vec(&stored).expect("plain data serialises"),
-        )
+        let bytes = Self::write(&self.method, &self.holdout, &self.inner, self.analysis.clone());
+        bytes.expect("every method of the registry has a state")
     }
 
-    /// Loads saved bytes. Damaged ones, and those of a newer format, are an error.
+    /// Loads saved bytes. Those of version 1 hold no fitted state, and are fitted again.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let content = ls_kernels::unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
-        let damaged = || Error::Stored(format!("the {KIND} is damaged"));
-        let stored: Stored = serde_json::from_slice(content).map_err(|_| damaged())?;
-        let classes = Classes::new(stored.classes)?;
-        if stored.posteriors.len() != stored.labels.len() * classes.n_classes() {
-            return Err(damaged());
+        let (version, content) = unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
+        let loaded = if version == 1 {
+            Self::from_version_1(content)
+        } else {
+            Self::from_version_2(content)
+        };
+        loaded.map_err(|error| match error {
+            Error::Stored(_) => error,
+            _ => damaged(error),
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn write(
+        method: &str,
+        holdout: &Holdout,
+        quantifier: &dyn Quantifier,
+        analysis: Option<State>,
+    ) -> Result<Vec<u8>> {
+        let mut state = State::default()
+            .with_text("method", method)
+            .with_part("holdout", holdout.state())
+            .with_part("fitted", quantifier.fitted_state().ok_or(Error::CannotSave)?);
+        if let Some(analysis) = analysis {
+            state = state.with_part("analysis", analysis);
         }
-        let mut holdout = Holdout::from_indices(
-            posteriors_from(stored.posteriors, classes.n_classes())?,
-            &classes,
-            &stored.labels,
-        )?;
+        Ok(seal(KIND, VERSION, &serde_json::to_vec(&state).expect("plain data serialises")))
+    }
+
+    #[doc(hidden)]
+    pub fn take_analysis(&mut self) -> Option<State> {
+        self.analysis.take()
+    }
+
+    fn from_version_2(content: &[u8]) -> Result<Self> {
+        let state: State = serde_json::from_slice(content).map_err(damaged)?;
+        let holdout = Holdout::restore(state.part("holdout")?)?;
+        Ok(Self {
+            method: state.text("method")?.to_owned(),
+            inner: registry::restore(state.part("fitted")?, &holdout)?,
+            analysis: state.part("analysis").ok().cloned(),
+            holdout,
+        })
+    }
+
+    fn from_version_1(content: &[u8]) -> Result<Self> {
+        let stored: Version1 = serde_json::from_slice(content).map_err(damaged)?;
+        let classes = Classes::new(stored.classes)?;
+        let shape = (stored.labels.len(), classes.n_classes());
+        let posteriors =
+            Posteriors::new(Array2::from_shape_vec(shape, stored.posteriors).map_err(damaged)?)?;
+        let mut holdout = Holdout::from_indices(posteriors, &classes, &stored.labels)?;
         if let Some(shares) = stored.train_prior {
             holdout = holdout.with_train_prior(Prior::new(shares)?)?;
         }
         Self::fit(&stored.method, &holdout)
     }
+}
+
+#[derive(Deserialize)]
+struct Version1 {
+    method: String,
+    classes: Vec<String>,
+    /// Absent where it is the label frequency.
+    train_prior: Option<Vec<f64>>,
+    labels: Vec<usize>,
+    posteriors: Vec<f64>,
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Stored(format!("the {KIND} is damaged: {cause}"))
 }
 
 impl Quantifier for StorableQuantifier {

@@ -38,9 +38,26 @@ pub enum WarningKind {
     IdentifierColumn,
     /// Anything else, such as a warning from a user's own method.
     Other,
+    /// No mix of the holdout's classes explains the target.
+    AssumptionRejected,
+    /// Something was assumed or skipped in reading or writing rows.
+    File,
+    /// A column looks like counts or sampling weights, and was not used as such.
+    UnusedWeights,
 }
 
 impl WarningKind {
+    /// The kinds that a built-in method can give, and so that a stored fit can hold.
+    pub(crate) const OF_METHODS: [Self; 7] = [
+        Self::IndistinguishableClasses,
+        Self::IllConditioned,
+        Self::TooFewRows,
+        Self::RareClass,
+        Self::RegularizerDominates,
+        Self::TrainPriorMismatch,
+        Self::NotConverged,
+    ];
+
     /// The kind in snake case, as JSON reports give it.
     pub fn name(self) -> &'static str {
         match self {
@@ -56,6 +73,9 @@ impl WarningKind {
             Self::UnseenCategories => "unseen_categories",
             Self::IdentifierColumn => "identifier_column",
             Self::Other => "other",
+            Self::AssumptionRejected => "assumption_rejected",
+            Self::File => "file",
+            Self::UnusedWeights => "unused_weights",
         }
     }
 }
@@ -74,6 +94,10 @@ impl Warning {
     ) -> Option<Self> {
         let message = (!classes.is_empty()).then(|| format!("{}: {message}", list(&classes)))?;
         Some(Self { kind, classes, message })
+    }
+
+    pub(crate) fn from_parts(kind: WarningKind, classes: Vec<ClassId>, message: &str) -> Self {
+        Self { kind, classes, message: message.to_owned() }
     }
 
     /// What the warning is about.

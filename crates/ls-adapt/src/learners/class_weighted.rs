@@ -26,18 +26,41 @@ impl<T: Learner> ClassWeighted<T> {
     }
 }
 
-impl<T: Learner> Learner for ClassWeighted<T> {
-    fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
+impl<T: Learner> ClassWeighted<T> {
+    /// `weights` times this wrapper's own.
+    fn multiply(&self, data: &Dataset, weights: &Weights) -> Result<Weights> {
         let own = match &self.own {
             Some(own) => own.clone(),
             None => Weights::from_priors(data.prior(), &Prior::uniform(data.n_classes())?)?,
         };
         check_count("class weights", data.n_classes(), own.len())?;
         check_count("class weights", data.n_classes(), weights.len())?;
-        self.learner.fit(data, &Weights::new(own.iter().zip(weights.iter()).map(|(a, b)| a * b))?)
+        Ok(Weights::new(own.iter().zip(weights.iter()).map(|(a, b)| a * b))?)
+    }
+}
+
+impl<T: Learner> Learner for ClassWeighted<T> {
+    fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
+        self.learner.fit(data, &self.multiply(data, weights)?)
     }
 
     fn is_prefitted(&self) -> bool {
         self.learner.is_prefitted()
+    }
+
+    fn own_weights(&self, data: &Dataset) -> Result<Weights> {
+        self.multiply(data, &self.learner.own_weights(data)?)
+    }
+
+    fn needs_raw_features(&self) -> bool {
+        self.learner.needs_raw_features()
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        self.learner.check_settings()
+    }
+
+    fn definition(&self) -> String {
+        format!("{} with the weights {:?}", self.learner.definition(), self.own)
     }
 }

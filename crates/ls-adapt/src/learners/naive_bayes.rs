@@ -6,15 +6,19 @@ use serde::{Deserialize, Serialize};
 use smartcore::naive_bayes::gaussian::GaussianNB;
 use smartcore::naive_bayes::multinomial::MultinomialNB;
 
-use super::{Parameters, Trained, predict_in_blocks, softmax_rows};
+use super::blocks::{predict_in_blocks, softmax_rows};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting, other};
 use crate::features::Features;
-use crate::learner::{Classifier, Learner};
+use crate::learner::{Classifier, Learner, trained_under};
+use crate::parameters::Parameters;
 use crate::standardizer::column_moments;
 
 /// This share of the largest feature variance is added to every variance, so that none is 0.
 const VARIANCE_SMOOTHING: f64 = 1e-9;
+
+/// Below this every feature is constant, and a share of the variance would underflow.
+const SMALLEST_VARIANCE: f64 = 1e-200;
 
 /// Counts up to this are summed without overflow or rounding.
 const LARGEST_COUNT: f64 = u32::MAX as f64;
@@ -42,7 +46,8 @@ impl Learner for GaussianNb {
             .map_err(other)?;
 
         let largest = variances.iter().copied().fold(0.0, f64::max);
-        let smoothing = if largest > 1e-200 { VARIANCE_SMOOTHING * largest } else { 1.0 };
+        let smoothing =
+            if largest > SMALLEST_VARIANCE { VARIANCE_SMOOTHING * largest } else { 1.0 };
         let class = |((means, variances), log_prior): ((&Vec<f64>, &Vec<f64>), f64)| {
             let variances = variances.iter().map(|variance| variance.max(0.0) + smoothing);
             GaussianClass {
@@ -52,7 +57,7 @@ impl Learner for GaussianNb {
             }
         };
         let classes = fitted.theta().iter().zip(fitted.var()).zip(log_priors).map(class).collect();
-        Ok(Box::new(GaussianModel { classes }))
+        trained_under(GaussianModel { classes }, data, weights)
     }
 }
 
@@ -70,7 +75,7 @@ struct GaussianClass {
 
 impl Classifier for GaussianModel {
     fn parameters(&self) -> Option<Parameters> {
-        Some(Parameters(Trained::GaussianNb(self.clone())))
+        Some(Parameters::new("gaussian_nb", self))
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
@@ -121,7 +126,7 @@ impl MultinomialNb {
 
 impl Learner for MultinomialNb {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        check_setting("alpha", self.alpha, self.alpha > 0.0, "above 0")?;
+        self.check_settings()?;
         check_counts(data.features())?;
         let log_priors = log_priors(data, weights)?;
         let counts = data.features().view().mapv(|count| count as u64);
@@ -134,7 +139,19 @@ impl Learner for MultinomialNb {
             let log_total = smoothed.clone().sum::<f64>().ln();
             log_rates.extend(smoothed.map(|count| count.ln() - log_total));
         }
-        Ok(Box::new(MultinomialModel { log_rates, log_priors }))
+        trained_under(MultinomialModel { log_rates, log_priors }, data, weights)
+    }
+
+    fn needs_raw_features(&self) -> bool {
+        true
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_setting("alpha", self.alpha, self.alpha > 0.0, "above 0")
+    }
+
+    fn definition(&self) -> String {
+        format!("{self:?}")
     }
 }
 
@@ -147,7 +164,7 @@ pub(crate) struct MultinomialModel {
 
 impl Classifier for MultinomialModel {
     fn parameters(&self) -> Option<Parameters> {
-        Some(Parameters(Trained::MultinomialNb(self.clone())))
+        Some(Parameters::new("multinomial_nb", self))
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {

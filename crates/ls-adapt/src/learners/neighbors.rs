@@ -2,16 +2,18 @@
 
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Weights};
+use ls_kernels::matrix;
 use serde::{Deserialize, Serialize};
 use smartcore::algorithm::neighbour::KNNAlgorithmName;
 use smartcore::metrics::distance::euclidian::Euclidian;
 use smartcore::neighbors::knn_classifier::{KNNClassifier, KNNClassifierParameters};
 
-use super::{Parameters, Trained, predict_in_blocks};
+use super::blocks::predict_in_blocks;
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting, other};
-use crate::features::{Features, matrix};
-use crate::learner::{Classifier, Learner};
+use crate::features::Features;
+use crate::learner::{Classifier, Learner, trained_under};
+use crate::parameters::Parameters;
 
 /// The `k` nearest neighbours by Euclidean distance, each voting with the weight of its class.
 ///
@@ -47,7 +49,16 @@ impl Learner for KNearest {
         data.check_weights(weights)?;
         let x = data.features().as_slice().to_vec();
         let labels = data.labels().to_vec();
-        Neighbors { k: self.k, x, labels, weights: weights.to_vec() }.into_classifier()
+        let neighbors = Neighbors { k: self.k, x, labels, weights: weights.to_vec() };
+        trained_under(neighbors.into_classifier()?, data, weights)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_setting("k", self.k as f64, self.k >= 1, "at least 1")
+    }
+
+    fn definition(&self) -> String {
+        format!("{self:?}")
     }
 }
 
@@ -97,7 +108,7 @@ struct NeighborModel {
 
 impl Classifier for NeighborModel {
     fn parameters(&self) -> Option<Parameters> {
-        Some(Parameters(Trained::Neighbors(self.rows.clone())))
+        Some(Parameters::new("neighbors", &self.rows))
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {

@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 use crate::dataset::Dataset;
 use crate::error::{Result, check_count, check_setting, other};
 use crate::features::Features;
-use crate::learner::{Classifier, Learner};
+use crate::learner::{Classifier, Learner, trained_under};
 
 type Train<M> = dyn Fn(&Array2<f64>, &Vec<usize>) -> Result<M> + Send + Sync;
 type Predict<M> = dyn Fn(&M, &Array2<f64>) -> Result<Vec<usize>> + Send + Sync;
@@ -72,7 +72,7 @@ impl<M: Send + Sync + 'static> Resampled<M> {
 
 impl<M: Send + Sync + 'static> Learner for Resampled<M> {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        check_setting("n_models", self.n_models as f64, self.n_models > 0, "at least 1")?;
+        self.check_settings()?;
         data.check_weights(weights)?;
         let shares = weights.target_prior(data.prior())?;
         let classes = data.rows_by_class();
@@ -88,7 +88,16 @@ impl<M: Send + Sync + 'static> Learner for Resampled<M> {
         })?;
         let n_features = data.features().n_features();
         let n_classes = data.n_classes();
-        Ok(Box::new(Votes { models, predict: Arc::clone(&self.predict), n_features, n_classes }))
+        let votes = Votes { models, predict: Arc::clone(&self.predict), n_features, n_classes };
+        trained_under(votes, data, weights)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_setting("n_models", self.n_models as f64, self.n_models > 0, "at least 1")
+    }
+
+    fn definition(&self) -> String {
+        format!("{self:?} of {}", std::any::type_name::<M>())
     }
 }
 

@@ -3,19 +3,20 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use ls_adapt::{
-    Dataset, FittedAdapter, FittedClassifierQuantifier, LabelShiftedClassifier, Learner, Prefitted,
-    Preprocessing, Preprocessor, Repairs, Strategy, Validated, Validation,
+    AdaptedClassifier, Dataset, FittedAdapter, FittedClassifierQuantifier, LabelShiftedClassifier,
+    Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy, Validated, Validation,
 };
+use ls_analyze::{Analysis, Analyzer, Workflow};
 use ls_io::{FeatureReader, Input, LabelledFeatures, PredictionWriter};
-use ls_quantify::Quantifier;
 
-use crate::analysis::{Analysis, DEFAULT_LEVEL};
-use crate::failure::{Failure, Result, about, usage};
-use crate::feature_target::for_each_chunk;
-use crate::files::{Inputs, frame, is_stdout};
-use crate::flags::FileFlags;
-use crate::report::Report;
-use crate::scoring::Tally;
+use super::help::{classifiers_help, methods_help};
+use crate::failure::{Result, about, usage};
+use crate::feature_target::{for_each_chunk, frame};
+use crate::flags::{FileFlags, WeightFlags};
+use crate::inputs::Inputs;
+use crate::outputs::{is_stdout, prepare_save, save_after};
+use crate::report::{self, Format, file_warnings};
+use crate::target::{located, located_in_file, target, unused_weights};
 
 /// Train a classifier, estimate a target's class mix, and adapt the classifier to it
 #[derive(Args)]
@@ -35,10 +36,10 @@ pub struct Adapt {
     #[arg(long, value_name = "FILE")]
     target: PathBuf,
 
-    #[arg(long, default_value = "logistic", help = super::classifiers_help())]
+    #[arg(long, default_value = "logistic", help = classifiers_help())]
     classifier: String,
 
-    #[arg(long, default_value = "auto", help = super::methods_help())]
+    #[arg(long, default_value = "auto", help = methods_help())]
     method: String,
 
     /// How the weights reach the classifier
@@ -50,7 +51,7 @@ pub struct Adapt {
     folds: u32,
 
     /// The floor of the class weights
-    #[arg(long, default_value_t = 1e-4)]
+    #[arg(long, default_value_t = LabelShiftedClassifier::DEFAULT_WEIGHT_EPSILON)]
     weight_epsilon: f64,
 
     /// Leave the features in their own units, as multinomial-nb always does
@@ -60,6 +61,9 @@ pub struct Adapt {
     /// Columns that hold categories, though they look like numbers
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     categorical: Vec<String>,
+
+    #[command(flatten)]
+    weights: WeightFlags,
 
     /// Write the target's predictions
     #[arg(long, value_name = "FILE")]
@@ -85,13 +89,8 @@ pub struct Adapt {
 enum StrategyFlag {
     /// Train again with the weights in the loss
     Retrain,
-    /// Rescale the probabilities of the unweighted classifier
+    /// Correct the probabilities of the unweighted classifier, as `estimate --out` does
     Rescale,
-}
-
-/// Whether a learner needs features in their own units.
-pub fn needs_counts(classifier: &str) -> bool {
-    super::is_named(classifier, "multinomial-nb")
 }
 
 struct Training {
@@ -113,108 +112,71 @@ impl Training {
 
 impl Adapt {
     pub fn run(&self, seed: u64) -> Result<()> {
-        let learner: Arc<dyn Learner> = ls_adapt::registry::learner(&self.classifier, seed)
-            .map_err(usage("--classifier"))?
-            .into();
-        let method = ls_quantify::registry::method(&self.method).map_err(usage("--method"))?;
-        if self
-            .save
-            .as_deref()
-            .is_some_and(|save| is_stdout(Some(save)) || Some(save) == self.out.as_deref())
-        {
-            return Err(Failure::Usage("--save needs a file of its own".to_owned()));
-        }
+        let learner =
+            ls_adapt::registry::learner(&self.classifier, seed).map_err(usage("--classifier"))?;
+        let learner: Arc<dyn Learner> = learner.into();
+        let workflow = Workflow::new().method(&self.method).map_err(usage("--method"))?;
+        LabelShiftedClassifier::check_weight_epsilon(self.weight_epsilon)
+            .map_err(usage("--weight-epsilon"))?;
         let mut options = self.reading.options();
         options.categorical.clone_from(&self.categorical);
+        self.weights.add_to(&mut options);
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let train = inputs.open(&self.train)?;
-        let target = inputs.open(&self.target)?;
-        let training =
-            self.read(&train, inputs.open_optional(self.train_labels.as_deref())?.as_ref())?;
-        let Training { preprocessor, data, .. } = &training;
-        let mut reader = training.reader(&target)?;
-        // Opened now, so that a bad path is refused before the work.
+        let input = inputs.open(&self.target)?;
+        let labels = inputs.open_optional(self.train_labels.as_deref())?;
+        let training = self.read(&train, labels.as_ref(), &learner)?;
+        let data = &training.data;
+
+        // All that can be refused is refused before the work.
+        workflow.check(data.n_classes()).map_err(about(train.name()))?;
+        let mut reader = training.reader(&input)?;
+        let weight_hint = unused_weights(&input, reader.side_columns());
+        let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
         let writer = self.out.as_ref().map(|out| {
             PredictionWriter::create(out, reader.side_columns().names(), data.classes())
         });
-        let mut writer = writer.transpose()?;
+        let writer = writer.transpose()?;
 
-        let validated = Validation::folds(self.folds as usize)
-            .seed(seed)
-            .run(&learner, data)
-            .map_err(about(train.name()))?;
-        let unadapted = validated.classifier();
-        let quantifier = method.fit(validated.holdout()).map_err(about(train.name()))?;
-        let mut analysis = Analysis::new(
-            &*quantifier,
-            validated.holdout(),
-            (!self.point_only).then_some(DEFAULT_LEVEL),
-        );
-        let repairs = for_each_chunk(&target, reader, preprocessor, data.n_classes(), |x, _| {
-            analysis.add(
-                &unadapted.predict_proba(x).map_err(about(target.name()))?,
-                &[(0, (0..x.n_rows()).collect())],
-            )
+        let validation = Validation::folds(self.folds as usize).seed(seed);
+        let validated = validation.run(&learner, data).map_err(about(train.name()))?;
+        let mut analyzer = workflow.fit(validated.holdout()).map_err(about(train.name()))?;
+        if self.point_only {
+            analyzer = analyzer.point_only();
+        }
+        let passes = Passes { input: &input, training: &training, validated: &validated };
+        let (mut analysis, repairs) = passes.estimate(&analyzer, reader)?;
+        let adapter = self.adapter(learner, &validated, &analyzer, data)?;
+        let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
+        analysis.set_adapted(adapted.estimate(), adapted.weights())?;
+        let written = passes.predict(&adapted, &mut analysis, writer);
+        save_after(written, save, || {
+            Ok(adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?.to_bytes())
         })?;
-        let mut finding = analysis.finish().map_err(about(target.name()))?.remove(0);
-        let adapted =
-            self.adapter(learner, &validated, quantifier, data)?.adapt_to(&finding.estimate)?;
-        finding.estimate =
-            adapted.estimate().clone().with_warnings(validated.warnings().iter().cloned());
 
-        let mut reader = training.reader(&target)?;
-        let mut tally = Tally::new(data.n_classes());
-        if writer.is_some() || reader.side_columns().has_labels() {
-            reader.side_columns().carry();
-            for_each_chunk(&target, reader, preprocessor, data.n_classes(), |x, side| {
-                let posteriors = adapted.predict_proba(x)?;
-                if !side.labels().is_empty() {
-                    let predicted = unadapted
-                        .predict_proba(x)?
-                        .predicted()
-                        .into_iter()
-                        .zip(posteriors.predicted());
-                    for (&label, (before, after)) in side.labels().iter().zip(predicted) {
-                        tally.add(label, before, Some(after));
-                    }
-                }
-                Ok(writer
-                    .as_mut()
-                    .map_or(Ok(()), |writer| writer.write(side, posteriors.rows().map(Some)))?)
-            })?;
-        }
-        writer.map(PredictionWriter::finish).transpose()?;
-        if let Some(path) = &self.save {
-            ls_io::write_whole(
-                path,
-                &adapted.to_model()?.with_preprocessor(preprocessor.clone())?.to_bytes(),
-            )?;
-        }
-
-        let mut report = Report::new(&self.method, data.classes(), &finding);
-        report.weights = adapted.weights().to_vec();
-        report.warn(preprocessor.warnings());
-        report.warn(&repairs.warnings("the target"));
-        report.warn_of_files(inputs.warnings());
-        report.score(&tally, &finding.estimate)?;
-        Report::print_all(&[report], self.json, is_stdout(self.out.as_deref()))
+        analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
+        analysis.warn(repairs.warnings("the target"));
+        analysis.warn(file_warnings(inputs.warnings()).chain(weight_hint));
+        report::print(&analysis.reports(), Format::new(self.json, is_stdout(self.out.as_deref())))
     }
 
-    fn read(&self, train: &Input, labels: Option<&Input>) -> Result<Training> {
+    fn read(
+        &self,
+        train: &Input,
+        labels: Option<&Input>,
+        learner: &dyn Learner,
+    ) -> Result<Training> {
         let LabelledFeatures { columns, classes, labels, label_name, .. } =
             LabelledFeatures::read(train, labels)?;
         let frame = frame(columns)?;
-        let standardize = !self.no_standardize && !needs_counts(&self.classifier);
+        let standardize = !self.no_standardize && !learner.needs_raw_features();
         let preprocessor = Preprocessing::new()
             .standardize(standardize)
             .fit(&frame)
             .map_err(about(train.name()))?;
         let x = preprocessor.transform(&frame, &mut Repairs::default())?;
-        Ok(Training {
-            data: Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?,
-            preprocessor,
-            label_name,
-        })
+        let data = Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?;
+        Ok(Training { preprocessor, data, label_name })
     }
 
     /// The quantifier's classifier is of the base learner's kind, so rescaling need not train another.
@@ -222,22 +184,77 @@ impl Adapt {
         &self,
         learner: Arc<dyn Learner>,
         validated: &Validated,
-        quantifier: Box<dyn Quantifier>,
+        analyzer: &Analyzer,
         data: &Dataset,
     ) -> Result<FittedAdapter<String>> {
         let unadapted = validated.classifier();
-        let quantifier =
-            Prefitted::new(FittedClassifierQuantifier::new(unadapted.clone(), quantifier));
+        let pair = FittedClassifierQuantifier::new(
+            Arc::clone(unadapted),
+            Arc::clone(analyzer.quantifier()),
+        );
+        let quantifier = Prefitted::new(pair);
         let adapter = match self.strategy {
             StrategyFlag::Retrain => LabelShiftedClassifier::new(learner, quantifier),
             StrategyFlag::Rescale => {
-                LabelShiftedClassifier::new(Prefitted::new(unadapted.clone()), quantifier)
+                LabelShiftedClassifier::new(Prefitted::new(Arc::clone(unadapted)), quantifier)
                     .strategy(Strategy::Rescale)
             }
         };
-        adapter
-            .weight_epsilon(self.weight_epsilon)
-            .fit_dataset(data.clone())
-            .map_err(usage("--weight-epsilon"))
+        Ok(adapter.weight_epsilon(self.weight_epsilon).fit_dataset(data.clone())?)
+    }
+}
+
+/// The target file, which is read once to estimate and once more to predict or to score.
+struct Passes<'a> {
+    input: &'a Input,
+    training: &'a Training,
+    validated: &'a Validated,
+}
+
+impl Passes<'_> {
+    fn estimate(&self, analyzer: &Analyzer, reader: FeatureReader) -> Result<(Analysis, Repairs)> {
+        let Training { preprocessor, data, .. } = self.training;
+        let unadapted = self.validated.classifier();
+        let mut stream = analyzer.stream();
+        let repairs =
+            for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
+                let posteriors = unadapted.predict_proba(x).map_err(about(self.input.name()))?;
+                stream.add(&target(&posteriors, side)?).map_err(located(side))
+            })?;
+        let analysis = stream.finish().or_else(|error| {
+            let mut reader = self.training.reader(self.input)?;
+            Err(located_in_file(error, self.input, || {
+                Ok(reader.next_chunk(1)?.map(|(_, side)| side))
+            }))
+        })?;
+        Ok((analysis, repairs))
+    }
+
+    fn predict(
+        &self,
+        adapted: &AdaptedClassifier<String>,
+        analysis: &mut Analysis,
+        mut writer: Option<PredictionWriter>,
+    ) -> Result<()> {
+        let Training { preprocessor, data, .. } = self.training;
+        let unadapted = self.validated.classifier();
+        let mut reader = self.training.reader(self.input)?;
+        if writer.is_none() && !reader.side_columns().has_labels() {
+            return Ok(());
+        }
+        reader.side_columns().carry();
+        for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
+            let after = adapted.predict_proba(x)?;
+            if !side.labels().is_empty() {
+                let before = unadapted.predict_proba(x)?;
+                let predicted: Vec<_> = after.predicted().into_iter().map(Some).collect();
+                analysis.score(&target(&before, side)?, &predicted)?;
+            }
+            if let Some(writer) = &mut writer {
+                writer.write(side, after.rows().map(Some))?;
+            }
+            Ok(())
+        })?;
+        Ok(writer.map_or(Ok(()), PredictionWriter::finish)?)
     }
 }

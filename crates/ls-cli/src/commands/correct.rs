@@ -1,35 +1,61 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use ls_core::{Classes, Weights};
-use ls_io::{PredictionWriter, ScoreReader};
+use ls_analyze::{Analyzer, Corrections, Corrector};
+use ls_core::{Classes, Posteriors, Weights};
+use ls_io::{Input, PredictionWriter, ScoreForm, ScoreReader};
 use serde::Serialize;
 
+use super::steps::{Steps, short};
+use crate::chunks::stream;
 use crate::failure::{Failure, Result, about};
-use crate::files::{CorrectedOutput, Inputs, is_stdout, stream};
-use crate::flags::{ScoreFlags, Shares};
+use crate::flags::ScoreFlags;
+use crate::inputs::Inputs;
+use crate::outputs::{CorrectedOutput, is_stdout};
+use crate::saved::{open_quantifier, score_form};
+use crate::shares::Shares;
+use crate::target::{located, target};
 use crate::terminal;
 
-/// Correct probabilities for a target prior that you know
+/// Correct probabilities for a target prior that you know, or that `estimate` saved
 #[derive(Args)]
 #[command(
     group(ArgGroup::new("input").required(true).args(["posterior", "probs"])),
     after_help = "Examples:
   labelshift correct --train-prior 0.5 --target-prior 0.25 --posterior 0.75
   labelshift correct --train-prior cat=0.5,dog=0.5 --target-prior cat=0.75,dog=0.25 \\
-      --probs scores.csv --out corrected.csv"
+      --probs scores.csv --out corrected.csv
+  labelshift correct --quantifier today.quantifier --probs request.csv --out corrected.csv"
 )]
 pub struct Correct {
     /// The prior in training: a share per class, or one number for the positive class of two
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true)]
-    train_prior: Shares,
+    #[arg(
+        long,
+        value_name = "SHARES",
+        allow_hyphen_values = true,
+        required_unless_present = "quantifier"
+    )]
+    train_prior: Option<Shares>,
 
     /// The prior in the target, in the same form
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true)]
-    target_prior: Shares,
+    #[arg(
+        long,
+        value_name = "SHARES",
+        allow_hyphen_values = true,
+        required_unless_present = "quantifier"
+    )]
+    target_prior: Option<Shares>,
 
-    /// One posterior, in the same form
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with_all = ["out", "logits", "positive"])]
+    /// A file from `estimate --target --save`, in place of both priors. It calibrates as `estimate --out` does
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["train_prior", "target_prior"])]
+    quantifier: Option<PathBuf>,
+
+    /// The column of groups, if the quantifier was saved with --by [default: the one named then]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["train_prior", "target_prior", "posterior"])]
+    by: Option<String>,
+
+    /// One posterior, in the same form as a prior
+    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with_all = ["out", "logits"])]
     posterior: Option<Shares>,
 
     /// A file of probabilities, one column per class
@@ -53,97 +79,135 @@ pub struct Correct {
 }
 
 #[derive(Serialize)]
-struct Steps<'a> {
-    classes: &'a [String],
-    weights: &'a [f64],
-    normalizer: f64,
-    posterior: &'a [f64],
-}
-
-#[derive(Serialize)]
 struct Written<'a> {
     classes: &'a [String],
-    weights: &'a [f64],
+    /// Absent where each group has its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights: Option<&'a [f64]>,
     rows: usize,
+}
+
+/// Where the correction comes from.
+enum Source<'a> {
+    Priors { train: &'a Shares, target: &'a Shares },
+    Saved(Box<Analyzer>, Corrections),
 }
 
 impl Correct {
     pub fn run(&self) -> Result<()> {
+        let out = self.out.as_deref().unwrap_or(Path::new("-"));
+        let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
+        let source = self.source(&mut inputs)?;
         match (&self.posterior, &self.probs) {
-            (Some(posterior), _) => self.correct_one(posterior),
-            (None, Some(path)) => self.correct_file(path),
+            (Some(posterior), _) => self.correct_one(&source, posterior),
+            (None, Some(path)) => self.correct_file(source, &mut inputs, path, out),
             (None, None) => Err(Failure::Usage("give --posterior or --probs".to_owned())),
+        }
+    }
+
+    fn source(&self, inputs: &mut Inputs) -> Result<Source<'_>> {
+        match (&self.quantifier, &self.train_prior, &self.target_prior) {
+            (Some(path), _, _) => {
+                let analyzer = open_quantifier(inputs, path)?;
+                let name = path.display().to_string();
+                let corrections = analyzer.corrections().map_err(|error| match error {
+                    ls_analyze::Error::NoCorrection => Failure::Data(format!(
+                        "{name}: {error}; first run labelshift estimate --quantifier {name} --target FILE --save FILE"
+                    )),
+                    _ => about(&name)(error),
+                })?;
+                Ok(Source::Saved(Box::new(analyzer.clone()), corrections.clone()))
+            }
+            (None, Some(train), Some(target)) => Ok(Source::Priors { train, target }),
+            _ => Err(Failure::Usage(
+                "give --train-prior and --target-prior, or --quantifier".to_owned(),
+            )),
         }
     }
 
     /// The class names that the flags give, if any.
     fn names(&self) -> Option<&Vec<String>> {
-        [&self.reading.file.classes, &self.train_prior.names, &self.target_prior.names]
-            .into_iter()
-            .find(|names| !names.is_empty())
+        let shares = [&self.train_prior, &self.target_prior, &self.posterior].into_iter().flatten();
+        let mut names =
+            std::iter::once(&self.reading.file.classes).chain(shares.map(|shares| &shares.names));
+        names.find(|names| !names.is_empty())
     }
 
-    fn weights(&self, classes: &Classes<String>, positive: Option<usize>) -> Result<Weights> {
-        let source_prior = self.train_prior.prior(classes, positive, "--train-prior")?;
-        let target_prior = self.target_prior.prior(classes, positive, "--target-prior")?;
-        Weights::from_priors(&source_prior, &target_prior).map_err(|error| match error {
-            ls_core::Error::UnseenClass { class, .. } => {
-                let name = format!("class '{}'", classes.labels()[class]);
-                Failure::Data(error.to_string().replace(&format!("class {class}"), &name))
+    fn correct_one(&self, source: &Source<'_>, posterior: &Shares) -> Result<()> {
+        let (corrector, positive) = match source {
+            Source::Saved(analyzer, corrections) => {
+                let grouped = |_| {
+                    Failure::Usage("the quantifier has a correction for each group, so give rows with their groups in --probs".to_owned())
+                };
+                let corrector = corrections.of_group(None).map_err(grouped)?.clone();
+                (corrector, self.positive(&score_form(analyzer))?)
             }
-            _ => error.into(),
-        })
+            Source::Priors { train, target } => {
+                let numbered = || (0..train.n_classes()).map(|class| class.to_string()).collect();
+                let classes = Classes::new(self.names().cloned().unwrap_or_else(numbered))?;
+                let has_lone_number =
+                    [*train, *target, posterior].iter().any(|shares| shares.values.len() == 1);
+                let mut positive = self.positive(&ScoreForm::new(classes.clone()))?;
+                if positive.is_none() && has_lone_number && classes.n_classes() == 2 {
+                    let second = &classes.labels()[1];
+                    terminal::note(
+                        "warning",
+                        format_args!(
+                            "a single number was taken for class '{second}'; --positive names the class"
+                        ),
+                    );
+                    positive = Some(1);
+                }
+                (from_priors(train, target, &classes, positive)?, positive)
+            }
+        };
+        let classes = corrector.classes();
+        let row = match (&posterior.ordered(classes, "--posterior")?[..], positive) {
+            (&[share], Some(1)) => Posteriors::binary(&[share]),
+            (&[share], Some(_)) => Posteriors::binary(&[share])
+                .and_then(|row| Posteriors::from_rows(&[[row.as_slice()[1], row.as_slice()[0]]])),
+            ([_], None) => {
+                let classes = classes.labels().join(" or ");
+                return Err(Failure::Data(format!(
+                    "--posterior: say with --positive whether it is the probability of {classes}"
+                )));
+            }
+            (row, _) => Posteriors::from_rows(&[row]),
+        };
+        let is_named =
+            self.names().is_some() || self.quantifier.is_some() || self.reading.positive.is_some();
+        let named_positive = positive.filter(|_| is_named && classes.n_classes() == 2);
+        Steps::new(&corrector, row, named_positive)?.print(self.json)
     }
 
-    fn correct_one(&self, posterior: &Shares) -> Result<()> {
-        let numbered =
-            || (0..self.train_prior.n_classes()).map(|class| class.to_string()).collect();
-        let named = self.names().or(Some(&posterior.names).filter(|names| !names.is_empty()));
-        let classes = Classes::new(named.cloned().unwrap_or_else(numbered))?;
-        let weights = self.weights(&classes, Some(1))?;
-        let (before, correction) = match posterior.ordered(&classes, "--posterior")?[..] {
-            [positive] => (vec![1.0 - positive, positive], weights.correct_binary(positive)),
-            ref row => (row.to_vec(), weights.correct_row(row)),
-        };
-        let correction = correction.map_err(|error| about("--posterior")(without_place(&error)))?;
-        let normalizer = correction.normalizer();
-        let after = correction.posterior();
-        if self.json {
-            return terminal::print_json(&Steps {
-                classes: classes.labels(),
-                weights: &weights,
-                normalizer,
-                posterior: after,
-            });
+    /// The positive class of two, by the rule that files use.
+    fn positive(&self, form: &ScoreForm) -> Result<Option<usize>> {
+        let stated = self.reading.positive.as_deref();
+        match (stated, form.positive_class(stated)) {
+            (Some(name), None) => Err(Failure::Usage(format!(
+                "--positive: '{name}' is none of the classes {}",
+                form.classes.labels().join(", ")
+            ))),
+            (_, positive) => Ok(positive),
         }
-        let row = |k: usize| {
-            let steps = [before[k], weights[k], before[k] * weights[k], after[k]];
-            [classes.labels()[k].clone()].into_iter().chain(steps.map(short)).collect()
-        };
-        let header = ["class", "posterior", "weight", "product", "corrected"];
-        terminal::print(format_args!(
-            "{}\n\nweight     = target prior / train prior\nnormalizer = sum of the products = {}\ncorrected  = product / normalizer",
-            terminal::table(&header, (0..weights.len()).map(row)),
-            short(normalizer)
-        ))
     }
 
-    fn correct_file(&self, path: &Path) -> Result<()> {
-        let out = self.out.as_deref().unwrap_or(Path::new("-"));
+    fn correct_file(
+        &self,
+        source: Source<'_>,
+        inputs: &mut Inputs,
+        path: &Path,
+        out: &Path,
+    ) -> Result<()> {
         if self.json && is_stdout(Some(out)) {
             return Err(Failure::Usage(
                 "--json needs --out FILE, since the corrected rows go to standard output"
                     .to_owned(),
             ));
         }
-        let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
         let input = inputs.open(path)?;
-        let mut reader = match self.names() {
-            Some(names) => ScoreReader::with_classes(&input, names)?,
-            None => ScoreReader::with_n_classes(&input, self.train_prior.n_classes())?,
-        };
+        let (mut reader, corrections) = self.reader(source, &input)?;
         let classes = reader.classes().clone();
-        let weights = self.weights(&classes, reader.positive())?;
         let writer = PredictionWriter::create(out, reader.side_columns().carry(), &classes)?;
         let mut output = CorrectedOutput::new(writer, self.allow_undefined);
         let mut rows = 0;
@@ -153,40 +217,72 @@ impl Correct {
             || Ok(reader.next_chunk()?),
             |(posteriors, side)| {
                 rows += side.n_rows();
-                output.write_reweighted(&side, &posteriors, &weights)
+                let corrected = corrections.correct(&target(&posteriors, &side)?);
+                output.write(&side, &corrected.map_err(located(&side))?)
             },
         )?;
         for message in inputs.warnings().into_iter().chain(output.finish()?) {
             terminal::note("warning", message);
         }
         if is_stdout(Some(out)) {
-            Ok(())
-        } else if self.json {
-            terminal::print_json(&Written { classes: classes.labels(), weights: &weights, rows })
-        } else {
-            let row = |(class, &weight): (&String, &f64)| vec![class.clone(), short(weight)];
-            let table = terminal::table(
-                &["class", "weight"],
-                classes.labels().iter().zip(weights.iter()).map(row),
-            );
-            terminal::print(format_args!(
-                "{table}\n\nWrote {rows} corrected rows to {}.",
-                out.display()
-            ))
+            return Ok(());
+        }
+        let weights =
+            corrections.of_group(None).ok().map(|corrector| corrector.weights().as_slice());
+        self.print(&Written { classes: classes.labels(), weights, rows }, out)
+    }
+
+    fn reader(&self, source: Source<'_>, input: &Input) -> Result<(ScoreReader, Corrections)> {
+        match source {
+            Source::Saved(analyzer, corrections) => {
+                let by = self.by.as_ref().or(analyzer.layout().group_column.as_ref());
+                match (by, corrections.groups().is_empty()) {
+                    (Some(_), true) => Err(Failure::Usage("--by: the quantifier was saved with one correction for all rows".to_owned())),
+                    (None, false) => Err(Failure::Usage("the quantifier has a correction for each group; name their column with --by".to_owned())),
+                    _ => Ok((ScoreReader::in_form(input, &score_form(&analyzer), by.map(String::as_str))?, corrections)),
+                }
+            }
+            Source::Priors { train, target } => {
+                let reader = match self.names() {
+                    Some(names) => ScoreReader::with_classes(input, names)?,
+                    None => ScoreReader::with_n_classes(input, train.n_classes())?,
+                };
+                let corrector = from_priors(train, target, reader.classes(), reader.positive())?;
+                Ok((reader, corrector.into()))
+            }
         }
     }
-}
 
-/// A single posterior has no row or column to name.
-fn without_place(error: &ls_core::Error) -> String {
-    let message = error.to_string().replace("row 0 is", "it is");
-    match message.split_once(": ").filter(|_| message.starts_with("row 0")) {
-        Some((_, rest)) => rest.to_owned(),
-        None => message,
+    fn print(&self, written: &Written<'_>, out: &Path) -> Result<()> {
+        if self.json {
+            return terminal::print_json(written);
+        }
+        if let Some(weights) = written.weights {
+            let row = |(class, &weight): (&String, &f64)| vec![class.clone(), short(weight)];
+            let table =
+                terminal::table(&["class", "weight"], written.classes.iter().zip(weights).map(row));
+            terminal::print(format_args!("{table}\n"))?;
+        }
+        let file = terminal::printable(&out.display().to_string());
+        terminal::print(format_args!("Wrote {} corrected rows to {file}.", written.rows))
     }
 }
 
-/// Six significant digits, with no trailing zeros.
-fn short(number: f64) -> String {
-    format!("{number:.5e}").parse::<f64>().unwrap_or(number).to_string()
+fn from_priors(
+    train: &Shares,
+    target: &Shares,
+    classes: &Classes<String>,
+    positive: Option<usize>,
+) -> Result<Corrector> {
+    let source_prior = train.prior(classes, positive, "--train-prior")?;
+    let target_prior = target.prior(classes, positive, "--target-prior")?;
+    let weights =
+        Weights::from_priors(&source_prior, &target_prior).map_err(|error| match error {
+            ls_core::Error::UnseenClass { class, .. } => {
+                let name = format!("class '{}'", classes.labels()[class]);
+                Failure::Data(error.to_string().replace(&format!("class {class}"), &name))
+            }
+            _ => error.into(),
+        })?;
+    Ok(Corrector::from_weights(classes, weights)?)
 }

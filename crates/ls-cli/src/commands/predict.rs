@@ -1,4 +1,3 @@
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -7,12 +6,10 @@ use ls_io::{FeatureReader, PredictionWriter};
 
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::for_each_chunk;
-use crate::files::{Inputs, is_stdout};
 use crate::flags::FileFlags;
-use crate::terminal;
-
-/// A forest on a million rows takes about this many bytes.
-const MAX_MODEL_BYTES: u64 = 4 << 30;
+use crate::inputs::Inputs;
+use crate::outputs::is_stdout;
+use crate::{saved, terminal};
 
 /// Predict with a saved model, which estimates nothing
 #[derive(Args)]
@@ -42,9 +39,7 @@ impl Predict {
         let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
         let file = inputs.open(&self.model)?;
         let target = inputs.open(&self.target)?;
-        let mut bytes = Vec::new();
-        file.bytes()?.take(MAX_MODEL_BYTES).read_to_end(&mut bytes).map_err(about(file.name()))?;
-        let model = Model::from_bytes(&bytes).map_err(about(file.name()))?;
+        let model = Model::from_bytes(&saved::read(&file)?).map_err(about(file.name()))?;
         let unnamed = || {
             Failure::Data(format!(
                 "{}: the model was saved with no preprocessor, so its columns have no names",

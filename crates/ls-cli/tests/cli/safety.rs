@@ -103,7 +103,7 @@ fn a_damaged_or_newer_model_is_refused() {
     for (content, cause) in [
         (model.replace("tuna", "tune"), "damaged"),
         (model[..model.len() / 2].to_owned(), "cut short"),
-        (model.replacen("model 1", "model 2", 1), "version 2"),
+        (model.replacen("model 1", "model 9", 1), "version 9"),
         (TARGET.to_owned(), "not a labelshift model"),
     ] {
         folder.write("model", content);

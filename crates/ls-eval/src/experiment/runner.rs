@@ -1,26 +1,28 @@
 //! The cells of one split, which share its classifiers.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ls_adapt::{Dataset, Features, Learner, Preprocessing, Repairs, Validation};
+use ls_adapt::{
+    Dataset, Features, Frame, LabelShiftedClassifier, Learner, Preprocessing, Repairs, Validation,
+};
 use ls_core::{Posteriors, Prior, Weights};
 use ls_kernels::try_map_indices;
 use ls_quantify::{Encoded, Holdout, Method, Quantifier, Warning};
 
-use super::data::{Data, Rows, Split};
+use super::data::{Data, Rows};
 use super::selection::validation_error;
-use super::{Candidates, Experiment};
+use super::settings::{Candidates, Experiment};
+use super::split::Split;
 use crate::batches::Batch;
-use crate::cell::{BatchResult, Outcome, Scores};
 use crate::error::{Error, Result};
 use crate::metric::Metric;
 use crate::metrics;
+use crate::results::cell::{BatchResult, Outcome, Scores};
 
-/// The floor of the weights, as in `LabelShiftedClassifier`.
-const WEIGHT_EPSILON: f64 = 1e-4;
-
+/// The level of the intervals that are scored.
 const LEVEL: f64 = 0.95;
 
 pub(super) struct Runner<'a> {
@@ -76,46 +78,50 @@ impl<'a> Runner<'a> {
         Ok(runner)
     }
 
-    fn train(&mut self, frame: &ls_adapt::Frame) -> Result<()> {
-        let experiment = self.experiment;
-        let Split { classes, source, pool, seed, .. } = &self.split;
-        let source_frame = frame.select(&source.rows)?;
-        let mut repairs = Repairs::default();
-        let preprocessor =
-            Preprocessing::new().standardize(experiment.standardize).fit(&source_frame)?;
-        let source = Arc::new(Dataset::from_indices(
-            preprocessor.transform(&source_frame, &mut repairs)?,
-            classes,
-            &source.labels,
-        )?);
-        let pool = Arc::new(preprocessor.transform(&frame.select(&pool.rows)?, &mut repairs)?);
-        self.warnings.extend(preprocessor.warnings().iter().map(ToString::to_string));
-
-        let validation = Validation::folds(experiment.folds).seed(*seed);
+    /// Trains each learner. It is an error only if all of them fail.
+    fn train(&mut self, frame: &Frame) -> Result<()> {
+        // The rows in their own units, and standardised, as far as any learner needs them.
+        let mut prepared = BTreeMap::new();
         let mut failure = None;
-        for (name, learner) in experiment.learners() {
-            let trained =
-                validation.run(&learner, &source).map_err(Error::from).and_then(|validated| {
-                    self.warnings.extend(validated.warnings().iter().map(ToString::to_string));
-                    let posteriors = validated.classifier().predict_proba(&pool)?;
-                    let retraining = experiment.retrain.then(|| Retraining {
-                        learner,
-                        source: source.clone(),
-                        pool: pool.clone(),
-                    });
-                    self.add_model(
-                        name.clone(),
-                        validated.holdout().clone(),
-                        posteriors,
-                        retraining,
-                    )
-                });
-            if let Err(error) = trained {
+        for (name, learner) in self.experiment.learners() {
+            let standardize = self.experiment.standardize && !learner.needs_raw_features();
+            let (source, pool) = match prepared.entry(standardize) {
+                Entry::Occupied(rows) => rows.into_mut(),
+                Entry::Vacant(slot) => slot.insert(self.preprocess(frame, standardize)?),
+            };
+            let retraining =
+                Retraining { learner, source: Arc::clone(source), pool: Arc::clone(pool) };
+            if let Err(error) = self.train_one(&name, retraining) {
                 self.warnings.push(format!("{name} failed, and could not be selected: {error}"));
                 failure = Some(error);
             }
         }
         failure.filter(|_| self.models.is_empty()).map_or(Ok(()), Err)
+    }
+
+    /// The source rows and the pool, in the units that the source rows give.
+    fn preprocess(
+        &mut self,
+        frame: &Frame,
+        standardize: bool,
+    ) -> Result<(Arc<Dataset>, Arc<Features<'static>>)> {
+        let Split { classes, source, pool, .. } = &self.split;
+        let source_frame = frame.select(&source.rows)?;
+        let preprocessor = Preprocessing::new().standardize(standardize).fit(&source_frame)?;
+        self.warnings.extend(preprocessor.warnings().iter().map(ToString::to_string));
+        let mut repairs = Repairs::default();
+        let x = preprocessor.transform(&source_frame, &mut repairs)?;
+        let pool = preprocessor.transform(&frame.select(&pool.rows)?, &mut repairs)?;
+        Ok((Arc::new(Dataset::from_indices(x, classes, &source.labels)?), Arc::new(pool)))
+    }
+
+    fn train_one(&mut self, name: &str, parts: Retraining) -> Result<()> {
+        let validation = Validation::folds(self.experiment.folds).seed(self.split.seed);
+        let validated = validation.run(&parts.learner, &parts.source)?;
+        self.warnings.extend(validated.warnings().iter().map(ToString::to_string));
+        let pool = validated.classifier().predict_proba(&parts.pool)?;
+        let retraining = self.experiment.retrain.then_some(parts);
+        self.add_model(name.to_owned(), validated.holdout().clone(), pool, retraining)
     }
 
     fn add_model(
@@ -131,12 +137,14 @@ impl<'a> Runner<'a> {
             let labels = self.split.pool.labels_of(batch.rows());
             let posteriors = model.pool.select(batch.rows())?;
             let weights = Weights::from_priors(model.holdout.train_prior(), batch.prior())?;
+            let retraining_weights =
+                Weights::from_priors(model.holdout.label_prior(), batch.prior())?;
             let unadapted = Scores::of(&labels, &posteriors)?;
             let rescaled = rescale(posteriors, &weights, &labels)?;
             Ok::<_, Error>([
                 Some(unadapted),
                 Some(rescaled),
-                model.retrain(&batch, &weights, &labels)?,
+                model.retrain(&batch, &retraining_weights, &labels)?,
             ])
         })?;
         self.models.push(model);
@@ -228,7 +236,7 @@ impl<'a> Runner<'a> {
         let rescaled = rescale(source.select(batch.rows())?, estimate.weights(), &labels)?;
         let retrained = model.retrain(
             &batch,
-            &estimate.weights().rebase(estimate.source_prior(), model.holdout.train_prior())?,
+            &estimate.weights().rebase(estimate.source_prior(), model.holdout.label_prior())?,
             &labels,
         )?;
         let result = BatchResult {
@@ -253,6 +261,7 @@ struct Scored {
 }
 
 impl Model {
+    /// `weights` are relative to the label frequency of the source rows.
     fn retrain(
         &self,
         batch: &Batch,
@@ -272,5 +281,7 @@ fn rescale(mut posteriors: Posteriors, weights: &Weights, labels: &[usize]) -> R
 }
 
 fn floored(weights: &Weights) -> Result<Weights> {
-    Ok(Weights::new(weights.iter().map(|weight| weight.max(WEIGHT_EPSILON)))?)
+    Ok(Weights::new(
+        weights.iter().map(|weight| weight.max(LabelShiftedClassifier::DEFAULT_WEIGHT_EPSILON)),
+    )?)
 }

@@ -5,11 +5,11 @@ use std::hash::Hash;
 
 use super::data::Sha;
 use super::runner::Runner;
-use super::{Experiment, Split};
-use crate::cell::Cell;
+use super::settings::Experiment;
+use super::split::Split;
 use crate::error::{Error, Result, check_setting};
 use crate::protocol::Protocol;
-use crate::results::Results;
+use crate::results::{Cell, Results};
 
 /// The most rows of results, which take about 5 GB.
 const MAX_RESULTS: usize = 10_000_000;
@@ -44,16 +44,19 @@ impl Experiment {
             "methods".to_owned(),
             names(&mut self.methods.iter().map(|method| &method.name)),
         ));
-        let selected = self
-            .methods
-            .iter()
-            .filter(|method| method.settings.iter().any(|setting| setting.0 != method.name));
-        record.extend(selected.map(|method| {
-            (
-                format!("settings of {}", method.name),
-                names(&mut method.settings.iter().map(|s| &s.0)),
-            )
-        }));
+        // A name need not say what its settings are, so each one's definition is recorded too.
+        for (name, learner) in self.learners() {
+            record.push((format!("classifier {name}"), learner.definition()));
+        }
+        for method in &self.methods {
+            if method.settings.iter().any(|(setting, _)| *setting != method.name) {
+                let settings = names(&mut method.settings.iter().map(|(setting, _)| setting));
+                record.push((format!("settings of {}", method.name), settings));
+            }
+            let definitions: Vec<String> =
+                method.settings.iter().map(|(_, method)| method.definition()).collect();
+            record.push((format!("method {}", method.name), definitions.join("; ")));
+        }
         record.extend(self.data.iter().map(|data| {
             (
                 format!("data {}", data.name),

@@ -4,7 +4,7 @@ use ls_core::Classes;
 use ls_kernels::try_map_indices;
 use ls_quantify::{Holdout, Method};
 
-use super::Experiment;
+use super::settings::Experiment;
 use crate::error::Result;
 
 /// The most batches that a candidate is scored on.

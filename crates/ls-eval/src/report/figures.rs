@@ -1,9 +1,9 @@
 //! What the four plots of a data set show.
 
 use super::svg::{self, Chart, Guide};
-use crate::cell::BatchResult;
+use crate::results::averages::mean;
+use crate::results::cell::BatchResult;
 use crate::results::{Results, Series};
-use crate::statistics::mean;
 
 pub(super) const CAPTION: &str = "(a) and (b) are means in equal bins, over all splits; (a) pools the classes, or shows the second of two. \
     The amount of shift is the absolute error of assuming none. (c) shows at most the 12 classes with the largest bias. \

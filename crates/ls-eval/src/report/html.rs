@@ -1,4 +1,6 @@
-use super::{Document, Entry, Table, figures};
+use super::document::{Document, Entry, Table};
+use super::escape::escape;
+use super::figures;
 use crate::results::Results;
 
 const STYLE: &str = "
@@ -13,7 +15,7 @@ figure { margin: 0; break-inside: avoid } svg { width: 100%; height: auto }
 li { overflow-wrap: anywhere }
 ";
 
-pub(crate) fn render(document: &Document, results: &Results) -> String {
+pub(super) fn render(document: &Document, results: &Results) -> String {
     let mut body: String = document.tables.iter().map(table).collect();
     for (name, series) in results.datasets() {
         body.extend(figures::render(results, &series).map(|svg| {
@@ -59,13 +61,4 @@ fn table(table: &Table) -> String {
         escape(&table.caption),
         table.rows.iter().map(row).collect::<String>()
     )
-}
-
-/// Text for HTML and SVG.
-pub(super) fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace(char::is_control, " ")
 }

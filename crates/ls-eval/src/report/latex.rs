@@ -1,6 +1,6 @@
-use super::{Document, Entry, Table};
+use super::document::{Document, Entry, Table};
 
-pub(crate) fn render(document: &Document) -> String {
+pub(super) fn render(document: &Document) -> String {
     document.tables.iter().map(table).collect::<Vec<_>>().join("\n")
 }
 

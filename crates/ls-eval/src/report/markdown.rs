@@ -1,6 +1,6 @@
-use super::{Document, Entry, Table};
+use super::document::{Document, Entry, Table};
 
-pub(crate) fn render(document: &Document) -> String {
+pub(super) fn render(document: &Document) -> String {
     let mut parts: Vec<String> = document.tables.iter().map(table).collect();
     if !document.warnings.is_empty() {
         parts.push(format!(

@@ -1,6 +1,6 @@
 //! Charts as SVG.
 
-use super::html::escape;
+use super::escape::escape;
 
 /// Okabe and Ito's colours, which stay distinct for colour-blind readers. With five markers, the
 /// pairs repeat only after forty series.
@@ -22,6 +22,12 @@ const TOP: f64 = 32.0;
 const BOTTOM: f64 = 284.0;
 
 const LEGEND_ROW: f64 = 22.0;
+
+/// The most characters of a name under an axis: as many capitals as fit below it, when turned.
+const LONGEST_TICK: usize = 12;
+
+/// The space that two level names keep between them.
+const TICK_GAP: f64 = 8.0;
 
 pub(super) struct Chart {
     pub(super) title: &'static str,
@@ -46,7 +52,7 @@ pub(super) fn figure(charts: &[Chart], names: &[&str]) -> String {
     let mut x = LEFT;
     let mut y = 14.0;
     for (index, name) in names.iter().map(|name| shortened(name, 60)).enumerate() {
-        let width = 34.0 + 7.0 * name.chars().count() as f64;
+        let width = 34.0 + text_width(&name);
         if x + width > 2.0 * PANEL.0 {
             (x, y) = (LEFT, y + LEGEND_ROW);
         }
@@ -127,12 +133,11 @@ impl Chart {
             .categories
             .iter()
             .enumerate()
-            .map(|(slot, name)| (slot as f64, shortened(name, 14)));
+            .map(|(slot, name)| (slot as f64, shortened(name, LONGEST_TICK)));
         let ticks: Vec<(f64, String)> =
             if self.categories.is_empty() { axis.ticks() } else { named.collect() };
-        let is_crowded = ticks
-            .iter()
-            .any(|(_, label)| 7.5 * (label.chars().count() * ticks.len()) as f64 > RIGHT - LEFT);
+        let room = (RIGHT - LEFT) / ticks.len() as f64 - TICK_GAP;
+        let is_crowded = ticks.iter().any(|(_, label)| text_width(label) > room);
         let tick = |(value, label): &(f64, String)| {
             let x = place(*value);
             let y = BOTTOM + 17.0;
@@ -180,12 +185,26 @@ impl Axis {
     }
 }
 
+/// A generous width for text at our font size, since the reader's font is not known.
+fn text_width(text: &str) -> f64 {
+    let width = |c: char| match c {
+        'm' | 'w' | 'M' | 'W' | '@' | '%' => 12.5,
+        'A'..='Z' => 9.8,
+        _ if c.is_ascii() || c == '−' => 7.5,
+        _ => 12.5,
+    };
+    text.chars().map(width).sum()
+}
+
+/// Leaves out the middle, since similar names most often differ at one end.
 fn shortened(name: &str, most: usize) -> String {
-    if name.chars().count() <= most {
-        name.to_owned()
-    } else {
-        name.chars().take(most - 1).chain(['…']).collect()
+    let chars: Vec<char> = name.chars().collect();
+    if chars.len() <= most {
+        return name.to_owned();
     }
+    let head = &chars[..most / 2];
+    let tail = &chars[chars.len() - (most - 1) / 2..];
+    head.iter().chain(&['…']).chain(tail).collect()
 }
 
 fn text(x: f64, y: f64, attributes: &str, text: &str) -> String {

@@ -1,7 +1,7 @@
 //! Weka's ARFF, in its dense form.
 
+use super::opened::{Names, Opened};
 use super::text::{LineReader, Text};
-use super::{Names, Opened};
 use crate::error::Result;
 use crate::limits::MAX_COLUMNS;
 use crate::row::{Row, Source};

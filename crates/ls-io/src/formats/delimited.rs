@@ -1,8 +1,8 @@
 //! CSV and its relatives.
 
+use super::opened::{Names, Opened};
 use super::records::Records;
 use super::text::Text;
-use super::{Names, Opened};
 use crate::error::Result;
 use crate::header::usual_width;
 use crate::input::Input;

@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyHeader, Order, TypeRead};
 
-use super::{Names, Opened};
+use super::opened::{Names, Opened};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
 use crate::limits::MAX_COLUMNS;

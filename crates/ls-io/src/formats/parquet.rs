@@ -5,7 +5,8 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
 
-use super::{Names, Opened, guarded};
+use super::guard::guarded;
+use super::opened::{Names, Opened};
 use crate::error::{Place, Result};
 use crate::input::Input;
 use crate::row::{Row, Source};

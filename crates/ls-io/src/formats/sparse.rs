@@ -1,7 +1,7 @@
 //! LIBSVM text: on each line a label, then `index:value` for each feature that is not 0.
 
+use super::opened::{Names, Opened};
 use super::text::{LineReader, Text};
-use super::{Names, Opened};
 use crate::error::{ErrorKind, Result, quoted};
 use crate::input::Input;
 use crate::limits::{MAX_CELLS, MAX_COLUMNS};

@@ -8,6 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::input::Input;
 use crate::limits::MAX_LINE;
+use crate::options::Setting;
 
 /// The head grows in steps of this many bytes until it has enough lines to show the file's form.
 const HEAD_STEP: u64 = 1 << 16;
@@ -23,7 +24,13 @@ pub(super) struct Text {
 impl Text {
     pub(super) fn open(input: &Input) -> Result<Self> {
         let encoding = input.options().encoding.as_ref().map(|label| {
-            let unknown = || format!("{} is no known --encoding; try windows-1252", quoted(label));
+            let unknown = || {
+                format!(
+                    "{} is no known {}; try windows-1252",
+                    quoted(label),
+                    input.setting(Setting::Encoding)
+                )
+            };
             Encoding::for_label(label.as_bytes())
                 .ok_or_else(|| input.error(ErrorKind::Format, unknown()))
         });
@@ -47,8 +54,11 @@ impl Text {
             is_whole = read == 0;
         }
         if head.contains(&0) {
-            let message = "this is not text, nor any other format that is read; for UTF-16 with no \
-                           byte-order mark, pass --encoding utf-16le";
+            let message = format!(
+                "this is not text, nor any other format that is read; for UTF-16 with no \
+                 byte-order mark, pass {} utf-16le",
+                input.setting(Setting::Encoding)
+            );
             return Err(input.error(ErrorKind::Format, message));
         }
         is_whole |= (head.len() as u64) < HEAD_STEP;
@@ -64,6 +74,23 @@ impl Text {
     /// All of the text, from its start.
     pub(super) fn into_reader(self) -> Box<dyn Read + Send> {
         Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+}
+
+impl Input {
+    /// A short file, such as one of settings, as text.
+    ///
+    /// # Errors
+    ///
+    /// It cannot be read, is not text, or is over 16 MiB long.
+    pub fn text(&self) -> Result<String> {
+        let mut reader = Text::open(self)?.into_reader().take(MAX_LINE);
+        let mut text = String::new();
+        reader.read_to_string(&mut text).map_err(Error::io(self.name()))?;
+        if reader.limit() == 0 {
+            return Err(self.error(ErrorKind::Limit, "the file is too long to be one of settings"));
+        }
+        Ok(text)
     }
 }
 
@@ -119,7 +146,10 @@ pub(super) fn is_line_end(byte: u8) -> bool {
 }
 
 pub(super) fn not_utf8(input: &Input, line: u64) -> Error {
-    let message = "the text is not UTF-8; name its encoding, as in --encoding windows-1252";
+    let message = format!(
+        "the text is not UTF-8; name its encoding, as in {} windows-1252",
+        input.setting(Setting::Encoding)
+    );
     input.error(ErrorKind::Ambiguous, message).at(Place::Line(line))
 }
 

@@ -4,10 +4,12 @@ use std::io::BufReader;
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 
-use super::{Names, Opened, guarded};
+use super::guard::guarded;
+use super::opened::{Names, Opened};
 use crate::error::{ErrorKind, Place, Result, listed, quoted};
 use crate::input::Input;
 use crate::limits::{MAX_CELLS, MAX_COLUMNS};
+use crate::options::Setting;
 use crate::row::{Row, Source};
 
 /// A cell that is not empty: its row, its column, and a number or else NaN and a text.
@@ -21,7 +23,7 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
     let mut cells_of =
         |name: &str, most| guarded(input, ".xlsx", || cells(&mut workbook, name, most));
     let sheet = match &input.options().sheet {
-        // One --sheet serves several files, and a workbook with a single sheet has no choice.
+        // One name serves several files, and a workbook with a single sheet has no choice.
         Some(name) if names.contains(name) => name,
         Some(name) if names.len() > 1 => {
             return Err(input.error(
@@ -43,7 +45,11 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
             _ => {
                 return Err(input.error(
                     ErrorKind::Ambiguous,
-                    format_args!("choose one of the sheets {} with --sheet", listed(&names)),
+                    format_args!(
+                        "choose one of the sheets {} with {}",
+                        listed(&names),
+                        input.setting(Setting::Sheet)
+                    ),
                 ));
             }
         },

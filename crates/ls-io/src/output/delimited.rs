@@ -3,7 +3,9 @@ use std::io;
 
 use ls_core::Classes;
 
-use super::{Destination, Sink};
+use super::destination::Destination;
+use super::sink::Sink;
+
 use crate::number;
 
 struct Delimited {

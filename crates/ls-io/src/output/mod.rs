@@ -1,87 +1,65 @@
 //! Writing results, whole or not at all.
 
 mod delimited;
+mod destination;
 mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod sink;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use ls_core::Classes;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::side::Side;
-
-/// One format's way to write predictions.
-trait Sink: Send {
-    /// `scores` is the row's probabilities with the index of the largest, if they are defined.
-    fn write(
-        &mut self,
-        carried: &mut dyn Iterator<Item = &str>,
-        scores: Option<(&[f64], usize)>,
-    ) -> io::Result<()>;
-
-    fn finish(self: Box<Self>) -> io::Result<()>;
-}
+use destination::Destination;
+use sink::Sink;
 
 /// Writes `bytes` so that the file has all of them or, after any failure, its old contents.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut file = Destination::open(path)?;
-    file.write_all(bytes)
-        .and_then(|()| file.commit())
-        .map_err(Error::io(&path.display().to_string()))
+    PendingFile::create(path)?.write(bytes)
+}
+
+/// A file that will be written whole or not at all. Creating it before the work shows a bad path
+/// early, and leaves any old file alone until [`write`](Self::write).
+pub struct PendingFile {
+    name: String,
+    destination: Destination,
+}
+
+impl PendingFile {
+    /// Prepares to write at a path.
+    ///
+    /// # Errors
+    ///
+    /// Nothing can be written there.
+    pub fn create(path: &Path) -> Result<Self> {
+        Ok(Self { name: path.display().to_string(), destination: Destination::open(path)? })
+    }
+
+    /// Writes all of its bytes, and puts the file in its place.
+    ///
+    /// # Errors
+    ///
+    /// The operating system refused, as on a full disk.
+    pub fn write(mut self, bytes: &[u8]) -> Result<()> {
+        let written = self.destination.write_all(bytes).and_then(|()| self.destination.commit());
+        written.map_err(Error::io(&self.name))
+    }
+}
+
+impl std::fmt::Debug for PendingFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PendingFile").field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 /// Writes rows of text as CSV, whole or not at all. No cell can act as a spreadsheet formula.
 pub fn write_table(path: &Path, rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
     delimited::write_all(Destination::open(path)?, rows)
         .map_err(Error::io(&path.display().to_string()))
-}
-
-/// A file that appears when it is committed, or a stream, which cannot be replaced.
-enum Destination {
-    File(AtomicWriteFile),
-    Stream(Box<dyn Write + Send>),
-}
-
-impl Destination {
-    fn open(path: &Path) -> Result<Self> {
-        let open = || match path.metadata() {
-            _ if path == Path::new("-") => Ok(Self::Stream(Box::new(io::stdout()))),
-            Ok(existing) if !existing.is_file() => {
-                Ok(Self::Stream(Box::new(std::fs::File::create(path)?)))
-            }
-            // Writing through a link keeps the link.
-            Ok(_) => AtomicWriteFile::open(path.canonicalize()?).map(Self::File),
-            Err(_) => AtomicWriteFile::open(path).map(Self::File),
-        };
-        open().map_err(|error| Error::new(ErrorKind::Io, &path.display().to_string(), error))
-    }
-
-    fn commit(self) -> io::Result<()> {
-        match self {
-            Self::File(file) => file.commit(),
-            Self::Stream(mut stream) => stream.flush(),
-        }
-    }
-}
-
-impl Write for Destination {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self {
-            Self::File(file) => file.write(bytes),
-            Self::Stream(stream) => stream.write(bytes),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        match self {
-            Self::File(file) => file.flush(),
-            Self::Stream(stream) => stream.flush(),
-        }
-    }
 }
 
 /// Writes one row per input row: carried columns, a probability per class, and `predicted`.

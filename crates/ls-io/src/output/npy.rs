@@ -1,6 +1,7 @@
 use std::io::{self, BufWriter, Seek, Write};
 
-use super::{Destination, Sink};
+use super::destination::Destination;
+use super::sink::Sink;
 
 /// The header's length, which has room for any row count and is a multiple of 64.
 const HEADER_LEN: usize = 128;

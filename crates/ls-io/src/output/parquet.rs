@@ -8,7 +8,9 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::types::Type;
 
-use super::{Destination, Sink};
+use super::destination::Destination;
+use super::sink::Sink;
+
 /// The cells in one row group.
 const GROUP_CELLS: usize = 1 << 19;
 

@@ -1,8 +1,10 @@
 //! Which columns of a file hold the scores of which classes.
 
 use super::names::{Wrapping, conventional_positive};
+use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
-use crate::labels::ClassIndex;
+use crate::options::Setting;
+use crate::row::Row;
 use crate::table::Table;
 
 /// Names that tools give to a column of predicted labels.
@@ -11,6 +13,17 @@ const PREDICTED_NAMES: [&str; 6] =
 
 /// As `ls-core` allows a probability to be off.
 const SHARE: std::ops::RangeInclusive<f64> = -0.001..=1.001;
+
+/// Fewer rows than this show no class mix, so they are there to be corrected and not counted.
+const FEW_ROWS: usize = 20;
+
+/// As `ls-core` allows a row's sum to be off.
+const SUM_TOLERANCE: f64 = 0.02;
+
+/// A class's column exceeds what the others leave by rounding alone, and so by less than this share
+/// of its own total. An unrelated column exceeds it by nearly all.
+const LARGEST_EXCESS: f64 = 0.25;
+const ROUNDING: f64 = 1e-9;
 
 #[derive(Debug)]
 pub(super) enum Form {
@@ -95,7 +108,10 @@ impl<'a> Binder<'a> {
             let is_used =
                 |&column: &usize| self.table.sample_numbers(column).any(|score| score != 0.0);
             if let Some(stray) = self.strays(named).into_iter().find(is_used) {
-                let message = "this looks like the column of a class that the holdout lacks; if it is not, pass it to --ignore";
+                let message = format!(
+                    "this looks like the column of a class that the holdout lacks; if it is not, pass it to {}",
+                    self.setting(Setting::Ignore)
+                );
                 return Err(self
                     .table
                     .input
@@ -112,7 +128,12 @@ impl<'a> Binder<'a> {
             Some(columns) if columns.len() == classes.len() && is_positional => {
                 return Ok(Form::Columns(columns));
             }
-            Some(columns) if columns.len() == 1 && self.has_fractions(columns[0]) => {
+
+            Some(columns)
+                if columns.len() == 1
+                    && (self.has_fractions(columns[0])
+                        || (positive.is_some() && self.may_be_sure_scores(columns[0]))) =>
+            {
                 let by_name = named.and_then(|named| {
                     named.matched.iter().find(|m| m.0 == columns[0]).map(|m| m.1)
                 });
@@ -130,8 +151,7 @@ impl<'a> Binder<'a> {
         let columns = self.score_columns(n_classes).ok_or_else(|| {
             let message = format_args!(
                 "the priors have {n_classes} classes, but it is not clear which {n_classes} of the columns {} \
-                 hold their probabilities; name them with --classes, or pass the others to --ignore",
-                listed(&self.table.names)
+                 hold their probabilities; name them with {}, or pass the others to {}", listed(&self.table.names), self.setting(Setting::Classes), self.setting(Setting::Ignore)
             );
             input.error(ErrorKind::Columns, message)
         })?;
@@ -147,6 +167,10 @@ impl<'a> Binder<'a> {
             Form::Columns(columns),
             ClassIndex::new(input, &if self.table.has_header { names } else { numbered() }),
         ))
+    }
+
+    fn setting(&self, setting: Setting) -> &'static str {
+        self.table.input.setting(setting)
     }
 
     fn class_name(&self, wrapping: &Wrapping, column: usize) -> String {
@@ -195,7 +219,10 @@ impl<'a> Binder<'a> {
             .map(|other| &other.matched[0])
             .find(|first| most > 1 && **first != named.matched[0]);
         if let Some(&(column, _)) = rival.or_else(|| named.matched.iter().find(twice)) {
-            let message = "more than one column could be this class's; pass the others to --ignore";
+            let message = format!(
+                "more than one column could be this class's; pass the others to {}",
+                self.setting(Setting::Ignore)
+            );
             return Err(self
                 .table
                 .input
@@ -215,8 +242,7 @@ impl<'a> Binder<'a> {
             return wrapped.filter(|&column| self.has_fractions(column)).collect();
         }
         // A class takes no more probability than the known classes leave.
-        let value =
-            |row: &crate::row::Row, column| row.number(column, self.table.decimal).unwrap_or(0.0);
+        let value = |row: &Row, column| row.number(column, self.table.decimal).unwrap_or(0.0);
         let rests: Vec<f64> = self
             .table
             .sample()
@@ -232,7 +258,7 @@ impl<'a> Binder<'a> {
             };
             self.is_share(column)
                 && sum(&|score, rest| (score - rest).max(0.0))
-                    <= 0.25 * sum(&|score, _| score) + 1e-9
+                    <= LARGEST_EXCESS * sum(&|score, _| score) + ROUNDING
         };
         wrapped.filter(fits).collect()
     }
@@ -250,16 +276,18 @@ impl<'a> Binder<'a> {
         }
         if labels.len() != n_classes {
             let message = format_args!(
-                "there are {n_classes} columns of scores with no names, and {} different labels; name the columns with --classes",
-                labels.len()
+                "there are {n_classes} columns of scores with no names, and {} different labels; name the columns with {}",
+                labels.len(),
+                self.setting(Setting::Classes)
             );
             return Err(input.error(ErrorKind::Ambiguous, message));
         }
         let names = labels.sorted_names();
         if !labels.is_numeric() {
             input.warn(format_args!(
-                "the columns were taken for {}; if their order is another, pass --classes",
-                listed(&names)
+                "the columns were taken for {}; if their order is another, pass {}",
+                listed(&names),
+                self.setting(Setting::Classes)
             ));
         }
         Ok(ClassIndex::new(input, &names))
@@ -282,10 +310,10 @@ impl<'a> Binder<'a> {
         guesses.push(keep(&|i| self.has_fractions(i)));
         // A column of whole numbers beside a single score is a flag, unless the two sum to 1.
         let sums_to_one = |columns: &[usize]| {
-            let sum = |row: &crate::row::Row| {
+            let sum = |row: &Row| {
                 columns.iter().filter_map(|&i| row.number(i, self.table.decimal)).sum::<f64>()
             };
-            self.table.sample().all(|row| (sum(row) - 1.0).abs() < 0.02)
+            self.table.sample().all(|row| (sum(row) - 1.0).abs() < SUM_TOLERANCE)
         };
         let is_whole = |columns: &&Vec<usize>| {
             columns.len() == n_classes
@@ -314,7 +342,8 @@ impl<'a> Binder<'a> {
         );
         positive.map(|positive| Form::Score { column, positive }).ok_or_else(|| {
             let message = format!(
-                "say with --positive which of {} this is the probability of",
+                "say with {} which of {} this is the probability of",
+                self.setting(Setting::Positive),
                 listed(&classes.names)
             );
             self.table
@@ -322,6 +351,13 @@ impl<'a> Binder<'a> {
                 .error(ErrorKind::Ambiguous, message)
                 .in_column(&self.table.names[column])
         })
+    }
+
+    /// Whether a column with no fraction may be scores that happen to be 0 or 1, as in a request of
+    /// one row. Many such rows are predicted labels.
+    fn may_be_sure_scores(&self, column: usize) -> bool {
+        let is_named = PREDICTED_NAMES.iter().any(|name| self.table.named(name) == Some(column));
+        !is_named && self.table.sample().count() < FEW_ROWS
     }
 
     fn predicted_column(&self, classes: &ClassIndex) -> Option<usize> {
@@ -348,14 +384,16 @@ impl<'a> Binder<'a> {
         {
             Some(class) => format!(
                 "there is no probability column for class {}; the columns are {}. Name them for the \
-                 classes, or give the classes in column order with --classes",
+                 classes, or give the classes in column order with {}",
                 quoted(class),
-                listed(&self.table.names)
+                listed(&self.table.names),
+                self.setting(Setting::Classes)
             ),
             None => format!(
-                "the columns {} do not give one score for each of the {} classes; pass other columns to --ignore",
+                "the columns {} do not give one score for each of the {} classes; pass other columns to {}",
                 listed(&self.table.names),
-                classes.len()
+                classes.len(),
+                self.setting(Setting::Ignore)
             ),
         };
         self.table.input.error(ErrorKind::Columns, message)

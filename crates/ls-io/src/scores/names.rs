@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::labels::ClassIndex;
+use crate::classes::{ClassIndex, numeric_value};
 
 /// The wrappings are looked for around this many classes; any that fits all of them is among these.
 const PROBED_CLASSES: usize = 3;
@@ -23,11 +23,11 @@ impl Wrapping {
         names: impl Iterator<Item = &'a str>,
         classes: &ClassIndex,
     ) -> BTreeSet<Self> {
-        let spellings = classes
-            .names
-            .iter()
-            .take(PROBED_CLASSES)
-            .flat_map(|name| [name.clone(), classes.key(name)]);
+        let spellings = classes.names.iter().take(PROBED_CLASSES).flat_map(|name| {
+            let shortest = numeric_value(name)
+                .map_or_else(|| name.to_lowercase(), |value| (value + 0.0).to_string());
+            [name.clone(), shortest]
+        });
         let spellings: Vec<String> =
             spellings.map(|spelling| spelling.to_ascii_lowercase()).collect();
         let mut found = BTreeSet::from([Self::default()]);

@@ -1,8 +1,9 @@
 """Estimate how the class mix has changed since training, and correct a classifier for it."""
 
 from . import _core
-from ._estimate import Estimate, Interval, LabelShiftWarning
-from ._quantifier import Quantifier, correct, estimate
+from ._commands import correct, estimate
+from ._estimate import Estimate, Interval, LabelShiftWarning, Scores
+from ._quantifier import Quantifier
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
 
 METHODS: tuple[str, ...] = tuple(_core.METHODS)
@@ -16,6 +17,7 @@ __all__ = [
     "LabelShiftWarning",
     "LabelShiftedClassifier",
     "Quantifier",
+    "Scores",
     "correct",
     "estimate",
 ]

@@ -1,19 +1,14 @@
 """What a quantifier finds."""
 
-from __future__ import annotations
-
+import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ._tables import Floats
-
-if TYPE_CHECKING:
-    from ._core import Found
-
-SIGNIFICANCE = 0.05
 
 
 class LabelShiftWarning(UserWarning):
@@ -36,6 +31,17 @@ class Interval:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Scores:
+    """How a result fares against a target's labels."""
+
+    rows: int
+    true_prior: Floats
+    absolute_error: float
+    accuracy_before: float
+    accuracy_after: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Estimate:
     """The class mix of one target. Every array is in the order of ``classes``."""
 
@@ -49,28 +55,47 @@ class Estimate:
     assumption_p_value: float | None
     """Small if label shift cannot explain the target. Then the estimate cannot be trusted."""
     warnings: tuple[LabelShiftWarning, ...]
+    # A pickle of release 0.1 has none of the rest, and so they have defaults.
+    method: str | None = None
+    rows: int | None = None
+    effective_rows: float | None = None
+    """The number of unweighted rows that would be as certain."""
+    verdict: str | None = None
+    """``changed``, ``no_evidence_of_change`` or ``assumption_rejected``."""
+    calibration: dict[str, float] | None = None
+    """The holdout's ``log_loss`` and ``calibration_error`` and, with a calibration, both with ``_after``."""
+    scores: Scores | None = None
 
 
-def announced(classes: tuple[Any, ...], found: Found, p_values: tuple[float, float | None] | None) -> Estimate:
-    """The estimate, after its warnings have been raised."""
-    notes = [LabelShiftWarning(message, kind) for kind, message in found["warnings"]]
-    shift, assumption = p_values or (None, None)
-    if assumption is not None and assumption < SIGNIFICANCE:
-        message = "no mix of the holdout's classes explains the target, so do not trust the estimate or the correction"
-        notes.append(LabelShiftWarning(message, "assumption_rejected"))
-    for note in notes:
+def announced(
+    classes: tuple[Any, ...], reports: Sequence[str], notes: Sequence[LabelShiftWarning] = ()
+) -> list[Estimate]:
+    """The library's JSON reports as estimates, after each different warning has been raised."""
+    estimates = [_estimate(classes, json.loads(report), notes) for report in reports]
+    for note in {str(note): note for found in estimates for note in found.warnings}.values():
         warnings.warn(note, stacklevel=3)
-    interval = None
-    if found["interval"]:
-        level, lower, upper, covers = found["interval"]
-        interval = Interval(level=level, lower=np.array(lower), upper=np.array(upper), covers=covers)
+    return estimates
+
+
+def _estimate(classes: tuple[Any, ...], report: dict[str, Any], notes: Sequence[LabelShiftWarning]) -> Estimate:
+    own_notes = [LabelShiftWarning(note["message"], note["kind"]) for note in report["warnings"]]
     return Estimate(
         classes=classes,
-        source_prior=np.array(found["source_prior"]),
-        target_prior=np.array(found["target_prior"]),
-        weights=np.array(found["weights"]),
-        interval=interval,
-        shift_p_value=shift,
-        assumption_p_value=assumption,
-        warnings=tuple(notes),
+        source_prior=np.array(report["source_prior"]),
+        target_prior=np.array(report["target_prior"]),
+        weights=np.array(report["weights"]),
+        interval=Interval(**_with_arrays(report["interval"])) if "interval" in report else None,
+        shift_p_value=report.get("shift_test", {}).get("p_value"),
+        assumption_p_value=report.get("assumption_test", {}).get("p_value"),
+        warnings=(*own_notes, *notes),
+        method=report["method"],
+        rows=report["rows"],
+        effective_rows=report["effective_rows"],
+        verdict=report.get("verdict"),
+        calibration=report.get("calibration"),
+        scores=Scores(**_with_arrays(report["scores"])) if "scores" in report else None,
     )
+
+
+def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: np.array(value) if isinstance(value, list) else value for name, value in fields.items()}

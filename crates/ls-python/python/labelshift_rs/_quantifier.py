@@ -1,14 +1,27 @@
-"""Estimating and correcting from a classifier's scores."""
+"""A fitted method: estimating, correcting, saving and loading."""
 
-from collections.abc import Sequence
-from typing import Any
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _tables
-from ._estimate import Estimate, announced
+from . import _core, _rows, _tables
+from ._estimate import Estimate, LabelShiftWarning, announced
+from ._rows import Column, Rows
 from ._tables import Floats, Shares
+
+# How each type of label is stored, and read back from its text. Any other comes back as text.
+_LABEL_TYPES: dict[str, tuple[Any, Callable[[str], Any]]] = {
+    "boolean": (bool | np.bool_, lambda text: text == "True"),
+    "integer": (int | np.integer, int),
+    "float": (float | np.floating, float),
+    "text": (object, str),
+}
 
 
 class Quantifier:
@@ -19,8 +32,8 @@ class Quantifier:
     are 0, 1, 2 and so on, or else the sorted labels, as in scikit-learn.
 
     ``train_prior`` is the prior that the classifier was trained under, if that is not the holdout's
-    label frequency. With ``logits``, all scores are logits. Nothing changes a quantifier, so threads
-    can share it.
+    label frequency. ``calibration`` is ``ts``, ``bcts``, ``nbvs`` or ``vs``, to put before the method.
+    With ``logits``, all scores are logits. Nothing changes a quantifier, so threads can share it.
     """
 
     def __init__(
@@ -32,6 +45,7 @@ class Quantifier:
         classes: Sequence[Any] | None = None,
         train_prior: Shares | None = None,
         logits: bool = False,
+        calibration: str | None = None,
     ) -> None:
         if np.ndim(labels) != 1:
             raise ValueError("the labels must have 1 dimension")
@@ -42,23 +56,97 @@ class Quantifier:
         self.method = method
         self.classes: tuple[Any, ...] = tuple(_classes(holdout, listed) if classes is None else classes)
         self._logits = logits
-        positions = {_tables.key(label): position for position, label in enumerate(self.classes)}
-        indices = {label: positions.get(_tables.key(label)) for label in dict.fromkeys(listed)}
-        if unknown := [label for label, index in indices.items() if index is None]:
-            raise ValueError(f"the label {unknown[0]!r} is none of the classes {list(self.classes)}")
-        self._fitted = _core.Fitted.fit(
+        indices = _rows.class_indices(listed, self.classes)
+        if None in indices:
+            raise ValueError(f"the label {listed[indices.index(None)]!r} is none of the classes {list(self.classes)}")
+        fitted = _core.Fitted.fit(
             method,
-            self._scores(holdout),
+            calibration,
+            _tables.matrix(holdout, _tables.class_columns(holdout, self.classes), logits),
             [str(label) for label in self.classes],
-            [indices[label] or 0 for label in listed],
+            [index or 0 for index in indices],
             None if train_prior is None else _tables.prior(train_prior, self.classes),
         )
+        self._fitted = fitted.with_layout(fitted.layout | {"positive": 1 if np.ndim(holdout) == 1 else None})
 
-    def estimate(self, target: ArrayLike, *, level: float = 0.95, point_only: bool = False) -> Estimate:
-        """The target's class mix, with intervals and tests unless ``point_only``."""
-        scores = self._scores(target)
-        found = self._fitted.estimate(scores, None if point_only else level)
-        return announced(self.classes, found, None if point_only else self._fitted.test([self._fitted.count(scores)]))
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Opens a file from :meth:`save` or from ``labelshift estimate --save``, and fits nothing."""
+        loaded = cls.__new__(cls)
+        try:
+            loaded._fitted = _core.Fitted(Path(path).read_bytes())
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+        layout = loaded._fitted.layout
+        parse = _LABEL_TYPES[layout["label_type"]][1]
+        loaded.method = loaded._fitted.method
+        loaded.classes = tuple(parse(name) for name in loaded._fitted.classes)
+        loaded._logits = layout["is_logits"]
+        return loaded
+
+    def save(self, path: str | os.PathLike[str], estimate: Estimate | Mapping[Any, Estimate] | None = None) -> None:
+        """Writes the fit, whole or not at all. With an estimate, or one for each group, the file also
+        holds that correction, for :meth:`correct` and ``labelshift correct --quantifier``."""
+        fitted = self._fitted if estimate is None else self._corrected_for(estimate)
+        types = {_label_type(label) for label in self.classes}
+        label_type = types.pop() if len(types) == 1 else "text"
+        layout = fitted.layout | {"is_logits": self._logits, "label_type": label_type}
+        _write_whole(Path(path), fitted.with_layout(layout).to_bytes())
+
+    @overload
+    def estimate(
+        self,
+        target: ArrayLike,
+        *,
+        level: float = ...,
+        point_only: bool = ...,
+        count: Column | None = ...,
+        weight: Column | None = ...,
+        labels: Column | None = ...,
+        by: None = ...,
+    ) -> Estimate: ...
+
+    @overload
+    def estimate(
+        self,
+        target: ArrayLike,
+        *,
+        level: float = ...,
+        point_only: bool = ...,
+        count: Column | None = ...,
+        weight: Column | None = ...,
+        labels: Column | None = ...,
+        by: Column,
+    ) -> dict[Any, Estimate]: ...
+
+    def estimate(
+        self,
+        target: ArrayLike,
+        *,
+        level: float = 0.95,
+        point_only: bool = False,
+        count: Column | None = None,
+        weight: Column | None = None,
+        labels: Column | None = None,
+        by: Column | None = None,
+    ) -> Estimate | dict[Any, Estimate]:
+        """The target's class mix, with intervals and tests unless ``point_only``.
+
+        The other arguments are each a value for every row, or the name of a column of the target.
+        A row stands for ``count`` identical rows, and ``weight`` is its sampling weight. ``labels``
+        only score the result. With ``by``, the result is a dict with an estimate for each group.
+        """
+        rows = self._target(target, count, weight)
+        if labels is not None:
+            rows.labels = _rows.class_indices(_rows.values(target, labels, "labels").tolist(), self.classes)
+        groups = None if by is None else _rows.groups(target, by)
+        rows.groups = None if groups is None else [str(group) for group in groups]
+        named = [column for column in (labels, by) if isinstance(column, str)]
+        notes = self._hints(target, named) if count is None and weight is None else []
+        found = announced(self.classes, self._fitted.analyze(rows, None if point_only else level), notes)
+        if groups is None:
+            return found[0]
+        return dict(zip({str(group): group for group in groups}.values(), found, strict=True))
 
     def quantify_and_weigh(self, target: ArrayLike) -> tuple[Floats, Floats]:
         """The target's prevalence and its importance weights."""
@@ -69,57 +157,78 @@ class Quantifier:
         """The target's importance weights."""
         return self.quantify_and_weigh(target)[1]
 
-    def rescale(self, target: ArrayLike, estimate: Estimate | None = None) -> Any:
+    def rescale(
+        self, target: ArrayLike, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Column | None = None
+    ) -> Any:
         """The target's probabilities in its own form, corrected for an estimate: by default, its own.
 
-        A method that calibrates corrects its calibrated probabilities.
+        A method that calibrates corrects its calibrated probabilities. The estimate may come from
+        another holdout, with the same classes in any order.
         """
-        weights = (estimate or self.estimate(target, point_only=True)).weights
-        columns = _tables.class_columns(target, self.classes)
-        return _tables.shaped_like(target, columns, self._fitted.rescale(self._scores(target), weights.tolist()))
+        if estimate is None:
+            estimate = self.estimate(target, point_only=True, by=by)
+        return self._correct(self._corrected_for(estimate), target, by)
 
-    def _scores(self, table: Any) -> tuple[Floats, bool]:
-        return _tables.matrix(table, _tables.class_columns(table, self.classes), self._logits)
+    def correct(self, probs: ArrayLike, *, by: Column | None = None) -> Any:
+        """Probabilities in the same form, corrected as the loaded file says. It estimates nothing, so
+        one row gets the same result as in any batch. One row is ``[row]``."""
+        return self._correct(self._fitted, probs, self._fitted.layout["group_column"] if by is None else by)
+
+    def _correct(self, fitted: _core.Fitted, probs: Any, by: Column | None) -> Any:
+        rows = self._target(probs)
+        if by is not None:
+            rows.groups = [str(group) for group in _rows.groups(probs, by)]
+        columns = _tables.class_columns(probs, self.classes)
+        return _tables.shaped_like(probs, columns, fitted.correct(rows), self._positive())
+
+    def _corrected_for(self, estimate: Estimate | Mapping[Any, Estimate]) -> _core.Fitted:
+        by_group: dict[str | None, Estimate] = (
+            {str(group): found for group, found in estimate.items()}
+            if isinstance(estimate, Mapping)
+            else {None: estimate}
+        )
+        ordered = []
+        for group, found in by_group.items():
+            positions = _tables.order(found.classes, self.classes)
+            if positions is None:
+                raise ValueError(f"the estimate is for {list(found.classes)}, but the classes are {list(self.classes)}")
+            ordered.append((group, found.source_prior[positions].tolist(), found.weights[positions].tolist()))
+        fitted = self._fitted.with_corrections(ordered)
+        return fitted.with_layout(fitted.layout | {"group_column": None}) if None in by_group else fitted
+
+    def _target(self, table: Any, count: Column | None = None, weight: Column | None = None) -> Rows:
+        columns = _tables.class_columns(table, self.classes)
+        scores = _tables.matrix(table, columns, self._logits, self._positive())
+        return Rows(scores, counts=_rows.numbers(table, count, "count"), weights=_rows.numbers(table, weight, "weight"))
+
+    def _hints(self, target: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
+        return _rows.unused_weights(target, [*(_tables.class_columns(target, self.classes) or []), *used])
+
+    def _positive(self) -> int:
+        return 0 if self._fitted.layout["positive"] == 0 else 1
 
 
 def _classes(holdout: Any, labels: list[Any]) -> Sequence[Any]:
     width = np.shape(holdout)[1] if np.ndim(holdout) == 2 else 2
-    names, positions, distinct = _tables.column_names(holdout), list(range(width)), set(labels)
+    names = _tables.column_names(holdout)
+    positions = list(range(width))
     if names is not None and names != positions:
         return names
+    distinct = set(labels)
     if len(distinct) == width and len({isinstance(label, str) for label in distinct}) == 1:
         return sorted(distinct)
     return positions
 
 
-def estimate(
-    holdout: ArrayLike,
-    labels: ArrayLike,
-    target: ArrayLike,
-    *,
-    method: str = "auto",
-    classes: Sequence[Any] | None = None,
-    train_prior: Shares | None = None,
-    logits: bool = False,
-    level: float = 0.95,
-    point_only: bool = False,
-) -> Estimate:
-    """Fits a :class:`Quantifier`, and estimates the class mix of one target."""
-    fitted = Quantifier(holdout, labels, method=method, classes=classes, train_prior=train_prior, logits=logits)
-    return fitted.estimate(target, level=level, point_only=point_only)
+def _label_type(label: object) -> str:
+    return next(name for name, (kind, _) in _LABEL_TYPES.items() if isinstance(label, kind))
 
 
-def correct(probs: ArrayLike, train_prior: Shares, target_prior: Shares, *, logits: bool = False) -> Any:
-    """Probabilities in the same form, corrected for a target prior that you know.
-
-    A prior is a share per column, a dict or Series by class name, or one number for the second class
-    of two. A row that is impossible under the target prior raises ValueError.
-    """
-    classes = _tables.named_classes(train_prior, target_prior)
-    if classes and (
-        _tables.column_names(probs) is None or hasattr(train_prior, "keys") != hasattr(target_prior, "keys")
-    ):
-        raise ValueError("to name classes, give a frame and name them in both priors; otherwise use column order")
-    columns = _tables.class_columns(probs, classes) if classes else None
-    priors = _tables.prior(train_prior, classes), _tables.prior(target_prior, classes)
-    return _tables.shaped_like(probs, columns, _core.correct(_tables.matrix(probs, columns, logits), *priors))
+def _write_whole(path: Path, content: bytes) -> None:
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        new = Path(folder, path.name)
+        new.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, new)
+        new.replace(path)

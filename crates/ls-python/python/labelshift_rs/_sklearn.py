@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import Pipeline
@@ -44,11 +45,19 @@ class ClassifierQuantifier(BaseEstimator):  # type: ignore[misc]
         self.quantifier_ = Quantifier(holdout, y, method=self.method, classes=self.classes_.tolist(), logits=logits)
         return self
 
-    def estimate(self, X: Any, *, level: float = 0.95, point_only: bool = False) -> Estimate:
-        """The class mix of a batch, with intervals and tests unless ``point_only``."""
+    def estimate(
+        self,
+        X: Any,
+        *,
+        level: float = 0.95,
+        point_only: bool = False,
+        count: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+    ) -> Estimate:
+        """The class mix of a batch, as :meth:`Quantifier.estimate` gives it."""
         check_is_fitted(self)
         scores = getattr(self.classifier_, self._scoring)(X)
-        return self.quantifier_.estimate(scores, level=level, point_only=point_only)
+        return self.quantifier_.estimate(scores, level=level, point_only=point_only, count=count, weight=weight)
 
     def quantify_and_weigh(self, X: Any) -> tuple[Floats, Floats]:
         """The batch's prevalence and importance weights, from one pass of the classifier."""

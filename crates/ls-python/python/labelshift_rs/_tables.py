@@ -1,22 +1,30 @@
 """Arrays and frames as matrices in class order, and back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _core
+
 Floats: TypeAlias = NDArray[np.float64]
 Shares: TypeAlias = ArrayLike | Mapping[Any, float]
 
 
-def key(label: object) -> str:
-    """What identifies a class, so that 1, 1.0, True and the column name "1" are one."""
-    try:
-        number = float(label)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return str(label)
-    return repr(number + 0.0) if abs(number) < 1e15 else str(label)
+def find(names: Iterable[Any], labels: Iterable[Any]) -> list[int | None]:
+    """Each label's position among the names, where 1, 1.0, True and the column name "1" are one."""
+    return _core.find_labels([_text(name) for name in names], [_text(label) for label in labels])
+
+
+def _text(label: object) -> str:
+    return str(int(label)) if isinstance(label, bool | np.bool_) else str(label)
+
+
+def order(names: Sequence[Any], classes: Sequence[Any]) -> list[int] | None:
+    """Each class's position among the names, if these are the same classes in any order."""
+    positions = [position for position in find(names, classes) if position is not None]
+    return positions if len(set(positions)) == len(classes) == len(names) else None
 
 
 def is_missing(label: object) -> bool:
@@ -33,28 +41,30 @@ def class_columns(table: Any, classes: Sequence[Any]) -> list[Any] | None:
     names = column_names(table)
     if names is None:
         return None
-    by_key = {key(name): name for name in names}
-    missing = [label for label in classes if key(label) not in by_key]
+    positions = find(names, classes)
+    missing = [label for label, position in zip(classes, positions, strict=True) if position is None]
     if missing and names != list(range(len(classes))):
         raise ValueError(f"there is no column for class {missing[0]!r}; the columns are {names}")
-    return None if missing else [by_key[key(label)] for label in classes]
+    return None if missing else [names[position] for position in positions if position is not None]
 
 
-def matrix(table: Any, columns: list[Any] | None, logits: bool) -> tuple[Floats, bool]:
-    """One score a row is that of the second class of two."""
+def matrix(table: Any, columns: list[Any] | None, logits: bool, positive: int = 1) -> tuple[Floats, bool]:
+    """One score a row is that of the class at ``positive``, of two."""
     values = np.asarray(table if columns is None else table[columns], dtype=np.float64)
     if values.ndim == 1:
-        values = np.column_stack([np.zeros_like(values) if logits else 1 - values, values])
+        others = np.zeros_like(values) if logits else 1 - values
+        values = np.column_stack([others, values] if positive == 1 else [values, others])
     if values.ndim != 2:
         raise ValueError(f"scores must have 1 or 2 dimensions, not {values.ndim}")
     return np.require(values, requirements="A"), logits
 
 
-def shaped_like(table: Any, columns: list[Any] | None, values: Floats) -> Any:
+def shaped_like(table: Any, columns: list[Any] | None, values: Floats, positive: int = 1) -> Any:
     """Probabilities in the form of the table that they came from. A frame keeps its other columns."""
     if np.ndim(table) == 1:
         is_series = hasattr(table, "to_frame")
-        return type(table)(values[:, 1], index=table.index, name=table.name) if is_series else values[:, 1]
+        column = values[:, positive]
+        return type(table)(column, index=table.index, name=table.name) if is_series else column
     if column_names(table) is None:
         return values
     frame = table.copy()
@@ -70,9 +80,10 @@ def named_classes(*priors: Shares) -> list[Any] | None:
 def prior(shares: Any, classes: Sequence[Any] | None) -> list[float]:
     """Shares in class order. One number is the share of the second class of two."""
     if hasattr(shares, "keys") and classes is not None:
-        by_key = {key(name): float(share) for name, share in shares.items()}
-        if by_key.keys() != {key(label) for label in classes}:
-            raise ValueError(f"the prior is for {list(shares.keys())}, but the classes are {list(classes)}")
-        return [by_key[key(label)] for label in classes]
+        names = list(shares.keys())
+        positions = order(names, classes)
+        if positions is None:
+            raise ValueError(f"the prior is for {names}, but the classes are {list(classes)}")
+        return [float(shares[names[position]]) for position in positions]
     values = np.asarray(shares, dtype=np.float64)
     return [1 - float(values), float(values)] if values.ndim == 0 else [float(value) for value in values.ravel()]

@@ -1,33 +1,51 @@
 """Estimating from, and correcting, a Dask DataFrame or array of scores. No rows are gathered."""
 
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import dask
 import numpy as np
 
-from . import _core, _quantifier
-from ._estimate import Estimate, announced
+from . import _commands, _core
+from ._estimate import Estimate, LabelShiftWarning, announced
 from ._quantifier import Quantifier
 from ._tables import Shares
 
 __all__ = ["correct", "estimate", "rescale"]
 
+_Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning]]
+"""A partition as the library keeps it, and any hint about its columns."""
 
-def estimate(quantifier: Quantifier, target: Any, *, level: float = 0.95, point_only: bool = False) -> Estimate:
-    """As :meth:`Quantifier.estimate`. The target is read once, and the workers keep its encoding."""
+
+def estimate(
+    quantifier: Quantifier,
+    target: Any,
+    *,
+    level: float = 0.95,
+    point_only: bool = False,
+    count: str | None = None,
+    weight: str | None = None,
+) -> Estimate:
+    """As :meth:`Quantifier.estimate`. The target is read once, and the workers keep its encoding.
+
+    ``count`` and ``weight`` name columns of a DataFrame.
+    """
+    if not all(column is None or isinstance(column, str) for column in (count, weight)):
+        raise ValueError("on Dask, count and weight are the names of columns of the target")
+    asked = None if point_only else level
     shared = dask.delayed(quantifier, traverse=False)
     parts = np.ravel(_whole_rows(target).to_delayed())
-    shards = dask.persist(*(dask.delayed(_summarize)(shared, part) for part in parts))
-    counts: list[bytes] = []
+    shards = dask.persist(*(dask.delayed(_shard)(shared, part, asked, count, weight) for part in parts))
+    hints: list[LabelShiftWarning] = []
 
     def one_pass(point: list[float]) -> list[bytes]:
         answers = [answer for answer in dask.compute(*(dask.delayed(_reduce)(s, point) for s in shards)) if answer]
-        counts.extend(count for _, count in answers if count)
+        hints.extend(hint for _, shard_hints in answers for hint in shard_hints)
         return [sums for sums, _ in answers]
 
-    found = quantifier._fitted.solve_in_passes(one_pass, None if point_only else level)
-    return announced(quantifier.classes, found, None if point_only else quantifier._fitted.test(counts))
+    reports = quantifier._fitted.analyze_shards(one_pass, asked)
+    return announced(quantifier.classes, reports, hints[:1])[0]
 
 
 def rescale(quantifier: Quantifier, target: Any, estimate: Estimate) -> Any:
@@ -35,21 +53,34 @@ def rescale(quantifier: Quantifier, target: Any, estimate: Estimate) -> Any:
     return _map(target, _rescale, dask.delayed(quantifier, traverse=False), dask.delayed(estimate, traverse=False))
 
 
-def correct(probs: Any, train_prior: Shares, target_prior: Shares, *, logits: bool = False) -> Any:
-    """As :func:`labelshift_rs.correct`, lazily."""
-    return _map(probs, lambda part: _quantifier.correct(part, train_prior, target_prior, logits=logits))
+def correct(
+    probs: Any,
+    train_prior: Shares | None = None,
+    target_prior: Shares | None = None,
+    *,
+    logits: bool = False,
+    quantifier: Quantifier | str | os.PathLike[str] | None = None,
+) -> Any:
+    """As :func:`labelshift_rs.correct`, lazily. A file is opened here, and not on the workers."""
+    opened = None if quantifier is None else _commands._opened(quantifier, logits)
+
+    def correct_part(part: Any, quantifier: Quantifier | None) -> Any:
+        return _commands.correct(part, train_prior, target_prior, logits=logits, quantifier=quantifier)
+
+    return _map(probs, correct_part, dask.delayed(opened, traverse=False))
 
 
-def _summarize(quantifier: Quantifier, part: Any) -> tuple[bytes, bytes] | None:
+def _shard(
+    quantifier: Quantifier, part: Any, level: float | None, count: str | None, weight: str | None
+) -> _Shard | None:
     if len(part) == 0:
         return None
-    scores = quantifier._scores(part)
-    return quantifier._fitted.summarize(scores), quantifier._fitted.count(scores)
+    hints = quantifier._hints(part, []) if count is None and weight is None else []
+    return quantifier._fitted.shard(quantifier._target(part, count, weight), level), hints
 
 
-def _reduce(shard: tuple[bytes, bytes] | None, point: list[float]) -> tuple[bytes, bytes] | None:
-    """The first pass, which has no point, also brings the counts for the tests."""
-    return shard and (_core.reduce(shard[0], point), b"" if point else shard[1])
+def _reduce(shard: _Shard | None, point: list[float]) -> _Shard | None:
+    return shard and (_core.reduce(shard[0], point), shard[1])
 
 
 def _rescale(part: Any, quantifier: Quantifier, estimate: Estimate) -> Any:

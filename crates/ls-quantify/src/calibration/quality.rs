@@ -1,4 +1,6 @@
+use crate::error::Result;
 use crate::holdout::Holdout;
+use crate::internal::state::State;
 
 /// The bins of confidence, as in Guo et al. (2017).
 const BINS: usize = 15;
@@ -42,5 +44,20 @@ impl CalibrationQuality {
     /// bins of the top probability.
     pub fn calibration_error(&self) -> f64 {
         self.calibration_error
+    }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> State {
+        State::default()
+            .with_number("log_loss", self.log_loss)
+            .with_number("calibration_error", self.calibration_error)
+    }
+
+    #[doc(hidden)]
+    pub fn restore(state: &State) -> Result<Self> {
+        Ok(Self {
+            log_loss: state.number("log_loss")?,
+            calibration_error: state.number("calibration_error")?,
+        })
     }
 }

@@ -1,36 +1,50 @@
 //! Mixture likelihood: give each row a likelihood under each class, then maximise
 //! `Σ_rows ln Σ_k q(k) L(row, k)` over the prior `q`.
 
-use std::fmt::Debug;
 use std::sync::OnceLock;
 
+use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
+use ls_kernels::{RowOrder, vectorized};
 
-use super::few_rows_warning;
-use crate::confusion::Prediction;
-use crate::encoded::{Encoded, Keep, RowFeatures};
-use crate::error::Result;
+use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
+use crate::bayes::{bayes_rule, mean_posterior};
+use crate::calibration::Recalibration;
+use crate::encoded::Encoded;
+use crate::error::{Result, check_usable};
 use crate::estimate::Estimate;
+use crate::fit_id::FitId;
 use crate::holdout::Holdout;
-use crate::interval::{Covers, Interval, Readouts};
+use crate::internal::state::State;
+use crate::interval::{Covers, Interval};
 use crate::passes::{Pass, Remote};
+use crate::prediction::Prediction;
 use crate::quantifier::Quantifier;
+use crate::readouts::Readouts;
+use crate::row_features::in_row_order;
+use crate::separability::Separability;
 use crate::solve::{Concave, MixtureSum, Solution, maximize};
-use crate::summary::{FitId, Summary};
-use crate::warning::Warning;
+use crate::summary::Summary;
+use crate::warning::{Warning, WarningKind};
 
 /// The interval's features are posteriors under the estimate, mixed with this much of a uniform
 /// prior, so that a class that seems absent still has a feature.
 const SMOOTHING: f64 = 0.1;
 
-/// What is particular to one mixture-likelihood method.
-pub(crate) trait Likelihoods: Debug + Send + Sync {
-    /// The likelihood of each row under each class, row by row, up to a factor per row.
-    fn per_row(&self, rows: &Posteriors) -> Vec<f64>;
+/// The shares at the optimum sum to the share of rows that some class explains. A smaller
+/// shortfall than this is the solver's tolerance.
+const UNEXPLAINED: f64 = 1e-7;
 
-    /// Holdout rows with likelihoods that they did not help to fit.
-    fn out_of_sample(&self, holdout: &Holdout) -> (Holdout, Vec<f64>) {
-        (holdout.clone(), self.per_row(holdout.posteriors()))
+/// What is particular to one fitted mixture-likelihood method.
+pub trait Likelihoods: Send + Sync {
+    /// The likelihood of each row under each class, up to a factor per row. Choose that factor so
+    /// that a row's largest is near 1.
+    fn per_row(&self, rows: &Posteriors) -> Array2<f64>;
+
+    /// The likelihoods of holdout rows that did not help to fit them, and those rows' labels. The
+    /// interval rests on these. The default suits a model with few parameters.
+    fn out_of_sample(&self, holdout: &Holdout) -> (Array2<f64>, Vec<usize>) {
+        (self.per_row(holdout.posteriors()), holdout.labels().to_vec())
     }
 
     /// The prior that the weights are relative to.
@@ -38,113 +52,186 @@ pub(crate) trait Likelihoods: Debug + Send + Sync {
         holdout.label_prior()
     }
 
-    /// The posteriors that the weights apply to.
-    fn source_posteriors(&self, holdout: &Holdout, rows: &Posteriors) -> Result<Posteriors> {
-        holdout.to_label_prior(rows)
+    /// A calibration of the posteriors, for the correction to apply. Without one, they are only
+    /// moved to the source prior.
+    fn recalibration(&self) -> Option<Recalibration> {
+        None
     }
 
-    /// The method's answer, given the mean log-likelihood of `n_rows` rows and its maximum.
+    /// The method's answer, given the mean log-likelihood of a batch, the batch's effective number
+    /// of rows, and the maximum.
+    ///
+    /// # Errors
+    ///
+    /// Those of a solver that it calls.
     fn refine(
         &self,
-        _log_likelihood: &mut dyn Concave,
-        _n_rows: usize,
+        log_likelihood: &mut dyn Concave,
+        rows: f64,
         maximum: Solution,
-    ) -> Solution {
-        maximum
+    ) -> Result<Solution> {
+        let _ = (log_likelihood, rows);
+        Ok(maximum)
     }
 
-    fn covers(&self, _holdout: &Holdout) -> Covers {
+    /// What the interval can cover: only sampling noise, if the likelihoods may be biased.
+    fn covers(&self, holdout: &Holdout) -> Covers {
+        let _ = holdout;
         Covers::PopulationPrior
+    }
+
+    /// Reasons to doubt the fit, which every estimate then carries.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
+
+    /// What a built-in method has learnt.
+    #[doc(hidden)]
+    fn state(&self) -> Option<State> {
+        None
     }
 }
 
 /// A fitted mixture-likelihood method, such as [`Em`](crate::Em). Its summaries hold one number
 /// per row and class.
-#[derive(Debug)]
 pub struct FittedMixture {
     fit: FitId,
     holdout: Holdout,
     likelihoods: Box<dyn Likelihoods>,
-    out_of_sample: OnceLock<(Holdout, Vec<f64>)>,
-    warnings: Vec<Warning>,
+    recalibration: Recalibration,
+    /// These two are costly, so they wait for the first estimate and the first interval.
+    warnings: OnceLock<Vec<Warning>>,
+    out_of_sample: OnceLock<(Array2<f64>, Vec<usize>)>,
 }
 
 impl FittedMixture {
-    pub(crate) fn new(
+    /// Makes a quantifier of likelihoods that have been fitted on `holdout`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Core`](crate::Error::Core) if their source prior is for other classes.
+    pub fn new(
         fit: FitId,
         holdout: &Holdout,
         likelihoods: impl Likelihoods + 'static,
-        warning: Option<Warning>,
-    ) -> Self {
-        let mut warnings = holdout.confusion(Prediction::Soft).warnings.clone();
-        warnings.extend(warning);
-        Self {
+    ) -> Result<Self> {
+        let recalibration = match likelihoods.recalibration() {
+            Some(recalibration) => recalibration,
+            None => Recalibration::moving_to(holdout, likelihoods.source_prior(holdout))?,
+        };
+        Ok(Self {
             fit,
             holdout: holdout.clone(),
             likelihoods: Box::new(likelihoods),
+            recalibration,
+            warnings: OnceLock::new(),
             out_of_sample: OnceLock::new(),
-            warnings,
-        }
+        })
+    }
+
+    pub(crate) fn restore(
+        state: &State,
+        holdout: &Holdout,
+        likelihoods: impl Likelihoods + 'static,
+    ) -> Result<Self> {
+        let fitted = Self::new(FitId(state.word("fit")?), holdout, likelihoods)?;
+        let labels = state.indices("labels", holdout.n_classes())?;
+        let likelihoods = state.matrix("out_of_sample", (labels.len(), holdout.n_classes()))?;
+        Ok(Self {
+            warnings: restore_warnings(state, holdout.classes())?.into(),
+            out_of_sample: (likelihoods, labels).into(),
+            ..fitted
+        })
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        self.warnings.get_or_init(|| {
+            let mut warnings = Separability::new(&self.holdout, Prediction::Soft).warnings();
+            warnings.extend(self.likelihoods.warnings());
+            warnings
+        })
+    }
+
+    /// Checks what the method gave for so many rows, since it may be a user's.
+    fn checked(&self, likelihoods: Array2<f64>, n_rows: usize) -> Result<Array2<f64>> {
+        let what = "a method's likelihoods";
+        let fits = likelihoods.dim() == (n_rows, self.holdout.n_classes());
+        check_usable(what, fits, "one for each row and class")?;
+        let likelihoods = in_row_order(likelihoods);
+        let values = likelihoods.flat();
+        // `fold`, unlike `all`, has no early exit, and so vectorises.
+        let is_valid = vectorized(
+            #[inline(always)]
+            || values.iter().fold(true, |all, &value| all & (0.0..f64::INFINITY).contains(&value)),
+        );
+        check_usable(what, is_valid, "finite and not negative")?;
+        Ok(likelihoods)
     }
 
     fn log_likelihood<'a>(&self, summary: &'a Summary) -> Result<MixtureSum<'a>> {
-        Ok(MixtureSum::log_likelihood(
-            summary.panels(self.fit, self.holdout.n_classes())?,
-            summary.n_rows(),
-        ))
+        Ok(summary.rows(self.fit, self.holdout.n_classes())?.log_likelihood(summary.size.mass))
     }
 
     fn solve_with(
         &self,
         log_likelihood: &mut dyn Concave,
-        n_rows: usize,
+        rows: f64,
         start: &[f64],
     ) -> Result<Estimate> {
-        let source_prior = self.likelihoods.source_prior(&self.holdout);
-        let maximum = maximize(log_likelihood, start);
-        let solution = self.likelihoods.refine(log_likelihood, n_rows, maximum);
-        let target_prior = Prior::from_counts(solution.point.iter().copied())?;
-        Ok(Estimate::from_prior(source_prior.clone(), target_prior)?
-            .with_warnings(solution.warning())
-            .with_warnings(few_rows_warning(n_rows, source_prior.len()))
-            .with_warnings(self.warnings.iter().cloned()))
+        let source_prior = self.recalibration.source_prior();
+        let maximum = maximize(log_likelihood, start)?;
+        let unexplained = unexplained_warning(&maximum);
+        let solution = self.likelihoods.refine(log_likelihood, rows, maximum)?;
+        Ok(solution
+            .into_estimate(source_prior)?
+            .with_warnings(few_rows_warning(rows, source_prior.len()))
+            .with_warnings(self.warnings().iter().cloned().chain(unexplained)))
     }
 
     fn interval_with(
         &self,
         log_likelihood: &mut dyn Concave,
-        n_rows: usize,
+        rows: f64,
         estimate: &Estimate,
         level: f64,
     ) -> Result<Interval> {
-        let prior = self.holdout.checked_prior(estimate)?;
+        let prior = estimate.target_prior();
+        self.holdout.check_classes("the estimate", prior.len())?;
         let smoothed: Vec<f64> =
             prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
-        let mut mean = vec![0.0; prior.len()];
-        log_likelihood.evaluate(&smoothed, &mut mean);
-        for (gradient, share) in mean.iter_mut().zip(&smoothed) {
-            *gradient *= share;
-        }
+        let (_, mean) = mean_posterior(log_likelihood, &smoothed);
+        let covers = self.likelihoods.covers(&self.holdout);
+        self.readouts(&smoothed)?.interval(&mean, rows, prior, level, covers)
+    }
 
+    fn out_of_sample(&self) -> Result<&(Array2<f64>, Vec<usize>)> {
         // Computed outside the lock: it uses threads, which may themselves come to wait for this lock.
         if self.out_of_sample.get().is_none() {
-            let _ = self.out_of_sample.set(self.likelihoods.out_of_sample(&self.holdout));
+            let (likelihoods, labels) = self.likelihoods.out_of_sample(&self.holdout);
+            let _ = self.out_of_sample.set((self.checked(likelihoods, labels.len())?, labels));
         }
-        let (holdout, likelihoods) = self.out_of_sample.wait();
-        let readouts = Readouts::new(holdout, &bayes_rule(likelihoods.clone(), &smoothed));
-        readouts.interval(&mean, n_rows, prior, level, self.likelihoods.covers(&self.holdout))
+        Ok(self.out_of_sample.wait())
+    }
+
+    /// The readouts whose features are each row's posterior under `prior`.
+    fn readouts(&self, prior: &[f64]) -> Result<Readouts> {
+        let (likelihoods, labels) = self.out_of_sample()?;
+        let mut counts = vec![0; prior.len()];
+        for &label in labels {
+            check_usable("a label out of sample", label < counts.len(), "a class")?;
+            counts[label] += 1;
+        }
+        check_usable("the rows out of sample", !counts.contains(&0), "of every class")?;
+        Ok(Readouts::new(&bayes_rule(likelihoods.clone(), prior), labels, &counts))
     }
 }
 
-/// Turns likelihoods, given row by row, into posteriors under a prior with no share of 0.
-pub(crate) fn bayes_rule(mut rows: Vec<f64>, prior: &[f64]) -> Vec<f64> {
-    for row in rows.chunks_exact_mut(prior.len()) {
-        let evidence = ls_kernels::dot(row, prior);
-        for (value, share) in row.iter_mut().zip(prior) {
-            *value *= share / evidence;
-        }
-    }
-    rows
+fn unexplained_warning(maximum: &Solution) -> Option<Warning> {
+    let shortfall = 1.0 - maximum.point.iter().sum::<f64>();
+    (maximum.is_optimal && shortfall > UNEXPLAINED).then(|| {
+        let message = format_args!("a share of {shortfall:.2e} of the rows has a likelihood of 0 under every class, and was left out");
+        Warning::new(WarningKind::Other, message)
+    })
 }
 
 impl Quantifier for FittedMixture {
@@ -153,26 +240,30 @@ impl Quantifier for FittedMixture {
     }
 
     fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
-        self.holdout.check_target(posteriors)?;
-        self.likelihoods.source_posteriors(&self.holdout, posteriors)
+        self.recalibration.apply(posteriors)
+    }
+
+    fn recalibration(&self) -> Option<Recalibration> {
+        Some(self.recalibration.clone())
+    }
+
+    fn fitted_state(&self) -> Option<State> {
+        let state = self.likelihoods.state()?.with_word("fit", self.fit.0);
+        let (likelihoods, labels) = self.out_of_sample().ok()?;
+        let state = state
+            .with_matrix("out_of_sample", likelihoods)
+            .with_indices("labels", labels.iter().copied());
+        Some(with_warnings(state, self.warnings()))
     }
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        Ok(Encoded::new(
-            self.fit,
-            Keep::Rows,
-            rows.n_rows(),
-            RowFeatures::values(self.likelihoods.per_row(rows)),
-        ))
+        Ok(Encoded::rows(self.fit, self.checked(self.likelihoods.per_row(rows), rows.n_rows())?))
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
-        self.solve_with(
-            &mut self.log_likelihood(summary)?,
-            summary.n_rows(),
-            self.holdout.label_prior(),
-        )
+        let mut log_likelihood = self.log_likelihood(summary)?;
+        self.solve_with(&mut log_likelihood, summary.effective_rows(), self.holdout.label_prior())
     }
 
     fn solve_in_passes(
@@ -181,17 +272,23 @@ impl Quantifier for FittedMixture {
         level: Option<f64>,
     ) -> Result<(Estimate, Option<Interval>)> {
         let (mut remote, start) = Remote::new(pass, self.fit, self.holdout.n_classes())?;
-        let n_rows = remote.n_rows;
-        let result = self.solve_with(&mut remote, n_rows, &start).and_then(|estimate| {
-            let interval = level
-                .map(|level| self.interval_with(&mut remote, n_rows, &estimate, level))
-                .transpose()?;
-            Ok((estimate, interval))
+        let rows = remote.effective_rows;
+        let result = self.solve_with(&mut remote, rows, &start).and_then(|estimate| {
+            let interval =
+                level.map(|level| self.interval_with(&mut remote, rows, &estimate, level));
+            Ok((estimate, interval.transpose()?))
         });
         remote.failure.map_or(result, Err)
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
-        self.interval_with(&mut self.log_likelihood(summary)?, summary.n_rows(), estimate, level)
+        let mut log_likelihood = self.log_likelihood(summary)?;
+        self.interval_with(&mut log_likelihood, summary.effective_rows(), estimate, level)
+    }
+}
+
+impl std::fmt::Debug for FittedMixture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FittedMixture").field("fit", &self.fit).finish_non_exhaustive()
     }
 }

@@ -1,65 +1,126 @@
 //! Moment matching: average some features of each row, then solve a small problem.
 
-use std::fmt::Debug;
+use std::sync::OnceLock;
 
 use ls_core::Posteriors;
 
-use super::few_rows_warning;
-use crate::confusion::Prediction;
-use crate::encoded::{Encoded, Keep, RowFeatures};
+use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
+use crate::calibration::Recalibration;
+use crate::encoded::Encoded;
 use crate::error::Result;
 use crate::estimate::Estimate;
+use crate::fit_id::FitId;
 use crate::holdout::Holdout;
-use crate::interval::{self, Covers, Interval};
+use crate::internal::state::State;
+use crate::interval::{Covers, Interval};
 use crate::passes::Pass;
+use crate::prediction::Prediction;
 use crate::quantifier::{ImportanceWeightQuantifier, Quantifier, forward_quantifier};
-use crate::summary::{FitId, Summary};
+use crate::readouts::{Readouts, binomial};
+use crate::row_features::RowFeatures;
+use crate::separability::Separability;
+use crate::summary::Summary;
+use crate::warning::Warning;
 
-/// What is particular to one moment-matching method.
-pub(crate) trait Matching: Debug + Send + Sync {
-    /// The estimate for a target with these mean features: one prediction per class, then any others.
-    fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate>;
-
-    /// The features, for a method that has more than the prediction. They start with the
-    /// posterior, which the interval needs.
-    fn features(&self, _rows: &Posteriors) -> Option<RowFeatures> {
+/// What is particular to one fitted moment-matching method.
+pub trait Matching: Send + Sync {
+    /// The features of each row. Without any, they are its [`prediction`](Self::prediction).
+    fn features(&self, rows: &Posteriors) -> Option<RowFeatures> {
+        let _ = rows;
         None
     }
 
-    /// Whether the method allows for the classifier's errors.
-    fn is_adjusted(&self) -> bool {
-        true
+    /// The estimate for a target with these mean features, relative to the holdout's label frequency.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unexplained`](crate::Error::Unexplained) if no mix fits, or an error of your own.
+    fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate>;
+
+    /// The prediction that the interval and the warnings rest on.
+    fn prediction(&self) -> Prediction {
+        Prediction::Soft
+    }
+
+    /// What the interval can cover: only sampling noise, if the classifier's errors bias the method.
+    fn covers(&self) -> Covers {
+        Covers::PopulationPrior
+    }
+
+    /// What a built-in method has learnt.
+    #[doc(hidden)]
+    fn state(&self) -> Option<State> {
+        None
     }
 }
 
 /// A fitted moment-matching method, such as [`Acc`](crate::Acc). Its summaries hold only sums.
 ///
 /// Its source prior is the holdout's label frequency.
-#[derive(Debug)]
 pub struct FittedMoments {
     fit: FitId,
     holdout: Holdout,
-    prediction: Prediction,
     matching: Box<dyn Matching>,
+    /// The number of features beside the prediction.
     n_features: usize,
+    recalibration: Recalibration,
+    /// These two cost `K³`, so they wait for the first estimate and the first interval.
+    warnings: OnceLock<Vec<Warning>>,
+    readouts: OnceLock<Readouts>,
 }
 
 impl FittedMoments {
-    pub(crate) fn new(
-        fit: FitId,
-        holdout: &Holdout,
-        prediction: Prediction,
-        matching: impl Matching + 'static,
-    ) -> Self {
-        let first_row = holdout.posteriors().select(&[0]).expect("a holdout has rows");
-        let n_features = matching
-            .features(&first_row)
-            .map_or(holdout.n_classes(), |row| row.values.len() + row.n_cells);
-        Self { fit, holdout: holdout.clone(), prediction, matching: Box::new(matching), n_features }
+    /// Makes a quantifier of a method that has been fitted on `holdout`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`](crate::Error::Unusable) if its features are not finite, or are for
+    /// other rows than it was given.
+    pub fn new(fit: FitId, holdout: &Holdout, matching: impl Matching + 'static) -> Result<Self> {
+        let mut n_features = 0;
+        if let Some(features) = matching.features(&holdout.posteriors().select(&[0])?) {
+            features.check(1)?;
+            n_features = features.width();
+        }
+        Ok(Self {
+            fit,
+            holdout: holdout.clone(),
+            matching: Box::new(matching),
+            n_features,
+            recalibration: Recalibration::moving_to(holdout, holdout.label_prior())?,
+            warnings: OnceLock::new(),
+            readouts: OnceLock::new(),
+        })
     }
 
+    pub(crate) fn restore(
+        state: &State,
+        holdout: &Holdout,
+        matching: impl Matching + 'static,
+    ) -> Result<Self> {
+        let fitted = Self::new(FitId(state.word("fit")?), holdout, matching)?;
+        Ok(Self {
+            warnings: restore_warnings(state, holdout.classes())?.into(),
+            readouts: Readouts::restore(state.part("readouts")?, holdout.n_classes())?.into(),
+            ..fitted
+        })
+    }
+
+    /// The mean prediction, then the mean of any features.
     fn mean(&self, summary: &Summary) -> Result<Vec<f64>> {
-        summary.mean(self.fit, self.n_features)
+        summary.mean(self.fit, self.holdout.n_classes() + self.n_features)
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        self.warnings
+            .get_or_init(|| Separability::new(&self.holdout, self.matching.prediction()).warnings())
+    }
+
+    fn readouts(&self) -> &Readouts {
+        self.readouts.get_or_init(|| {
+            let predictions = self.matching.prediction().per_row(self.holdout.posteriors());
+            Readouts::new(&predictions, self.holdout.labels(), self.holdout.counts())
+        })
     }
 }
 
@@ -69,39 +130,55 @@ impl Quantifier for FittedMoments {
     }
 
     fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
-        self.holdout.to_label_prior(posteriors)
+        self.recalibration.apply(posteriors)
+    }
+
+    fn recalibration(&self) -> Option<Recalibration> {
+        Some(self.recalibration.clone())
+    }
+
+    fn fitted_state(&self) -> Option<State> {
+        let state = self.matching.state()?.with_word("fit", self.fit.0);
+        Some(with_warnings(state, self.warnings()).with_part("readouts", self.readouts().state()))
     }
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        let features = self.matching.features(rows).unwrap_or_else(|| match self.prediction {
-            Prediction::Hard => RowFeatures::cells(rows.predicted(), rows.n_classes()),
-            Prediction::Soft => RowFeatures::values(rows.as_slice().to_vec()),
-        });
-        Ok(Encoded::new(self.fit, Keep::Sums, rows.n_rows(), features))
+        let mut sets = vec![RowFeatures::predictions(self.matching.prediction(), rows)];
+        if let Some(features) = self.matching.features(rows) {
+            features.check(rows.n_rows())?;
+            sets.push(features);
+        }
+        Ok(Encoded::features(self.fit, rows.n_rows(), sets))
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
-        let estimate = self.matching.solve(&self.holdout, &self.mean(summary)?)?;
+        let n_classes = self.holdout.n_classes();
+        let mean = self.mean(summary)?;
+        let (prediction, features) = mean.split_at(n_classes);
+        let matched = if features.is_empty() { prediction } else { features };
+        let estimate = self.matching.solve(&self.holdout, matched)?;
+        self.holdout.check_classes("the estimate", estimate.target_prior().len())?;
         Ok(estimate
-            .with_warnings(few_rows_warning(summary.n_rows(), self.holdout.n_classes()))
-            .with_warnings(self.holdout.confusion(self.prediction).warnings.iter().cloned()))
+            .with_warnings(few_rows_warning(summary.effective_rows(), n_classes))
+            .with_warnings(self.warnings().iter().cloned()))
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
         let mean = self.mean(summary)?;
-        let prior = self.holdout.checked_prior(estimate)?;
-        if !self.matching.is_adjusted() {
-            return interval::binomial(summary.n_rows(), prior, level);
+        let prior = estimate.target_prior();
+        self.holdout.check_classes("the estimate", prior.len())?;
+        let rows = summary.effective_rows();
+        match self.matching.covers() {
+            Covers::SamplingNoise => binomial(rows, prior, level),
+            covers => self.readouts().interval(&mean[..prior.len()], rows, prior, level, covers),
         }
-        let readouts = self.holdout.readouts(self.prediction);
-        readouts.interval(
-            &mean[..prior.len()],
-            summary.n_rows(),
-            prior,
-            level,
-            Covers::PopulationPrior,
-        )
+    }
+}
+
+impl std::fmt::Debug for FittedMoments {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FittedMoments").field("fit", &self.fit).finish_non_exhaustive()
     }
 }
 

@@ -1,14 +1,13 @@
 //! Adjusted classify and count (Forman 2008), and its soft form (Bella et al. 2010).
 
-use ls_core::Prior;
-
-use super::impl_method;
 use super::inversion::{Inversion, Solver};
-use crate::confusion::Prediction;
 use crate::error::Result;
 use crate::estimate::Estimate;
-use crate::family::{FittedMoments, Matching};
+use crate::family::{FitId, FittedMoments, Matching, Prediction};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
 use crate::solve::Domain;
 
 /// Adjusted classify and count: the prior `q` on the simplex that minimises `‖M q − m‖`.
@@ -40,13 +39,9 @@ impl Acc {
 
     /// Measures the confusion matrix.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        let inversion = Inversion::new(holdout, Prediction::Hard, self.solver, Domain::Simplex)?;
-        Ok(FittedMoments::new(
-            holdout.fit_id("acc", &[self.solver as u64]),
-            holdout,
-            Prediction::Hard,
-            Adjusted(inversion),
-        ))
+        let inversion = Inversion::fit(holdout, Prediction::Hard, self.solver)?;
+        let fit = FitId::new(holdout, "acc", &[self.solver as u64]);
+        FittedMoments::new(fit, holdout, Adjusted(inversion))
     }
 }
 
@@ -64,26 +59,45 @@ impl Pacc {
 
     /// Measures the mean posterior of each class.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        let inversion = Inversion::new(holdout, Prediction::Soft, self.solver, Domain::Simplex)?;
-        Ok(FittedMoments::new(
-            holdout.fit_id("pacc", &[self.solver as u64]),
-            holdout,
-            Prediction::Soft,
-            Adjusted(inversion),
-        ))
+        let inversion = Inversion::fit(holdout, Prediction::Soft, self.solver)?;
+        let fit = FitId::new(holdout, "pacc", &[self.solver as u64]);
+        FittedMoments::new(fit, holdout, Adjusted(inversion))
     }
 }
 
-impl_method!(Acc, Pacc);
+impl Method for Acc {
+    built_in_method!();
 
-#[derive(Debug)]
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Hard)
+    }
+}
+
+impl Method for Pacc {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft)
+    }
+}
+
 struct Adjusted(Inversion);
 
 impl Matching for Adjusted {
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        let solution = self.0.solve(mean);
-        let target_prior = Prior::from_counts(solution.point.iter().copied())?;
-        let estimate = Estimate::from_prior(holdout.label_prior().clone(), target_prior)?;
-        Ok(estimate.with_warnings(solution.warning()))
+        self.0.solve(mean, Domain::Simplex)?.into_estimate(holdout.label_prior())
     }
+
+    fn prediction(&self) -> Prediction {
+        self.0.prediction
+    }
+
+    fn state(&self) -> Option<State> {
+        Some(self.0.state("acc"))
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let inversion = Inversion::restore(state, holdout)?;
+    Ok(Box::new(FittedMoments::restore(state, holdout, Adjusted(inversion))?))
 }

@@ -2,13 +2,14 @@
 
 use ls_core::Weights;
 
-use super::impl_method;
 use super::inversion::{Inversion, Solver};
-use crate::confusion::Prediction;
 use crate::error::{Error, Result};
 use crate::estimate::Estimate;
-use crate::family::{FittedMoments, FittedWeights, Matching};
+use crate::family::{FitId, FittedMoments, FittedWeights, Matching, Prediction};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
 use crate::solve::Domain;
 
 /// Less total mass than this is the solver's tie-break, not an explanation of the target.
@@ -43,31 +44,45 @@ impl Bbse {
 
     /// Measures the confusion matrix.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedWeights> {
-        let inversion = Inversion::new(holdout, self.prediction, self.solver, Domain::NonNegative)?;
-        Ok(FittedWeights(FittedMoments::new(
-            holdout.fit_id("bbse", &[self.prediction as u64, self.solver as u64]),
-            holdout,
-            self.prediction,
-            BlackBox(inversion),
-        )))
+        let inversion = Inversion::fit(holdout, self.prediction, self.solver)?;
+        let fit = FitId::new(holdout, "bbse", &[self.prediction as u64, self.solver as u64]);
+        FittedMoments::new(fit, holdout, BlackBox(inversion)).map(FittedWeights)
     }
 }
 
-impl_method!(Bbse);
+impl Method for Bbse {
+    built_in_method!();
 
-#[derive(Debug)]
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(self.prediction)
+    }
+}
+
 struct BlackBox(Inversion);
 
 impl Matching for BlackBox {
     /// Solves for `w p`, since `C w = M (w p)` and `M` is well scaled even for a rare class.
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        let solution = self.0.solve(mean);
-        let source_prior = holdout.label_prior();
-        if solution.point.iter().sum::<f64>() < NO_MASS {
+        let solution = self.0.solve(mean, Domain::NonNegative)?;
+        if solution.point().iter().sum::<f64>() < NO_MASS {
             return Err(Error::Unexplained);
         }
+        let source_prior = holdout.label_prior();
         let weights =
-            Weights::new(solution.point.iter().zip(source_prior.iter()).map(|(x, p)| x / p))?;
+            Weights::new(solution.point().iter().zip(source_prior.iter()).map(|(x, p)| x / p))?;
         Ok(Estimate::from_weights(source_prior.clone(), weights)?.with_warnings(solution.warning()))
     }
+
+    fn prediction(&self) -> Prediction {
+        self.0.prediction
+    }
+
+    fn state(&self) -> Option<State> {
+        Some(self.0.state("bbse"))
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let inversion = Inversion::restore(state, holdout)?;
+    Ok(Box::new(FittedMoments::restore(state, holdout, BlackBox(inversion))?))
 }

@@ -2,12 +2,14 @@
 
 use ls_core::Prior;
 
-use super::impl_method;
-use crate::confusion::Prediction;
 use crate::error::Result;
 use crate::estimate::Estimate;
-use crate::family::{FittedMoments, Matching};
+use crate::family::{FitId, FittedMoments, Matching, Prediction};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::interval::Covers;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
 
 /// Classify and count: the share of rows that are predicted as each class.
 ///
@@ -31,7 +33,7 @@ impl Cc {
 
     /// Takes the source prior from the holdout.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        Ok(FittedMoments::new(holdout.fit_id("cc", &[]), holdout, Prediction::Hard, Count))
+        FittedMoments::new(FitId::new(holdout, "cc", &[]), holdout, Count(Prediction::Hard))
     }
 }
 
@@ -43,24 +45,48 @@ impl Pcc {
 
     /// Takes the source prior from the holdout.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        Ok(FittedMoments::new(holdout.fit_id("pcc", &[]), holdout, Prediction::Soft, Count))
+        FittedMoments::new(FitId::new(holdout, "pcc", &[]), holdout, Count(Prediction::Soft))
     }
 }
 
-impl_method!(Cc, Pcc);
+impl Method for Cc {
+    built_in_method!();
 
-#[derive(Debug)]
-struct Count;
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Hard)
+    }
+}
+
+impl Method for Pcc {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft)
+    }
+}
+
+struct Count(Prediction);
 
 impl Matching for Count {
-    fn is_adjusted(&self) -> bool {
-        false
+    fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
+        let target_prior = Prior::from_counts(mean.iter().copied())?;
+        Estimate::from_prior(holdout.label_prior().clone(), target_prior)
     }
 
-    fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        Estimate::from_prior(
-            holdout.label_prior().clone(),
-            Prior::from_counts(mean.iter().copied())?,
-        )
+    fn prediction(&self) -> Prediction {
+        self.0
     }
+
+    fn covers(&self) -> Covers {
+        Covers::SamplingNoise
+    }
+
+    fn state(&self) -> Option<State> {
+        Some(State::of_kind("count").with_flag("is_hard", self.0 == Prediction::Hard))
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let prediction = Prediction::from_is_hard(state.flag("is_hard")?);
+    Ok(Box::new(FittedMoments::restore(state, holdout, Count(prediction))?))
 }

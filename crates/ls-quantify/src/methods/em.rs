@@ -1,12 +1,17 @@
 //! Maximum likelihood on the posteriors (Saerens, Latinne and Decaestecker 2002).
 
+use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
+use ls_kernels::RowOrder;
 
-use super::impl_method;
+use crate::calibration::Recalibration;
 use crate::error::Result;
-use crate::family::{FittedMixture, Likelihoods};
+use crate::family::{FitId, FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
 use crate::interval::Covers;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
 use crate::warning::{Warning, WarningKind};
 
 /// The mean posterior contradicts the training prior if it is off by this many standard errors,
@@ -35,45 +40,57 @@ impl Em {
     /// Takes the training prior from the holdout, and checks it against the posteriors.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
         let inverse_prior = holdout.train_prior().iter().map(|p| 1.0 / p).collect();
-        Ok(FittedMixture::new(
-            holdout.fit_id("em", &[]),
-            holdout,
-            Ratios { inverse_prior },
-            check_train_prior(holdout)?,
-        ))
+        let ratios = Ratios { inverse_prior, warning: check_train_prior(holdout)? };
+        FittedMixture::new(FitId::new(holdout, "em", &[]), holdout, ratios)
     }
 }
 
-impl_method!(Em);
+impl Method for Em {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::mixture().with_train_prior()
+    }
+}
 
 /// By Bayes' rule, `P(x | k)` is proportional to `s(k) / p(k)`.
-#[derive(Debug)]
 struct Ratios {
     inverse_prior: Vec<f64>,
+    warning: Option<Warning>,
 }
 
 impl Likelihoods for Ratios {
-    fn source_prior<'a>(&self, holdout: &'a Holdout) -> &'a Prior {
-        holdout.train_prior()
-    }
-
-    fn source_posteriors(&self, _: &Holdout, rows: &Posteriors) -> Result<Posteriors> {
-        Ok(rows.clone())
-    }
-
-    fn covers(&self, holdout: &Holdout) -> Covers {
-        if holdout.is_calibrated() { Covers::PopulationPrior } else { Covers::SamplingNoise }
-    }
-
-    fn per_row(&self, rows: &Posteriors) -> Vec<f64> {
-        let mut values = rows.as_slice().to_vec();
-        for row in values.chunks_exact_mut(rows.n_classes()) {
+    fn per_row(&self, rows: &Posteriors) -> Array2<f64> {
+        let mut likelihoods = rows.view().to_owned();
+        for row in likelihoods.row_slices_mut() {
             for (s, inverse) in row.iter_mut().zip(&self.inverse_prior) {
                 *s *= inverse;
             }
         }
-        values
+        likelihoods
     }
+
+    fn source_prior<'a>(&self, holdout: &'a Holdout) -> &'a Prior {
+        holdout.train_prior()
+    }
+
+    fn covers(&self, holdout: &Holdout) -> Covers {
+        let is_calibrated = holdout.calibration().is_some();
+        if is_calibrated { Covers::PopulationPrior } else { Covers::SamplingNoise }
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::from_iter(self.warning.clone())
+    }
+
+    fn state(&self) -> Option<State> {
+        Some(State::of_kind("em").with_numbers("inverse_prior", &self.inverse_prior))
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let inverse_prior = state.vector("inverse_prior", holdout.n_classes())?;
+    Ok(Box::new(FittedMixture::restore(state, holdout, Ratios { inverse_prior, warning: None })?))
 }
 
 /// Posteriors that are calibrated for the training prior, once moved to the holdout's label
@@ -81,8 +98,9 @@ impl Likelihoods for Ratios {
 fn check_train_prior(holdout: &Holdout) -> Result<Option<Warning>> {
     let mut gaps = vec![0.0; holdout.n_classes()];
     let mut squares = vec![0.0; holdout.n_classes()];
-    for (row, &label) in holdout.to_label_prior(holdout.posteriors())?.rows().zip(holdout.labels())
-    {
+    let moved =
+        Recalibration::moving_to(holdout, holdout.label_prior())?.apply(holdout.posteriors())?;
+    for (row, &label) in moved.rows().zip(holdout.labels()) {
         for (class, s) in row.iter().enumerate() {
             let gap = s - f64::from(class == label);
             gaps[class] += gap;

@@ -1,17 +1,24 @@
 //! Matching histograms of the posteriors in Hellinger distance (González-Castro, Alaiz-Rodríguez
 //! and Alegre 2013).
 
-use ls_core::{Posteriors, Prior};
-use ls_kernels::Panel;
+use std::ops::{Range, RangeInclusive};
 
-use super::{check_binary, impl_method, median};
-use crate::confusion::Prediction;
-use crate::encoded::RowFeatures;
+use ls_core::Posteriors;
+use ls_core::ndarray::Array2;
+use ls_kernels::{Panel, RowOrder, matrix};
+
+use super::median::median;
 use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
-use crate::family::{FittedMoments, Matching};
+use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
 use crate::solve::{MixtureSum, Shape, Solution, maximize};
+
+/// One bin says nothing, and with more than this, nearly all would be empty.
+const BINS: RangeInclusive<usize> = 2..=1_000;
 
 /// HDy, for two classes: the mix of the classes' score histograms that is nearest to the target's.
 /// The answer is the median over 10, 20, ..., 110 bins.
@@ -34,14 +41,18 @@ impl Hdy {
 
     /// Counts each class's histograms.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        check_binary("HDy", holdout)?;
-        let channels = (1..=11).map(|tens| (1, 10 * tens)).collect();
-        Ok(FittedMoments::new(
-            holdout.fit_id("hdy", &[]),
-            holdout,
-            Prediction::Soft,
-            Histograms::new(holdout, channels, true),
-        ))
+        self.requirements().check_classes(holdout.n_classes())?;
+        let channels = (1..=11).map(|tens| Channel { class: 1, bins: 10 * tens }).collect();
+        let histograms = Histograms::fit(holdout, channels, Combination::Median);
+        FittedMoments::new(FitId::new(holdout, "hdy", &[]), holdout, histograms)
+    }
+}
+
+impl Method for Hdy {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft).with_two_classes("HDy")
     }
 }
 
@@ -65,117 +76,150 @@ impl Dmy {
 
     /// Counts each class's histograms.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        check_setting(
-            "bins",
-            self.bins as f64,
-            (2..=1_000).contains(&self.bins),
-            "from 2 to 1000",
-        )?;
+        self.check_settings()?;
         // Of two probabilities, the second says all there is.
         let first = usize::from(holdout.n_classes() == 2);
-        let channels = (first..holdout.n_classes()).map(|class| (class, self.bins)).collect();
-        Ok(FittedMoments::new(
-            holdout.fit_id("dmy", &[self.bins as u64]),
-            holdout,
-            Prediction::Soft,
-            Histograms::new(holdout, channels, false),
-        ))
+        let channels =
+            (first..holdout.n_classes()).map(|class| Channel { class, bins: self.bins }).collect();
+        let histograms = Histograms::fit(holdout, channels, Combination::Joint);
+        FittedMoments::new(FitId::new(holdout, "dmy", &[self.bins as u64]), holdout, histograms)
     }
 }
 
-impl_method!(Hdy, Dmy);
+impl Method for Dmy {
+    built_in_method!();
 
-#[derive(Debug)]
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_setting("bins", self.bins as f64, BINS.contains(&self.bins), "from 2 to 1000")
+    }
+}
+
+/// One histogram: of which class's probability, and in how many equal bins.
+struct Channel {
+    class: usize,
+    bins: usize,
+}
+
+#[derive(PartialEq)]
+enum Combination {
+    /// One mix for all the histograms together.
+    Joint,
+    /// The median of each histogram's own answer, for two classes.
+    Median,
+}
+
+/// The bins of all the histograms are numbered in one run, as cells.
 struct Histograms {
-    /// Each histogram's class probability and number of bins.
-    channels: Vec<(usize, usize)>,
-    /// For each bin of each histogram, the share of each class that falls in it.
-    shares: Vec<f64>,
-    /// Whether each histogram gives an answer of its own, of which the median is taken.
-    takes_median: bool,
+    channels: Vec<Channel>,
+    /// For each cell, the share of each class that falls in it.
+    shares: Array2<f64>,
+    combination: Combination,
+}
+
+fn n_cells(channels: &[Channel]) -> usize {
+    channels.iter().map(|channel| channel.bins).sum()
+}
+
+/// The cell of each row in each histogram.
+fn cells(channels: &[Channel], rows: &Posteriors) -> Array2<u32> {
+    let mut cells = Vec::with_capacity(rows.n_rows() * channels.len());
+    for row in rows.rows() {
+        let mut first = 0;
+        for &Channel { class, bins } in channels {
+            let bin = ((row[class] * bins as f64) as usize).min(bins - 1);
+            cells.push((first + bin) as u32);
+            first += bins;
+        }
+    }
+    matrix(cells, channels.len())
 }
 
 impl Histograms {
-    fn new(holdout: &Holdout, channels: Vec<(usize, usize)>, takes_median: bool) -> Self {
-        let mut fitted = Self { channels, shares: Vec::new(), takes_median };
-        let bins = fitted.bins(holdout.posteriors());
-        let n = holdout.n_classes();
-        fitted.shares = vec![0.0; bins.n_cells * n];
-        for (cells, &label) in bins.cells.chunks_exact(fitted.channels.len()).zip(holdout.labels())
-        {
-            for &cell in cells {
-                fitted.shares[cell as usize * n + label] += 1.0 / holdout.counts()[label] as f64;
+    fn fit(holdout: &Holdout, channels: Vec<Channel>, combination: Combination) -> Self {
+        let mut shares = Array2::zeros((n_cells(&channels), holdout.n_classes()));
+        let cells = cells(&channels, holdout.posteriors());
+        for (row, &label) in cells.row_slices().zip(holdout.labels()) {
+            let share = 1.0 / holdout.counts()[label] as f64;
+            for &cell in row {
+                shares[[cell as usize, label]] += share;
             }
         }
-        fitted
+        Self { channels, shares, combination }
     }
 
-    fn bins(&self, rows: &Posteriors) -> RowFeatures {
-        let cells = rows.rows().flat_map(|row| {
-            self.channels.iter().scan(0, |first, &(class, bins)| {
-                *first += bins;
-                Some(*first - bins + ((row[class] * bins as f64) as usize).min(bins - 1))
-            })
-        });
-        RowFeatures::cells(cells, self.channels.iter().map(|channel| channel.1).sum())
-    }
-
-    /// The least squared Hellinger distance is the greatest `Σ sqrt(target × mixture)`.
-    fn nearest(
-        &self,
-        holdout: &Holdout,
-        target: &[f64],
-        bins: std::ops::Range<usize>,
-    ) -> Result<Solution> {
-        let n = holdout.n_classes();
-        let shares = |bin: usize| &self.shares[bin * n..][..n];
-        let total: f64 = target[bins.clone()].iter().sum();
-        let shared: Vec<usize> = bins
-            .filter(|&bin| target[bin] > 0.0 && shares(bin).iter().any(|&share| share > 0.0))
-            .collect();
+    /// The least squared Hellinger distance over some cells is the greatest `Σ sqrt(target × mixture)`.
+    fn nearest(&self, holdout: &Holdout, target: &[f64], cells: Range<usize>) -> Result<Solution> {
+        let shares = |&cell: &usize| self.shares.row_slice(cell);
+        let total: f64 = target[cells.clone()].iter().sum();
+        let is_shared =
+            |cell: &usize| target[*cell] > 0.0 && shares(cell).iter().any(|&share| share > 0.0);
+        let shared: Vec<usize> = cells.filter(is_shared).collect();
         if shared.is_empty() {
             return Err(Error::Unexplained);
         }
-        let panels: Vec<Panel> = shared
-            .chunks(Panel::MAX_ROWS)
-            .map(|bins| Panel::from_rows(bins.iter().map(|&bin| shares(bin)), n))
-            .collect();
-        let weights = shared.iter().map(|&bin| target[bin].sqrt() / total).collect();
-        Ok(maximize(
-            &mut MixtureSum::weighted(&panels, weights, Shape::Root),
-            holdout.label_prior(),
-        ))
+        let panel =
+            |cells: &[usize]| Panel::from_rows(cells.iter().map(shares), holdout.n_classes());
+        let panels: Vec<Panel> = shared.chunks(Panel::MAX_ROWS).map(panel).collect();
+        let roots = shared.iter().map(|&cell| target[cell].sqrt() / total).collect();
+        maximize(&mut MixtureSum::new(&panels, roots, Shape::Root), holdout.label_prior())
+    }
+
+    fn median_answer(&self, holdout: &Holdout, target: &[f64]) -> Result<Solution> {
+        let mut positives = Vec::new();
+        let mut is_optimal = true;
+        let mut first = 0;
+        for channel in &self.channels {
+            // A fine histogram of a small batch may share no bin with the holdout's, and has no say.
+            if let Ok(answer) = self.nearest(holdout, target, first..first + channel.bins) {
+                positives.push(answer.point[1] / (answer.point[0] + answer.point[1]));
+                is_optimal &= answer.is_optimal;
+            }
+            first += channel.bins;
+        }
+        let positive = median(positives).ok_or(Error::Unexplained)?;
+        Ok(Solution::new(vec![1.0 - positive, positive], is_optimal))
     }
 }
 
 impl Matching for Histograms {
     fn features(&self, rows: &Posteriors) -> Option<RowFeatures> {
-        Some(RowFeatures { values: rows.as_slice().to_vec(), ..self.bins(rows) })
+        Some(RowFeatures::cells(cells(&self.channels, rows), self.shares.nrows()))
     }
 
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        let target = &mean[holdout.n_classes()..];
-        let solution = if self.takes_median {
-            // A fine histogram of a small batch may share no bin with the holdout's, and has no say.
-            let ranges = self
-                .channels
-                .iter()
-                .scan(0, |end, &(_, bins)| Some(std::mem::replace(end, *end + bins)..*end));
-            let answers: Vec<Solution> =
-                ranges.filter_map(|bins| self.nearest(holdout, target, bins).ok()).collect();
-            let positive = median(
-                answers.iter().map(|answer| answer.point[1] / (answer.point[0] + answer.point[1])),
-            );
-            let positive = positive.ok_or(Error::Unexplained)?;
-            Solution {
-                point: vec![1.0 - positive, positive],
-                is_optimal: answers.iter().all(|answer| answer.is_optimal),
-            }
-        } else {
-            self.nearest(holdout, target, 0..target.len())?
+        let solution = match self.combination {
+            Combination::Joint => self.nearest(holdout, mean, 0..mean.len())?,
+            Combination::Median => self.median_answer(holdout, mean)?,
         };
-        let target_prior = Prior::from_counts(solution.point.iter().copied())?;
-        Ok(Estimate::from_prior(holdout.label_prior().clone(), target_prior)?
-            .with_warnings(solution.warning()))
+        solution.into_estimate(holdout.label_prior())
     }
+
+    fn state(&self) -> Option<State> {
+        let state = State::of_kind("histograms")
+            .with_indices("classes", self.channels.iter().map(|channel| channel.class))
+            .with_indices("bins", self.channels.iter().map(|channel| channel.bins))
+            .with_matrix("shares", &self.shares)
+            .with_flag("takes_median", self.combination == Combination::Median);
+        Some(state)
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let classes = state.indices("classes", holdout.n_classes())?;
+    let bins = state.indices("bins", BINS.end() + 1)?;
+    State::check("bins", !bins.is_empty() && bins.len() == classes.len() && !bins.contains(&0))?;
+    let channels: Vec<Channel> =
+        classes.into_iter().zip(bins).map(|(class, bins)| Channel { class, bins }).collect();
+    let shares = state.matrix("shares", (n_cells(&channels), holdout.n_classes()))?;
+    let combination =
+        if state.flag("takes_median")? { Combination::Median } else { Combination::Joint };
+    Ok(Box::new(FittedMoments::restore(
+        state,
+        holdout,
+        Histograms { channels, shares, combination },
+    )?))
 }

@@ -1,10 +1,15 @@
 //! Solving `M x = m`, which ACC, PACC and BBSE all do.
 
+use ls_core::ndarray::Array2;
+use ls_kernels::RowOrder;
 use nalgebra::{DMatrix, DVector, Dyn, LU};
 
-use crate::confusion::Prediction;
+use crate::confusion::confusion;
 use crate::error::{Error, Result};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::prediction::Prediction;
+use crate::separability::Separability;
 use crate::solve::{Domain, LeastSquares, Solution};
 
 /// How [`Acc`](crate::Acc), [`Pacc`](crate::Pacc) and [`Bbse`](crate::Bbse) invert the confusion
@@ -37,43 +42,91 @@ impl std::str::FromStr for Solver {
     }
 }
 
-#[derive(Debug)]
-pub(super) enum Inversion {
-    Constrained(LeastSquares, Domain),
-    Exact { lu: LU<f64, Dyn, Dyn>, project: bool },
+impl Solver {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Constrained => "constrained",
+            Self::ExactClip => "exact-clip",
+            Self::ExactProject => "exact-project",
+        }
+    }
+}
+
+pub(super) struct Inversion {
+    pub(super) prediction: Prediction,
+    solver: Solver,
+    class_means: Array2<f64>,
+    factored: Factored,
+}
+
+enum Factored {
+    Constrained(LeastSquares),
+    Exact(LU<f64, Dyn, Dyn>),
 }
 
 impl Inversion {
-    pub(super) fn new(
+    pub(super) fn fit(holdout: &Holdout, prediction: Prediction, solver: Solver) -> Result<Self> {
+        if solver != Solver::Constrained {
+            let classes = Separability::new(holdout, prediction).singular_classes();
+            if !classes.is_empty() {
+                return Err(Error::Singular { classes });
+            }
+        }
+        Self::new(holdout, prediction, solver, confusion(holdout, prediction))
+    }
+
+    fn new(
         holdout: &Holdout,
         prediction: Prediction,
         solver: Solver,
-        domain: Domain,
+        class_means: Array2<f64>,
     ) -> Result<Self> {
-        let confusion = holdout.confusion(prediction);
-        let n = holdout.n_classes();
-        if solver == Solver::Constrained {
-            let problem = LeastSquares::new(&confusion.class_means, holdout.label_prior());
-            return Ok(Self::Constrained(problem, domain));
-        }
-        let lu = DMatrix::from_column_slice(n, n, &confusion.class_means).lu();
-        if !confusion.singular.is_empty() || !lu.is_invertible() {
-            return Err(Error::Singular { classes: confusion.singular.clone() });
-        }
-        Ok(Self::Exact { lu, project: solver == Solver::ExactProject })
+        let factored = if solver == Solver::Constrained {
+            Factored::Constrained(LeastSquares::new(&class_means, holdout.label_prior())?)
+        } else {
+            let n = holdout.n_classes();
+            let lu = DMatrix::from_column_slice(n, n, class_means.flat()).lu();
+            if !lu.is_invertible() {
+                return Err(Error::Singular { classes: holdout.classes().to_vec() });
+            }
+            Factored::Exact(lu)
+        };
+        Ok(Self { prediction, solver, class_means, factored })
     }
 
-    /// The class shares, none negative, that explain the mean prediction `m`.
-    pub(super) fn solve(&self, m: &[f64]) -> Solution {
-        match self {
-            Self::Constrained(problem, domain) => problem.solve(m, *domain),
-            Self::Exact { lu, project } => {
-                let mut x = DVector::from_column_slice(m);
-                let is_optimal = lu.solve_mut(&mut x);
-                let threshold = if *project { projection_threshold(x.as_slice()) } else { 0.0 };
-                Solution { point: x.iter().map(|x| (x - threshold).max(0.0)).collect(), is_optimal }
-            }
-        }
+    /// The class shares, none negative, that explain the mean prediction `m`. Only the constrained
+    /// solver heeds the domain.
+    pub(super) fn solve(&self, m: &[f64], domain: Domain) -> Result<Solution> {
+        let lu = match &self.factored {
+            Factored::Constrained(problem) => return problem.solve(m, domain),
+            Factored::Exact(lu) => lu,
+        };
+        let mut x = DVector::from_column_slice(m);
+        let is_optimal = lu.solve_mut(&mut x);
+        let threshold = if self.solver == Solver::ExactProject {
+            projection_threshold(x.as_slice())
+        } else {
+            0.0
+        };
+        Ok(Solution::new(x.iter().map(|x| (x - threshold).max(0.0)).collect(), is_optimal))
+    }
+
+    pub(super) fn state(&self, kind: &str) -> State {
+        State::of_kind(kind)
+            .with_flag("is_hard", self.prediction == Prediction::Hard)
+            .with_text("solver", self.solver.name())
+            .with_matrix("class_means", &self.class_means)
+    }
+
+    pub(super) fn restore(state: &State, holdout: &Holdout) -> Result<Self> {
+        let prediction = Prediction::from_is_hard(state.flag("is_hard")?);
+        let n = holdout.n_classes();
+        Self::new(
+            holdout,
+            prediction,
+            state.text("solver")?.parse()?,
+            state.matrix("class_means", (n, n))?,
+        )
     }
 }
 
@@ -82,9 +135,10 @@ fn projection_threshold(x: &[f64]) -> f64 {
     let mut sorted = x.to_vec();
     sorted.sort_by(|a, b| b.total_cmp(a));
     let mut sum = 0.0;
-    let candidates = sorted.iter().zip(1..).map(|(x, count)| {
+    let mut threshold = f64::NEG_INFINITY;
+    for (index, x) in sorted.into_iter().enumerate() {
         sum += x;
-        (sum - 1.0) / f64::from(count)
-    });
-    candidates.fold(f64::NEG_INFINITY, f64::max)
+        threshold = threshold.max((sum - 1.0) / (index + 1) as f64);
+    }
+    threshold
 }

@@ -1,12 +1,18 @@
 //! Kernel density estimation on the posteriors (Moreo, González and del Coz 2025).
 
 use ls_core::Posteriors;
+use ls_core::ndarray::Array2;
 
-use super::impl_method;
 use crate::density::{Densities, Space, Support, map_blocks};
 use crate::error::{Result, check_setting};
-use crate::family::{FittedMixture, Likelihoods};
+use crate::family::{FitId, FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
+
+/// Distances come from inner products, whose rounding a narrower kernel would amplify.
+const SMALLEST_BANDWIDTH: f64 = 1e-5;
 
 /// KDEy-ML: maximum likelihood, where a class's likelihood is a kernel density of its holdout
 /// posteriors.
@@ -38,43 +44,59 @@ impl Kdey {
 
     /// Stores the holdout's posteriors, class by class.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
-        check_setting("bandwidth", self.bandwidth, self.bandwidth >= 1e-5, "at least 0.00001")?;
-        let support = Support::new(holdout, usize::MAX);
+        self.check_settings()?;
+        let (support, positions) = Support::new(holdout, usize::MAX);
         let densities = support.densities(self.space, |_| 0.5 / (self.bandwidth * self.bandwidth));
-        Ok(FittedMixture::new(
-            holdout.fit_id("kdey", &[self.space as u64, self.bandwidth.to_bits()]),
-            holdout,
-            Kernel { densities, positions: support.positions },
-            None,
-        ))
+        let fit = FitId::new(holdout, "kdey", &[self.space as u64, self.bandwidth.to_bits()]);
+        FittedMixture::new(fit, holdout, Kernel { densities, positions })
     }
 }
 
-impl_method!(Kdey);
+impl Method for Kdey {
+    built_in_method!();
 
-#[derive(Debug)]
+    fn requirements(&self) -> Requirements {
+        Requirements::mixture()
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        let is_valid = self.bandwidth >= SMALLEST_BANDWIDTH;
+        check_setting("bandwidth", self.bandwidth, is_valid, "at least 0.00001")
+    }
+}
+
 struct Kernel {
     densities: Densities,
+    /// Where each holdout row is among the densities' points.
     positions: Vec<Option<usize>>,
 }
 
 impl Kernel {
-    fn leaving_out(&self, rows: &Posteriors, left_out: &[Option<usize>]) -> Vec<f64> {
+    fn leaving_out(&self, rows: &Posteriors, left_out: &[Option<usize>]) -> Array2<f64> {
         map_blocks(rows, left_out, |block| {
-            let [panel] = self.densities.likelihoods(block);
-            let mut values = Vec::with_capacity(block.rows.len());
-            panel.append_rows_to(&mut values);
-            values
+            let [likelihoods] = self.densities.likelihoods(block);
+            likelihoods.to_array()
         })
     }
 }
 
 impl Likelihoods for Kernel {
-    fn per_row(&self, rows: &Posteriors) -> Vec<f64> {
+    fn per_row(&self, rows: &Posteriors) -> Array2<f64> {
         self.leaving_out(rows, &[])
     }
 
-    fn out_of_sample(&self, holdout: &Holdout) -> (Holdout, Vec<f64>) {
-        (holdout.clone(), self.leaving_out(holdout.posteriors(), &self.positions))
+    fn out_of_sample(&self, holdout: &Holdout) -> (Array2<f64>, Vec<usize>) {
+        (self.leaving_out(holdout.posteriors(), &self.positions), holdout.labels().to_vec())
     }
+
+    /// The densities' points are the holdout's own rows, which are stored beside it.
+    fn state(&self) -> Option<State> {
+        Some(State::of_kind("kdey").with_part("densities", self.densities.state()))
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let (support, positions) = Support::new(holdout, usize::MAX);
+    let densities = Densities::restore(state.part("densities")?, &support)?;
+    Ok(Box::new(FittedMixture::restore(state, holdout, Kernel { densities, positions })?))
 }

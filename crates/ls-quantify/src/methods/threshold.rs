@@ -5,13 +5,14 @@
 
 use ls_core::{Posteriors, Prior};
 
-use super::{check_binary, impl_method, median};
-use crate::confusion::Prediction;
-use crate::encoded::RowFeatures;
+use super::median::median;
 use crate::error::Result;
 use crate::estimate::Estimate;
-use crate::family::{FittedMoments, Matching};
+use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
 use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
 
 /// Rates that differ by less than this are equal but for rounding.
 const SAME_RATE: f64 = 1e-12;
@@ -35,17 +36,12 @@ impl MaxThreshold {
 
     /// Finds the threshold.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        check_binary("the MAX threshold", holdout)?;
+        self.requirements().check_classes(holdout.n_classes())?;
         let mut thresholds = sweep(holdout);
         let best =
             thresholds.iter().map(|threshold| threshold.gap).fold(f64::NEG_INFINITY, f64::max);
         thresholds.retain(|threshold| threshold.gap > best - SAME_RATE);
-        Ok(FittedMoments::new(
-            holdout.fit_id("max", &[]),
-            holdout,
-            Prediction::Soft,
-            Thresholds(thresholds),
-        ))
+        FittedMoments::new(FitId::new(holdout, "max", &[]), holdout, Thresholds(thresholds))
     }
 }
 
@@ -57,19 +53,31 @@ impl MedianSweep {
 
     /// Measures the rates at every threshold.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        check_binary("median sweep", holdout)?;
-        Ok(FittedMoments::new(
-            holdout.fit_id("median-sweep", &[]),
+        self.requirements().check_classes(holdout.n_classes())?;
+        FittedMoments::new(
+            FitId::new(holdout, "median-sweep", &[]),
             holdout,
-            Prediction::Soft,
             Thresholds(sweep(holdout)),
-        ))
+        )
     }
 }
 
-impl_method!(MaxThreshold, MedianSweep);
+impl Method for MaxThreshold {
+    built_in_method!();
 
-#[derive(Debug)]
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft).with_two_classes("the MAX threshold")
+    }
+}
+
+impl Method for MedianSweep {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft).with_two_classes("median sweep")
+    }
+}
+
 struct Threshold {
     score: f64,
     fpr: f64,
@@ -88,40 +96,53 @@ fn sweep(holdout: &Holdout) -> Vec<Threshold> {
     rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
     let mut above = [0.0; 2];
     let mut thresholds = Vec::new();
-    for pair in rows.windows(2) {
-        above[pair[0].1] += 1.0;
+    for (&(score, label), &(next_score, _)) in rows.iter().zip(&rows[1..]) {
+        above[label] += 1.0;
         let [fpr, tpr] = [0, 1].map(|class| above[class] / holdout.counts()[class] as f64);
-        if pair[0].0 > pair[1].0 && (tpr - fpr).abs() > SAME_RATE {
+        if score > next_score && (tpr - fpr).abs() > SAME_RATE {
             // Between neighbouring floats, the mean may round to the lower one.
-            let score = f64::midpoint(pair[0].0, pair[1].0).max(pair[1].0.next_up());
+            let score = f64::midpoint(score, next_score).max(next_score.next_up());
             thresholds.push(Threshold { score, fpr, gap: tpr - fpr });
         }
     }
     thresholds
 }
 
-#[derive(Debug)]
 struct Thresholds(Vec<Threshold>);
 
 impl Matching for Thresholds {
     /// A row's cell is the first threshold that it reaches.
     fn features(&self, rows: &Posteriors) -> Option<RowFeatures> {
-        let cells =
-            rows.rows().map(|row| self.0.partition_point(|threshold| row[1] < threshold.score));
-        Some(RowFeatures {
-            values: rows.as_slice().to_vec(),
-            ..RowFeatures::cells(cells, self.0.len() + 1)
-        })
+        let cell = |row: &[f64]| self.0.partition_point(|threshold| row[1] < threshold.score);
+        Some(RowFeatures::one_cell_each(rows.rows().map(cell), self.0.len() + 1))
     }
 
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
         let mut above = 0.0;
-        let counts = self.0.iter().zip(&mean[2..]).map(|(threshold, share)| {
+        let mut adjusted_counts = Vec::with_capacity(self.0.len());
+        for (threshold, share) in self.0.iter().zip(mean) {
             above += share;
-            ((above - threshold.fpr) / threshold.gap).clamp(0.0, 1.0)
-        });
+            adjusted_counts.push(((above - threshold.fpr) / threshold.gap).clamp(0.0, 1.0));
+        }
         // With no threshold the classes are indistinguishable, and the holdout's warning says so.
-        let positive = median(counts).unwrap_or(holdout.label_prior()[1]);
+        let positive = median(adjusted_counts).unwrap_or(holdout.label_prior()[1]);
         Estimate::from_prior(holdout.label_prior().clone(), Prior::binary(positive)?)
     }
+
+    fn state(&self) -> Option<State> {
+        let state = State::of_kind("thresholds")
+            .with_numbers("scores", self.0.iter().map(|threshold| &threshold.score))
+            .with_numbers("fprs", self.0.iter().map(|threshold| &threshold.fpr))
+            .with_numbers("gaps", self.0.iter().map(|threshold| &threshold.gap));
+        Some(state)
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let scores = state.numbers("scores")?;
+    let fprs = state.vector("fprs", scores.len())?;
+    let gaps = state.vector("gaps", scores.len())?;
+    let threshold = |i: usize| Threshold { score: scores[i], fpr: fprs[i], gap: gaps[i] };
+    let thresholds = Thresholds((0..scores.len()).map(threshold).collect());
+    Ok(Box::new(FittedMoments::restore(state, holdout, thresholds)?))
 }

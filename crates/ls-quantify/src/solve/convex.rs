@@ -5,9 +5,12 @@
 //! 1 wherever `q > 0` and at most 1 elsewhere. Each step solves a quadratic program, so a share
 //! can reach exactly 0.
 
-use ls_kernels::dot;
+use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_kernels::{RowOrder, dot};
 
-use super::{Domain, Quadratic, Solution};
+use super::quadratic::{Domain, Quadratic};
+use super::solution::Solution;
+use crate::error::{Result, check_usable};
 
 /// How far the gradient may be from its optimality condition. For a mean log-likelihood, this
 /// also bounds the distance to the optimal value.
@@ -35,13 +38,22 @@ const LARGEST_GRADIENT: f64 = 4.0;
 /// Differences in value below this are rounding noise.
 const VALUE_NOISE: f64 = 1e-13;
 
-/// A concave, increasing, homogeneous function of the class shares.
-pub(crate) trait Concave {
+/// A step must gain this share of what its slope promises (Armijo's condition).
+const SUFFICIENT_GAIN: f64 = 1e-4;
+
+/// A full step most often fails by emptying a class that a few rows need, so the first retreat is a
+/// short one. Each further one halves the step, until it is lost in rounding.
+const FIRST_RETREAT: f64 = 0.8;
+const MAX_HALVINGS: i32 = 40;
+
+/// A concave, increasing function of the class shares whose maximum on a ray is at a finite point:
+/// a mean log-likelihood, say, or a sum of square roots of mixtures.
+pub trait Concave {
     /// Returns the value at `q`, and writes the gradient.
     fn evaluate(&mut self, q: &[f64], gradient: &mut [f64]) -> f64;
 
     /// Adds minus the Hessian at `q`, for the given classes, to the upper triangle of `out`.
-    fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut [f64]);
+    fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>);
 }
 
 struct Point {
@@ -70,11 +82,48 @@ impl Point {
     }
 }
 
-/// The maximum of `f` on the simplex, up to scale, from a start where `f` is finite.
-pub(crate) fn maximize(f: &mut dyn Concave, start: &[f64]) -> Solution {
+/// The `q ≥ 0` that maximises `f(q) − Σ q`. Where scaling `q` scales `f` or adds a constant to it,
+/// that is the maximum of `f` on the simplex, up to scale.
+///
+/// ```
+/// use ls_quantify::ndarray::ArrayRef2;
+/// use ls_quantify::solve::{Concave, maximize};
+///
+/// /// `Σ c ln q`, which is greatest at `q = c`.
+/// struct Multinomial([f64; 2]);
+///
+/// impl Concave for Multinomial {
+///     fn evaluate(&mut self, q: &[f64], gradient: &mut [f64]) -> f64 {
+///         gradient.copy_from_slice(&[self.0[0] / q[0], self.0[1] / q[1]]);
+///         self.0[0] * q[0].ln() + self.0[1] * q[1].ln()
+///     }
+///
+///     fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>) {
+///         for (i, &k) in classes.iter().enumerate() {
+///             out[[i, i]] += self.0[k] / (q[k] * q[k]);
+///         }
+///     }
+/// }
+///
+/// let solution = maximize(&mut Multinomial([0.2, 0.8]), &[0.5, 0.5])?;
+/// assert!(solution.is_optimal() && (solution.point()[1] - 0.8).abs() < 1e-9);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Unusable`](crate::Error::Unusable) unless `start` has no negative share, and `f` and
+/// its gradient are finite there.
+pub fn maximize(f: &mut dyn Concave, start: &[f64]) -> Result<Solution> {
+    let is_start =
+        start.iter().all(|&share| share >= 0.0) && start.iter().any(|&share| share > 0.0);
+    check_usable("the solver's start", is_start, "shares that are not negative, and not all 0")?;
     let mut here = Point::new(start.to_vec());
     let mut next = Point::new(start.to_vec());
     here.evaluate(f);
+    let is_finite = here.value.is_finite() && here.gradient.iter().all(|g| g.is_finite());
+    check_usable("the function to maximise", is_finite, "finite at the start")?;
+
     for _ in 0..WARM_UP_STEPS + start.len() / CLASSES_PER_STEP {
         if here.gradient.iter().zip(&here.q).all(|(g, &q)| q == 0.0 || (g - 1.0).abs() < WARM) {
             break;
@@ -84,61 +133,50 @@ pub(crate) fn maximize(f: &mut dyn Concave, start: &[f64]) -> Solution {
         }
         here.evaluate(f);
     }
-    let mut newton = Newton::default();
+    let mut quadratic = Quadratic::default();
     for _ in 0..MAX_STEPS {
         if here.is_optimal() {
             break;
         }
-        let direction = newton.direction(f, &here);
+        let direction = newton_direction(f, &here, &mut quadratic);
         if !line_search(f, &here, &direction, &mut next) {
             break;
         }
         std::mem::swap(&mut here, &mut next);
     }
-    Solution { is_optimal: here.is_optimal(), point: here.q }
+    Ok(Solution { is_optimal: here.is_optimal(), point: here.q })
 }
 
-#[derive(Default)]
-struct Newton {
-    quadratic: Quadratic,
-    curvature: Vec<f64>,
-}
-
-impl Newton {
-    /// The way to the maximum of the quadratic model of `f` at `here`.
-    fn direction(&mut self, f: &mut dyn Concave, here: &Point) -> Vec<f64> {
-        let Point { q, gradient, .. } = here;
-        let classes: Vec<usize> =
-            (0..q.len()).filter(|&k| q[k] > 0.0 || gradient[k] > 1.0).collect();
-        let n = classes.len();
-        let h = &mut self.curvature;
-        h.clear();
-        h.resize(n * n, 0.0);
-        f.add_curvature(q, &classes, h);
-        for i in 0..n {
-            h[i * n + i] += DAMPING * (1.0 + h[i * n + i]);
-            for j in 0..i {
-                h[i * n + j] = h[j * n + i];
-            }
+/// The way to the maximum of the quadratic model of `f` at `here`.
+fn newton_direction(f: &mut dyn Concave, here: &Point, quadratic: &mut Quadratic) -> Vec<f64> {
+    let Point { q, gradient, .. } = here;
+    let classes: Vec<usize> = (0..q.len()).filter(|&k| q[k] > 0.0 || gradient[k] > 1.0).collect();
+    let n = classes.len();
+    let mut h = Array2::zeros((n, n));
+    f.add_curvature(q, &classes, &mut h);
+    for i in 0..n {
+        h[[i, i]] += DAMPING * (1.0 + h[[i, i]]);
+        for j in 0..i {
+            h[[i, j]] = h[[j, i]];
         }
-        let mut goal: Vec<f64> = classes.iter().map(|&k| q[k]).collect();
-        let linear = |(row, &k): (&[f64], &usize)| dot(row, &goal) + gradient[k] - 1.0;
-        let g: Vec<f64> = h.chunks_exact(n).zip(&classes).map(linear).collect();
-        // A share that its own curvature would take below 0 starts there, which saves factorisations.
-        for (i, _) in
-            classes.iter().enumerate().filter(|&(i, &k)| q[k] * h[i * n + i] < 1.0 - gradient[k])
-        {
+    }
+    let mut goal: Vec<f64> = classes.iter().map(|&k| q[k]).collect();
+    let linear = |(i, &k): (usize, &usize)| dot(h.row_slice(i), &goal) + gradient[k] - 1.0;
+    let g: Vec<f64> = classes.iter().enumerate().map(linear).collect();
+    // A share that its own curvature would take below 0 starts there, which saves factorisations.
+    for (i, &k) in classes.iter().enumerate() {
+        if q[k] * h[[i, i]] < 1.0 - gradient[k] {
             goal[i] = 0.0;
         }
-        // An unfinished solve still gives an ascent direction, and the result is checked anyway.
-        self.quadratic.minimize(h, &g, Domain::NonNegative, &mut goal);
-
-        let mut direction = vec![0.0; q.len()];
-        for (&k, goal) in classes.iter().zip(goal) {
-            direction[k] = goal - q[k];
-        }
-        direction
     }
+    // An unfinished solve still gives an ascent direction, and the result is checked anyway.
+    quadratic.minimize(&h, &g, Domain::NonNegative, &mut goal);
+
+    let mut direction = vec![0.0; q.len()];
+    for (&k, goal) in classes.iter().zip(goal) {
+        direction[k] = goal - q[k];
+    }
+    direction
 }
 
 /// Backtracks along `direction` until the value rises enough, leaving the point in `next`.
@@ -146,14 +184,13 @@ fn line_search(f: &mut dyn Concave, here: &Point, direction: &[f64], next: &mut 
     let slope: f64 = direction.iter().zip(&here.gradient).map(|(d, g)| d * (g - 1.0)).sum();
     let noise = VALUE_NOISE * (1.0 + here.value.abs());
     let largest_gradient = here.largest_gradient().max(LARGEST_GRADIENT);
-    // A full step most often fails by emptying a class that a few rows need, so the first
-    // retreat is a short one.
-    for step in std::iter::once(1.0).chain((0..40).map(|halvings| 0.8 * 0.5f64.powi(halvings))) {
+    let retreats = (0..MAX_HALVINGS).map(|halvings| FIRST_RETREAT * 0.5f64.powi(halvings));
+    for step in std::iter::once(1.0).chain(retreats) {
         for ((next, q), d) in next.q.iter_mut().zip(&here.q).zip(direction) {
             *next = (q + step * d).max(0.0);
         }
         next.evaluate(f);
-        let rises = next.value >= here.value + 1e-4 * step * slope - noise;
+        let rises = next.value >= here.value + SUFFICIENT_GAIN * step * slope - noise;
         if rises && next.largest_gradient() <= largest_gradient {
             return true;
         }

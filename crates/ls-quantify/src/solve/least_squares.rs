@@ -1,8 +1,12 @@
 //! `min ‖M x − m‖` under constraints, for one `M` and many `m`.
 
-use ls_kernels::{Cholesky, dot};
+use ls_core::Prior;
+use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_kernels::{Cholesky, RowOrder, dot, gram};
 
-use super::{Domain, Quadratic, Solution};
+use super::quadratic::{Domain, Quadratic};
+use super::solution::Solution;
+use crate::error::{Result, check_usable};
 
 /// With a smaller pivot than this, `MᵀM` is singular to working precision.
 const SINGULAR_PIVOT: f64 = 1e-12;
@@ -11,24 +15,10 @@ const SINGULAR_PIVOT: f64 = 1e-12;
 /// the start does. It is large enough that rounding does not decide, and too small to move the fit.
 const TIE_BREAK: std::ops::Range<f64> = 1e-10..1e-8;
 
-/// `MᵀM`, for a matrix that is given column by column.
-pub(crate) fn gram(columns: &[f64], n_columns: usize) -> Vec<f64> {
-    let height = columns.len() / n_columns.max(1);
-    let column = |j: usize| &columns[j * height..][..height];
-    let mut gram = vec![0.0; n_columns * n_columns];
-    for i in 0..n_columns {
-        for j in i..n_columns {
-            gram[i * n_columns + j] = dot(column(i), column(j));
-            gram[j * n_columns + i] = gram[i * n_columns + j];
-        }
-    }
-    gram
-}
-
 /// `min ½ xᵀ G x − gᵀx` for one positive semi-definite `G` and many `g`.
 #[derive(Debug)]
 pub(crate) struct NormalEquations {
-    gram: Vec<f64>,
+    gram: Array2<f64>,
     start: Vec<f64>,
     /// The tie-break's part of `g`.
     pull: Vec<f64>,
@@ -36,14 +26,13 @@ pub(crate) struct NormalEquations {
 
 impl NormalEquations {
     /// `start` is a prior with no share of 0.
-    pub(crate) fn new(mut gram: Vec<f64>, start: &[f64]) -> Self {
-        let n = start.len();
+    pub(crate) fn new(mut gram: Array2<f64>, start: &[f64]) -> Self {
         let largest = start.iter().copied().fold(0.0, f64::max);
-        let mut pull = vec![0.0; n];
-        if Cholesky::new(&gram, n).smallest_pivot() < SINGULAR_PIVOT {
+        let mut pull = vec![0.0; start.len()];
+        if Cholesky::new(&gram).smallest_pivot() < SINGULAR_PIVOT {
             for (class, share) in start.iter().enumerate() {
                 let ridge = (TIE_BREAK.start * largest / share).min(TIE_BREAK.end);
-                gram[class * (n + 1)] += ridge;
+                gram[[class, class]] += ridge;
                 pull[class] = ridge * share;
             }
         }
@@ -58,22 +47,50 @@ impl NormalEquations {
     }
 }
 
+/// The shares `x` that minimise `‖Σ_k x(k) class_means[k] − mean‖`, by an active-set method.
+///
+/// ```
+/// use ls_quantify::solve::{Domain, LeastSquares};
+/// use ls_quantify::{Prior, ndarray::array};
+///
+/// let problem = LeastSquares::new(&array![[0.75, 0.25], [0.25, 0.75]], &Prior::uniform(2)?)?;
+/// let solution = problem.solve(&[0.375, 0.625], Domain::Simplex)?;
+/// assert!((solution.point()[1] - 0.75).abs() < 1e-12);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Debug)]
-pub(crate) struct LeastSquares {
-    columns: Vec<f64>,
+pub struct LeastSquares {
+    class_means: Array2<f64>,
     equations: NormalEquations,
 }
 
 impl LeastSquares {
-    pub(crate) fn new(columns: &[f64], start: &[f64]) -> Self {
-        Self {
-            columns: columns.to_vec(),
-            equations: NormalEquations::new(gram(columns, start.len()), start),
-        }
+    /// Prepares for any number of targets. `class_means` has a row for each class. Where several
+    /// mixes fit equally well, the mass in doubt is split as in `start`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`](crate::Error::Unusable) if a mean is not finite, or if `start` is for
+    /// other classes or has a share of 0.
+    pub fn new(class_means: &ArrayRef2<f64>, start: &Prior) -> Result<Self> {
+        let fits = class_means.nrows() == start.len() && class_means.ncols() > 0;
+        check_usable("the class means", fits, "a row for each class")?;
+        check_usable("the solver's start", !start.contains(&0.0), "a prior with no share of 0")?;
+        let class_means = class_means.as_standard_layout().into_owned();
+        let gram = gram(&class_means);
+        check_usable("the class means", gram.diag().sum().is_finite(), "finite")?;
+        Ok(Self { equations: NormalEquations::new(gram, start), class_means })
     }
 
-    pub(crate) fn solve(&self, m: &[f64], domain: Domain) -> Solution {
-        self.equations
-            .solve(self.columns.chunks_exact(m.len()).map(|column| dot(column, m)), domain)
+    /// The nearest mix to one target's mean features.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`](crate::Error::Unusable) unless `mean` has a finite number for each feature.
+    pub fn solve(&self, mean: &[f64], domain: Domain) -> Result<Solution> {
+        let fits = mean.len() == self.class_means.ncols() && mean.iter().all(|m| m.is_finite());
+        check_usable("the target's mean", fits, "a finite number for each feature")?;
+        let correlations = self.class_means.row_slices().map(|row| dot(row, mean));
+        Ok(self.equations.solve(correlations, domain))
     }
 }

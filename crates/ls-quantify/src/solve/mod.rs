@@ -1,28 +1,20 @@
-//! The two solvers that serve every method, and the quadratic program under both.
+//! The two solvers that serve every method. Both check their optimality conditions.
+//!
+//! | solver | problem |
+//! | --- | --- |
+//! | [`LeastSquares`] | the mix of some rows that is nearest to a target, with no negative share |
+//! | [`maximize`] | the maximum of a [`Concave`] function of the class shares |
 
 mod convex;
 mod least_squares;
 mod objective;
 mod quadratic;
+mod solution;
 
-pub(crate) use convex::{Concave, maximize};
-pub(crate) use least_squares::{LeastSquares, NormalEquations, gram};
+pub use convex::{Concave, maximize};
+pub use least_squares::LeastSquares;
+pub(crate) use least_squares::NormalEquations;
 pub(crate) use objective::{MixtureSum, Shape};
-pub(crate) use quadratic::{Domain, Quadratic};
-
-use crate::warning::{Warning, WarningKind};
-
-/// A solver's answer.
-#[derive(Clone, Debug)]
-pub(crate) struct Solution {
-    pub(crate) point: Vec<f64>,
-    /// Whether the optimality conditions were checked and held.
-    pub(crate) is_optimal: bool,
-}
-
-impl Solution {
-    pub(crate) fn warning(&self) -> Option<Warning> {
-        let message = "the solver stopped before it reached the optimum";
-        (!self.is_optimal).then(|| Warning::new(WarningKind::NotConverged, message))
-    }
-}
+pub use quadratic::Domain;
+pub(crate) use quadratic::Quadratic;
+pub use solution::Solution;

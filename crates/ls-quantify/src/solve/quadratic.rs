@@ -4,15 +4,23 @@
 //! negative, and first tries fixing every negative variable at once. A move is taken only if it
 //! lowers the objective, so it cannot cycle, and a few factorisations suffice at any size.
 
-use ls_kernels::{Cholesky, dot};
+use ls_core::ndarray::ArrayRef2;
+use ls_kernels::{Cholesky, RowOrder, dot};
 
 /// A multiplier smaller than this share of the terms that make it up is rounding noise.
 const MULTIPLIER_TOLERANCE: f64 = 1e-13;
 
+/// A solve takes a few moves at any size. These limits only end one that rounding has stalled.
+const MAX_MOVES: usize = 50;
+const MAX_MOVES_PER_VARIABLE: usize = 10;
+
 /// Where the solution must lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Domain {
+#[non_exhaustive]
+pub enum Domain {
+    /// No share is below 0.
     NonNegative,
+    /// No share is below 0, and they sum to 1.
     Simplex,
 }
 
@@ -29,8 +37,15 @@ impl Quadratic {
     /// Moves a feasible `x` to the minimum, and says whether the optimality conditions hold.
     ///
     /// `h` is symmetric and positive definite. The variables that are 0 in `x` start as fixed.
-    pub(crate) fn minimize(&mut self, h: &[f64], g: &[f64], domain: Domain, x: &mut [f64]) -> bool {
+    pub(crate) fn minimize(
+        &mut self,
+        h: &ArrayRef2<f64>,
+        g: &[f64],
+        domain: Domain,
+        x: &mut [f64],
+    ) -> bool {
         let n = g.len();
+        let h = h.flat();
         let row = |i: usize| &h[i * n..][..n];
         let objective = |x: &[f64]| -> f64 {
             (0..n).filter(|&i| x[i] > 0.0).map(|i| x[i] * (0.5 * dot(row(i), x) - g[i])).sum()
@@ -39,7 +54,7 @@ impl Quadratic {
         let mut goal = vec![0.0; n];
         let mut trial = vec![0.0; n];
 
-        for _ in 0..50 + 10 * n {
+        for _ in 0..MAX_MOVES + MAX_MOVES_PER_VARIABLE * n {
             self.free.clone_from(&free);
             let mut level = self.minimize_on_face(h, g, domain, &mut goal);
             trial.copy_from_slice(&goal);

@@ -3,7 +3,7 @@
 use ls_core::Weights;
 use ls_kernels::{Panel, dot, map_indices, vectorized};
 
-use super::design;
+use super::design::design;
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::standardizer::Standardizer;

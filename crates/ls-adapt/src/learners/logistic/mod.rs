@@ -1,5 +1,6 @@
 //! Logistic regression: our weighted loss, minimised by smartcore's L-BFGS.
 
+mod design;
 mod loss;
 mod optimizer;
 
@@ -9,12 +10,14 @@ use ls_quantify::{Warning, WarningKind};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Parameters, Trained, predict_in_blocks, softmax_rows};
+use super::blocks::{predict_in_blocks, softmax_rows};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting};
 use crate::features::Features;
-use crate::learner::{Classifier, Learner};
+use crate::learner::{Classifier, Learner, trained_under};
+use crate::parameters::Parameters;
 use crate::standardizer::Standardizer;
+use design::design;
 use loss::Loss;
 
 /// Logistic regression, binary or multinomial, trained to its optimum.
@@ -48,12 +51,20 @@ impl Logistic {
 
 impl Learner for Logistic {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        check_setting("c", self.c, self.c > 0.0, "above 0")?;
+        self.check_settings()?;
         // The optimiser works in standard units. The loss rescales the penalty to match.
         let units = Standardizer::fit(data.features());
         let loss = Loss::new(data, weights, &units, self.c)?;
         let (coefficients, is_optimal) = optimizer::minimize(&loss);
-        Ok(Box::new(LogisticModel { units, coefficients, is_optimal }))
+        trained_under(LogisticModel { units, coefficients, is_optimal }, data, weights)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_setting("c", self.c, self.c > 0.0, "above 0")
+    }
+
+    fn definition(&self) -> String {
+        format!("{self:?}")
     }
 }
 
@@ -67,7 +78,7 @@ pub(crate) struct LogisticModel {
 
 impl Classifier for LogisticModel {
     fn parameters(&self) -> Option<Parameters> {
-        Some(Parameters(Trained::Logistic(self.clone())))
+        Some(Parameters::new("logistic", self))
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
@@ -83,20 +94,6 @@ impl Classifier for LogisticModel {
             "logistic regression stopped before its optimum; standardise the features, or lower C";
         Vec::from_iter((!self.is_optimal).then(|| Warning::new(WarningKind::NotConverged, message)))
     }
-}
-
-/// A block of rows in standard units, with a last column of ones.
-fn design(block: &[f64], units: &Standardizer) -> Panel {
-    let n_features = units.means.len();
-    let mut panel = Panel::from_rows(block.chunks_exact(n_features), n_features + 1);
-    for ((column, mean), deviation) in panel.columns_mut().zip(&units.means).zip(&units.deviations)
-    {
-        for x in column.iter_mut() {
-            *x = (*x - mean) / deviation;
-        }
-    }
-    panel.column_mut(n_features).fill(1.0);
-    panel
 }
 
 #[cfg(feature = "serde")]

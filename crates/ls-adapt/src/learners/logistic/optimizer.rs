@@ -29,6 +29,12 @@ const WIDEST_FULL_HESSIAN: usize = 256;
 /// Added to the Hessians, so that collinear features and saturated classes take finite steps.
 const DAMPING: f64 = 1e-10;
 
+/// A step must gain this share of what its slope promises (Armijo's condition).
+const SUFFICIENT_GAIN: f64 = 1e-4;
+
+/// A shorter step than this is lost in rounding.
+const SHORTEST_STEP: f64 = 1e-15;
+
 /// The coefficients, and whether they are optimal.
 pub(super) fn minimize(loss: &Loss) -> (Vec<f64>, bool) {
     let mut origin = loss.start();
@@ -76,7 +82,9 @@ impl<'a> Round<'a> {
             for h in h.iter_mut().step_by(block + 1) {
                 *h += DAMPING * (*h + DAMPING);
             }
-            Cholesky::new(h, block)
+            let mut factor = Cholesky::default();
+            factor.factor(block, |i, j| h[i * block + j]);
+            factor
         };
         let factors = loss
             .curvatures(&origin, block == 1)
@@ -137,9 +145,9 @@ impl LineSearchMethod<f64> for Backtracking {
         start: f64,
         slope: f64,
     ) -> LineSearchResult<f64> {
-        while slope < 0.0 && alpha > 1e-15 {
+        while slope < 0.0 && alpha > SHORTEST_STEP {
             let f_x = f(alpha);
-            if f_x <= start + 1e-4 * alpha * slope {
+            if f_x <= start + SUFFICIENT_GAIN * alpha * slope {
                 return LineSearchResult { alpha, f_x };
             }
             // The minimum of the parabola through what is known, kept within safe bounds.

@@ -31,6 +31,13 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    pub(super) fn check(self) -> Result<()> {
+        check_setting("min_samples_leaf", 0.0, self.min_samples_leaf > 0, "at least 1")?;
+        check_setting("max_depth", 0.0, self.max_depth != Some(0), "at least 1")
+    }
+}
+
 /// What all the trees of one fit share.
 pub(super) struct Grower<'a> {
     data: &'a Dataset,
@@ -46,14 +53,8 @@ pub(super) struct Grower<'a> {
 
 impl<'a> Grower<'a> {
     pub(super) fn new(data: &'a Dataset, weights: &Weights, limits: Limits) -> Result<Self> {
+        limits.check()?;
         let Limits { max_depth, min_samples_leaf } = limits;
-        check_setting(
-            "min_samples_leaf",
-            min_samples_leaf as f64,
-            min_samples_leaf > 0,
-            "at least 1",
-        )?;
-        check_setting("max_depth", 0.0, max_depth != Some(0), "at least 1")?;
         // smartcore counts the root as a level.
         let max_depth = max_depth.and_then(|depth| u16::try_from(depth.saturating_add(1)).ok());
 

@@ -14,11 +14,12 @@ use rand::seq::SliceRandom;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Parameters, Trained, predict_in_blocks};
+use super::blocks::predict_in_blocks;
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting};
 use crate::features::Features;
-use crate::learner::{Classifier, Learner};
+use crate::learner::{Classifier, Learner, trained_under};
+use crate::parameters::Parameters;
 use flat::Tree;
 use grower::{Grower, Limits};
 
@@ -62,12 +63,16 @@ impl Learner for DecisionTree {
         let trees = try_map_indices(if one_per_class { n_classes } else { 1 }, |class| {
             grower.tree(&(0..n_classes).map(|k| f64::from(k == class)).collect::<Vec<_>>())
         })?;
-        Ok(Box::new(TreeModel {
-            trees,
-            one_per_class,
-            n_features: data.features().n_features(),
-            n_classes,
-        }))
+        let n_features = data.features().n_features();
+        trained_under(TreeModel { trees, one_per_class, n_features, n_classes }, data, weights)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        self.limits.check()
+    }
+
+    fn definition(&self) -> String {
+        format!("{self:?}")
     }
 }
 
@@ -122,8 +127,7 @@ impl RandomForest {
 
 impl Learner for RandomForest {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        let is_valid = (1..=100_000).contains(&self.n_trees);
-        check_setting("n_trees", self.n_trees as f64, is_valid, "from 1 to 100000")?;
+        self.check_settings()?;
         let grower = Grower::new(data, weights, self.limits)?;
         let n_classes = data.n_classes();
         // smartcore sorts every column on each call, so a few trees share a call, and so a code.
@@ -136,7 +140,21 @@ impl Learner for RandomForest {
         })?;
         let trees = calls.into_iter().flatten().collect();
         let n_features = data.features().n_features();
-        Ok(Box::new(TreeModel { trees, one_per_class: false, n_features, n_classes }))
+        trained_under(
+            TreeModel { trees, one_per_class: false, n_features, n_classes },
+            data,
+            weights,
+        )
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        let is_valid = (1..=100_000).contains(&self.n_trees);
+        check_setting("n_trees", self.n_trees as f64, is_valid, "from 1 to 100000")?;
+        self.limits.check()
+    }
+
+    fn definition(&self) -> String {
+        format!("{self:?}")
     }
 }
 
@@ -151,7 +169,7 @@ pub(crate) struct TreeModel {
 
 impl Classifier for TreeModel {
     fn parameters(&self) -> Option<Parameters> {
-        Some(Parameters(Trained::Trees(self.clone())))
+        Some(Parameters::new("trees", self))
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {

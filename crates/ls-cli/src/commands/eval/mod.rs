@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ls_eval::{Experiment, Results};
+use ls_io::Setting;
 
 use crate::failure::{Failure, Result};
-use crate::files::Inputs;
-use crate::flags::ScoreFlags;
+use crate::flags::{ScoreFlags, flag_for};
+use crate::inputs::Inputs;
 use crate::terminal::{self, Progress};
 use folder::{REPORTS, RunFolder};
 use plan::Plan;
@@ -131,7 +132,11 @@ impl Eval {
                     .to_owned(),
             ));
         }
-        let options = self.reading.options();
+        let mut options = self.reading.options();
+        options.setting_names = Some(|setting| match setting {
+            Setting::LabelFile => "--scores-labels",
+            _ => flag_for(setting),
+        });
         plan.data.iter().try_fold(plan.experiment()?, |experiment, source| {
             Ok(experiment.data(source.read(inputs, &options)?))
         })

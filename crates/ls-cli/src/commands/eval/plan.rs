@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::source::Source;
-use crate::commands::adapt::needs_counts;
+
 use crate::failure::{Failure, Result};
 
 const DEFAULT_METHODS: [&str; 6] = ["cc", "pacc", "rlls", "em-bcts", "kdey", "auto"];
@@ -146,10 +146,10 @@ impl Plan {
             Protocol::batch_size,
         );
         let seed = self.seed.unwrap_or(0);
-        let takes_counts = self.classifiers.iter().any(|spec| needs_counts(spec.get_ref()));
+
         let mut experiment =
             Experiment::new(protocol).seed(seed).retrain(self.retrain).intervals(self.intervals);
-        experiment = experiment.standardize(!self.no_standardize && !takes_counts);
+        experiment = experiment.standardize(!self.no_standardize);
         experiment = set(experiment, self.parsed(&self.source_shift)?, Experiment::source_shift);
         experiment = set(experiment, self.parsed::<Metric>(&self.metric)?, Experiment::metric);
         experiment = set(experiment, self.splits, Experiment::splits);

@@ -8,9 +8,10 @@ use ls_io::{LabelledFeatures, LabelledScores, Options};
 use serde::Deserialize;
 
 use crate::builtin;
-use crate::commands::HARD_METHODS;
+
 use crate::failure::{Failure, Result, about};
-use crate::files::{Inputs, frame};
+use crate::feature_target::frame;
+use crate::inputs::Inputs;
 use crate::terminal;
 
 /// One `[[data]]` table.
@@ -76,7 +77,7 @@ impl Source {
                 let message = format!(
                     "{} has only predicted labels; all methods but {} take them for probabilities of 0 and 1",
                     input.name(),
-                    HARD_METHODS.join(", ")
+                    ls_quantify::registry::hard_names().join(", ")
                 );
                 terminal::note("warning", message);
             }

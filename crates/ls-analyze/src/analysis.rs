@@ -1,0 +1,121 @@
+use ls_core::Weights;
+use ls_quantify::{Estimate, Warning, WarningKind};
+
+use crate::analyzer::Analyzer;
+use crate::corrections::{CorrectedRows, Corrections};
+use crate::error::{Error, Result};
+use crate::report::Report;
+use crate::scores::{ScoredRow, Tally};
+use crate::target::Target;
+
+/// What was found in one target: a report and a correction for each of its groups.
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    reports: Vec<Report>,
+    corrections: Corrections,
+    tallies: Vec<Tally>,
+}
+
+impl Analysis {
+    pub(crate) fn new(analyzer: &Analyzer, reports: Vec<Report>) -> Result<Self> {
+        let estimates = reports.iter().map(|report| (report.group(), report.estimate()));
+        let corrections = analyzer.corrections_for(estimates)?;
+        let tallies = vec![Tally::new(analyzer.classes().n_classes()); reports.len()];
+        Ok(Self { reports, corrections, tallies })
+    }
+
+    /// One report for each group, in order of first appearance, or one for a target with no
+    /// groups. Their scores are of the labelled rows that have been corrected or scored so far.
+    pub fn reports(&self) -> Vec<Report> {
+        let mut reports = self.reports.clone();
+        for (report, tally) in reports.iter_mut().zip(&self.tallies) {
+            report.scores = tally.scores(report.estimate.target_prior());
+            if tally.unlabelled_rows > 0.0 {
+                let message = format_args!(
+                    "{} target rows were not scored: their label is missing, or is no known class",
+                    tally.unlabelled_rows
+                );
+                report.other_warnings.push(Warning::new(WarningKind::File, message));
+            }
+        }
+        reports
+    }
+
+    /// The correction of each group.
+    pub fn corrections(&self) -> &Corrections {
+        &self.corrections
+    }
+
+    /// The second pass over a block of the target: corrects its rows, and scores any labelled ones.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Corrections::correct`].
+    pub fn correct(&mut self, target: &Target<'_>) -> Result<CorrectedRows> {
+        let corrected = self.corrections.correct(target)?;
+        if target.labels.is_some() {
+            self.score(target, &corrected.predicted())?;
+        }
+        Ok(corrected)
+    }
+
+    /// Scores a block whose rows were corrected in another way, such as by retraining, and are now
+    /// predicted as `after`.
+    ///
+    /// # Errors
+    ///
+    /// A group that is unknown, another number of classes, or `after` of another length.
+    pub fn score(&mut self, target: &Target<'_>, after: &[Option<usize>]) -> Result<()> {
+        let Some(labels) = target.labels else { return Ok(()) };
+        target.check_rows("predictions", after.len())?;
+        self.check_classes(target.posteriors.n_classes())?;
+        let before = target.posteriors.predicted();
+        let weights = target.weights.as_ref();
+        for part in self.corrections.groups.split(target)? {
+            for row in part.rows {
+                self.tallies[part.group].add(&ScoredRow {
+                    label: labels[row],
+                    before: before[row],
+                    after: after[row],
+                    count: weights.map_or(1.0, |weights| weights.row_counts()[row]),
+                    weight: weights.map_or(1.0, |weights| weights.sampling_weights()[row]),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds warnings to every report, such as those from reading or training.
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        let warnings: Vec<Warning> = warnings.into_iter().collect();
+        for report in &mut self.reports {
+            for warning in &warnings {
+                if !report.estimate.warnings().contains(warning)
+                    && !report.other_warnings.contains(warning)
+                {
+                    report.other_warnings.push(warning.clone());
+                }
+            }
+        }
+    }
+
+    /// Reports what an adapter made of the estimate of a target with no groups: that estimate
+    /// relative to its training prior, and the weights that it used.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::GroupsNeeded`] if the target has groups, and [`Error::ClassCount`].
+    pub fn set_adapted(&mut self, estimate: &Estimate, weights: &Weights) -> Result<()> {
+        self.corrections.groups.check(false)?;
+        self.check_classes(estimate.weights().len())?;
+        self.check_classes(weights.len())?;
+        self.reports[0].estimate = estimate.clone();
+        self.reports[0].weights = weights.clone();
+        Ok(())
+    }
+
+    fn check_classes(&self, found: usize) -> Result<()> {
+        let expected = self.reports[0].classes().n_classes();
+        if found == expected { Ok(()) } else { Err(Error::ClassCount { expected, found }) }
+    }
+}

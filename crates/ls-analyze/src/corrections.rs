@@ -1,0 +1,105 @@
+use ls_core::{PartialCorrection, Posteriors};
+use ls_quantify::Corrector;
+
+use crate::error::{Error, Result};
+use crate::groups::{Groups, Part};
+use crate::target::Target;
+
+/// The correction of a target or, if it has groups, of each one.
+#[derive(Clone, Debug)]
+pub struct Corrections {
+    pub(crate) groups: Groups,
+    /// Never empty. All have the same calibration.
+    pub(crate) correctors: Vec<Corrector>,
+}
+
+impl From<Corrector> for Corrections {
+    fn from(corrector: Corrector) -> Self {
+        Self { groups: Groups::default(), correctors: vec![corrector] }
+    }
+}
+
+impl Corrections {
+    /// The groups, in order of first appearance. There are none if one correction serves all rows.
+    pub fn groups(&self) -> &[String] {
+        self.groups.names()
+    }
+
+    /// The correction of one group or, for `None`, of a target with no groups.
+    ///
+    /// # Errors
+    ///
+    /// A group that is unknown, or not given where there are groups, or given where there are none.
+    pub fn of_group(&self, group: Option<&str>) -> Result<&Corrector> {
+        self.groups.check(group.is_some())?;
+        let index = group.map_or(Ok(0), |name| self.groups.find(0, name))?;
+        Ok(&self.correctors[index])
+    }
+
+    /// Corrects each row for its group's estimate.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`of_group`](Self::of_group), and posteriors with another number of classes.
+    pub fn correct(&self, target: &Target<'_>) -> Result<CorrectedRows> {
+        let parts = self.groups.split(target)?;
+        let calibrated = self.correctors[0].calibrate(target.posteriors)?;
+        let mut corrected = Vec::new();
+        for part in &parts {
+            let weights = self.correctors[part.group].weights();
+            corrected.push(if parts.len() == 1 {
+                calibrated.reweight_partial(weights)?
+            } else {
+                calibrated.select(&part.rows)?.reweight_partial(weights)?
+            });
+        }
+        let rows = parts.into_iter().map(|Part { rows, .. }| rows);
+        Ok(CorrectedRows { n_rows: calibrated.n_rows(), parts: rows.zip(corrected).collect() })
+    }
+}
+
+/// Corrected rows. One has no posterior if all of its probability is on classes whose weight is 0.
+#[derive(Clone, Debug)]
+pub struct CorrectedRows {
+    n_rows: usize,
+    /// Each group's row numbers, with those rows corrected.
+    parts: Vec<(Vec<usize>, PartialCorrection)>,
+}
+
+impl CorrectedRows {
+    /// Each row's posterior, or `None` where it is undefined.
+    pub fn rows(&self) -> Vec<Option<&[f64]>> {
+        self.in_order(PartialCorrection::rows)
+    }
+
+    /// Each row's most probable class, or `None` where its posterior is undefined.
+    pub fn predicted(&self) -> Vec<Option<usize>> {
+        self.in_order(PartialCorrection::predicted)
+    }
+
+    /// All the rows as one matrix.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UndefinedRow`] for the first that has no posterior.
+    pub fn to_posteriors(&self) -> Result<Posteriors> {
+        let mut rows = Vec::with_capacity(self.n_rows);
+        for (row, posterior) in self.rows().into_iter().enumerate() {
+            rows.push(posterior.ok_or(Error::UndefinedRow { row })?);
+        }
+        Ok(Posteriors::from_rows(&rows)?)
+    }
+
+    fn in_order<'a, T: Clone, I: IntoIterator<Item = Option<T>>>(
+        &'a self,
+        read: impl Fn(&'a PartialCorrection) -> I,
+    ) -> Vec<Option<T>> {
+        let mut values = vec![None; self.n_rows];
+        for (rows, corrected) in &self.parts {
+            for (&row, value) in rows.iter().zip(read(corrected)) {
+                values[row] = value;
+            }
+        }
+        values
+    }
+}

@@ -1,0 +1,63 @@
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an analysis failed. Rows count from 0, within the block that was given unless stated.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] ls_core::Error),
+
+    #[error(transparent)]
+    Quantify(#[from] ls_quantify::Error),
+
+    #[error("there are {rows} rows but {found} {what}")]
+    #[non_exhaustive]
+    RowCount { what: &'static str, rows: usize, found: usize },
+
+    #[error("expected {expected} classes, found {found}")]
+    #[non_exhaustive]
+    ClassCount { expected: usize, found: usize },
+
+    #[error("there are only predicted labels, and {what} needs probabilities{advice}")]
+    #[non_exhaustive]
+    NeedsProbabilities { what: String, advice: String },
+
+    #[error("row {row}: there are more groups than the limit of {limit}")]
+    #[non_exhaustive]
+    TooManyGroups { row: usize, limit: usize },
+
+    #[error("row {row}: there is no estimate for the group '{group}'")]
+    #[non_exhaustive]
+    UnknownGroup { row: usize, group: String },
+
+    #[error("there is a correction for each group, so each row needs its group")]
+    GroupsNeeded,
+
+    #[error("the rows have groups, but the target that they belong with had none")]
+    GroupsNotTaken,
+
+    /// `first_row` counts over all the blocks of a target.
+    #[error("row {first_row} and all others{} have a count or a weight of 0", in_group(.group))]
+    #[non_exhaustive]
+    NoWeight { first_row: usize, group: Option<String> },
+
+    #[error("group '{group}': {source}")]
+    #[non_exhaustive]
+    InGroup { group: String, source: ls_quantify::Error },
+
+    #[error(
+        "row {row} is impossible under the target prior, so its posterior is undefined: all of \
+         its probability is on classes whose weight is 0"
+    )]
+    #[non_exhaustive]
+    UndefinedRow { row: usize },
+
+    #[error("this quantifier holds no correction, since it was saved without a target")]
+    NoCorrection,
+}
+
+fn in_group(group: &Option<String>) -> String {
+    group.as_ref().map(|group| format!(" of the group '{group}'")).unwrap_or_default()
+}

@@ -1,0 +1,97 @@
+use std::collections::HashMap;
+
+use crate::error::{Error, Result};
+use crate::target::Target;
+
+/// Each group has a report of its own; more than this many means that the column is an identifier.
+const MAX_GROUPS: usize = 100_000;
+
+/// The names of a target's groups, in order of first appearance. A target with no groups has none,
+/// and its rows are group 0.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Groups {
+    names: Vec<String>,
+    indices: HashMap<String, usize>,
+}
+
+/// The rows of one block that are in one group.
+pub(crate) struct Part {
+    pub(crate) group: usize,
+    pub(crate) rows: Vec<usize>,
+}
+
+impl Groups {
+    pub(crate) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub(crate) fn name(&self, group: usize) -> Option<&str> {
+        self.names.get(group).map(String::as_str)
+    }
+
+    /// The index of a group, which is added if it is new. `row` is blamed if there is no room.
+    pub(crate) fn insert(&mut self, row: usize, name: &str) -> Result<usize> {
+        if let Some(&group) = self.indices.get(name) {
+            return Ok(group);
+        }
+        if self.names.len() == MAX_GROUPS {
+            return Err(Error::TooManyGroups { row, limit: MAX_GROUPS });
+        }
+        self.indices.insert(name.to_owned(), self.names.len());
+        self.names.push(name.to_owned());
+        Ok(self.names.len() - 1)
+    }
+
+    /// Forgets all but the first groups.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.names.truncate(len);
+        self.indices.retain(|_, index| *index < len);
+    }
+
+    /// The index of a known group. `row` is blamed for any other.
+    pub(crate) fn find(&self, row: usize, name: &str) -> Result<usize> {
+        self.indices
+            .get(name)
+            .copied()
+            .ok_or_else(|| Error::UnknownGroup { row, group: name.to_owned() })
+    }
+
+    /// Checks that rows have groups if and only if there are any.
+    pub(crate) fn check(&self, has_groups: bool) -> Result<()> {
+        match (self.names.is_empty(), has_groups) {
+            (true, true) => Err(Error::GroupsNotTaken),
+            (false, false) => Err(Error::GroupsNeeded),
+            _ => Ok(()),
+        }
+    }
+
+    /// Splits rows whose groups are all known.
+    pub(crate) fn split(&self, target: &Target<'_>) -> Result<Vec<Part>> {
+        self.check(target.groups.is_some())?;
+        split(target, |row, name| self.find(row, name))
+    }
+}
+
+/// The groups in a block, in order of first appearance, where `index` numbers them.
+pub(crate) fn split(
+    target: &Target<'_>,
+    mut index: impl FnMut(usize, &str) -> Result<usize>,
+) -> Result<Vec<Part>> {
+    let Some(names) = &target.groups else {
+        return Ok(vec![Part { group: 0, rows: (0..target.posteriors.n_rows()).collect() }]);
+    };
+    let mut parts: Vec<Part> = Vec::new();
+    let mut positions = HashMap::new();
+    let mut first_row = 0;
+    // Rows often come sorted by group, and then a run needs one look-up.
+    for run in names.chunk_by(|a, b| a == b) {
+        let group = index(first_row, run[0])?;
+        let position = *positions.entry(group).or_insert(parts.len());
+        if position == parts.len() {
+            parts.push(Part { group, rows: Vec::new() });
+        }
+        parts[position].rows.extend(first_row..first_row + run.len());
+        first_row += run.len();
+    }
+    Ok(parts)
+}

@@ -1,0 +1,51 @@
+/// The form in which a classifier's scores come. It is saved with a fit, so that later scores are
+/// read as the holdout's were.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// Whether there are only predicted labels, as probabilities of 0 and 1. Then the default
+    /// method is `acc`, and there is nothing to correct.
+    pub is_hard: bool,
+    /// Whether the scores come as logits.
+    pub is_logits: bool,
+    /// Of two classes, the one that a single score is the probability of.
+    pub positive: Option<usize>,
+    /// The column that names each row's group.
+    pub group_column: Option<String>,
+    /// What the classes were before they became text.
+    pub label_type: LabelType,
+}
+
+/// The type of a program's labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LabelType {
+    /// Strings, or anything that was read from a file.
+    #[default]
+    Text,
+    /// Whole numbers.
+    Integer,
+    /// Floating-point numbers.
+    Float,
+    /// True and false.
+    Boolean,
+}
+
+impl LabelType {
+    /// The variant in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Integer => "integer",
+            Self::Float => "float",
+            Self::Boolean => "boolean",
+        }
+    }
+
+    /// The variant with this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Text, Self::Integer, Self::Float, Self::Boolean]
+            .into_iter()
+            .find(|kind| kind.name() == name)
+    }
+}

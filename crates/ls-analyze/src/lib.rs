@@ -1,0 +1,34 @@
+#![doc = include_str!("../README.md")]
+
+mod analysis;
+mod analyzer;
+mod corrections;
+mod error;
+mod groups;
+#[cfg(feature = "serde")]
+mod json;
+mod layout;
+mod report;
+mod scores;
+mod shard;
+#[cfg(feature = "serde")]
+mod stored;
+mod stream;
+mod target;
+mod weight_hint;
+mod workflow;
+
+pub use analysis::Analysis;
+pub use analyzer::Analyzer;
+pub use corrections::{CorrectedRows, Corrections};
+pub use error::{Error, Result};
+pub use layout::{LabelType, Layout};
+pub use ls_quantify as quantify;
+pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights};
+pub use report::{Report, Verdict};
+pub use scores::Scores;
+pub use shard::Shard;
+pub use stream::Stream;
+pub use target::Target;
+pub use weight_hint::looks_like_weights;
+pub use workflow::Workflow;

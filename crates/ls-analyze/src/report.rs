@@ -1,0 +1,147 @@
+use std::sync::Arc;
+
+use ls_core::{Classes, Weights};
+use ls_quantify::{CalibrationQuality, Diagnosis, Estimate, Interval, Warning, WarningKind};
+
+use crate::scores::Scores;
+
+/// The level at which the verdict calls a test significant.
+const SIGNIFICANCE: f64 = 0.05;
+
+/// What the two tests say, at the 5% level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Nothing shows that the class mix has changed.
+    NoEvidenceOfChange,
+    /// The class mix has changed, and nothing speaks against label shift.
+    Changed,
+    /// Label shift does not explain the target, so neither estimate nor correction can be trusted.
+    AssumptionRejected,
+}
+
+impl Verdict {
+    fn of(diagnosis: Diagnosis) -> Self {
+        if diagnosis.assumption_p_value().is_some_and(|p| p < SIGNIFICANCE) {
+            Self::AssumptionRejected
+        } else if diagnosis.shift_p_value() < SIGNIFICANCE {
+            Self::Changed
+        } else {
+            Self::NoEvidenceOfChange
+        }
+    }
+
+    /// The variant in snake case, as JSON reports give it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoEvidenceOfChange => "no_evidence_of_change",
+            Self::Changed => "changed",
+            Self::AssumptionRejected => "assumption_rejected",
+        }
+    }
+}
+
+/// What every report of one fit says alike.
+#[derive(Debug)]
+pub(crate) struct Heading {
+    pub(crate) method: String,
+    pub(crate) classes: Classes<String>,
+    pub(crate) calibration: Option<CalibrationQuality>,
+    pub(crate) calibration_after: Option<CalibrationQuality>,
+}
+
+/// All that was found about a target, or about one of its groups. The command's text and JSON, and
+/// Python's `Estimate`, are views of it. Every list is in the order of [`classes`](Self::classes).
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub(crate) heading: Arc<Heading>,
+    pub(crate) group: Option<String>,
+    pub(crate) rows: usize,
+    pub(crate) effective_rows: f64,
+    pub(crate) estimate: Estimate,
+    pub(crate) weights: Weights,
+    pub(crate) interval: Option<Interval>,
+    pub(crate) diagnosis: Option<Diagnosis>,
+    pub(crate) scores: Option<Scores>,
+    /// Those that are not the estimate's or the verdict's.
+    pub(crate) other_warnings: Vec<Warning>,
+}
+
+impl Report {
+    /// The group, if the target has groups.
+    pub fn group(&self) -> Option<&str> {
+        self.group.as_deref()
+    }
+
+    /// The method's name, with any settings.
+    pub fn method(&self) -> &str {
+        &self.heading.method
+    }
+
+    /// The classes.
+    pub fn classes(&self) -> &Classes<String> {
+        &self.heading.classes
+    }
+
+    /// The number of rows. A row with a count is that many.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of rows that the interval and the tests allow for: fewer, with unequal weights.
+    pub fn effective_rows(&self) -> f64 {
+        self.effective_rows
+    }
+
+    /// The source prior and the target prior.
+    pub fn estimate(&self) -> &Estimate {
+        &self.estimate
+    }
+
+    /// The class weights that were applied: the estimate's, unless an adapter floored them.
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// The interval, unless only the point was asked for, or a method of your own has none.
+    pub fn interval(&self) -> Option<&Interval> {
+        self.interval.as_ref()
+    }
+
+    /// The p-values of the tests, unless only the point was asked for.
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        self.diagnosis
+    }
+
+    /// What the tests say, unless only the point was asked for.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.diagnosis.map(Verdict::of)
+    }
+
+    /// How well the holdout's probabilities are calibrated, if it has any.
+    pub fn calibration(&self) -> Option<CalibrationQuality> {
+        self.heading.calibration
+    }
+
+    /// The same, after the workflow's own calibration, if it has one.
+    pub fn calibration_after(&self) -> Option<CalibrationQuality> {
+        self.heading.calibration_after
+    }
+
+    /// The result against the target's labels, if it has any.
+    pub fn scores(&self) -> Option<&Scores> {
+        self.scores.as_ref()
+    }
+
+    /// Every reason to doubt the result, a rejected assumption included.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.estimate.warnings().to_vec();
+        if self.verdict() == Some(Verdict::AssumptionRejected) {
+            let message = "no mix of the holdout's classes explains the target, so do not trust the \
+                           estimate or the correction";
+            warnings.push(Warning::new(WarningKind::AssumptionRejected, message));
+        }
+        warnings.extend_from_slice(&self.other_warnings);
+        warnings
+    }
+}

@@ -1,0 +1,114 @@
+//! A target that is read in blocks.
+
+use ls_quantify::Error::{NoInterval, NoWeight};
+
+use crate::analysis::Analysis;
+use crate::analyzer::Analyzer;
+use crate::error::{Error, Result};
+use crate::groups::{Groups, split};
+use crate::report::Report;
+use crate::shard::Shard;
+use crate::target::Target;
+
+impl Analyzer {
+    /// The whole job on a target that is in memory, scored against any labels that it has.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Stream::add`] and [`Stream::finish`].
+    pub fn analyze(&self, target: &Target<'_>) -> Result<Analysis> {
+        let mut stream = self.stream();
+        stream.add(target)?;
+        let mut analysis = stream.finish()?;
+        if target.labels.is_some() {
+            analysis.correct(target)?;
+        }
+        Ok(analysis)
+    }
+
+    /// Starts the first pass over a target that comes in blocks.
+    pub fn stream(&self) -> Stream<'_> {
+        Stream { analyzer: self, groups: Groups::default(), totals: Vec::new(), n_rows: 0 }
+    }
+}
+
+/// The first pass over a target. With a moment method, its memory does not grow with the rows.
+#[derive(Debug)]
+pub struct Stream<'a> {
+    analyzer: &'a Analyzer,
+    groups: Groups,
+    totals: Vec<Total>,
+    n_rows: usize,
+}
+
+/// One group's rows so far.
+#[derive(Debug)]
+struct Total {
+    first_row: usize,
+    shard: Shard,
+}
+
+impl Stream<'_> {
+    /// Takes the next block. Either all blocks have groups, or none has.
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, too many groups, or groups in only some blocks. None of the
+    /// block has then been taken.
+    pub fn add(&mut self, target: &Target<'_>) -> Result<()> {
+        if !self.totals.is_empty() {
+            self.groups.check(target.groups.is_some())?;
+        }
+        let parts = split(target, |row, name| self.groups.insert(row, name));
+        let shards = parts.and_then(|parts| Ok((self.analyzer.shards(target, &parts)?, parts)));
+        // A block that is refused must leave no group without rows.
+        let (shards, parts) = shards.inspect_err(|_| self.groups.truncate(self.totals.len()))?;
+        for (part, shard) in parts.iter().zip(shards) {
+            match self.totals.get_mut(part.group) {
+                Some(total) => total.shard.merge(shard)?,
+                None => self.totals.push(Total { first_row: self.n_rows + part.rows[0], shard }),
+            }
+        }
+        self.n_rows += target.posteriors.n_rows();
+        Ok(())
+    }
+
+    /// Estimates and tests each group.
+    ///
+    /// # Errors
+    ///
+    /// No rows, [`Error::NoWeight`], or the failure of the method on a group.
+    pub fn finish(self) -> Result<Analysis> {
+        if self.totals.is_empty() {
+            return Err(ls_core::Error::NoRows.into());
+        }
+        let mut reports = Vec::new();
+        for (index, total) in self.totals.iter().enumerate() {
+            let group = self.groups.name(index).map(str::to_owned);
+            match (self.report(&total.shard), group) {
+                (Ok(report), group) => reports.push(Report { group, ..report }),
+                (Err(NoWeight), group) => {
+                    return Err(Error::NoWeight { first_row: total.first_row, group });
+                }
+                (Err(source), Some(group)) => return Err(Error::InGroup { group, source }),
+                (Err(error), None) => return Err(error.into()),
+            }
+        }
+        Analysis::new(self.analyzer, reports)
+    }
+
+    fn report(&self, shard: &Shard) -> ls_quantify::Result<Report> {
+        let analyzer = self.analyzer;
+        let estimate = analyzer.quantifier.solve(&shard.summary)?;
+        let interval = match analyzer
+            .level
+            .map(|level| analyzer.quantifier.interval(&shard.summary, &estimate, level))
+        {
+            None | Some(Err(NoInterval)) => None,
+            Some(interval) => Some(interval?),
+        };
+        let diagnosis =
+            shard.tests.as_ref().map(|tests| analyzer.diagnostics().solve(tests)).transpose()?;
+        Ok(analyzer.report(&shard.summary, estimate, interval, diagnosis))
+    }
+}

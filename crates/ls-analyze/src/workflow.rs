@@ -1,0 +1,113 @@
+use std::sync::Arc;
+
+use ls_core::{ClassId, Classes};
+use ls_quantify::{
+    Calibrated, Calibration, CalibrationQuality, Holdout, Method, Quantifier, registry,
+};
+
+use crate::analyzer::Analyzer;
+use crate::error::{Error, Result};
+use crate::layout::Layout;
+use crate::report::Heading;
+
+const DEFAULT_METHOD: &str = "auto";
+const DEFAULT_HARD_METHOD: &str = "acc";
+
+/// The settings of the whole job. Its [`fit`](Self::fit) gives an [`Analyzer`].
+#[derive(Clone, Debug, Default)]
+pub struct Workflow {
+    method: Option<(String, Arc<dyn Method>)>,
+    calibration: Option<Calibration>,
+    layout: Layout,
+}
+
+impl Workflow {
+    /// The default: `auto` or, where there are only predicted labels, `acc`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses a method of the [`registry`] by its name, with any settings.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`registry::method`].
+    pub fn method(self, spec: &str) -> Result<Self> {
+        Ok(self.own_method(spec, registry::method(spec)?))
+    }
+
+    /// Chooses any method, which reports call `name`. Only a built-in one can be saved.
+    #[must_use]
+    pub fn own_method(self, name: &str, method: impl Method + 'static) -> Self {
+        Self { method: Some((name.to_owned(), Arc::new(method))), ..self }
+    }
+
+    /// Calibrates before the method, and reports how much that gained.
+    #[must_use]
+    pub fn calibration(self, calibration: Calibration) -> Self {
+        Self { calibration: Some(calibration), ..self }
+    }
+
+    /// States the form in which the scores come.
+    #[must_use]
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// Checks that the method can take such data, before any work goes into a holdout.
+    ///
+    /// # Errors
+    ///
+    /// A setting that is out of range, more classes than the method takes, or
+    /// [`Error::NeedsProbabilities`].
+    pub fn check(&self, n_classes: usize) -> Result<()> {
+        let (name, method) = self.chosen()?;
+        let requirements = method.requirements();
+        method.check_settings()?;
+        requirements.check_classes(n_classes)?;
+        if self.layout.is_hard && (self.calibration.is_some() || requirements.calibrates()) {
+            let advice = format!("; use {}, with none", registry::hard_names().join(", "));
+            return Err(Error::NeedsProbabilities { what: "calibration".to_owned(), advice });
+        }
+        if self.layout.is_hard && requirements.needs_probabilities() {
+            let advice = format!("; use {}", registry::hard_names().join(", "));
+            return Err(Error::NeedsProbabilities { what: name, advice });
+        }
+        Ok(())
+    }
+
+    /// Fits the calibration and the method.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`check`](Self::check), and of the method's own fit.
+    pub fn fit(&self, holdout: &Holdout) -> Result<Analyzer> {
+        self.check(holdout.n_classes())?;
+        let (name, method) = self.chosen()?;
+        let mut heading = heading(name, holdout, &self.layout)?;
+        let quantifier: Arc<dyn Quantifier> = match self.calibration {
+            Some(calibration) => {
+                let fitted = Calibrated::new(calibration, method).fit(holdout)?;
+                let calibrated = fitted.calibrator().calibrated_holdout()?;
+                heading.calibration_after = Some(CalibrationQuality::of(&calibrated));
+                Arc::new(fitted)
+            }
+            None => method.fit(holdout)?.into(),
+        };
+        Ok(Analyzer::new(heading, holdout, quantifier, self.layout.clone()))
+    }
+
+    fn chosen(&self) -> Result<(String, Arc<dyn Method>)> {
+        if let Some(chosen) = &self.method {
+            return Ok(chosen.clone());
+        }
+        let name = if self.layout.is_hard { DEFAULT_HARD_METHOD } else { DEFAULT_METHOD };
+        Ok((name.to_owned(), registry::method(name)?.into()))
+    }
+}
+
+pub(crate) fn heading(method: String, holdout: &Holdout, layout: &Layout) -> Result<Heading> {
+    let classes = Classes::new(holdout.classes().iter().map(ClassId::name).map(str::to_owned))?;
+    let calibration = (!layout.is_hard).then(|| CalibrationQuality::of(holdout));
+    Ok(Heading { method, classes, calibration, calibration_after: None })
+}

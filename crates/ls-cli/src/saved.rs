@@ -1,0 +1,51 @@
+//! Opening what `--save` wrote.
+
+use std::io::Read;
+use std::path::Path;
+
+use ls_analyze::Analyzer;
+use ls_core::LabelMatcher;
+use ls_io::{Input, ScoreForm};
+
+use crate::failure::{Failure, Result, about};
+use crate::inputs::Inputs;
+
+/// A forest on a million rows takes about this many bytes.
+const MAX_BYTES: u64 = 4 << 30;
+
+pub fn read(file: &Input) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.bytes()?.take(MAX_BYTES).read_to_end(&mut bytes).map_err(about(file.name()))?;
+    if bytes.len() as u64 == MAX_BYTES {
+        return Err(about(file.name())("the file is longer than the limit of 4 GiB"));
+    }
+    Ok(bytes)
+}
+
+/// Opens `--quantifier`. The files that are opened next are read as its holdout was.
+pub fn open_quantifier(inputs: &mut Inputs, path: &Path) -> Result<Analyzer> {
+    let file = inputs.open(path)?;
+    let analyzer = Analyzer::from_bytes(&read(&file)?).map_err(about(file.name()))?;
+    let classes = analyzer.classes().labels();
+    let known = LabelMatcher::ignoring_case(classes);
+    let stated = &inputs.options.classes;
+    if !stated.is_empty()
+        && !stated.iter().map(|name| known.find(name)).eq((0..classes.len()).map(Some))
+    {
+        return Err(Failure::Usage(format!(
+            "--classes must be those of {}, in its order: {}; or name the columns for the classes",
+            file.name(),
+            classes.join(",")
+        )));
+    }
+    inputs.options.logits |= analyzer.layout().is_logits;
+    Ok(analyzer)
+}
+
+/// The form in which an analyzer's scores are read.
+pub fn score_form(analyzer: &Analyzer) -> ScoreForm {
+    let mut form = ScoreForm::new(analyzer.classes().clone());
+    form.is_hard = analyzer.layout().is_hard;
+    form.positive = analyzer.layout().positive;
+    form
+}

@@ -1,0 +1,89 @@
+//! A chunk of a file as a target of the library, and the library's errors as places in that file.
+
+use ls_analyze::{Error, RowWeights, Target, looks_like_weights};
+use ls_core::Posteriors;
+use ls_io::{Input, Side, SideColumns};
+use ls_quantify::{Warning, WarningKind};
+
+use crate::failure::{Failure, Result, about};
+
+/// The scores of a chunk, with whatever groups, weights and labels came beside them.
+pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'a>> {
+    let mut target = Target::new(posteriors);
+    if side.groups().len() > 0 {
+        target = target.groups(side.groups())?;
+    }
+    if !side.labels().is_empty() {
+        target = target.labels(side.labels())?;
+    }
+    let weights =
+        RowWeights::new(side.counts().map(<[f64]>::to_vec), side.weights().map(<[f64]>::to_vec));
+    match weights.map_err(|error| located(side)(error.into()))? {
+        Some(weights) => Ok(target.weights(weights)?),
+        None => Ok(target),
+    }
+}
+
+/// Restates an error about a row of a chunk with its file and line.
+pub fn located(side: &Side) -> impl Fn(Error) -> Failure {
+    move |error| {
+        let (row, message) = match &error {
+            Error::Quantify(ls_quantify::Error::RowWeight {
+                row, what, value, expected, ..
+            }) => {
+                let is_fraction = *what == "count" && *value > 0.0 && value.fract() > 0.0;
+                let advice = if is_fraction { "; for sampling weights, use --weight" } else { "" };
+                (*row, format!("the {what} is {value}; it must be {expected}{advice}"))
+            }
+            Error::TooManyGroups { row, limit, .. } => {
+                (*row, format!("--by gives more than {limit} groups"))
+            }
+            Error::UnknownGroup { row, group, .. } => (
+                *row,
+                format!(
+                    "there is no estimate for the group '{group}'; estimate it from a batch of its rows"
+                ),
+            ),
+            _ => (usize::MAX, error.to_string()),
+        };
+        side.error_at(row, message).into()
+    }
+}
+
+/// Restates an error about the whole target. One that names a row costs a further pass to find its
+/// line, which `next_side` makes.
+pub fn located_in_file(
+    error: Error,
+    input: &Input,
+    mut next_side: impl FnMut() -> Result<Option<Side>>,
+) -> Failure {
+    if let Error::NoWeight { first_row, group, .. } = &error {
+        let others = group.as_ref().map_or_else(
+            || "all others".to_owned(),
+            |group| format!("all others of the group '{group}'"),
+        );
+        let message = format!(
+            "this row and {others} have a count or a weight of 0, so there is nothing to estimate from"
+        );
+        let mut row = *first_row;
+        while let Ok(Some(side)) = next_side() {
+            if row < side.n_rows() {
+                return side.error_at(row, message).into();
+            }
+            row -= side.n_rows();
+        }
+    }
+    about(input.name())(error)
+}
+
+/// A hint, if a column looks like counts or weights and is not used as such.
+pub fn unused_weights(input: &Input, side: &SideColumns) -> Option<Warning> {
+    let mut unused = side.unused_numbers().iter().filter(|_| !side.has_weights());
+    let (column, _) = unused.find(|(name, values)| looks_like_weights(name, values))?;
+    let message = format_args!(
+        "{}: every row counted once, though column '{column}' looks like counts or sampling weights; \
+         pass it to --count or --weight to use it, or else to --ignore",
+        input.name()
+    );
+    Some(Warning::new(WarningKind::UnusedWeights, message))
+}

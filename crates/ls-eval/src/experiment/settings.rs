@@ -1,0 +1,180 @@
+//! An experiment's settings.
+
+use std::sync::Arc;
+
+use ls_adapt::{Learner, Logistic};
+use ls_quantify::Method;
+
+use super::data::Data;
+use crate::metric::Metric;
+use crate::protocol::Protocol;
+
+/// Methods × data sets × splits, each scored on the same batches.
+///
+/// Each split divides a data set by class into source rows and a pool. Preprocessing, training,
+/// fitting and selection see only the source rows. The pool is classified and encoded once.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub(super) data: Vec<Data>,
+    pub(super) methods: Vec<Candidates>,
+    pub(super) learners: Vec<(String, Arc<dyn Learner>)>,
+    pub(super) protocol: Protocol,
+    pub(super) source_shift: Option<Protocol>,
+    pub(super) metric: Metric,
+    pub(super) splits: usize,
+    pub(super) test_fraction: f64,
+    pub(super) folds: usize,
+    pub(super) min_class_rows: usize,
+    pub(super) standardize: bool,
+    pub(super) retrain: bool,
+    pub(super) intervals: bool,
+    pub(super) seed: u64,
+}
+
+/// A method's name, with the settings to choose among.
+#[derive(Clone, Debug)]
+pub(super) struct Candidates {
+    pub(super) name: String,
+    pub(super) settings: Vec<(String, Arc<dyn Method>)>,
+}
+
+impl Experiment {
+    /// An experiment with no data and no methods yet. It has 5 splits with 30% in the pool, and
+    /// logistic regression on standardised features with 5 folds.
+    ///
+    /// Each split gives the protocol a seed of its own, which follows from [`seed`](Self::seed).
+    pub fn new(protocol: Protocol) -> Self {
+        Self {
+            data: Vec::new(),
+            methods: Vec::new(),
+            learners: Vec::new(),
+            protocol,
+            source_shift: None,
+            metric: Metric::AbsoluteError,
+            splits: 5,
+            test_fraction: 0.3,
+            folds: 5,
+            min_class_rows: 0,
+            standardize: true,
+            retrain: false,
+            intervals: false,
+            seed: 0,
+        }
+    }
+
+    /// Adds a data set.
+    #[must_use]
+    pub fn data(mut self, data: Data) -> Self {
+        self.data.push(data);
+        self
+    }
+
+    /// Adds a method.
+    #[must_use]
+    pub fn method(self, name: &str, method: impl Method + 'static) -> Self {
+        self.method_setting(name, name, method)
+    }
+
+    /// Adds one of several settings of a method. Each split uses the one with the least error on
+    /// batches from half of its holdout, when fitted on the other half.
+    #[must_use]
+    pub fn method_setting(
+        mut self,
+        name: &str,
+        setting: &str,
+        method: impl Method + 'static,
+    ) -> Self {
+        let setting = (setting.to_owned(), Arc::new(method) as Arc<dyn Method>);
+        match self.methods.iter_mut().find(|known| known.name == name) {
+            Some(known) => known.settings.push(setting),
+            None => {
+                self.methods.push(Candidates { name: name.to_owned(), settings: vec![setting] })
+            }
+        }
+        self
+    }
+
+    /// Adds a learner, in place of the default. Among several, each method selects its own, as
+    /// it does a setting. Each is trained once per split.
+    #[must_use]
+    pub fn learner(mut self, name: &str, learner: impl Learner + 'static) -> Self {
+        self.learners.push((name.to_owned(), Arc::new(learner)));
+        self
+    }
+
+    /// Shifts the source too: each split keeps the largest subsample with a prior from `shift`.
+    #[must_use]
+    pub fn source_shift(self, shift: Protocol) -> Self {
+        Self { source_shift: Some(shift), ..self }
+    }
+
+    /// Sets the error that selects settings and ranks methods. The default is absolute error.
+    #[must_use]
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
+    /// Sets the number of splits of each data set.
+    #[must_use]
+    pub fn splits(self, splits: usize) -> Self {
+        Self { splits, ..self }
+    }
+
+    /// Sets the share of each class that goes to the pool.
+    #[must_use]
+    pub fn test_fraction(self, test_fraction: f64) -> Self {
+        Self { test_fraction, ..self }
+    }
+
+    /// Sets the folds of the cross-validation that gives the holdout.
+    #[must_use]
+    pub fn folds(self, folds: usize) -> Self {
+        Self { folds, ..self }
+    }
+
+    /// Drops classes with fewer rows from feature tables of more than two classes.
+    #[must_use]
+    pub fn min_class_rows(self, min_class_rows: usize) -> Self {
+        Self { min_class_rows, ..self }
+    }
+
+    /// Chooses whether features are standardised. They never are for a learner that
+    /// [needs them raw](Learner::needs_raw_features).
+    #[must_use]
+    pub fn standardize(self, standardize: bool) -> Self {
+        Self { standardize, ..self }
+    }
+
+    /// Chooses whether to score retraining, which trains once per method and batch.
+    #[must_use]
+    pub fn retrain(self, retrain: bool) -> Self {
+        Self { retrain, ..self }
+    }
+
+    /// Chooses whether to score 95% intervals. They cover a population's prior, so turning this
+    /// on also makes the protocol [`iid`](Protocol::iid).
+    #[must_use]
+    pub fn intervals(self, intervals: bool) -> Self {
+        let is_iid = intervals || self.protocol.is_iid;
+        Self { intervals, protocol: self.protocol.iid(is_iid), ..self }
+    }
+
+    /// Sets the seed of the splits, the folds and the batches.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The number of cells: one for each data set, split and method.
+    pub fn n_cells(&self) -> usize {
+        self.data.len() * self.splits * self.methods.len()
+    }
+
+    pub(super) fn learners(&self) -> Vec<(String, Arc<dyn Learner>)> {
+        if self.learners.is_empty() {
+            vec![("logistic".to_owned(), Arc::new(Logistic::new()))]
+        } else {
+            self.learners.clone()
+        }
+    }
+}

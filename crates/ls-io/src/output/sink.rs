@@ -1,0 +1,13 @@
+use std::io;
+
+/// One format's way to write predictions.
+pub(super) trait Sink: Send {
+    /// `scores` is the row's probabilities with the index of the largest, if they are defined.
+    fn write(
+        &mut self,
+        carried: &mut dyn Iterator<Item = &str>,
+        scores: Option<(&[f64], usize)>,
+    ) -> io::Result<()>;
+
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}

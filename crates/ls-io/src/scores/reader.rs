@@ -1,0 +1,270 @@
+use ls_core::ndarray::Array2;
+use ls_core::{Classes, Lookalike, Posteriors};
+
+use super::binding::{Binder, Form};
+use super::names::conventional_positive;
+use crate::classes::ClassIndex;
+use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::input::Input;
+use crate::limits::CHUNK_CELLS;
+use crate::options::Setting;
+use crate::row::Row;
+use crate::side::{Roles, Side, SideColumns};
+use crate::table::Table;
+
+/// The form of a holdout's scores, in which a target's are then read.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScoreForm {
+    /// The classes, in the order of the posteriors' columns.
+    pub classes: Classes<String>,
+    /// Whether there are only predicted labels.
+    pub is_hard: bool,
+    /// The class that a single score column stands for.
+    pub positive: Option<usize>,
+}
+
+impl ScoreForm {
+    /// A probability for each class.
+    pub fn new(classes: Classes<String>) -> Self {
+        Self { classes, is_hard: false, positive: None }
+    }
+
+    /// Of two classes, the positive one: the one called `stated`, or the class of a single score
+    /// column, or the one by convention, such as 1 over 0 and yes over no.
+    pub fn positive_class(&self, stated: Option<&str>) -> Option<usize> {
+        let classes = ClassIndex::ignoring_case(self.classes.labels());
+        match stated {
+            Some(name) => classes.find(name),
+            None => self.positive.or_else(|| conventional_positive(&classes)),
+        }
+    }
+}
+
+/// A file of scores, in chunks.
+pub struct ScoreReader {
+    table: Table,
+    form: Form,
+    classes: Classes<String>,
+    side: SideColumns,
+}
+
+impl ScoreReader {
+    /// Reads scores that have the form of a holdout's. `group` names a column that is kept for
+    /// [`Side::groups`].
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read, lacks a column that was named, or has no scores for these classes.
+    pub fn in_form(input: &Input, holdout: &ScoreForm, group: Option<&str>) -> Result<Self> {
+        let table = Table::open(input)?;
+        let mut roles = Roles::find(&table, group)?;
+        let classes = ClassIndex::new(input, holdout.classes.labels());
+        let last = table.width() - 1;
+        let free = table.columns_besides(&roles.columns());
+        let holds_labels = table.sample().all(|row| classes.find(&row.text(last)).is_some());
+        if !table.has_header
+            && roles.label.is_none()
+            && holds_labels
+            && free.len() > classes.len()
+            && free.contains(&last)
+        {
+            roles.label = Some(last);
+        }
+        let positive = holdout.positive.filter(|&class| class < 2 && classes.len() == 2);
+        let form = Binder::new(&table, &roles.columns()).for_classes(&classes, positive)?;
+        if matches!(form, Form::Predicted(_)) && !holdout.is_hard {
+            let message =
+                "it has predicted labels, but the holdout has probabilities; give both in one form";
+            return Err(input.error(ErrorKind::Columns, message));
+        }
+        Self::new(table, form, classes, roles)
+    }
+
+    /// Reads scores for classes that are known by name.
+    pub fn with_classes(input: &Input, classes: &[String]) -> Result<Self> {
+        let table = Table::open(input)?;
+        let roles = Roles::find(&table, None)?;
+        let classes = ClassIndex::new(input, classes);
+        let form = Binder::new(&table, &roles.columns()).for_classes(&classes, None)?;
+        if matches!(form, Form::Predicted(_)) {
+            return Err(input.error(
+                ErrorKind::Columns,
+                "it has predicted labels, but probabilities are needed",
+            ));
+        }
+        Self::new(table, form, classes, roles)
+    }
+
+    /// Reads scores of which only the number of classes is known.
+    pub fn with_n_classes(input: &Input, n_classes: usize) -> Result<Self> {
+        let table = Table::open(input)?;
+        let roles = Roles::find(&table, None)?;
+        let (form, classes) = Binder::new(&table, &roles.columns()).for_count(n_classes)?;
+        Self::new(table, form, classes, roles)
+    }
+
+    pub(super) fn new(table: Table, form: Form, index: ClassIndex, roles: Roles) -> Result<Self> {
+        let classes = index.to_classes(&table.input)?;
+        if let Form::Columns(columns) = &form
+            && table.input.options().logits
+            && holds_probabilities(&table, columns)
+        {
+            table.input.warn("the scores were read as logits, but look like probabilities");
+        }
+        Ok(Self {
+            side: SideColumns::new(&table, form.columns(), roles, index),
+            table,
+            form,
+            classes,
+        })
+    }
+
+    /// The classes, in the order of the posteriors' columns.
+    pub fn classes(&self) -> &Classes<String> {
+        &self.classes
+    }
+
+    /// The form that its scores were found to have.
+    pub fn form(&self) -> ScoreForm {
+        let is_hard = matches!(self.form, Form::Predicted(_));
+        ScoreForm { classes: self.classes.clone(), is_hard, positive: self.form.positive() }
+    }
+
+    /// Of two classes, the positive one: as the options say, or the class of a single score
+    /// column, or by convention, such as 1 over 0 and yes over no.
+    pub fn positive(&self) -> Option<usize> {
+        let stated = &self.table.input.options().positive;
+        let classes = &self.side.classes;
+        stated.as_ref().map_or_else(
+            || self.form.positive().or_else(|| conventional_positive(classes)),
+            |name| classes.find(name),
+        )
+    }
+
+    /// The file's other columns.
+    pub fn side_columns(&mut self) -> &mut SideColumns {
+        &mut self.side
+    }
+
+    /// The next rows, or `None` at the end.
+    pub fn next_chunk(&mut self) -> Result<Option<(Posteriors, Side)>> {
+        self.read_rows(self.table.chunk_rows(self.classes.n_classes()))
+    }
+
+    pub(super) fn read_rows(&mut self, most: usize) -> Result<Option<(Posteriors, Side)>> {
+        let mut values = Vec::with_capacity(2 * CHUNK_CELLS);
+        let mut side = self.side.start(&self.table);
+        let mut row = Row::default();
+        while side.n_rows() < most && self.table.read(&mut row)? {
+            self.side.push(&self.table, &row, &mut side)?;
+            if let Form::Predicted(column) = self.form {
+                let class = self.predicted_class(&row, column)?;
+                values.extend((0..self.classes.n_classes()).map(|k| f64::from(k == class)));
+                continue;
+            }
+            for &column in self.form.columns() {
+                values.push(self.table.number(&row, column, &"")?);
+            }
+        }
+        side.into_chunk(|side| self.posteriors(values).map_err(|error| self.locate(&error, side)))
+    }
+
+    fn predicted_class(&self, row: &Row, column: usize) -> Result<usize> {
+        self.side.classes.find(&row.text(column)).ok_or_else(|| {
+            let message = format_args!(
+                "{} is none of the classes {}",
+                quoted(&row.text(column)),
+                listed(self.classes.labels())
+            );
+            self.table.cell_error(ErrorKind::Value, row.place, column, message)
+        })
+    }
+
+    fn posteriors(&self, mut values: Vec<f64>) -> ls_core::Result<Posteriors> {
+        let is_logits =
+            self.table.input.options().logits && !matches!(self.form, Form::Predicted(_));
+        let n_classes = self.classes.n_classes();
+        if let Some(positive) = self.form.positive() {
+            if is_logits {
+                for logit in &mut values {
+                    *logit = 1.0 / (1.0 + (-*logit).exp());
+                }
+            }
+            values = Posteriors::binary(&values)?.as_slice().to_vec();
+            if positive == 0 {
+                for row in values.chunks_exact_mut(2) {
+                    row.reverse();
+                }
+            }
+        }
+        let matrix = Array2::from_shape_vec((values.len() / n_classes, n_classes), values);
+        let matrix = matrix.expect("the values are whole rows");
+        if is_logits && self.form.positive().is_none() {
+            Posteriors::from_logits(matrix)
+        } else {
+            Posteriors::new(matrix)
+        }
+    }
+
+    fn advice(&self, lookalike: Lookalike) -> String {
+        let logits = self.table.input.setting(Setting::Logits);
+        match lookalike {
+            Lookalike::LogProbabilities => {
+                format!("; the values look like log-probabilities: pass {logits}")
+            }
+            Lookalike::Logits => format!("; the values look like raw scores: pass {logits}"),
+            _ => format!("; {lookalike}"),
+        }
+    }
+
+    /// Restates an error of `ls-core` in the file's lines and column names.
+    fn locate(&self, error: &ls_core::Error, side: &Side) -> Error {
+        use ls_core::Error::{NotLogit, NotProbability, RowSum};
+        let in_cell = |row: usize, column: usize, message: String| {
+            self.table.cell_error(
+                ErrorKind::Value,
+                side.places[row],
+                self.form.columns()[column],
+                message,
+            )
+        };
+        match *error {
+            NotProbability { row, column, value, looks_like, .. } => {
+                let hint = looks_like.map(|lookalike| self.advice(lookalike));
+                in_cell(
+                    row,
+                    column,
+                    format!("{value} is not a probability{}", hint.unwrap_or_default()),
+                )
+            }
+            NotLogit { row, column, value, .. } => {
+                in_cell(row, column, format!("{value} is not a usable logit"))
+            }
+            RowSum { row, sum, .. } => side.error_at(
+                row,
+                format_args!(
+                    "the probabilities sum to {sum:.4}, not 1; is the column of a class missing?"
+                ),
+            ),
+            _ => self.table.input.error(ErrorKind::Value, error),
+        }
+    }
+}
+
+/// Whether these columns are valid probabilities in every sampled row.
+fn holds_probabilities(table: &Table, columns: &[usize]) -> bool {
+    let values = |row: &Row| -> Vec<f64> {
+        columns.iter().filter_map(|&i| row.number(i, table.decimal)).collect()
+    };
+    Posteriors::from_rows(&table.sample().map(values).collect::<Vec<_>>()).is_ok()
+}
+
+impl std::fmt::Debug for ScoreReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ScoreReader")
+            .field("classes", &self.classes)
+            .field("side", &self.side)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,95 @@
+"""The commands ``estimate`` and ``correct`` as functions, with their flags as arguments."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _core, _tables
+from ._estimate import Estimate
+from ._quantifier import Quantifier
+from ._rows import Column
+from ._tables import Shares
+
+
+def estimate(
+    holdout: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    target: ArrayLike | None = None,
+    *,
+    method: str = "auto",
+    classes: Sequence[Any] | None = None,
+    train_prior: Shares | None = None,
+    logits: bool = False,
+    calibration: str | None = None,
+    level: float = 0.95,
+    point_only: bool = False,
+    count: Column | None = None,
+    weight: Column | None = None,
+    quantifier: Quantifier | str | os.PathLike[str] | None = None,
+    save: str | os.PathLike[str] | None = None,
+) -> Estimate:
+    """Fits a :class:`Quantifier`, and estimates the class mix of one target.
+
+    ``quantifier``, or the path of a saved one, stands for the holdout and all that says how to fit.
+    ``save`` writes the fit with this target's correction.
+    """
+    if target is None:
+        raise ValueError("give a target; to fit without one, use Quantifier")
+    if quantifier is not None:
+        is_stated = any(value is not None for value in (holdout, labels, classes, train_prior, calibration))
+        if is_stated or method != "auto":
+            raise ValueError("a quantifier is already fitted, so it takes no holdout, labels, method or settings")
+        fitted = _opened(quantifier, logits)
+    elif holdout is None or labels is None:
+        raise ValueError("give a holdout and its labels, or a quantifier")
+    else:
+        fitted = Quantifier(
+            holdout,
+            labels,
+            method=method,
+            classes=classes,
+            train_prior=train_prior,
+            logits=logits,
+            calibration=calibration,
+        )
+    found = fitted.estimate(target, level=level, point_only=point_only, count=count, weight=weight)
+    if save is not None:
+        fitted.save(save, found)
+    return found
+
+
+def correct(
+    probs: ArrayLike,
+    train_prior: Shares | None = None,
+    target_prior: Shares | None = None,
+    *,
+    logits: bool = False,
+    quantifier: Quantifier | str | os.PathLike[str] | None = None,
+) -> Any:
+    """Probabilities in the same form, corrected for a target prior that you know.
+
+    A prior is a share per column, a dict or Series by class name, or one number for the second class
+    of two. A row that is impossible under the target prior raises ValueError. A ``quantifier`` that
+    was saved with an estimate stands for both priors, as in :meth:`Quantifier.correct`.
+    """
+    if quantifier is not None and train_prior is None and target_prior is None:
+        return _opened(quantifier, logits).correct(probs)
+    if quantifier is not None or train_prior is None or target_prior is None:
+        raise ValueError("give either train_prior and target_prior, or a quantifier")
+    classes = _tables.named_classes(train_prior, target_prior)
+    is_one_unnamed = hasattr(train_prior, "keys") != hasattr(target_prior, "keys")
+    if classes and (_tables.column_names(probs) is None or is_one_unnamed):
+        raise ValueError("to name classes, give a frame and name them in both priors; otherwise use column order")
+    columns = _tables.class_columns(probs, classes) if classes else None
+    scores = _tables.matrix(probs, columns, logits)
+    corrected = _core.correct(scores, _tables.prior(train_prior, classes), _tables.prior(target_prior, classes))
+    return _tables.shaped_like(probs, columns, corrected)
+
+
+def _opened(quantifier: Quantifier | str | os.PathLike[str], logits: bool) -> Quantifier:
+    opened = quantifier if isinstance(quantifier, Quantifier) else Quantifier.load(quantifier)
+    if logits and not opened._logits:
+        raise ValueError("the quantifier was fitted on probabilities, so give it probabilities and not logits")
+    return opened

@@ -1,0 +1,82 @@
+"""What travels beside a target's scores: groups, counts, weights and labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, _tables
+from ._estimate import LabelShiftWarning
+from ._tables import Floats
+
+Column: TypeAlias = ArrayLike | str
+"""A value for each row, or the name of a column of the target."""
+
+# As many rows as the command judges a column by.
+_SAMPLE_ROWS = 2_000
+
+
+@dataclass
+class Rows:
+    """A target, as the bindings take it."""
+
+    scores: tuple[Floats, bool]
+    groups: list[str] | None = None
+    counts: Floats | None = None
+    weights: Floats | None = None
+    labels: list[int | None] | None = None
+
+
+def values(target: Any, column: Column, name: str) -> Any:
+    """One argument as an array with a value for each row."""
+    if isinstance(column, str):
+        names = _tables.column_names(target)
+        if names is None or column not in names:
+            raise ValueError(f"{name}: the target has no column {column!r}; give a frame that has, or the values")
+        column = target[column]
+    if np.ndim(column) != 1:
+        raise ValueError(f"{name} must have 1 dimension")
+    if isinstance(column, np.ma.MaskedArray):
+        return np.array(column.tolist(), dtype=object)
+    return np.asarray(column)
+
+
+def numbers(target: Any, column: Column | None, name: str) -> Floats | None:
+    """A missing value becomes NaN, for which the library names the row."""
+    if column is None:
+        return None
+    given = values(target, column, name)
+    if given.dtype == object:
+        given = [np.nan if _tables.is_missing(value) else value for value in given]
+    return np.array(given, dtype=np.float64)
+
+
+def groups(target: Any, column: Column) -> list[Any]:
+    given = values(target, column, "by")
+    # As Python's own values, NumPy's dates would become integers.
+    return list(given) if given.dtype.kind in "mM" else given.tolist()
+
+
+def class_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | None]:
+    """None where a label is missing, or is none of the classes."""
+    known = [label for label in dict.fromkeys(labels) if not _tables.is_missing(label)]
+    indices = dict(zip(known, _tables.find(classes, known), strict=True))
+    return [indices.get(label) for label in labels]
+
+
+def unused_weights(target: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
+    """A hint, if another column of a frame looks like counts or weights."""
+    for name in _tables.column_names(target) or []:
+        if name in used:
+            continue
+        sample = np.asarray(target[name])[:_SAMPLE_ROWS]
+        is_numeric = sample.ndim == 1 and sample.dtype.kind in "iuf"
+        if is_numeric and _core.looks_like_weights(str(name), sample[~np.isnan(sample)].tolist()):
+            message = (
+                f"every row counted once, though column {name!r} looks like counts or sampling weights; "
+                "pass it as count= or weight= to use it, or else drop it"
+            )
+            return [LabelShiftWarning(message, "unused_weights")]
+    return []

@@ -1,0 +1,92 @@
+//! Python's values as the library's, and the library's errors as Python's.
+
+use ls_analyze::{Error, RowWeights, Target};
+use ls_core::Posteriors;
+use ls_core::ndarray::Array2;
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pub type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+
+/// Runs `work` without the GIL. An exception that a callback raised comes back as it was.
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> ls_analyze::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(work).map_err(|error| match error {
+        Error::Quantify(ls_quantify::Error::Other(other)) => match other.downcast::<PyErr>() {
+            Ok(raised) => *raised,
+            Err(other) => PyValueError::new_err(other.to_string()),
+        },
+        error => PyValueError::new_err(error.to_string()),
+    })
+}
+
+/// A copy of a matrix, which no Python thread can change.
+pub struct Scores {
+    values: Array2<f64>,
+    is_logits: bool,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Scores {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (matrix, is_logits): (PyReadonlyArray2<'py, f64>, bool) = object.extract()?;
+        Ok(Self { values: matrix.as_array().to_owned(), is_logits })
+    }
+}
+
+impl Scores {
+    pub fn posteriors(self) -> ls_core::Result<Posteriors> {
+        if self.is_logits {
+            Posteriors::from_logits(self.values)
+        } else {
+            Posteriors::new(self.values)
+        }
+    }
+}
+
+/// A copy of a vector.
+struct Numbers(Vec<f64>);
+
+impl<'py> FromPyObject<'_, 'py> for Numbers {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(object.extract::<PyReadonlyArray1<'py, f64>>()?.as_array().to_vec()))
+    }
+}
+
+/// The attributes of Python's `Rows`.
+#[derive(FromPyObject)]
+pub struct Rows {
+    scores: Scores,
+    groups: Option<Vec<String>>,
+    counts: Option<Numbers>,
+    weights: Option<Numbers>,
+    labels: Option<Vec<Option<usize>>>,
+}
+
+impl Rows {
+    pub fn with_target<T>(
+        self,
+        work: impl FnOnce(&Target<'_>) -> ls_analyze::Result<T>,
+    ) -> ls_analyze::Result<T> {
+        let posteriors = self.scores.posteriors()?;
+        let mut target = Target::new(&posteriors);
+        if let Some(groups) = &self.groups {
+            target = target.groups(groups.iter().map(String::as_str))?;
+        }
+        if let Some(labels) = &self.labels {
+            target = target.labels(labels)?;
+        }
+        let counts = self.counts.map(|Numbers(values)| values);
+        let weights = self.weights.map(|Numbers(values)| values);
+        if let Some(weights) = RowWeights::new(counts, weights)? {
+            target = target.weights(weights)?;
+        }
+        work(&target)
+    }
+}

@@ -1,0 +1,163 @@
+//! The blend of models that gives each row its class likelihoods.
+//!
+//! Every model gives likelihoods that sum to 1 in each row: posteriors under a uniform prior. All
+//! fitting weighs the classes equally, since the target may favour any of them.
+
+use ls_core::Posteriors;
+use ls_core::ndarray::Array2;
+use ls_kernels::{Panel, RowOrder, add_scaled};
+
+use super::kind::Calibration;
+use super::scaling::Scaling;
+use crate::density::{Block, Densities, Space, Support, map_blocks};
+use crate::error::Result;
+use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::logs::log_floor;
+use crate::solve::{MixtureSum, Shape, Solution, maximize};
+
+const SPACES: [Space; 2] = [Space::Root, Space::LogRatio];
+
+/// The bandwidths in each space. Each is half of the one before.
+const LEVELS: usize = 5;
+
+/// The widest kernel is `exp(−4 d² / V)`, where `V` is the total variance in its space.
+const WIDEST_GAMMA: f64 = 4.0;
+
+/// Posteriors that vary less than this are all the same, but for rounding.
+const SMALLEST_VARIANCE: f64 = 1e-16;
+
+const N_MODELS: usize = 1 + SPACES.len() * LEVELS;
+
+/// No class is ever ruled out by more than this factor.
+const FLOOR: f64 = 1e-12;
+
+/// The pull of each temperature towards 1, in rows. The blend is nearly calibrated already.
+const FIRST_RIDGE: f64 = 1e-3;
+const LAST_RIDGE: f64 = 1.0;
+
+#[derive(Debug)]
+pub(crate) struct Ensemble {
+    models: Models,
+    shares: Vec<f64>,
+    recalibration: Scaling,
+    pub(crate) is_optimal: bool,
+}
+
+impl Ensemble {
+    /// Also returns the holdout's likelihoods, with each row left out of the densities.
+    pub(crate) fn fit(holdout: &Holdout, support_per_class: usize) -> Result<(Self, Array2<f64>)> {
+        let rows = holdout.posteriors();
+        let labels = holdout.labels();
+        let class_weight =
+            |&label: &usize| 1.0 / (holdout.counts()[label] * holdout.n_classes()) as f64;
+        let weights: Vec<f64> = labels.iter().map(class_weight).collect();
+
+        let floor = log_floor(rows.as_slice());
+        let bcts =
+            Scaling::fit(Calibration::Bcts, &rows.view(), labels, &weights, floor, FIRST_RIDGE);
+        let (support, positions) = Support::new(holdout, support_per_class);
+        let gamma = |variance: f64| WIDEST_GAMMA / variance.max(SMALLEST_VARIANCE);
+        let densities = SPACES.map(|space| support.densities(space, gamma));
+        let models = Models { bcts, support, densities };
+
+        let blend = models.best_shares(holdout, &positions, &weights)?;
+        let blended = models.blend(rows, &positions, &blend.point);
+        let recalibration =
+            Scaling::fit(Calibration::Bcts, &blended, labels, &weights, FLOOR, LAST_RIDGE);
+        let is_optimal = blend.is_optimal && models.bcts.is_optimal && recalibration.is_optimal;
+        let out_of_sample = recalibration.apply(&blended);
+        Ok((Self { models, shares: blend.point, recalibration, is_optimal }, out_of_sample))
+    }
+
+    pub(crate) fn likelihoods(&self, rows: &Posteriors) -> Array2<f64> {
+        self.recalibration.apply(&self.models.blend(rows, &[], &self.shares))
+    }
+
+    pub(crate) fn state(&self) -> State {
+        State::of_kind("ensemble")
+            .with_part("bcts", self.models.bcts.state())
+            .with_part("support", self.models.support.state())
+            .with_parts("densities", self.models.densities.iter().map(Densities::state))
+            .with_numbers("shares", &self.shares)
+            .with_part("recalibration", self.recalibration.state())
+            .with_flag("is_optimal", self.is_optimal)
+    }
+
+    pub(crate) fn restore(state: &State, n_classes: usize) -> Result<Self> {
+        let support = Support::restore(state.part("support")?, n_classes)?;
+        let [first, second] = state.parts("densities")? else {
+            return Err(State::damaged("densities"));
+        };
+        let densities =
+            [Densities::restore(first, &support)?, Densities::restore(second, &support)?];
+        Ok(Self {
+            models: Models {
+                bcts: Scaling::restore(state.part("bcts")?, n_classes)?,
+                support,
+                densities,
+            },
+            shares: state.vector("shares", N_MODELS)?,
+            recalibration: Scaling::restore(state.part("recalibration")?, n_classes)?,
+            is_optimal: state.flag("is_optimal")?,
+        })
+    }
+}
+
+#[derive(Debug)]
+struct Models {
+    bcts: Scaling,
+    support: Support,
+    densities: [Densities; SPACES.len()],
+}
+
+impl Models {
+    /// Gives `visit` each model's index and likelihoods. A space with no share is skipped.
+    fn visit(&self, block: &Block<'_>, shares: &[f64], mut visit: impl FnMut(usize, &Panel)) {
+        let calibrated = self.bcts.apply(&block.rows);
+        visit(0, &Panel::from_rows(calibrated.row_slices(), calibrated.ncols()));
+        for (space, densities) in self.densities.iter().enumerate() {
+            let first = 1 + space * LEVELS;
+            if shares[first..first + LEVELS].iter().any(|&share| share > 0.0) {
+                for (level, panel) in densities.likelihoods::<LEVELS>(block).iter().enumerate() {
+                    visit(first + level, panel);
+                }
+            }
+        }
+    }
+
+    /// The shares with the least weighted log loss. Choosing them is itself a mixture problem, over
+    /// each model's likelihood of the true label.
+    fn best_shares(
+        &self,
+        holdout: &Holdout,
+        left_out: &[Option<usize>],
+        weights: &[f64],
+    ) -> Result<Solution> {
+        let of_labels = map_blocks(holdout.posteriors(), left_out, |block| {
+            let labels = &holdout.labels()[block.first_row..][..block.rows.nrows()];
+            let mut likelihoods = Array2::from_elem((labels.len(), N_MODELS), FLOOR);
+            self.visit(block, &[1.0; N_MODELS], |model, panel| {
+                for (row, &label) in labels.iter().enumerate() {
+                    likelihoods[[row, model]] += panel.column(label)[row];
+                }
+            });
+            likelihoods
+        });
+        let panels: Vec<Panel> = Panel::split(&of_labels).collect();
+        let mut log_likelihood = MixtureSum::new(&panels, weights.to_vec(), Shape::Log);
+        maximize(&mut log_likelihood, &[1.0 / N_MODELS as f64; N_MODELS])
+    }
+
+    fn blend(&self, rows: &Posteriors, left_out: &[Option<usize>], shares: &[f64]) -> Array2<f64> {
+        map_blocks(rows, left_out, |block| {
+            let mut blend = Panel::zeros(block.rows.nrows(), block.rows.ncols());
+            self.visit(block, shares, |model, panel| {
+                for (sums, column) in blend.columns_mut().zip(panel.columns()) {
+                    add_scaled(sums, shares[model], column);
+                }
+            });
+            blend.to_array()
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! The first line of everything that is stored: `labelshift KIND VERSION CRC32`.
+
+/// `content`, after a line that says what it is and lets damage be detected.
+pub fn seal(kind: &str, version: u32, content: &[u8]) -> Vec<u8> {
+    [format!("labelshift {kind} {version} {:08x}\n", crc32fast::hash(content)).as_bytes(), content]
+        .concat()
+}
+
+/// The format version and the content of [`seal`]ed bytes.
+///
+/// # Errors
+///
+/// A message for users, if the bytes are of another kind, damaged, or newer than `newest`.
+pub fn unseal<'a>(kind: &str, newest: u32, bytes: &'a [u8]) -> Result<(u32, &'a [u8]), String> {
+    let foreign = || format!("this is not a labelshift {kind}");
+    let rest = bytes.strip_prefix(format!("labelshift {kind} ").as_bytes()).ok_or_else(foreign)?;
+    let damaged = || format!("the {kind} is damaged or cut short");
+    let (line, content) =
+        rest.split_at(rest.iter().position(|&byte| byte == b'\n').ok_or_else(damaged)?);
+    let (version, checksum) =
+        std::str::from_utf8(line).ok().and_then(|line| line.split_once(' ')).ok_or_else(damaged)?;
+    match version.parse::<u32>() {
+        Ok(version) if version > newest => Err(format!(
+            "the {kind} has format version {version}, and this labelshift reads up to {newest}; upgrade it"
+        )),
+        Ok(version @ 1..) if checksum == format!("{:08x}", crc32fast::hash(&content[1..])) => {
+            Ok((version, &content[1..]))
+        }
+        _ => Err(damaged()),
+    }
+}

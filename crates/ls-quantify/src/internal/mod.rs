@@ -1,0 +1,10 @@
+//! What the other labelshift crates share with this one: the form of stored files and of settings.
+//! It promises no stable interface, and they pin this crate's exact version.
+
+pub(crate) mod envelope;
+pub(crate) mod spec;
+pub(crate) mod state;
+
+pub use envelope::{seal, unseal};
+pub use spec::Spec;
+pub use state::State;

@@ -1,0 +1,141 @@
+//! The default method.
+
+use std::sync::Arc;
+
+use ls_core::ndarray::Array2;
+use ls_core::{Posteriors, Prior};
+
+use super::shrinkage;
+use crate::calibration::{Ensemble, Recalibration};
+use crate::error::Result;
+use crate::family::{FitId, FittedMixture, Likelihoods};
+use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::quantifier::{Method, Quantifier, built_in_method};
+use crate::requirements::Requirements;
+use crate::solve::{Concave, Solution};
+use crate::warning::{Warning, WarningKind};
+
+/// Names how a stored fit is applied and shrunk. A change to either takes a new revision, and keeps
+/// this one's code for the files that have it.
+const REVISION: u64 = 1;
+
+/// The holdout rows that are fitted on, split evenly among the classes.
+const MOST_ROWS: usize = 20_000;
+
+/// With very many classes, each still keeps this many rows.
+const FEWEST_PER_CLASS: usize = 20;
+
+/// The most accurate method here, and the default of the command line. It has nothing to tune.
+///
+/// 1. It blends eleven models of each class's posteriors: BCTS, and kernel densities on square
+///    roots and on log-ratios, at five bandwidths each. The blend is the one with the least
+///    class-balanced, leave-one-out log loss on the holdout, and is then recalibrated.
+/// 2. It weighs three accounts of the target by their evidence: any mix of the classes, a mix of
+///    only a few, and no shift. So it shrinks an estimate just where the data leave it uncertain.
+///
+/// It uses at most 20,000 holdout rows, half of them for the densities, evenly spaced within each
+/// class. So its time is bounded in the holdout's rows, and linear in the target's. Its weights
+/// apply to the blend's posteriors, which
+/// [`source_posteriors`](crate::Quantifier::source_posteriors) gives.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Auto;
+
+impl Auto {
+    /// The method, which has no settings.
+    pub fn new() -> Self {
+        Self
+    }
+
+    /// Fits the blend.
+    pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
+        let per_class = (MOST_ROWS / holdout.n_classes()).max(FEWEST_PER_CLASS);
+        let used = holdout.thinned(per_class)?;
+        let (ensemble, out_of_sample) = Ensemble::fit(&used, per_class / 2)?;
+        let blend = Blend {
+            ensemble: Arc::new(ensemble),
+            out_of_sample,
+            labels: used.labels().to_vec(),
+            counts: used.counts().to_vec(),
+            source_prior: holdout.label_prior().clone(),
+        };
+        FittedMixture::new(FitId::new(holdout, "auto", &[]), holdout, blend)
+    }
+}
+
+impl Method for Auto {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::mixture()
+    }
+}
+
+struct Blend {
+    ensemble: Arc<Ensemble>,
+    /// Of the holdout rows that were used: their likelihoods, their labels, and each class's count.
+    out_of_sample: Array2<f64>,
+    labels: Vec<usize>,
+    counts: Vec<usize>,
+    source_prior: Prior,
+}
+
+impl Likelihoods for Blend {
+    fn per_row(&self, rows: &Posteriors) -> Array2<f64> {
+        self.ensemble.likelihoods(rows)
+    }
+
+    fn out_of_sample(&self, _: &Holdout) -> (Array2<f64>, Vec<usize>) {
+        (self.out_of_sample.clone(), self.labels.clone())
+    }
+
+    fn recalibration(&self) -> Option<Recalibration> {
+        Some(Recalibration::blending(Arc::clone(&self.ensemble), &self.source_prior))
+    }
+
+    fn refine(
+        &self,
+        log_likelihood: &mut dyn Concave,
+        rows: f64,
+        maximum: Solution,
+    ) -> Result<Solution> {
+        shrinkage::average(log_likelihood, rows, maximum, &self.source_prior, &self.counts)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        let message = "the blend of likelihoods stopped before it reached the optimum";
+        Vec::from_iter(
+            (!self.ensemble.is_optimal).then(|| Warning::new(WarningKind::NotConverged, message)),
+        )
+    }
+
+    fn state(&self) -> Option<State> {
+        let state = State::of_kind("auto")
+            .with_word("revision", REVISION)
+            .with_part("ensemble", self.ensemble.state());
+        Some(state)
+    }
+}
+
+pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
+    let revision = state.word("revision")?;
+    if revision != REVISION {
+        return Err(State::unknown(&format!("auto, revision {revision}")));
+    }
+    let n_classes = holdout.n_classes();
+    let labels = state.indices("labels", n_classes)?;
+    let mut counts = vec![0; n_classes];
+    for &label in &labels {
+        counts[label] += 1;
+    }
+    State::check("labels", !counts.contains(&0))?;
+    let blend = Blend {
+        ensemble: Arc::new(Ensemble::restore(state.part("ensemble")?, n_classes)?),
+        out_of_sample: state.matrix("out_of_sample", (labels.len(), n_classes))?,
+        labels,
+        counts,
+        source_prior: holdout.label_prior().clone(),
+    };
+    Ok(Box::new(FittedMixture::restore(state, holdout, blend)?))
+}

@@ -1,0 +1,191 @@
+//! The intervals of both families.
+//!
+//! Take per-row features `f` with class means `M`. The readout `g = eₖᵀ M⁻¹ f` has mean 1 on class
+//! `k` and 0 on the others, so its target mean `t` is an unbiased estimate of that class's share,
+//! calibrated or not. The interval holds each share `θ` that a score test does not reject:
+//!
+//! ```text
+//! (t − θ)² ≤ z² [ (θ (1 − θ) + θ v + (1 − θ) v̄) / N  +  θ² v / n  +  (1 − θ)² u ]
+//!                            the batch                        the holdout
+//! ```
+//!
+//! `v` is the variance of `g` in class `k`, which has `n` holdout rows. `v̄` and `u` are the same
+//! terms for the mix of the other classes. This is Wilson's interval for a perfect classifier, and
+//! Fieller's for a noisy denominator. It needs nothing of the target but one vector of sums.
+
+use ls_core::Prior;
+use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_kernels::{Cholesky, Panel, RowOrder, dot, gram};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use crate::error::Result;
+use crate::holdout::class_means;
+use crate::internal::state::State;
+use crate::interval::{Covers, Interval, check_level};
+
+/// Added to `MᵀM`, relative to its diagonal, so that it has an inverse.
+const RIDGE: f64 = 1e-13;
+
+/// A readout whose mean on its own class is further than this from 1 does not exist.
+const UNIDENTIFIED: f64 = 1e-2;
+
+/// Each class starts with this many errors, since a small holdout may show none (Agresti and
+/// Coull 1998).
+const IMAGINED_ERRORS: f64 = 2.0;
+
+/// A quadratic in `θ`, from its constant term up.
+type Quadratic = [f64; 3];
+
+/// Each class's readout, and its noise in each class of the holdout.
+#[derive(Debug)]
+pub(crate) struct Readouts {
+    /// Row `k` turns features into the readout of class `k`.
+    coefficients: Array2<f64>,
+    /// Row `k` has that readout's variance in each class.
+    variances: Array2<f64>,
+    /// The mean of each readout on its own class.
+    own_means: Vec<f64>,
+    counts: Vec<f64>,
+}
+
+impl Readouts {
+    /// `features` has one per class for each labelled row, and each class has `counts` rows.
+    pub(crate) fn new(features: &ArrayRef2<f64>, labels: &[usize], counts: &[usize]) -> Self {
+        let n = counts.len();
+        let means = class_means(features, labels, counts);
+        let mut gram = gram(&means);
+        gram.diag_mut().mapv_inplace(|diagonal| diagonal * (1.0 + RIDGE));
+        let factor = Cholesky::new(&gram);
+        let mut coefficients = Array2::zeros((n, n));
+        for feature in 0..n {
+            let mut column = means.column(feature).to_vec();
+            factor.solve(&mut column);
+            for (class, value) in column.into_iter().enumerate() {
+                coefficients[[class, feature]] = value;
+            }
+        }
+        let own_means =
+            (0..n).map(|k| dot(coefficients.row_slice(k), means.row_slice(k))).collect();
+
+        let mut variances = Array2::from_elem((n, n), IMAGINED_ERRORS / (n - 1) as f64);
+        variances.diag_mut().fill(IMAGINED_ERRORS);
+        let mut readouts = Panel::default();
+        for (panel, labels) in Panel::split(features).zip(labels.chunks(Panel::MAX_ROWS)) {
+            panel.combine(coefficients.flat(), &mut readouts);
+            for (class, squares) in variances.row_slices_mut().enumerate() {
+                for (g, &label) in readouts.column(class).iter().zip(labels) {
+                    squares[label] += (g - f64::from(label == class)).powi(2);
+                }
+            }
+        }
+        let counts: Vec<f64> = counts.iter().map(|&count| count as f64).collect();
+        for ((_, class), squares) in variances.indexed_iter_mut() {
+            *squares /= counts[class];
+        }
+        Self { coefficients, variances, own_means, counts }
+    }
+
+    /// The interval for a target with these mean features, and this effective number of rows.
+    pub(crate) fn interval(
+        &self,
+        mean: &[f64],
+        rows: f64,
+        estimate: &Prior,
+        level: f64,
+        covers: Covers,
+    ) -> Result<Interval> {
+        per_class(estimate, level, covers, |class, z2| {
+            let is_identified = (self.own_means[class] - 1.0).abs() < UNIDENTIFIED;
+            if !is_identified {
+                return (0.0, 1.0);
+            }
+            let (batch, holdout) = self.variance(class, rows, estimate);
+            if covers == Covers::SamplingNoise {
+                return accepted(estimate[class], z2, batch);
+            }
+            let t = dot(self.coefficients.row_slice(class), mean);
+            accepted(t.clamp(0.0, 1.0), z2, [0, 1, 2].map(|degree| batch[degree] + holdout[degree]))
+        })
+    }
+
+    /// The variance of `t` that comes from the batch, and that which comes from the holdout.
+    fn variance(&self, class: usize, rows: f64, estimate: &Prior) -> (Quadratic, Quadratic) {
+        let n_classes = self.counts.len();
+        let variances = self.variances.row_slice(class);
+        let others = || (0..n_classes).filter(|&j| j != class);
+        // One more row, spread over the classes, defines the others' mix even if they are absent.
+        let share = |j: usize| estimate[j] + 1.0 / (rows * n_classes as f64);
+        let rest: f64 = others().map(share).sum();
+
+        let v = variances[class];
+        let v_rest: f64 = others().map(|j| share(j) / rest * variances[j]).sum();
+        let u: f64 =
+            others().map(|j| (share(j) / rest).powi(2) * variances[j] / self.counts[j]).sum();
+        let batch = [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows);
+        let holdout = [u, -2.0 * u, u + v / self.counts[class]];
+        (batch, holdout)
+    }
+
+    pub(crate) fn state(&self) -> State {
+        State::default()
+            .with_matrix("coefficients", &self.coefficients)
+            .with_matrix("variances", &self.variances)
+            .with_numbers("own_means", &self.own_means)
+            .with_numbers("counts", &self.counts)
+    }
+
+    pub(crate) fn restore(state: &State, n: usize) -> Result<Self> {
+        Ok(Self {
+            coefficients: state.matrix("coefficients", (n, n))?,
+            variances: state.matrix("variances", (n, n))?,
+            own_means: state.vector("own_means", n)?,
+            counts: state.vector("counts", n)?,
+        })
+    }
+}
+
+/// Wilson's interval around each estimated share.
+pub(crate) fn binomial(rows: f64, estimate: &Prior, level: f64) -> Result<Interval> {
+    let variance = [0.0, 1.0, -1.0].map(|term| term / rows);
+    per_class(estimate, level, Covers::SamplingNoise, |class, z2| {
+        accepted(estimate[class], z2, variance)
+    })
+}
+
+/// Each class's `range`, given `z²`, widened to hold its estimate.
+fn per_class(
+    estimate: &Prior,
+    level: f64,
+    covers: Covers,
+    range: impl Fn(usize, f64) -> (f64, f64),
+) -> Result<Interval> {
+    check_level(level)?;
+    let z = Normal::standard().inverse_cdf((1.0 - level) / 2.0);
+    let mut lower = Vec::new();
+    let mut upper = Vec::new();
+    for (class, &share) in estimate.iter().enumerate() {
+        let (low, high) = range(class, z * z);
+        lower.push(low.min(share));
+        upper.push(high.max(share));
+    }
+    Interval::new(level, lower, upper, covers)
+}
+
+/// The least and greatest `θ` in [0, 1] with `(t − θ)² ≤ z² V(θ)`, or `a θ² + b θ + c ≤ 0`.
+fn accepted(t: f64, z2: f64, variance: Quadratic) -> (f64, f64) {
+    let a = 1.0 - z2 * variance[2];
+    let b = -2.0 * t - z2 * variance[1];
+    let c = t * t - z2 * variance[0];
+    // The form of the roots that does not cancel. Without real roots, both are NaN and drop out.
+    let half = -0.5 * (b + (b * b - 4.0 * a * c).sqrt().copysign(b));
+    let roots = [half / a, c / half].into_iter().filter(|root| (0.0..=1.0).contains(root));
+    let ends = [(c <= 0.0).then_some(0.0), (a + b + c <= 0.0).then_some(1.0)];
+    let mut low = t;
+    let mut high = t;
+    for theta in roots.chain(ends.into_iter().flatten()) {
+        // `abs` turns -0 into 0.
+        low = low.min(theta.abs());
+        high = high.max(theta);
+    }
+    (low, high)
+}

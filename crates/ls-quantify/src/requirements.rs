@@ -1,0 +1,104 @@
+use crate::error::{Error, Result};
+use crate::prediction::Prediction;
+
+/// What a method needs, so that a caller can ask before any work, and need not know its name.
+///
+/// The default is that of a method of which nothing is known: it takes any number of classes, and
+/// needs probabilities, the training prior and the rows of a batch.
+///
+/// ```
+/// use ls_quantify::{Acc, Hdy, Method};
+///
+/// assert!(!Acc::new().requirements().needs_probabilities());
+/// assert!(Hdy::new().requirements().check_classes(3).is_err());
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Requirements {
+    /// The method's title, if it is for two classes only.
+    two_classes: Option<&'static str>,
+    probabilities: bool,
+    several_passes: bool,
+    train_prior: bool,
+    calibrates: bool,
+}
+
+impl Default for Requirements {
+    fn default() -> Self {
+        Self::mixture().with_train_prior()
+    }
+}
+
+impl Requirements {
+    /// Those of moment matching: one pass, and probabilities unless the prediction is hard.
+    pub fn moments(prediction: Prediction) -> Self {
+        Self {
+            probabilities: prediction == Prediction::Soft,
+            several_passes: false,
+            ..Self::mixture()
+        }
+    }
+
+    /// Those of a mixture likelihood: probabilities, and several passes over the rows.
+    pub fn mixture() -> Self {
+        Self {
+            two_classes: None,
+            probabilities: true,
+            several_passes: true,
+            train_prior: false,
+            calibrates: false,
+        }
+    }
+
+    /// Adds that there must be two classes. The error calls the method `title`.
+    #[must_use]
+    pub fn with_two_classes(self, title: &'static str) -> Self {
+        Self { two_classes: Some(title), ..self }
+    }
+
+    /// Adds that the estimate depends on the holdout's training prior.
+    #[must_use]
+    pub fn with_train_prior(self) -> Self {
+        Self { train_prior: true, ..self }
+    }
+
+    pub(crate) fn with_calibration(self) -> Self {
+        Self { calibrates: true, probabilities: true, train_prior: true, ..self }
+    }
+
+    /// Whether it takes two classes only.
+    pub fn needs_two_classes(self) -> bool {
+        self.two_classes.is_some()
+    }
+
+    /// Whether predicted labels alone are not enough.
+    pub fn needs_probabilities(self) -> bool {
+        self.probabilities
+    }
+
+    /// Whether it returns to a batch's rows, so that its summaries grow with them.
+    pub fn needs_several_passes(self) -> bool {
+        self.several_passes
+    }
+
+    /// Whether its estimate depends on the training prior. Every method's correction does.
+    pub fn needs_train_prior(self) -> bool {
+        self.train_prior
+    }
+
+    /// Whether it has a [`Calibration`](crate::Calibration) in front.
+    pub fn calibrates(self) -> bool {
+        self.calibrates
+    }
+
+    /// Checks that it takes this many classes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`] if it does not.
+    pub fn check_classes(self, n_classes: usize) -> Result<()> {
+        match self.two_classes {
+            Some(method) if n_classes != 2 => Err(Error::NotBinary { method, found: n_classes }),
+            _ => Ok(()),
+        }
+    }
+}

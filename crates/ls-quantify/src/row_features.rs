@@ -1,0 +1,143 @@
+use ls_core::Posteriors;
+use ls_core::ndarray::Array2;
+use ls_kernels::{RowOrder, add, add_scaled, matrix};
+
+use crate::error::{Result, check_usable};
+use crate::prediction::Prediction;
+
+/// What a moment-matching method computes of each row.
+#[derive(Clone, Debug)]
+pub struct RowFeatures(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    Values(Array2<f64>),
+    Cells { cells: Array2<u32>, n_cells: usize },
+}
+
+impl RowFeatures {
+    /// Numbers, a row of them for each row.
+    pub fn values(values: Array2<f64>) -> Self {
+        Self(Form::Values(in_row_order(values)))
+    }
+
+    /// Indicators of `n_cells` cells, such as the bins of histograms. Each row lists the cells
+    /// that it falls in, and the mean feature of a cell is its share of the rows.
+    pub fn cells(cells: Array2<u32>, n_cells: usize) -> Self {
+        Self(Form::Cells { cells: in_row_order(cells), n_cells })
+    }
+
+    /// One cell for each row.
+    pub(crate) fn one_cell_each(cells: impl IntoIterator<Item = usize>, n_cells: usize) -> Self {
+        let cells = cells.into_iter().map(|cell| cell as u32).collect();
+        Self(Form::Cells { cells: matrix(cells, 1), n_cells })
+    }
+
+    pub(crate) fn predictions(prediction: Prediction, rows: &Posteriors) -> Self {
+        match prediction {
+            Prediction::Hard => Self::one_cell_each(rows.predicted(), rows.n_classes()),
+            Prediction::Soft => Self(Form::Values(rows.view().to_owned())),
+        }
+    }
+
+    /// The number of features.
+    pub(crate) fn width(&self) -> usize {
+        match &self.0 {
+            Form::Values(values) => values.ncols(),
+            Form::Cells { n_cells, .. } => *n_cells,
+        }
+    }
+
+    /// Checks what a method gave for so many rows, since it may be a user's.
+    pub(crate) fn check(&self, n_rows: usize) -> Result<()> {
+        // `fold`, unlike `all`, has no early exit, and so vectorises.
+        let (shape, is_in_range) = match &self.0 {
+            Form::Values(values) => {
+                (values.dim(), values.fold(true, |all, value| all & value.is_finite()))
+            }
+            Form::Cells { cells, n_cells } => {
+                (cells.dim(), (cells.fold(0, |last, &cell| cell.max(last)) as usize) < *n_cells)
+            }
+        };
+        check_usable(
+            "a method's features",
+            shape.0 == n_rows && shape.1 > 0,
+            "at least one for each row",
+        )?;
+        check_usable("a method's features", is_in_range, "finite numbers, or cells that it has")
+    }
+
+    /// Writes the sum of each feature over some rows.
+    pub(crate) fn sum(&self, rows: impl ExactSizeIterator<Item = usize>, sums: &mut [f64]) {
+        match &self.0 {
+            Form::Values(values) => sum_values(values, rows, sums),
+            Form::Cells { cells, .. } => count_cells(cells, rows, sums),
+        }
+    }
+
+    /// Adds `mass` times the features of one row.
+    pub(crate) fn add_row(&self, row: usize, mass: f64, sums: &mut [f64]) {
+        match &self.0 {
+            Form::Values(values) => add_scaled(sums, mass, values.row_slice(row)),
+            Form::Cells { cells, .. } => {
+                for &cell in cells.row_slice(row) {
+                    sums[cell as usize] += mass;
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn in_row_order<T: Clone>(matrix: Array2<T>) -> Array2<T> {
+    if matrix.is_standard_layout() { matrix } else { matrix.as_standard_layout().into_owned() }
+}
+
+fn sum_values(values: &Array2<f64>, rows: impl Iterator<Item = usize>, sums: &mut [f64]) {
+    let width = values.ncols();
+    let values = values.flat();
+    if width == 2 {
+        // Two sums stay in registers, where adding to a slice would wait for memory on every row.
+        let pairs = values.as_chunks::<2>().0;
+        let mut pair_sum = [0.0; 2];
+        for row in rows {
+            pair_sum[0] += pairs[row][0];
+            pair_sum[1] += pairs[row][1];
+        }
+        sums.copy_from_slice(&pair_sum);
+        return;
+    }
+    for row in rows {
+        add(sums, &values[row * width..][..width]);
+    }
+}
+
+fn count_cells(
+    cells: &Array2<u32>,
+    rows: impl ExactSizeIterator<Item = usize>,
+    counts: &mut [f64],
+) {
+    let width = cells.ncols();
+    let cells = cells.flat();
+    if width == 1 && counts.len() == 2 {
+        // With two cells, the cell is its own count, and again nothing waits for memory.
+        let all = rows.len() as u64;
+        let second: u64 = rows.map(|row| u64::from(cells[row])).sum();
+        counts.copy_from_slice(&[(all - second) as f64, second as f64]);
+        return;
+    }
+    let mut tally = vec![0u64; counts.len()];
+    if width == 1 {
+        for row in rows {
+            tally[cells[row] as usize] += 1;
+        }
+    } else {
+        for row in rows {
+            for &cell in &cells[row * width..][..width] {
+                tally[cell as usize] += 1;
+            }
+        }
+    }
+    for (count, tally) in counts.iter_mut().zip(tally) {
+        *count = tally as f64;
+    }
+}
