@@ -89,5 +89,5 @@ pub fn gap(a: &[f64], b: &[f64]) -> f64 {
 
 /// The Rust in the README and the manual, compiled and run as doctests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/extending.md"))]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/extending.md"), include_str!("../../docs/serving.md"))]
 struct Manual;

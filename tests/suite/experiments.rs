@@ -112,3 +112,95 @@ fn wilcoxon_and_holm_give_their_textbook_values() {
     );
     assert_close!(holm(&[0.01, 0.04, 0.03, 0.005]), [0.03, 0.06, 0.06, 0.02], 1e-15);
 }
+
+#[test]
+fn other_settings_under_the_same_name_do_not_resume() {
+    let with = |alpha, c| {
+        experiment()
+            .method("rlls", Rlls::soft().alpha(alpha))
+            .learner("logistic", Logistic::new().c(c))
+    };
+    let finished = with(0.01, 1.0).run().unwrap().cells()[..1].to_vec();
+    assert!(with(0.01, 1.0).resume(finished.clone(), |_| Ok(())).is_ok());
+    for other in [with(0.5, 1.0), with(0.01, 0.5)] {
+        assert_error!(other.resume(finished.clone(), |_| Ok(())), Error::DifferentExperiment);
+    }
+}
+
+#[test]
+fn each_learner_gets_the_units_that_it_needs() {
+    let (x, labels) = World::new(1, 1.5).features(&[100, 100]);
+    let counts = ls_adapt::Features::from_array((&x.view() + 10.0).round()).unwrap();
+    let data = Data::features(
+        "counts",
+        Frame::from_features(&counts),
+        &Classes::new([0, 1]).unwrap(),
+        &labels,
+    )
+    .unwrap();
+    let spy = Spy::default();
+    let experiment = Experiment::new(Protocol::uniform().batches(3))
+        .data(data)
+        .splits(1)
+        .method("cc", Cc::new());
+    let results = experiment
+        .learner("bayes", ls_adapt::MultinomialNb::new())
+        .learner("spy", spy.clone())
+        .run()
+        .unwrap();
+    assert!(results.warnings().iter().all(|warning| !warning.contains("failed")));
+    let fits = spy.0.lock().unwrap();
+    let whole = fits.iter().max_by_key(|data| data.n_rows()).unwrap();
+    assert_close!([whole.features().view().mean().unwrap()], [0.0], 1e-9);
+}
+
+#[test]
+fn the_warnings_of_every_split_are_counted() {
+    let labels = [0, 1].repeat(50);
+    let values = (0..100).map(|row| (row > 0).then_some(f64::from(row % 2) + f64::from(row).sin()));
+    let frame = Frame::new().numbers("x", values.collect()).unwrap();
+    let data = Data::features("gap", frame, &Classes::new([0, 1]).unwrap(), &labels).unwrap();
+    let experiment = Experiment::new(Protocol::uniform().batches(2))
+        .data(data)
+        .test_fraction(0.5)
+        .splits(12)
+        .method("cc", Cc::new());
+    // A split is warned if and only if the row with the missing value is among its source rows.
+    let warned =
+        experiment.each_split().flatten().filter(|split| split.source_rows().contains(&0)).count();
+    let warnings = experiment.run().unwrap().warnings();
+    let warning = warnings.iter().find(|warning| warning.contains("missing values")).unwrap();
+    assert!(
+        (2..12).contains(&warned) && warning.ends_with(&format!("(on {warned} of 12 splits)")),
+        "{warning}"
+    );
+}
+
+#[test]
+fn wide_class_names_are_turned_so_that_they_do_not_collide() {
+    let page = |names: [&str; 7]| {
+        let holdout = World::new(1, 2.0).holdout(&[20; 7]);
+        let data = Data::posteriors(
+            "beans",
+            holdout.posteriors().clone(),
+            &Classes::new(names).unwrap(),
+            holdout.labels(),
+        )
+        .unwrap();
+        Experiment::new(Protocol::uniform().batches(2))
+            .data(data)
+            .splits(1)
+            .method("cc", Cc::new())
+            .run()
+            .unwrap()
+            .html()
+    };
+    let is_turned = |page: &str, name: &str| {
+        page.lines().any(|line| line.contains(&format!(">{name}<")) && line.contains("rotate(-30"))
+    };
+    assert!(is_turned(
+        &page(["BARBUNYA", "BOMBAY", "CALI", "DERMASON", "HOROZ", "SEKER", "SIRA"]),
+        "DERMASON"
+    ));
+    assert!(!is_turned(&page(["a", "b", "c", "d", "e", "f", "g"]), "d"));
+}

@@ -1,12 +1,15 @@
 //! The tests that span crates, in one binary so that they link once.
 
 mod adapter;
+mod analysis;
 mod calibration;
 mod conformance_learners;
 mod conformance_methods;
 mod experiments;
+mod extending;
 mod formula;
 mod hard_cases;
+mod layers;
 mod optimality;
 mod parsers;
 mod protocols;
@@ -14,4 +17,6 @@ mod real_data;
 mod references;
 mod storage;
 mod support;
+mod train_prior;
 mod trust;
+mod weights;

@@ -70,12 +70,22 @@ impl LabelShiftedClassifier {
     /// Fits the quantifier if it needs it, and keeps the training data.
     ///
     /// The classes are the labels in ascending order.
+    ///
+    /// # Errors
+    ///
+    /// A setting that is out of range, [`Error::CannotRetrain`], [`Error::DifferentClasses`], or a
+    /// failure to train or to fit the quantifier.
     pub fn fit<L: Label>(&self, x: &Features<'_>, labels: &[L]) -> Result<FittedAdapter<L>> {
         let data = Dataset::new(x.clone(), labels)?;
         self.fit_with_classes(data, Classes::from_labels(labels)?)
     }
 
     /// As [`fit`](Self::fit), with the classes of a data set, in its order.
+    ///
+    /// # Errors
+    ///
+    /// A setting that is out of range, [`Error::CannotRetrain`], [`Error::DifferentClasses`], or a
+    /// failure to train or to fit the quantifier.
     pub fn fit_dataset(&self, data: Dataset) -> Result<FittedAdapter<String>> {
         let classes = data.classes().clone();
         self.fit_with_classes(data, classes)
@@ -134,6 +144,10 @@ impl<L: Label> FittedAdapter<L> {
 
     /// The class weights for a batch: the quantifier's, made relative to the base learner's
     /// training prior, and floored at `weight_epsilon`. They are not normalised.
+    ///
+    /// # Errors
+    ///
+    /// Another number of features, or the quantifier's failure.
     pub fn get_importance_weights(&self, x: &Features<'_>) -> Result<Weights> {
         Ok(self.floor(self.rebase(&self.estimate(x)?)?.weights())?)
     }
@@ -141,11 +155,19 @@ impl<L: Label> FittedAdapter<L> {
     /// Adapts to a batch, and returns the classifier for reuse.
     ///
     /// With [`Strategy::Retrain`], each call trains a fresh classifier on the stored data.
+    ///
+    /// # Errors
+    ///
+    /// Another number of features, or the failure of the quantifier or of the learner.
     pub fn get_classifier(&self, x: &Features<'_>) -> Result<AdaptedClassifier<L>> {
         self.adapt_to(&self.estimate(x)?)
     }
 
     /// As [`get_classifier`](Self::get_classifier), for an estimate that you already have.
+    ///
+    /// # Errors
+    ///
+    /// An estimate for another number of classes, or the learner's failure.
     pub fn adapt_to(&self, estimate: &Estimate) -> Result<AdaptedClassifier<L>> {
         let estimate = self.rebase(estimate)?;
         let weights = self.floor(estimate.weights())?;
@@ -171,6 +193,10 @@ impl<L: Label> FittedAdapter<L> {
     /// **Each call estimates the weights again, and retrains.** So pass the whole batch: a few
     /// rows do not show the class mix, and row by row the whole gain is lost. To predict piecemeal,
     /// or to see warnings, call [`get_classifier`](Self::get_classifier) once and use its result.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`get_classifier`](Self::get_classifier).
     pub fn predict(&self, x: &Features<'_>) -> Result<Vec<L>> {
         self.get_classifier(x)?.predict(x)
     }
@@ -178,6 +204,10 @@ impl<L: Label> FittedAdapter<L> {
     /// Adapts to the batch and gives its probabilities.
     ///
     /// **Each call estimates the weights again, and retrains**, as [`predict`](Self::predict) does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`get_classifier`](Self::get_classifier).
     pub fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         self.get_classifier(x)?.predict_proba(x)
     }

@@ -14,6 +14,10 @@ pub struct Dataset {
 
 impl Dataset {
     /// A data set whose classes are the distinct labels, in ascending order.
+    ///
+    /// # Errors
+    ///
+    /// Fewer than two classes, or [`Error::Count`] unless each row has a label.
     pub fn new<L: Label>(features: Features<'_>, labels: &[L]) -> Result<Self> {
         check_count("labels, one for each row", features.n_rows(), labels.len())?;
         let classes = Classes::from_labels(labels)?;
@@ -21,6 +25,10 @@ impl Dataset {
     }
 
     /// A data set with classes in a stated order, and labels that are positions in that order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`], [`Error::EmptyClass`], or a label that is not a position.
     pub fn from_indices<L: Label>(
         features: Features<'_>,
         classes: &Classes<L>,
@@ -66,6 +74,10 @@ impl Dataset {
     }
 
     /// The given rows, which must include every class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`] or [`Error::EmptyClass`].
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let features = self.features.select(rows)?;
         let labels: Vec<usize> = rows.iter().map(|&row| self.labels[row]).collect();

@@ -17,16 +17,29 @@ pub struct Features<'a> {
 
 impl<'a> Features<'a> {
     /// Features that own a matrix.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoFeatures`] or [`Error::FeatureValue`].
     pub fn from_array(values: Array2<f64>) -> Result<Self> {
         Self::checked(values.into())
     }
 
     /// Features that borrow a matrix. One that is not in row order is copied.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoFeatures`] or [`Error::FeatureValue`].
     pub fn from_view(values: ArrayView2<'a, f64>) -> Result<Self> {
         Self::checked(values.into())
     }
 
     /// Features from one slice per row.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`from_array`](Self::from_array), and [`Error::Count`] for rows of different
+    /// lengths.
     pub fn from_rows(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
         let width = rows.first().map_or(0, |row| row.as_ref().len());
         for row in rows {
@@ -69,6 +82,10 @@ impl<'a> Features<'a> {
     }
 
     /// The given rows, in the given order, repeats included.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`], or [`Error::NoFeatures`] if none is given.
     pub fn select(&self, rows: &[usize]) -> Result<Features<'static>> {
         let (n_rows, width) = self.values.dim();
         if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {

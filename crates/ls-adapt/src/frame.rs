@@ -45,6 +45,10 @@ impl Frame {
     }
 
     /// Adds a numeric column. `None` is a missing value; NaN and infinity are errors.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`text`](Self::text), and [`Error::FeatureValue`].
     pub fn numbers(self, name: &str, values: Vec<Option<f64>>) -> Result<Self> {
         if let Some((row, value)) = values
             .iter()
@@ -62,6 +66,10 @@ impl Frame {
     }
 
     /// Adds a column of categories. `None` is a missing value.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`] for another number of rows, and [`Error::Column`] for a name that is taken.
     pub fn text(self, name: &str, values: Vec<Option<String>>) -> Result<Self> {
         self.with(name, Values::Text(values))
     }
@@ -72,6 +80,10 @@ impl Frame {
     }
 
     /// The given rows, in the given order, repeats included.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`].
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let n_rows = self.n_rows();
         if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {

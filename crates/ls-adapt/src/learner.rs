@@ -17,6 +17,10 @@ pub trait Learner: Send + Sync {
     ///
     /// The weights are used as they are, not normalised. The built-in learners refuse a weight
     /// of 0.
+    ///
+    /// # Errors
+    ///
+    /// A setting that is out of range, weights for other classes, or features that it cannot take.
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>>;
 
     /// Whether `fit` ignores its data and returns a classifier that was trained elsewhere.
@@ -58,6 +62,10 @@ pub trait Learner: Send + Sync {
 /// A trained model that gives probabilities.
 pub trait Classifier: Send + Sync {
     /// One row of probabilities per row of `x`, with one column per class of the training data.
+    ///
+    /// # Errors
+    ///
+    /// Features that it cannot take, such as another number of them.
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors>;
 
     /// Reasons to doubt the training, such as a solver that stopped early.

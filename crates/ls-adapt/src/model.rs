@@ -56,6 +56,11 @@ struct Stored {
 impl Model {
     /// Freezes a built-in classifier. For an adapted one, see
     /// [`AdaptedClassifier::to_model`](crate::AdaptedClassifier::to_model).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::CannotSave`] for any other classifier, and [`Error::Stored`] for another number of
+    /// classes.
     pub fn new<L: Label>(classifier: &dyn Classifier, classes: &Classes<L>) -> Result<Self> {
         let parameters = classifier.parameters().ok_or(Error::CannotSave)?;
         Self::checked(Stored {
@@ -79,6 +84,10 @@ impl Model {
     }
 
     /// Stores with it the preprocessing that its features come from.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`] if that gives another number of features.
     pub fn with_preprocessor(self, preprocessor: Preprocessor) -> Result<Self> {
         Self::checked(Stored { preprocessor: Some(preprocessor.steps), ..self.stored })
     }
@@ -130,6 +139,10 @@ impl Model {
     }
 
     /// Loads saved bytes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (_, content) = unseal(KIND, CALIBRATED, bytes).map_err(Error::Stored)?;
         Self::checked(

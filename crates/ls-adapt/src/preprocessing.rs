@@ -52,6 +52,10 @@ impl Preprocessing {
     }
 
     /// Learns the fill values, the categories and the units from the training rows.
+    ///
+    /// # Errors
+    ///
+    /// An empty frame, [`Error::TooManyCategories`] or [`Error::TooManyValues`].
     pub fn fit(&self, frame: &Frame) -> Result<Preprocessor> {
         let encoder =
             |(name, values): &(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
@@ -164,6 +168,11 @@ impl Preprocessor {
 
     /// Encodes rows whose columns have the same names, in any order, and counts in `repairs` what
     /// it had to make up.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Column`] for one that is missing or of another kind, no rows, or
+    /// [`Error::TooManyValues`].
     pub fn transform(&self, frame: &Frame, repairs: &mut Repairs) -> Result<Features<'static>> {
         let rows = frame.n_rows();
         let width = self.n_features();

@@ -16,12 +16,20 @@ use crate::validation::Validation;
 /// Most are a [`ClassifierQuantifier`]. Implement this for one that needs no classifier.
 pub trait FeatureMethod: Send + Sync {
     /// Learns what each class looks like.
+    ///
+    /// # Errors
+    ///
+    /// Data or settings that the method cannot take.
     fn fit(&self, data: &Dataset) -> Result<Box<dyn FeatureQuantifier>>;
 }
 
 /// A [`Quantifier`] that estimates from features.
 pub trait FeatureQuantifier: Send + Sync {
     /// Estimates the class prior of one batch.
+    ///
+    /// # Errors
+    ///
+    /// Features that it cannot take, or a batch that no mix of the classes explains.
     fn estimate(&self, x: &Features<'_>) -> Result<Estimate>;
 
     /// The classes that it was fitted on, if it knows them, so that a mismatch can be refused.
@@ -61,6 +69,10 @@ impl ClassifierQuantifier {
     }
 
     /// Trains the classifier and fits the method. The classes are the labels in ascending order.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Validation::run`], and of the method's own fit.
     pub fn fit<L: Label>(
         &self,
         x: &Features<'_>,
@@ -123,6 +135,10 @@ impl FittedClassifierQuantifier {
     }
 
     /// Estimates the class prior of one batch.
+    ///
+    /// # Errors
+    ///
+    /// Features that it cannot take, or a batch that no mix of the classes explains.
     pub fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
         let posteriors = self.classifier.predict_proba(x)?;
         check_count("rows from the classifier", x.n_rows(), posteriors.n_rows())?;
@@ -132,11 +148,19 @@ impl FittedClassifierQuantifier {
     /// The importance weights of one batch: those that an
     /// [`ImportanceWeightQuantifier`](ls_quantify::ImportanceWeightQuantifier) solves for, and
     /// otherwise the prevalence divided by the source prior.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`estimate`](Self::estimate).
     pub fn get_importance_weights(&self, x: &Features<'_>) -> Result<Weights> {
         Ok(self.quantify_and_weigh(x)?.1)
     }
 
     /// The prevalence and the weights of one batch, from one pass of the classifier.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`estimate`](Self::estimate).
     pub fn quantify_and_weigh(&self, x: &Features<'_>) -> Result<(Prior, Weights)> {
         let estimate = self.estimate(x)?;
         Ok((estimate.target_prior().clone(), estimate.weights().clone()))

@@ -16,6 +16,16 @@ use crate::partial::fit_rows;
 ///
 /// A [`Prefitted`](crate::Prefitted) classifier needs no split: unless there is a validation set,
 /// all the labelled rows are its holdout, so it must not have been trained on them.
+///
+/// ```
+/// use ls_adapt::{Dataset, Features, Logistic, Validation};
+///
+/// let x = Features::from_rows(&[[0.0], [1.0], [8.0], [9.0]])?;
+/// let data = Dataset::new(x, &["low", "low", "high", "high"])?;
+/// let validated = Validation::folds(2).run(&Logistic::new(), &data)?;
+/// assert_eq!(validated.holdout().posteriors().predicted(), data.labels());
+/// # Ok::<(), ls_adapt::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Validation {
     scheme: Scheme,
@@ -60,6 +70,11 @@ impl Validation {
     }
 
     /// Trains a classifier and gets its holdout, on which any number of methods can be fitted.
+    ///
+    /// # Errors
+    ///
+    /// Folds or a fraction out of range, a validation set with other classes, or the learner's
+    /// failure.
     pub fn run(&self, learner: &dyn Learner, data: &Dataset) -> Result<Validated> {
         let mut validated = match &self.scheme {
             Scheme::Set(set) => {

@@ -27,6 +27,20 @@ impl Analyzer {
     }
 
     /// Starts the first pass over a target that comes in blocks.
+    ///
+    /// ```
+    /// use ls_analyze::{Holdout, Posteriors, Target, Workflow};
+    ///
+    /// let holdout = Holdout::new(Posteriors::binary(&[0.25, 0.75])?, &[0, 1])?;
+    /// let analyzer = Workflow::new().method("pacc")?.fit(&holdout)?;
+    /// let mut stream = analyzer.stream();
+    /// for block in [[0.25, 0.75], [0.75, 0.75]] {
+    ///     stream.add(&Target::new(&Posteriors::binary(&block)?))?;
+    /// }
+    /// let report = &stream.finish()?.reports()[0];
+    /// assert!((report.estimate().target_prior()[1] - 0.75).abs() < 1e-12);
+    /// # Ok::<(), ls_analyze::Error>(())
+    /// ```
     pub fn stream(&self) -> Stream<'_> {
         Stream { analyzer: self, groups: Groups::default(), totals: Vec::new(), n_rows: 0 }
     }

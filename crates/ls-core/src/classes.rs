@@ -27,6 +27,10 @@ pub struct Classes<L> {
 
 impl<L: Label> Classes<L> {
     /// The given classes, in the given order. There must be two or more, all different.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooFewClasses`] or [`Error::DuplicateClass`].
     pub fn new(labels: impl IntoIterator<Item = L>) -> Result<Self> {
         let labels: Vec<L> = labels.into_iter().collect();
         check_enough_classes(labels.len())?;
@@ -40,6 +44,10 @@ impl<L: Label> Classes<L> {
     }
 
     /// The distinct values of `labels`, in ascending order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooFewClasses`] unless there are two distinct labels.
     pub fn from_labels(labels: &[L]) -> Result<Self> {
         Self::new(labels.iter().collect::<BTreeSet<_>>().into_iter().cloned())
     }
@@ -59,7 +67,11 @@ impl<L: Label> Classes<L> {
         self.indices.get(label).copied()
     }
 
-    /// The class index of each label, or [`Error::UnknownLabel`].
+    /// The class index of each label.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownLabel`] for the first that is none of the classes.
     pub fn encode(&self, labels: &[L]) -> Result<Vec<usize>> {
         let index = |(row, label): (usize, &L)| {
             self.index_of(label)

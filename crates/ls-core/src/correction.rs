@@ -32,6 +32,11 @@ impl Weights {
     /// Corrects one row of probabilities.
     ///
     /// A row whose probability is all on classes of weight 0 is [`Error::UndefinedPosterior`].
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, values that are not probabilities, or
+    /// [`Error::UndefinedPosterior`].
     pub fn correct_row(&self, posterior: &[f64]) -> Result<Correction> {
         check_same_classes(self.len(), posterior.len())?;
         let mut posterior = posterior.to_vec();
@@ -44,14 +49,18 @@ impl Weights {
     }
 
     /// Corrects the probability of class 1 of two. The result lists class 0, then class 1.
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, values that are not probabilities, or
+    /// [`Error::UndefinedPosterior`].
     pub fn correct_binary(&self, positive: f64) -> Result<Correction> {
         self.correct_row(&probability::binary_row(0, positive)?)
     }
 }
 
 impl Posteriors {
-    /// Corrects every row, or gives [`Error::UndefinedPosterior`] for the first that is
-    /// impossible under the target.
+    /// Corrects every row.
     ///
     /// ```
     /// use ls_core::{Posteriors, Weights};
@@ -61,6 +70,10 @@ impl Posteriors {
     /// assert_eq!(corrected.as_slice(), [0.5, 0.5, 0.75, 0.25]);
     /// # Ok::<(), ls_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`], or [`Error::UndefinedPosterior`] for the first impossible row.
     pub fn reweight(&self, weights: &Weights) -> Result<Self> {
         let mut corrected = self.clone();
         corrected.reweight_in_place(weights)?;
@@ -68,6 +81,10 @@ impl Posteriors {
     }
 
     /// As [`reweight`](Self::reweight), without a copy. After an error, no row has changed.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`], or [`Error::UndefinedPosterior`] for the first impossible row.
     pub fn reweight_in_place(&mut self, weights: &Weights) -> Result<()> {
         check_same_classes(self.n_classes, weights.len())?;
         if weights.contains(&0.0)
@@ -90,6 +107,10 @@ impl Posteriors {
     }
 
     /// Corrects the rows that are possible under the target, and reports the others.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`] unless there is a weight for each class.
     pub fn reweight_partial(&self, weights: &Weights) -> Result<PartialCorrection> {
         check_same_classes(self.n_classes, weights.len())?;
         let mut posteriors = self.clone();

@@ -17,12 +17,20 @@ pub struct Posteriors {
 
 impl Posteriors {
     /// Posteriors from a matrix in any memory order. One in row order is not copied.
+    ///
+    /// # Errors
+    ///
+    /// No rows, fewer than two columns, [`Error::NotProbability`] or [`Error::RowSum`].
     pub fn new(probabilities: Array2<f64>) -> Result<Self> {
         let n_classes = probabilities.ncols();
         Self::checked(row_order(probabilities), n_classes, probability::normalize)
     }
 
     /// Posteriors from one slice per row.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new), and [`Error::RaggedRow`].
     pub fn from_rows(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
         let expected = rows.first().ok_or(Error::NoRows)?.as_ref().len();
         let mut values = Vec::new();
@@ -36,6 +44,10 @@ impl Posteriors {
     }
 
     /// Two-class posteriors from each row's probability of class 1.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoRows`] or [`Error::NotProbability`].
     pub fn binary(positive: &[f64]) -> Result<Self> {
         let mut values = Vec::with_capacity(2 * positive.len());
         for (row, &value) in positive.iter().enumerate() {
@@ -45,6 +57,11 @@ impl Posteriors {
     }
 
     /// The softmax of logits or log-probabilities. Minus infinity gives a probability of 0.
+    ///
+    /// # Errors
+    ///
+    /// No rows, fewer than two columns, or [`Error::NotLogit`] for NaN, plus infinity or a row of
+    /// minus infinities.
     pub fn from_logits(logits: Array2<f64>) -> Result<Self> {
         let n_classes = logits.ncols();
         Self::checked(row_order(logits), n_classes, probability::softmax)
@@ -105,6 +122,10 @@ impl Posteriors {
     }
 
     /// The given rows, in the given order, repeats included.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`], or [`Error::NoRows`] if none is given.
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let n_rows = self.n_rows();
         if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {

@@ -8,11 +8,23 @@ const SUM_TOLERANCE: f64 = 0.005;
 /// The share of each class: two or more values, none negative, that sum to 1.
 ///
 /// A share may be 0. A prior reads as a slice: `prior[0]`, `prior.len()`, `prior.iter()`.
+///
+/// ```
+/// use ls_core::Prior;
+///
+/// assert_eq!(Prior::from_counts([30.0, 10.0])?, Prior::binary(0.25)?);
+/// assert!(Prior::new([0.5, 0.6]).is_err());
+/// # Ok::<(), ls_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prior(Vec<f64>);
 
 impl Prior {
     /// A prior from its shares. A sum within 0.005 of 1 is rescaled, and any other is an error.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooFewClasses`], [`Error::PriorValue`] or [`Error::PriorSum`].
     pub fn new(shares: impl IntoIterator<Item = f64>) -> Result<Self> {
         let shares: Vec<f64> = shares.into_iter().collect();
         check_enough_classes(shares.len())?;
@@ -27,6 +39,10 @@ impl Prior {
     }
 
     /// The prior of two classes in which class 1 has the share `positive`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::PriorValue`] unless it is from 0 to 1.
     pub fn binary(positive: f64) -> Result<Self> {
         if !(0.0..=1.0).contains(&positive) {
             return Err(Error::PriorValue { class: 1, value: positive });
@@ -35,11 +51,19 @@ impl Prior {
     }
 
     /// Equal shares.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooFewClasses`].
     pub fn uniform(n_classes: usize) -> Result<Self> {
         Self::from_counts(vec![1.0; n_classes])
     }
 
     /// Shares in proportion to `counts`, which need not be whole numbers.
+    ///
+    /// # Errors
+    ///
+    /// Fewer than two counts, one that is negative or not finite, or all 0.
     pub fn from_counts(counts: impl IntoIterator<Item = f64>) -> Result<Self> {
         let mut counts: Vec<f64> = counts.into_iter().collect();
         check_amounts("count", &counts)?;
@@ -53,6 +77,10 @@ impl Prior {
     }
 
     /// The frequency of each class index in `labels`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoRows`], [`Error::TooFewClasses`] or [`Error::UnknownLabel`].
     pub fn from_labels(labels: &[usize], n_classes: usize) -> Result<Self> {
         if labels.is_empty() {
             return Err(Error::NoRows);

@@ -12,6 +12,10 @@ pub struct Weights(Vec<f64>);
 
 impl Weights {
     /// Weights from their values.
+    ///
+    /// # Errors
+    ///
+    /// Fewer than two values, one that is negative or not finite, or all 0.
     pub fn new(values: impl IntoIterator<Item = f64>) -> Result<Self> {
         let mut values: Vec<f64> = values.into_iter().collect();
         check_amounts("weight", &values)?;
@@ -23,6 +27,10 @@ impl Weights {
     }
 
     /// A weight of 1 for each class, which means no shift.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooFewClasses`].
     pub fn ones(n_classes: usize) -> Result<Self> {
         Self::new(vec![1.0; n_classes])
     }
@@ -31,6 +39,10 @@ impl Weights {
     ///
     /// A class with a target prior of 0 gets the weight 0, whatever its source prior. Target
     /// mass on a class with a source prior of 0 is [`Error::UnseenClass`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`] or [`Error::UnseenClass`].
     pub fn from_priors(source_prior: &Prior, target_prior: &Prior) -> Result<Self> {
         Self::ratios(target_prior, source_prior)
     }
@@ -40,6 +52,10 @@ impl Weights {
     ///
     /// They are proportional to [`from_priors`](Self::from_priors) of the sampled and the original
     /// prior, so both give the same correction. A rate above 1 stands for oversampling.
+    ///
+    /// # Errors
+    ///
+    /// Fewer than two rates, or [`Error::ClassValue`] for one that is not finite and above 0.
     pub fn from_sampling_rates(rates: &[f64]) -> Result<Self> {
         if let Some(class) = rates.iter().position(|rate| !(rate.is_finite() && *rate > 0.0)) {
             let what = "sampling rate";
@@ -55,11 +71,28 @@ impl Weights {
     }
 
     /// The prior that these weights lead to: `weights × source_prior`, normalised.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`], or [`Error::AllZero`] if no class has both a weight and a share.
     pub fn target_prior(&self, source_prior: &Prior) -> Result<Prior> {
         Prior::from_counts(self.times(source_prior)?)
     }
 
     /// The weights for the same target, relative to another source prior: `weights × from / to`.
+    ///
+    /// ```
+    /// use ls_core::{Prior, Weights};
+    ///
+    /// // No shift from an even prior is a shift from an uneven one.
+    /// let weights = Weights::ones(2)?.rebase(&Prior::uniform(2)?, &Prior::binary(0.2)?)?;
+    /// assert_eq!(weights.as_slice(), [0.625, 2.5]);
+    /// # Ok::<(), ls_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`], or [`Error::UnseenClass`] if the target has a class that `to` lacks.
     pub fn rebase(&self, from: &Prior, to: &Prior) -> Result<Self> {
         let target = self.times(from)?;
         if from == to { Ok(self.clone()) } else { Self::ratios(&target, to) }

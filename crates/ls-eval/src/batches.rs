@@ -45,6 +45,10 @@ impl Batch {
 
 impl Protocol {
     /// The batches of a pool whose rows have these class indices.
+    ///
+    /// # Errors
+    ///
+    /// A setting that is out of range, [`Error::EmptyClass`] or [`Error::TooManyBatches`].
     pub fn draw(&self, labels: &[usize], n_classes: usize) -> Result<Batches> {
         let pool_prior = Prior::from_labels(labels, n_classes)?;
         if let Some(class) = pool_prior.iter().position(|&share| share == 0.0) {

@@ -74,6 +74,10 @@ impl Metric {
     }
 
     /// The error of an estimate of this batch. Smoothing follows the batch's size.
+    ///
+    /// # Errors
+    ///
+    /// An estimate for another number of classes.
     pub fn of(self, batch: &Batch, estimate: &Estimate) -> Result<f64> {
         let p = batch.prior();
         let q = estimate.target_prior();

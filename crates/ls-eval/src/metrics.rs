@@ -13,21 +13,44 @@ use crate::error::{Result, check_count, check_setting};
 const SMALLEST_PROBABILITY: f64 = 1e-15;
 
 /// `Σ |q − p| / K`.
+///
+/// ```
+/// use ls_eval::{metrics, quantify::Prior};
+///
+/// assert_eq!(metrics::absolute_error(&Prior::binary(0.25)?, &Prior::binary(0.5)?)?, 0.25);
+/// # Ok::<(), ls_eval::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn absolute_error(truth: &Prior, estimate: &Prior) -> Result<f64> {
     mean(truth, estimate, |p, q| (q - p).abs())
 }
 
 /// `Σ |q − p| / (2 (1 − min p))`, which runs from 0 to 1.
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn normalized_absolute_error(truth: &Prior, estimate: &Prior) -> Result<f64> {
     Ok(absolute_error(truth, estimate)? * truth.len() as f64 / (2.0 * (1.0 - smallest(truth))))
 }
 
 /// `Σ (|q − p| / p) / K`, smoothed.
+///
+/// # Errors
+///
+/// Different numbers of classes, or a batch size of 0.
 pub fn relative_error(truth: &Prior, estimate: &Prior, batch_size: usize) -> Result<f64> {
     mean(&smooth(truth, batch_size)?, &smooth(estimate, batch_size)?, |p, q| (q - p).abs() / p)
 }
 
 /// `Σ (|q − p| / p) / (K − 1 + (1 − min p) / min p)`, smoothed, which runs from 0 to 1.
+///
+/// # Errors
+///
+/// Different numbers of classes, or a batch size of 0.
 pub fn normalized_relative_error(
     truth: &Prior,
     estimate: &Prior,
@@ -39,17 +62,29 @@ pub fn normalized_relative_error(
 }
 
 /// `Σ (q − p)² / K`.
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn squared_error(truth: &Prior, estimate: &Prior) -> Result<f64> {
     mean(truth, estimate, |p, q| (q - p).powi(2))
 }
 
 /// `Σ (q − p)² / (1 − 2 min p + Σ p²)`, which runs from 0 to 1.
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn normalized_squared_error(truth: &Prior, estimate: &Prior) -> Result<f64> {
     let worst = 1.0 - 2.0 * smallest(truth) + truth.iter().map(|p| p * p).sum::<f64>();
     Ok(squared_error(truth, estimate)? * truth.len() as f64 / worst)
 }
 
 /// `Σ p ln(p / q)`, smoothed.
+///
+/// # Errors
+///
+/// Different numbers of classes, or a batch size of 0.
 pub fn kl_divergence(truth: &Prior, estimate: &Prior, batch_size: usize) -> Result<f64> {
     let p = smooth(truth, batch_size)?;
     let q = smooth(estimate, batch_size)?;
@@ -57,11 +92,19 @@ pub fn kl_divergence(truth: &Prior, estimate: &Prior, batch_size: usize) -> Resu
 }
 
 /// `2 exp(KL) / (1 + exp(KL)) − 1`, which runs from 0 to 1.
+///
+/// # Errors
+///
+/// Different numbers of classes, or a batch size of 0.
 pub fn normalized_kl_divergence(truth: &Prior, estimate: &Prior, batch_size: usize) -> Result<f64> {
     Ok((kl_divergence(truth, estimate, batch_size)? / 2.0).tanh())
 }
 
 /// `Σ |Q − P|` over the cumulative shares: the earth mover's distance for ordered classes.
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn match_distance(truth: &Prior, estimate: &Prior) -> Result<f64> {
     let mut carried = 0.0;
     let moved = |p, q| {
@@ -72,11 +115,19 @@ pub fn match_distance(truth: &Prior, estimate: &Prior) -> Result<f64> {
 }
 
 /// `Σ (estimated weight − true weight)² / K`.
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn weight_error(truth: &Weights, estimate: &Weights) -> Result<f64> {
     mean(truth, estimate, |w, v| (v - w).powi(2))
 }
 
 /// The share of classes whose range holds the truth, and the mean width of the ranges.
+///
+/// # Errors
+///
+/// Different numbers of classes.
 pub fn coverage_and_width(truth: &Prior, interval: &Interval) -> Result<(f64, f64)> {
     let missed = mean(truth, interval.lower(), |p, low| f64::from(p < low))?
         + mean(truth, interval.upper(), |p, high| f64::from(p > high))?;
@@ -84,11 +135,19 @@ pub fn coverage_and_width(truth: &Prior, interval: &Interval) -> Result<(f64, f6
 }
 
 /// The share of rows whose most probable class is their label.
+///
+/// # Errors
+///
+/// Labels that are not one for each row, or are not columns of the posteriors.
 pub fn accuracy(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
     Ok(accuracy_and_f1(labels, posteriors)?[0])
 }
 
 /// The mean F1 over the classes that occur among the labels or the predictions.
+///
+/// # Errors
+///
+/// Labels that are not one for each row, or are not columns of the posteriors.
 pub fn macro_f1(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
     Ok(accuracy_and_f1(labels, posteriors)?[1])
 }
@@ -114,11 +173,19 @@ pub(crate) fn accuracy_and_f1(labels: &[usize], posteriors: &Posteriors) -> Resu
 }
 
 /// The mean of `−ln s(label)`, with `s` floored at 10⁻¹⁵.
+///
+/// # Errors
+///
+/// Labels that are not one for each row, or are not columns of the posteriors.
 pub fn log_loss(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
     mean_over_rows(labels, posteriors, |label, row| -row[label].max(SMALLEST_PROBABILITY).ln())
 }
 
 /// The mean of `Σ_k (s(k) − [k = label])²`, which runs from 0 to 2 for any number of classes.
+///
+/// # Errors
+///
+/// Labels that are not one for each row, or are not columns of the posteriors.
 pub fn brier_score(labels: &[usize], posteriors: &Posteriors) -> Result<f64> {
     mean_over_rows(labels, posteriors, |label, row| {
         ls_kernels::dot(row, row) - 2.0 * row[label] + 1.0

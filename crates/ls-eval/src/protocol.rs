@@ -12,6 +12,16 @@ use crate::error::{Error, Result, check_count, check_setting};
 ///
 /// The defaults are batches of 500 rows and the seed 0. A random protocol has 100 batches, and a
 /// list of priors has one for each.
+///
+/// ```
+/// use ls_eval::Protocol;
+///
+/// let labels = [0, 0, 1, 1];
+/// let batches = Protocol::grid(3).batch_size(10).draw(&labels, 2)?;
+/// let shares: Vec<f64> = batches.iter().map(|batch| batch.prior()[0]).collect();
+/// assert_eq!(shares, [0.0, 0.5, 1.0]);
+/// # Ok::<(), ls_eval::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Protocol {
     pub(crate) shift: Shift,

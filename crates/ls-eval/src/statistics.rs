@@ -18,6 +18,10 @@ pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
 }
 
 /// The two-sided p-value of Wilcoxon's signed-rank test. Pairs that are equal are dropped.
+///
+/// # Errors
+///
+/// Lists of different lengths, or a difference that is not finite.
 pub fn wilcoxon(a: &[f64], b: &[f64]) -> Result<f64> {
     check_count("paired values", a.len(), b.len())?;
     let differences: Vec<f64> =

@@ -76,6 +76,11 @@ pub struct LabelledFeatures {
 impl LabelledFeatures {
     /// Reads features whose labels are in the file `labels`, or else in the column that the
     /// options name, or the one called `label`, or the last.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, has no label or feature column, has a bad cell, or is past a
+    /// limit.
     pub fn read(input: &Input, labels: Option<&Input>) -> Result<Self> {
         let mut table = Table::open(input)?;
         let options = input.options();
@@ -176,6 +181,10 @@ pub struct FeatureReader {
 impl FeatureReader {
     /// Finds the given features, each a name and whether it is text. They bind by name or, where
     /// this file or the training file had no header, by position.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, or that lacks a feature or a column that the options name.
     pub fn new(
         input: &Input,
         features: &[(String, bool)],
@@ -260,6 +269,10 @@ impl FeatureReader {
 
     /// The next rows of each feature, or `None` at the end. The chunk stays small even when each
     /// row grows to `values_per_row` values.
+    ///
+    /// # Errors
+    ///
+    /// A row that is cut short, or a cell that is not of its column's kind.
     pub fn next_chunk(&mut self, values_per_row: usize) -> Result<Option<(Vec<Column>, Side)>> {
         let mut columns: Vec<Column> =
             self.features.iter().map(|&(_, is_text)| Column::empty(is_text)).collect();

@@ -23,6 +23,10 @@ struct Shared {
 
 impl Input {
     /// Opens a file, or standard input for the path `-`. A pipe is copied to a temporary file.
+    ///
+    /// # Errors
+    ///
+    /// The operating system refused.
     pub fn open(path: &Path, options: &Options) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
@@ -57,6 +61,10 @@ impl Input {
     }
 
     /// The file's bytes from the start, unpacked if they are gzip.
+    ///
+    /// # Errors
+    ///
+    /// The operating system refused.
     pub fn bytes(&self) -> Result<Box<dyn Read + Send>> {
         let mut magic = Vec::new();
         self.file()?.take(2).read_to_end(&mut magic).map_err(Error::io(self.name()))?;

@@ -23,6 +23,10 @@ pub fn map_indices<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Syn
 }
 
 /// As [`map_indices`], giving the error of the lowest index that fails.
+///
+/// # Errors
+///
+/// Those of `work`.
 pub fn try_map_indices<T: Send, E: Send>(
     count: usize,
     work: impl Fn(usize) -> Result<T, E> + Send + Sync,

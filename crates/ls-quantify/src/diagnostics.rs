@@ -38,6 +38,16 @@ const ROUNDS: usize = 3;
 const IMAGINED_ROWS: f64 = 0.5;
 
 /// Tests of whether a shift happened, and whether it is label shift. They need no method.
+///
+/// ```
+/// use ls_quantify::{Diagnostics, Holdout, Posteriors};
+///
+/// let holdout = Holdout::new(Posteriors::binary(&[0.2, 0.8].repeat(50))?, &[0, 1].repeat(50))?;
+/// let diagnostics = Diagnostics::fit(&holdout);
+/// assert!(diagnostics.test(holdout.posteriors())?.shift_p_value() > 0.99);
+/// assert!(diagnostics.test(&Posteriors::binary(&[0.8; 100])?)?.shift_p_value() < 0.001);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Diagnostics {
     fit: FitId,

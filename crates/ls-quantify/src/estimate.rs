@@ -16,6 +16,10 @@ pub struct Estimate {
 
 impl Estimate {
     /// An estimate whose weights are `target_prior / source_prior`.
+    ///
+    /// # Errors
+    ///
+    /// Priors of different lengths, or target mass on a class with a source prior of 0.
     pub fn from_prior(source_prior: Prior, target_prior: Prior) -> Result<Self> {
         let weights = Weights::from_priors(&source_prior, &target_prior)?;
         Ok(Self { source_prior, target_prior, weights, warnings: Vec::new() })
@@ -23,6 +27,10 @@ impl Estimate {
 
     /// An estimate that keeps `weights` as they are. Its target prior is
     /// `weights × source_prior`, normalised.
+    ///
+    /// # Errors
+    ///
+    /// Different lengths, or no class that has both a weight and a share.
     pub fn from_weights(source_prior: Prior, weights: Weights) -> Result<Self> {
         let target_prior = weights.target_prior(&source_prior)?;
         Ok(Self { source_prior, target_prior, weights, warnings: Vec::new() })

@@ -11,6 +11,15 @@ use crate::internal::state::State;
 ///
 /// The classifier must not have been trained on these rows. The columns of the posteriors say
 /// how many classes there are, and each class needs at least one row. Cloning is cheap.
+///
+/// ```
+/// use ls_quantify::{Classes, Holdout, Posteriors};
+///
+/// let scores = Posteriors::from_rows(&[[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]])?;
+/// let holdout = Holdout::with_classes(scores, &Classes::new(["cat", "dog"])?, &["cat", "cat", "dog"])?;
+/// assert_eq!(holdout.counts(), [2, 1]);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Holdout {
     rows: Arc<Rows>,
@@ -33,6 +42,11 @@ impl Holdout {
     pub const MAX_CLASSES: usize = 5_000;
 
     /// A holdout whose labels are column numbers, from 0.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LabelCount`], [`Error::EmptyClass`], [`Error::TooManyClasses`], or a label that is
+    /// not a column.
     pub fn new(posteriors: Posteriors, labels: &[usize]) -> Result<Self> {
         let classes = Classes::new(0..posteriors.n_classes())?;
         Self::from_indices(posteriors, &classes, labels)
@@ -40,6 +54,10 @@ impl Holdout {
 
     /// A holdout with labels of any type. `classes` names the columns, in order; warnings and
     /// errors use these names.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new), and [`Error::ClassCount`] unless each column has a name.
     pub fn with_classes<L: Label>(
         posteriors: Posteriors,
         classes: &Classes<L>,
@@ -49,6 +67,10 @@ impl Holdout {
     }
 
     /// As [`with_classes`](Self::with_classes), with labels that are already column numbers.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new), and [`Error::ClassCount`] unless each column has a name.
     pub fn from_indices<L: Label>(
         posteriors: Posteriors,
         classes: &Classes<L>,
@@ -84,6 +106,10 @@ impl Holdout {
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
     /// label frequency: after rebalancing, say, or for a model that was trained elsewhere.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`], or [`Error::UntrainedClass`] for a share of 0.
     pub fn with_train_prior(self, train_prior: Prior) -> Result<Self> {
         self.check_classes("the training prior", train_prior.len())?;
         if let Some(class) = train_prior.iter().position(|&share| share == 0.0) {

@@ -36,6 +36,11 @@ impl Covers {
 
 impl Interval {
     /// An interval from a method of your own.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`](crate::Error::Setting) unless the level is between 0 and 1, and each pair
+    /// of bounds rises within [0, 1].
     pub fn new(level: f64, lower: Vec<f64>, upper: Vec<f64>, covers: Covers) -> Result<Self> {
         check_level(level)?;
         check_setting(

@@ -52,10 +52,18 @@ pub trait Method: Send + Sync {
 /// A quantifier of your own needs only [`estimate`](Self::estimate).
 pub trait Quantifier: Send + Sync {
     /// Estimates the class prior of one batch.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`], or [`Error::Unexplained`] if no mix of the classes fits at all.
     fn estimate(&self, target: &Posteriors) -> Result<Estimate>;
 
     /// The posteriors that this quantifier's weights apply to: calibrated, if it calibrates, and
     /// relative to its source prior.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`] if the rows have another number of classes than the holdout.
     fn source_posteriors(&self, posteriors: &Posteriors) -> Result<Posteriors> {
         Ok(posteriors.clone())
     }
@@ -73,6 +81,10 @@ pub trait Quantifier: Send + Sync {
     }
 
     /// Estimates the prior of a batch, and corrects the batch's posteriors for it.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`estimate`](Self::estimate), and a row that is impossible under the estimate.
     fn estimate_and_rescale(&self, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
         let estimate = self.estimate(target)?;
         let mut posteriors = self.source_posteriors(target)?;
@@ -81,23 +93,40 @@ pub trait Quantifier: Send + Sync {
     }
 
     /// Does the per-row work once, for rows from which many batches will be drawn.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`] if the rows have another number of classes than the holdout.
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         Ok(Encoded::unchanged(rows))
     }
 
     /// Estimates from a summary of rows that [`encode`](Self::encode) gave.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DifferentFit`], [`Error::NoWeight`] or [`Error::Unexplained`].
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
         self.estimate(&summary.to_posteriors()?)
     }
 
     /// The interval around the estimate that [`solve`](Self::solve) gave for this summary. Every
     /// built-in method has one; the default is [`Error::NoInterval`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DifferentFit`], [`Error::NoInterval`], or [`Error::Setting`] for a level that is
+    /// not between 0 and 1.
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
         let _ = (summary, estimate, level);
         Err(Error::NoInterval)
     }
 
     /// Estimates the prior of a batch, with an interval at a level such as 0.95.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`estimate`](Self::estimate) and of [`interval`](Self::interval).
     fn estimate_with_interval(
         &self,
         target: &Posteriors,
@@ -113,6 +142,10 @@ pub trait Quantifier: Send + Sync {
     ///
     /// Moment matching makes one pass, and a likelihood method a few. A quantifier of your own keeps
     /// its rows whole, so it cannot do this.
+    ///
+    /// # Errors
+    ///
+    /// Those of `pass`, of [`solve`](Self::solve) and of [`interval`](Self::interval).
     fn solve_in_passes(
         &self,
         pass: &mut Pass<'_>,
@@ -141,11 +174,19 @@ impl Summary {
 /// Its prevalence is `weights × source prior`, normalised. The weights are not normalised.
 pub trait ImportanceWeightQuantifier: Quantifier {
     /// The importance weights of one batch.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Quantifier::estimate`].
     fn get_importance_weights(&self, target: &Posteriors) -> Result<Weights> {
         Ok(self.quantify_and_weigh(target)?.1)
     }
 
     /// The prevalence and the weights of one batch. [`Quantifier::estimate`] adds the warnings.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Quantifier::estimate`].
     fn quantify_and_weigh(&self, target: &Posteriors) -> Result<(Prior, Weights)> {
         let estimate = self.estimate(target)?;
         Ok((estimate.target_prior().clone(), estimate.weights().clone()))

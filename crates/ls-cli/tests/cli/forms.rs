@@ -1,7 +1,7 @@
 //! Files as people save them give the right value, or a message that names the cause.
 
 use crate::support::{
-    ADAPT, ESTIMATE, Folder, HOLDOUT, TARGET, assert_near, features, warning_kinds,
+    ADAPT, ESTIMATE, Folder, HOLDOUT, TARGET, assert_near, each_line, features, warning_kinds,
 };
 
 #[track_caller]
@@ -20,10 +20,6 @@ fn refused(holdout: impl AsRef<[u8]>, target: impl AsRef<[u8]>, parts: &[&str]) 
     folder.write("holdout.csv", holdout);
     folder.write("target.csv", target);
     folder.refuses(ESTIMATE, 1, parts);
-}
-
-fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
-    text.lines().enumerate().map(|(index, line)| change(index, line) + "\n").collect()
 }
 
 #[test]

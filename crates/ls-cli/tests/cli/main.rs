@@ -6,4 +6,7 @@ mod forms;
 mod manual;
 mod real_data;
 mod safety;
+mod serving;
+mod structure;
 mod support;
+mod weights;

@@ -110,3 +110,19 @@ pub fn warning_kinds(report: &Value) -> Vec<&str> {
         .map(|warning| warning["kind"].as_str().unwrap())
         .collect()
 }
+
+/// Timid scores for dog, from 0.4 to 0.6, that a calibration has much to do with.
+pub fn timid_scores(cats: u32, dogs: u32) -> String {
+    let mut text = "cat,dog,label\n".to_owned();
+    for (label, from, count) in [("cat", 0.4, cats), ("dog", 0.45, dogs)] {
+        for row in 0..count {
+            let dog = from + 0.15 * f64::from(row) / f64::from(count);
+            writeln!(text, "{:.4},{dog:.4},{label}", 1.0 - dog).unwrap();
+        }
+    }
+    text
+}
+
+pub fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
+    text.lines().enumerate().map(|(index, line)| change(index, line) + "\n").collect()
+}

@@ -26,6 +26,10 @@ pub(super) enum Rows {
 
 impl Data {
     /// Features, on which the experiment trains its learners. `labels` are positions in `classes`.
+    ///
+    /// # Errors
+    ///
+    /// Labels that are not one for each row, or are not positions in `classes`.
     pub fn features<L: Label>(
         name: &str,
         frame: Frame,
@@ -37,6 +41,10 @@ impl Data {
     }
 
     /// Ready-made posteriors, of which each split takes some as its holdout.
+    ///
+    /// # Errors
+    ///
+    /// Labels that are not one for each row, or are not positions in `classes`.
     pub fn posteriors<L: Label>(
         name: &str,
         posteriors: Posteriors,

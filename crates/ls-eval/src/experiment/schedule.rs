@@ -67,6 +67,10 @@ impl Experiment {
     }
 
     /// Refuses settings that no cell could run with. Running does this first.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`], [`Error::DuplicateName`], or a protocol that cannot draw its batches.
     pub fn check(&self) -> Result<()> {
         check_setting("the number of data sets", 0.0, !self.data.is_empty(), "at least 1")?;
         check_setting("the number of methods", 0.0, !self.methods.is_empty(), "at least 1")?;
@@ -106,6 +110,10 @@ impl Experiment {
     }
 
     /// Runs every cell. One that fails is recorded as failed, and the rest go on.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`check`](Self::check).
     pub fn run(&self) -> Result<Results> {
         self.resume(Vec::new(), |_| Ok(()))
     }
@@ -113,6 +121,10 @@ impl Experiment {
     /// Runs the cells that are not among `finished`, and hands each to `on_cell` as it ends.
     ///
     /// A finished cell from other settings or data is an error, and so is one from `on_cell`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`check`](Self::check), [`Error::DifferentExperiment`], and those of `on_cell`.
     pub fn resume(
         &self,
         mut finished: Vec<Cell>,

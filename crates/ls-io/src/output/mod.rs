@@ -18,6 +18,10 @@ use destination::Destination;
 use sink::Sink;
 
 /// Writes `bytes` so that the file has all of them or, after any failure, its old contents.
+///
+/// # Errors
+///
+/// The operating system refused, as on a full disk.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     PendingFile::create(path)?.write(bytes)
 }
@@ -57,6 +61,10 @@ impl std::fmt::Debug for PendingFile {
 }
 
 /// Writes rows of text as CSV, whole or not at all. No cell can act as a spreadsheet formula.
+///
+/// # Errors
+///
+/// The operating system refused, as on a full disk.
 pub fn write_table(path: &Path, rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
     delimited::write_all(Destination::open(path)?, rows)
         .map_err(Error::io(&path.display().to_string()))
@@ -75,6 +83,10 @@ pub struct PredictionWriter {
 
 impl PredictionWriter {
     /// Starts a file, or CSV on standard output for the path `-`.
+    ///
+    /// # Errors
+    ///
+    /// An extension that names no format, or a path where nothing can be written.
     pub fn create(path: &Path, carried: &[String], classes: &Classes<String>) -> Result<Self> {
         let name = path.display().to_string();
         let columns = column_names(carried, classes.labels());
@@ -100,6 +112,10 @@ impl PredictionWriter {
     /// Writes a chunk. A row that is `None` has no posterior, and gets empty cells.
     ///
     /// Rows that do not fit the chunk or the header are an error, and none of them is written.
+    ///
+    /// # Errors
+    ///
+    /// Rows that do not fit, an undefined row in a .npy file, or a refusal by the operating system.
     pub fn write<'a>(
         &mut self,
         side: &Side,
@@ -133,6 +149,10 @@ impl PredictionWriter {
     }
 
     /// Puts the file in its place.
+    ///
+    /// # Errors
+    ///
+    /// The operating system refused, as on a full disk.
     pub fn finish(self) -> Result<()> {
         self.sink.finish().map_err(Error::io(&self.name))
     }

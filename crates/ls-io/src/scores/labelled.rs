@@ -30,6 +30,11 @@ pub struct LabelledScores {
 
 impl LabelledScores {
     /// Reads scores whose labels are in a column beside them, or in the file `labels`.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, labels that are missing or unknown, or columns that do not
+    /// clearly give a score for each class.
     pub fn read(input: &Input, labels: Option<&Input>) -> Result<Self> {
         let (labels, label) = match labels {
             Some(file) => (Labels::read_file(file)?, None),

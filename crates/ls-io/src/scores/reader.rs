@@ -82,6 +82,11 @@ impl ScoreReader {
     }
 
     /// Reads scores for classes that are known by name.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, or whose columns do not clearly give a probability for each
+    /// class.
     pub fn with_classes(input: &Input, classes: &[String]) -> Result<Self> {
         let table = Table::open(input)?;
         let roles = Roles::find(&table, None)?;
@@ -97,6 +102,11 @@ impl ScoreReader {
     }
 
     /// Reads scores of which only the number of classes is known.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, or whose columns do not clearly give a probability for each
+    /// class.
     pub fn with_n_classes(input: &Input, n_classes: usize) -> Result<Self> {
         let table = Table::open(input)?;
         let roles = Roles::find(&table, None)?;
@@ -148,6 +158,10 @@ impl ScoreReader {
     }
 
     /// The next rows, or `None` at the end.
+    ///
+    /// # Errors
+    ///
+    /// A row that is cut short, or whose cells are not scores.
     pub fn next_chunk(&mut self) -> Result<Option<(Posteriors, Side)>> {
         self.read_rows(self.table.chunk_rows(self.classes.n_classes()))
     }

@@ -20,6 +20,16 @@ pub struct Acc {
 }
 
 /// Probabilistic adjusted classify and count: [`Acc`] on mean probabilities instead of counts.
+///
+/// ```
+/// use ls_quantify::{Holdout, Pacc, Posteriors, Quantifier};
+///
+/// // The classes have mean scores of 0.25 and 0.75, and the target is three quarters of the way.
+/// let holdout = Holdout::new(Posteriors::binary(&[0.125, 0.375, 0.625, 0.875])?, &[0, 0, 1, 1])?;
+/// let estimate = Pacc::new().fit(&holdout)?.estimate(&Posteriors::binary(&[0.5, 0.75])?)?;
+/// assert!((estimate.target_prior()[1] - 0.75).abs() < 1e-12);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Pacc {
     solver: Solver,
@@ -38,6 +48,11 @@ impl Acc {
     }
 
     /// Measures the confusion matrix.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Singular`](crate::Error::Singular) if the solver is an exact one, and the matrix
+    /// has no inverse.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         let inversion = Inversion::fit(holdout, Prediction::Hard, self.solver)?;
         let fit = FitId::new(holdout, "acc", &[self.solver as u64]);
@@ -58,6 +73,11 @@ impl Pacc {
     }
 
     /// Measures the mean posterior of each class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Singular`](crate::Error::Singular) if the solver is an exact one, and the matrix
+    /// has no inverse.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         let inversion = Inversion::fit(holdout, Prediction::Soft, self.solver)?;
         let fit = FitId::new(holdout, "pacc", &[self.solver as u64]);

@@ -49,6 +49,10 @@ impl Auto {
     }
 
     /// Fits the blend.
+    ///
+    /// # Errors
+    ///
+    /// None is known for a valid holdout. Trouble in the fit becomes a warning of each estimate.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
         let per_class = (MOST_ROWS / holdout.n_classes()).max(FEWEST_PER_CLASS);
         let used = holdout.thinned(per_class)?;

@@ -43,6 +43,10 @@ impl Bbse {
     }
 
     /// Measures the confusion matrix.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Singular`] if the solver is an exact one, and the matrix has no inverse.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedWeights> {
         let inversion = Inversion::fit(holdout, self.prediction, self.solver)?;
         let fit = FitId::new(holdout, "bbse", &[self.prediction as u64, self.solver as u64]);

@@ -29,6 +29,10 @@ impl<M: Method> Calibrated<M> {
     }
 
     /// Fits the calibration, and then the method on the calibrated holdout.
+    ///
+    /// # Errors
+    ///
+    /// Those of the method's own fit.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedCalibrated> {
         self.method.check_settings()?;
         self.method.requirements().check_classes(holdout.n_classes())?;

@@ -32,6 +32,10 @@ impl Cc {
     }
 
     /// Takes the source prior from the holdout.
+    ///
+    /// # Errors
+    ///
+    /// Only a training prior so small that its reciprocal overflows.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         FittedMoments::new(FitId::new(holdout, "cc", &[]), holdout, Count(Prediction::Hard))
     }
@@ -44,6 +48,10 @@ impl Pcc {
     }
 
     /// Takes the source prior from the holdout.
+    ///
+    /// # Errors
+    ///
+    /// Only a training prior so small that its reciprocal overflows.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         FittedMoments::new(FitId::new(holdout, "pcc", &[]), holdout, Count(Prediction::Soft))
     }

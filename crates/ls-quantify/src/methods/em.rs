@@ -27,6 +27,16 @@ const NOTABLE_GAP: f64 = 0.1;
 /// classifier that was trained on rebalanced classes, see [`Holdout::with_train_prior`].
 /// [`estimate_and_rescale`](crate::Quantifier::estimate_and_rescale) also gives the rescaled
 /// posteriors, whose mean is `q`.
+///
+/// ```
+/// use ls_quantify::{Em, Holdout, Posteriors, Quantifier};
+///
+/// let holdout = Holdout::new(Posteriors::binary(&[0.25, 0.75])?, &[0, 1])?;
+/// // A prior of q gives the high score with the chance 0.25 + 0.5 q, and here that is 2 in 3.
+/// let estimate = Em::new().fit(&holdout)?.estimate(&Posteriors::binary(&[0.25, 0.75, 0.75])?)?;
+/// assert!((estimate.target_prior()[1] - 5.0 / 6.0).abs() < 1e-6);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Em;
@@ -38,6 +48,10 @@ impl Em {
     }
 
     /// Takes the training prior from the holdout, and checks it against the posteriors.
+    ///
+    /// # Errors
+    ///
+    /// Only a training prior so small that its reciprocal overflows.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
         let inverse_prior = holdout.train_prior().iter().map(|p| 1.0 / p).collect();
         let ratios = Ratios { inverse_prior, warning: check_train_prior(holdout)? };

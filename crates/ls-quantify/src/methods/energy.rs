@@ -32,6 +32,10 @@ impl Edy {
     }
 
     /// Measures the distances between the classes.
+    ///
+    /// # Errors
+    ///
+    /// Only a training prior so small that its reciprocal overflows.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         let distances = Distances::new(holdout);
         let between_classes = holdout.class_means(&distances.per_row(holdout.posteriors()))?;

@@ -40,6 +40,10 @@ impl Hdy {
     }
 
     /// Counts each class's histograms.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`] unless there are two classes.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         self.requirements().check_classes(holdout.n_classes())?;
         let channels = (1..=11).map(|tens| Channel { class: 1, bins: 10 * tens }).collect();
@@ -75,6 +79,10 @@ impl Dmy {
     }
 
     /// Counts each class's histograms.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`] unless there are from 2 to 1,000 bins.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         self.check_settings()?;
         // Of two probabilities, the second says all there is.

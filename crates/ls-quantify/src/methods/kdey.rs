@@ -18,6 +18,17 @@ const SMALLEST_BANDWIDTH: f64 = 1e-5;
 /// posteriors.
 ///
 /// The posteriors need not be calibrated. Each target row is compared with every holdout row.
+///
+/// ```
+/// use ls_quantify::{Holdout, Kdey, Posteriors, Quantifier};
+///
+/// // The classes lie eight bandwidths apart, so each row is plainly of one.
+/// let holdout = Holdout::new(Posteriors::binary(&[0.2, 0.8])?, &[0, 1])?;
+/// let target = Posteriors::binary(&[0.2, 0.8, 0.8, 0.8])?;
+/// let estimate = Kdey::gaussian().fit(&holdout)?.estimate(&target)?;
+/// assert!((estimate.target_prior()[1] - 0.75).abs() < 1e-6);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Kdey {
     space: Space,
@@ -43,6 +54,10 @@ impl Kdey {
     }
 
     /// Stores the holdout's posteriors, class by class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`](crate::Error::Setting) for a bandwidth below 10⁻⁵.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
         self.check_settings()?;
         let (support, positions) = Support::new(holdout, usize::MAX);

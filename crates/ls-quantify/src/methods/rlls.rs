@@ -23,6 +23,17 @@ const NOTABLE_SHARE: f64 = 0.01;
 /// `n` holdout rows and `K` classes, `ρ = 3 (2L / (3n) + sqrt(2L / n))` and `L = ln(2K / δ)`.
 /// The penalty pulls towards no shift, and can hide a large change in a rare class; the estimate
 /// then carries a warning.
+///
+/// ```
+/// use ls_quantify::{Holdout, ImportanceWeightQuantifier, Posteriors, Rlls};
+///
+/// let holdout = Holdout::new(Posteriors::binary(&[0.125, 0.375, 0.625, 0.875])?, &[0, 0, 1, 1])?;
+/// let target = Posteriors::binary(&[0.5, 0.75])?;
+/// // A strong penalty holds the weights at 1, where BBSE would give 0.5 and 1.5.
+/// let weights = Rlls::soft().alpha(10.0).fit(&holdout)?.get_importance_weights(&target)?;
+/// assert_eq!(weights.as_slice(), [1.0, 1.0]);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Rlls {
     prediction: Prediction,
@@ -54,6 +65,10 @@ impl Rlls {
     }
 
     /// Measures the confusion matrix.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setting`] unless `α ≥ 0` and `0 < δ < 1`.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedWeights> {
         self.check_settings()?;
         let n = holdout.n_rows() as f64;

@@ -35,6 +35,10 @@ impl MaxThreshold {
     }
 
     /// Finds the threshold.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`](crate::Error::NotBinary) unless there are two classes.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         self.requirements().check_classes(holdout.n_classes())?;
         let mut thresholds = sweep(holdout);
@@ -52,6 +56,10 @@ impl MedianSweep {
     }
 
     /// Measures the rates at every threshold.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`](crate::Error::NotBinary) unless there are two classes.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         self.requirements().check_classes(holdout.n_classes())?;
         FittedMoments::new(

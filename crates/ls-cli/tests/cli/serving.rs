@@ -1,0 +1,134 @@
+//! Fitting once, and using the saved file many times.
+
+use crate::support::{
+    ADAPT, ESTIMATE, Folder, TARGET, assert_near, each_line, features, timid_scores,
+};
+
+const SAVED: &str = "estimate --quantifier q --target target.csv";
+
+fn timid() -> Folder {
+    let folder = Folder::new();
+    folder.write("holdout.csv", timid_scores(100, 100));
+    folder.write("target.csv", timid_scores(20, 80));
+    folder
+}
+
+#[test]
+fn a_saved_fit_gives_the_same_report_and_rows() {
+    let folder = timid();
+    for flags in ["", "--method pacc", "--method em --calibration bcts --train-prior 0.4,0.6"] {
+        let fit = format!("estimate --holdout holdout.csv {flags}");
+        let expected = folder.json(&format!("{fit} --target target.csv --out direct.csv"));
+        folder.run(&format!("{fit} --save q"));
+        assert_eq!(folder.json(&format!("{SAVED} --out saved.csv --save today")), expected);
+        let batch = folder.read("direct.csv");
+        assert_eq!(folder.read("saved.csv"), batch);
+        assert_eq!(folder.run("correct --quantifier today --probs target.csv"), batch);
+
+        let row = |text: &str| {
+            format!("{}\n{}\n", text.lines().next().unwrap(), text.lines().nth(30).unwrap())
+        };
+        folder.write("request.csv", row(&folder.read("target.csv")));
+        assert_eq!(folder.run("correct --quantifier today --probs request.csv"), row(&batch));
+        let numbers = |text: &str| {
+            row(text).lines().last().unwrap().split(',').flat_map(str::parse).collect::<Vec<f64>>()
+        };
+        let dog = numbers(&folder.read("target.csv"))[1];
+        let steps =
+            folder.json(&format!("correct --quantifier today --posterior {dog} --positive dog"));
+        assert_near(&steps["posterior"], &numbers(&batch), 1e-9);
+    }
+    assert!(folder.run(ESTIMATE).contains("correct --quantifier"));
+}
+
+#[test]
+fn groups_and_the_form_of_the_scores_are_remembered() {
+    let folder = Folder::new();
+    folder.write("holdout.csv", "z,label\n2,cat\n-0.5,cat\n0.5,dog\n-2,dog\n");
+    folder.write("target.csv", "day,z\nmon,0.5\ntue,-0.25\nmon,-0.25\ntue,0\n");
+    folder.run(&format!("{ESTIMATE} --logits --positive cat --by day --out out.csv --save q"));
+    let batch = folder.read("out.csv");
+    assert_eq!(folder.run("correct --quantifier q --probs target.csv"), batch);
+    folder.write("request.csv", "when,z\ntue,0\n");
+    assert_eq!(
+        folder.run("correct --quantifier q --probs request.csv --by when").lines().last(),
+        batch.lines().last()
+    );
+    folder.refuses("correct --quantifier q --probs request.csv", 1, &["'day'", "--by"]);
+    folder.write("request.csv", "day,z\nmon,0.5\nwed,0.5\n");
+    folder.refuses("correct --quantifier q --probs request.csv", 1, &["line 3", "'wed'"]);
+
+    folder.write("holdout.csv", "predicted,label\ncat,cat\ncat,cat\ncat,dog\ndog,dog\n");
+    folder.write("target.csv", "predicted\ncat\ncat\ncat\ndog\n");
+    folder.run("estimate --holdout holdout.csv --save q");
+    assert_near(&folder.json(SAVED)["target_prior"], &[0.5, 0.5], 1e-9);
+    folder.refuses(&format!("{SAVED} --out out.csv"), 1, &["only predicted labels"]);
+}
+
+#[test]
+fn a_file_of_version_1_opens_and_is_saved_as_version_2() {
+    let folder = Folder::new();
+    let old = "$FIXTURES/../../../../tests/released/stored/pacc.quantifier";
+    folder.write("target.csv", TARGET.replace("cat,dog", "0,1"));
+    assert_near(
+        &folder.json(&format!("estimate --quantifier {old} --target target.csv"))["target_prior"],
+        &[0.25, 0.75],
+        1e-12,
+    );
+    folder.run(&format!("estimate --quantifier {old} --save q"));
+    assert!(folder.read("q").starts_with("labelshift quantifier 2 "));
+    assert_near(&folder.json(SAVED)["target_prior"], &[0.25, 0.75], 1e-12);
+}
+
+#[test]
+fn misuse_and_damage_are_named() {
+    let folder = Folder::new();
+    folder.run("estimate --holdout holdout.csv --save q");
+    folder.refuses("correct --quantifier q --probs target.csv", 1, &["no correction", "--target"]);
+    for flags in [
+        "--method em",
+        "--holdout holdout.csv",
+        "--train-prior 0.5",
+        "--calibration ts",
+        "--classes dog,cat",
+        "--save q",
+        "--save a.csv --out ./a.csv",
+    ] {
+        folder.refuses(&format!("{SAVED} {flags}"), 2, &[]);
+    }
+    folder.refuses("estimate --holdout holdout.csv", 2, &["--target"]);
+    folder.refuses("estimate --holdout holdout.csv --save q2 --out out.csv", 2, &["--target"]);
+    folder.write("out.csv", "old");
+    folder.refuses(&format!("{SAVED} --out out.csv --save absent/q"), 1, &["absent/q"]);
+    assert_eq!(folder.read("out.csv"), "old");
+
+    let whole = folder.read("q");
+    folder.run(&format!("{ADAPT} --save model"));
+    for (content, cause) in [
+        (whole.replace("dog", "dig"), "damaged"),
+        (whole[..whole.len() / 2].to_owned(), "cut short"),
+        (whole.replacen("quantifier 2", "quantifier 3", 1), "version 3"),
+        (folder.read("model"), "not a labelshift quantifier"),
+    ] {
+        folder.write("q", content);
+        folder.refuses(SAVED, 1, &["q: ", cause]);
+    }
+}
+
+#[test]
+fn adapt_rescales_with_the_calibration_and_a_saved_model_keeps_it() {
+    // Under this penalty every probability is near a half, so the bare weights would call all tuna.
+    let folder = Folder::new();
+    let apart = |text: String| {
+        each_line(&text, |_, line| {
+            if line.ends_with("tuna") { "9,east,tuna" } else { line }.to_owned()
+        })
+    };
+    folder.write("train.csv", apart(features(60, 60)));
+    folder.write("batch.csv", apart(features(30, 70)));
+    let report = folder.json(&format!(
+        "{ADAPT} --classifier logistic:c=0.001 --strategy rescale --out out.csv --save m"
+    ));
+    assert_eq!(report["scores"]["accuracy_after"], 1.0);
+    assert_eq!(folder.run("predict --model m --target batch.csv"), folder.read("out.csv"));
+}
