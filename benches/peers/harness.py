@@ -66,7 +66,8 @@ def labelshift(*arguments: object) -> tuple[float, float, str]:
 
 
 def duration(value: float) -> str:
-    unit, size = ("s", 1.0) if value >= 1 else ("ms", 1e-3) if value >= 1e-3 else ("µs", 1e-6)
+    units = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)]
+    unit, size = next((unit for unit in units if value >= unit[1]), units[-1])
     return f"{float(f'{value / size:.3g}'):g} {unit}"
 
 

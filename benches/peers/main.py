@@ -18,6 +18,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "methods": speed.methods,
     "adapter": speed.adapter,
     "forest": speed.forest,
+    "serving": speed.serving,
     "eval": experiments.speed,
     "machine": scale.machine,
     "growth": scale.growth,
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "accuracy": accuracy.accuracy,
     "coverage": trust.coverage,
     "tests": trust.tests,
+    "weights": trust.weights,
 }
 
 

@@ -62,6 +62,17 @@ def methods(data: Data) -> str:
     return table(["work", *(f"{n_classes} classes" for n_classes in columns)], rows)
 
 
+def serving(data: Data) -> str:
+    rows = []
+    for n_classes, scores in data.by_class_count():
+        arrays = {**vars(scores), "pool": scores.pool[:2000]}
+        for method in ["pacc", "em-bcts", "auto"]:
+            own = ours("serving", arrays, method=method)
+            cells = (duration(own[key]) for key in ("open", "row", "in_batch"))
+            rows.append([f"`{method}`", n_classes, f"{own['bytes'] / 1e6:.1f} MB", *cells])
+    return table(["method", "classes", "file", "opening it", "one row alone", "a row of a batch"], rows)
+
+
 def training_loss(probes: Array, x: Array, y: Array, weights: Array) -> float:
     """The objective of a logistic model, from its posteriors at the origin and the unit vectors."""
     logits = np.log(probes) - np.log(probes).mean(axis=1, keepdims=True)

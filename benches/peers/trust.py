@@ -48,3 +48,16 @@ def tests(data: Data) -> str:
         power.append([change, *(f"{rate:.1%}" for rate in rates)])
     header = ["holdout and target rows", "shift test", "assumption test", "under uniform shift", "under sparse shift"]
     return table(header, alarms) + "\n\n" + table(["change", "shift test rejects", "assumption test rejects"], power)
+
+
+def weights(data: Data) -> str:
+    sets = pools(data, ["imdb", "academic-success", "wine-quality", "dry-bean", "cifar10", "20news"])
+    rows = []
+    for design in ["half of the rows", "the other classes", "the first class", "rows predicted as the first class"]:
+        row = [design]
+        for method in ["auto", "pacc"]:
+            results = [ours("weights", arrays, method=method, design=design) for arrays in sets.values()]
+            covered, rejected = np.array(results).T
+            row.append(f"{covered.mean():.1%} ({covered.min():.1%})")
+        rows.append([*row, f"{rejected.mean():.1%} ({rejected.max():.1%})"])
+    return table(["sampled at one in ten", "coverage, `auto`", "coverage, `pacc`", "assumption test rejects"], rows)

@@ -32,6 +32,7 @@ fn main() -> Result<()> {
     let answer = match text("task") {
         "estimates" => speed::estimates(&arrays, text("method"))?,
         "per-batch" => speed::per_batch(&arrays, text("method"))?,
+        "serving" => speed::serving(&arrays, text("method"))?,
         "adapter" => speed::adapter(&arrays)?,
         "forest" => speed::forest(&arrays)?,
         "correct" => scale::correct()?,
@@ -42,6 +43,7 @@ fn main() -> Result<()> {
         "coverage" => {
             trust::coverage(&arrays, text("method"), number("holdout_rows"), number("target_rows"))?
         }
+        "weights" => trust::weights(&arrays, text("method"), text("design"))?,
         "tests" => {
             trust::tests(&arrays, text("change"), number("holdout_rows"), number("target_rows"))?
         }

@@ -4,6 +4,7 @@ use ls_adapt::{
     ClassifierQuantifier, Dataset, Features, LabelShiftedClassifier, Learner, Logistic,
     RandomForest,
 };
+use ls_analyze::{Analyzer, Target, Workflow};
 use ls_core::ndarray::Axis;
 use ls_core::{Posteriors, Weights};
 use ls_eval::metrics::accuracy;
@@ -51,6 +52,29 @@ pub fn per_batch(arrays: &Arrays, method: &str) -> Result<Value> {
         })
     })?;
     Ok(json!({ "fit": fit_seconds, "batch": all / batches.len() as f64 }))
+}
+
+/// Opening a saved quantifier, and correcting the pool from it row by row and at once.
+pub fn serving(arrays: &Arrays, method: &str) -> Result<Value> {
+    let pool = arrays.posteriors("pool")?;
+    let analyzer = Workflow::new().method(method)?.fit(&arrays.holdout()?)?;
+    let corrections = analyzer.analyze(&Target::new(&pool))?.corrections().clone();
+    let bytes = analyzer.with_corrections(corrections).to_bytes()?;
+    let open = seconds(|| Ok(Analyzer::from_bytes(&bytes)?))?;
+
+    let opened = Analyzer::from_bytes(&bytes)?;
+    let corrector = opened.corrections()?.of_group(None)?;
+    let singly = seconds(|| {
+        for row in pool.rows() {
+            std::hint::black_box(corrector.correct_row(row)?);
+        }
+        Ok(())
+    })?;
+    let at_once = seconds(|| Ok(corrector.correct(&pool)?))?;
+    let rows = pool.n_rows() as f64;
+    Ok(
+        json!({ "bytes": bytes.len(), "open": open, "row": singly / rows, "in_batch": at_once / rows }),
+    )
 }
 
 pub fn adapter(arrays: &Arrays) -> Result<Value> {

@@ -1,10 +1,12 @@
 //! Simulations of the intervals and the tests. Holdout and target are both drawn, independently
 //! and with replacement, from one pool of labelled posteriors, which is thus the population.
 
+use ls_analyze::{RowWeights, Target, Verdict, Workflow};
 use ls_core::ndarray::{Array2, Axis};
 use ls_core::{Posteriors, Prior};
 use ls_eval::{Batch, Protocol};
 use ls_quantify::{Diagnostics, Holdout, registry};
+use rand::RngExt;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -77,6 +79,40 @@ pub fn coverage(
             .count();
         Ok([covered as f64, ranges.map(|(low, high)| high - low).sum()]
             .map(|sum| sum / truth.len() as f64))
+    })
+}
+
+/// The coverage of the first class's 95% interval, and how often the assumption test rejects,
+/// when a survey keeps some of 1,000 rows with a chance of one in ten and weighs them by ten.
+pub fn weights(arrays: &Arrays, method: &str, design: &str) -> Result<Value> {
+    let pool = pool(arrays)?;
+    let predicted = pool.posteriors.predicted();
+    let workflow = Workflow::new().method(method)?;
+    means(COVERAGE_RUNS, |run| {
+        let batch = pool.draw(Protocol::uniform(), 1_000, run)?;
+        let mut rows = Vec::new();
+        let mut weights = Vec::new();
+        // No batch is drawn with this seed.
+        let mut random = ls_kernels::rng(u64::MAX, run);
+        for &row in batch.rows() {
+            let is_thinned = match design {
+                "the first class" => pool.labels[row] == 0,
+                "the other classes" => pool.labels[row] != 0,
+                "rows predicted as the first class" => predicted[row] == 0,
+                _ => random.random_bool(0.5),
+            };
+            if !is_thinned || random.random_bool(0.1) {
+                rows.push(row);
+                weights.push(if is_thinned { 10.0 } else { 1.0 });
+            }
+        }
+        let scores = pool.posteriors.select(&rows)?;
+        let target = Target::new(&scores).weights(RowWeights::sampling(weights)?)?;
+        let report = &workflow.fit(&pool.holdout(2_000, run)?)?.analyze(&target)?.reports()[0];
+        let interval = report.interval().ok_or("the method has no interval")?;
+        let range = interval.lower()[0]..=interval.upper()[0];
+        let is_rejected = report.verdict() == Some(Verdict::AssumptionRejected);
+        Ok([range.contains(&batch.population_prior()[0]), is_rejected].map(f64::from))
     })
 }
 

@@ -133,3 +133,49 @@ fn bad_weights_name_their_row() {
         assert_error!(analyzer.analyze(&huge), Error::Quantify(TooManyRows));
     }
 }
+
+#[test]
+fn a_class_with_large_weights_gets_the_variance_of_its_design() {
+    // 20 rows of class 1 weigh 10 each, and 1,800 rows of class 0 weigh 1. The share is 0.1, with
+    // the variance Σ w² (y − 0.1)² / (Σ w)², which is that of 220 rows where Kish's size is 1,053.
+    let rows = Posteriors::binary(&[1.0, 0.0]).unwrap();
+    let weights =
+        RowWeights::new(Some(vec![20.0, 1800.0]), Some(vec![10.0, 1.0])).unwrap().unwrap();
+    let holdout = Holdout::new(rows.clone(), &[1, 0]).unwrap();
+    let analyzer = Workflow::new().method("cc").unwrap().fit(&holdout).unwrap();
+    let report =
+        &analyzer.analyze(&Target::new(&rows).weights(weights).unwrap()).unwrap().reports()[0];
+
+    let n: f64 = 0.1 * 0.9 * 2000.0 * 2000.0 / (2000.0 * 0.81 + 1800.0 * 0.01);
+    let z = 1.959_963_984_540_054;
+    let wilson = (0.1 + z * z / (2.0 * n) + z * (0.09 / n + z * z / (4.0 * n * n)).sqrt())
+        / (1.0 + z * z / n);
+    assert_close!([report.interval().unwrap().upper()[1]], [wilson], 1e-9);
+}
+
+#[test]
+fn an_undersampled_class_is_covered_and_raises_no_false_alarm() {
+    let mut world = World::new(3, 3.0);
+    // A share of 0.1, sampled at one in ten.
+    let sampled = Prior::from_counts([0.9, 0.01]).unwrap();
+    for name in ["pacc", "em-bcts"] {
+        let mut covered = 0;
+        let mut rejected = 0;
+        for _ in 0..200 {
+            let holdout = world.holdout(&[2000, 2000]);
+            let counts = world.counts(&sampled, 3000);
+            let rows = world.posteriors(&counts, holdout.label_prior());
+            let weights = ls_tests::labels(&counts).into_iter().map(|class| [1.0, 10.0][class]);
+            let target = Target::new(&rows)
+                .weights(RowWeights::sampling(weights.collect()).unwrap())
+                .unwrap();
+            let analyzer = Workflow::new().method(name).unwrap().fit(&holdout).unwrap();
+            let report = &analyzer.analyze(&target).unwrap().reports()[0];
+            let interval = report.interval().unwrap();
+            covered += usize::from((interval.lower()[1]..=interval.upper()[1]).contains(&0.1));
+            rejected +=
+                usize::from(report.diagnosis().unwrap().assumption_p_value().unwrap() < 0.05);
+        }
+        assert!(covered >= 180 && rejected <= 20, "{name}: {covered} covered, {rejected} rejected");
+    }
+}

@@ -75,3 +75,19 @@ def test_killing_a_worker_between_passes_changes_nothing(client, scores, table, 
     monkeypatch.setattr(dask, "compute", kill_then_compute)
     assert_same(lsd.estimate(quantifier, files), quantifier.estimate(frame))
     assert len(passes) > 3
+
+
+@pytest.mark.parametrize("method", ["pacc", "em-bcts"])
+def test_counts_and_weights_give_the_answer_of_one_machine(client, scores, method):
+    frame = pd.DataFrame(scores[2], columns=NAMES).assign(n=np.arange(2000) % 3, w=np.linspace(9, 1, 2000))
+    quantifier = fit(scores, method)
+    found = lsd.estimate(quantifier, dd.from_pandas(frame, npartitions=3), count="n", weight="w")
+    assert_same(found, quantifier.estimate(frame, count="n", weight="w"))
+
+
+def test_a_saved_correction_is_applied_lazily(client, scores, table, tmp_path):
+    frame, parts = table
+    quantifier = fit(scores, "em-bcts")
+    quantifier.save(tmp_path / "fit", quantifier.estimate(frame))
+    corrected = lsd.correct(parts, quantifier=tmp_path / "fit").compute()
+    assert corrected[NAMES].to_numpy() == pytest.approx(quantifier.rescale(frame)[NAMES].to_numpy())

@@ -22,7 +22,7 @@ use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::row_features::RowFeatures;
 use crate::solve::{Domain, LeastSquares};
-use crate::summary::Summary;
+use crate::summary::{Means, Summary};
 
 /// Terciles show a change in confidence, and still leave enough rows in each cell.
 const BINS: usize = 3;
@@ -122,11 +122,11 @@ impl Diagnostics {
     /// [`Error::DifferentFit`](crate::Error::DifferentFit) unless it comes from
     /// [`encode`](Self::encode), and [`Error::NoWeight`](crate::Error::NoWeight).
     pub fn solve(&self, summary: &Summary) -> Result<Diagnosis> {
-        let rows = summary.effective_rows();
-        let shares = summary.mean(self.fit, self.cells.len)?;
+        let means = summary.means(self.fit, self.cells.len)?;
+        let shares = &means.by_mass;
         let source_prior = self.holdout.label_prior();
-        let mut comparison = self.compare(&shares, rows, source_prior);
-        let shift = comparison.p_value(&shares, &aview1(&comparison.expected).insert_axis(Axis(0)));
+        let mut comparison = self.compare(&means, source_prior);
+        let shift = comparison.p_value(shares, &aview1(&comparison.expected).insert_axis(Axis(0)));
         if self.cells.len <= self.holdout.n_classes() {
             return Ok(Diagnosis { shift, assumption: None });
         }
@@ -135,17 +135,17 @@ impl Diagnostics {
         for _ in 0..ROUNDS {
             let problem =
                 LeastSquares::new(&comparison.standardize_rows(&self.class_shares), source_prior)?;
-            q = problem.solve(&comparison.standardize(&shares), Domain::NonNegative)?.point;
-            comparison = self.compare(&shares, rows, &q);
+            q = problem.solve(&comparison.standardize(shares), Domain::NonNegative)?.point;
+            comparison = self.compare(&means, &q);
         }
         // A share that is held at 0 uses up no degree of freedom.
         let present: Vec<usize> = (0..q.len()).filter(|&class| q[class] > 0.0).collect();
-        let assumption = comparison.p_value(&shares, &self.class_shares.select(Axis(0), &present));
+        let assumption = comparison.p_value(shares, &self.class_shares.select(Axis(0), &present));
         Ok(Diagnosis { shift, assumption: Some(assumption) })
     }
 
     /// What the mixture `q` predicts, and how noisy the comparison with it is.
-    fn compare(&self, shares: &[f64], rows: f64, q: &[f64]) -> Comparison {
+    fn compare(&self, means: &Means, q: &[f64]) -> Comparison {
         // One target row weighs 1 / rows in `m`, and one holdout row of class j weighs q / n in `M q`.
         let mut expected = vec![0.0; self.cells.len];
         let mut squares = vec![0.0; self.cells.len];
@@ -162,7 +162,10 @@ impl Diagnostics {
 
         let mut deviations = Vec::new();
         let mut freedoms = Vec::new();
-        for (cell, share) in shares.iter().enumerate() {
+        for (cell, &share) in means.by_mass.iter().enumerate() {
+            // A cell whose rows have large sampling weights is as noisy as one of a smaller batch.
+            let heaviness = if share > 0.0 { means.by_squares[cell] / share } else { 1.0 };
+            let rows = means.effective_rows / heaviness.max(1.0);
             let weight = (squares[cell] + typical_weight * typical_weight)
                 / (expected[cell] + typical_weight);
             // Pooling the cell's rate gives the larger sample the say. Where the smaller one has more

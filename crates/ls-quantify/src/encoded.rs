@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::fit_id::FitId;
 use crate::row_features::RowFeatures;
 use crate::row_weights::RowWeights;
-use crate::summary::{Content, KeptRows, Size, Summary};
+use crate::summary::{Content, KeptRows, Size, Summary, Weighted};
 
 /// Rows after a quantifier's per-row work, from [`Quantifier::encode`](crate::Quantifier::encode).
 ///
@@ -93,14 +93,25 @@ impl Encoded {
         let counted: Vec<usize> =
             rows.iter().copied().filter(|&row| weights.mass(row) > 0.0).collect();
         let content = match &self.encoding {
-            Encoding::Features(sets) => sums(sets, |features, sums| {
-                for &row in &counted {
-                    features.add_row(row, weights.mass(row), sums);
-                }
-            }),
+            Encoding::Features(sets) => {
+                let sums_with = |factor: fn(&RowWeights, usize) -> f64| {
+                    sums(sets, |features, sums| {
+                        for &row in &counted {
+                            features.add_row(row, factor(weights, row), sums);
+                        }
+                    })
+                };
+                Content::Sums(Weighted {
+                    by_mass: sums_with(RowWeights::mass),
+                    by_squares: sums_with(RowWeights::square),
+                })
+            }
             Encoding::Rows(values) => {
-                let masses = counted.iter().map(|&row| weights.mass(row)).collect();
-                kept(values, counted.into_iter(), Some(masses))
+                let factors = Weighted {
+                    by_mass: counted.iter().map(|&row| weights.mass(row)).collect(),
+                    by_squares: counted.iter().map(|&row| weights.square(row)).collect(),
+                };
+                kept(values, counted.into_iter(), Some(factors))
             }
         };
         Ok(Summary { fit: self.fit, size, content })
@@ -120,7 +131,8 @@ impl Encoded {
         let size = Size::of_rows(rows.len());
         let content = match &self.encoding {
             Encoding::Features(sets) => {
-                sums(sets, |features, sums| features.sum(rows.clone(), sums))
+                let sums = sums(sets, |features, sums| features.sum(rows.clone(), sums));
+                Content::Sums(Weighted::equally(sums))
             }
             Encoding::Rows(values) => kept(values, rows, None),
         };
@@ -129,20 +141,20 @@ impl Encoded {
 }
 
 /// Lets `sum` fill in the sums of each set of features, which start at 0.
-fn sums(sets: &[RowFeatures], sum: impl Fn(&RowFeatures, &mut [f64])) -> Content {
+fn sums(sets: &[RowFeatures], sum: impl Fn(&RowFeatures, &mut [f64])) -> Vec<f64> {
     let mut sums = vec![0.0; sets.iter().map(RowFeatures::width).sum()];
     let mut start = 0;
     for features in sets {
         sum(features, &mut sums[start..][..features.width()]);
         start += features.width();
     }
-    Content::Sums(sums)
+    sums
 }
 
 fn kept(
     values: &Array2<f64>,
     mut rows: impl ExactSizeIterator<Item = usize>,
-    masses: Option<Vec<f64>>,
+    factors: Option<Weighted>,
 ) -> Content {
     let width = values.ncols();
     let values = values.flat();
@@ -151,5 +163,5 @@ fn kept(
         let block = rows.by_ref().take(Panel::MAX_ROWS).map(|row| &values[row * width..][..width]);
         panels.push(Panel::from_rows(block, width));
     }
-    Content::Rows(KeptRows { width, panels, masses })
+    Content::Rows(KeptRows { width, panels, factors })
 }

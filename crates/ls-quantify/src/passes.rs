@@ -6,7 +6,7 @@ use ls_kernels::RowOrder;
 use crate::error::{Error, Result};
 use crate::fit_id::FitId;
 use crate::solve::{Concave, maximize};
-use crate::summary::{Content, Summary};
+use crate::summary::{Content, Means, Summary, Weighted};
 
 /// No solver asks about a larger share, and sums at one could overflow.
 const LARGEST_SHARE: f64 = 1e100;
@@ -16,7 +16,7 @@ pub type Pass<'a> = dyn FnMut(&[f64]) -> Result<Summary> + 'a;
 
 impl Summary {
     /// This shard's part in one [`Pass`]: sums alone, at most `1 + K + K²` of them for a likelihood
-    /// method with `K` classes, however many rows it has.
+    /// method with `K` classes, however many rows it has. Counts or weights double that.
     ///
     /// # Errors
     ///
@@ -30,16 +30,24 @@ impl Summary {
         if !is_first && !is_point {
             return Err(Error::DifferentFit);
         }
-        let mut log_likelihood = rows.log_likelihood(self.size.mass);
+        let mut log_likelihood = rows.log_likelihood(self.size);
         let means = if self.size.is_empty() {
-            vec![0.0; if is_first { n } else { derivatives_len(n) }]
+            Weighted::equally(vec![0.0; if is_first { n } else { derivatives_len(n) }])
         } else if is_first {
             // The first pass asks for each shard's own optimum, whose mean is a good start.
-            maximize(&mut log_likelihood, &vec![1.0 / n as f64; n])?.point
+            Weighted::equally(maximize(&mut log_likelihood, &vec![1.0 / n as f64; n])?.point)
         } else {
-            derivatives(&mut log_likelihood, point)
+            let mut means = Weighted::equally(derivatives(&mut log_likelihood, point));
+            if let Some(mut by_squares) = rows.log_likelihood_by_squares(self.size) {
+                // Of these, only the gradient is ever read.
+                by_squares.evaluate(point, &mut means.by_squares[1..=n]);
+            }
+            means
         };
-        let sums = means.into_iter().map(|mean| mean * self.size.mass).collect();
+        let sums = Weighted {
+            by_mass: means.by_mass.iter().map(|mean| mean * self.size.mass).collect(),
+            by_squares: means.by_squares.iter().map(|mean| mean * self.size.squares).collect(),
+        };
         Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums) })
     }
 }
@@ -63,7 +71,7 @@ pub(crate) struct Remote<'a, 'b> {
     fit: FitId,
     pub(crate) effective_rows: f64,
     /// Each point so far, with its derivatives.
-    seen: Vec<(Vec<f64>, Vec<f64>)>,
+    seen: Vec<(Vec<f64>, Means)>,
     /// The solver cannot stop for an error, so it is fed an optimum and the error waits here.
     pub(crate) failure: Option<Error>,
 }
@@ -89,7 +97,20 @@ impl<'a, 'b> Remote<'a, 'b> {
         ))
     }
 
-    fn at(&mut self, q: &[f64]) -> &[f64] {
+    /// The means of the rows' posteriors under `q`, each of which is `q` times a gradient.
+    pub(crate) fn mean_posteriors(&mut self, q: &[f64]) -> Means {
+        let means = self.at(q);
+        let posterior = |derivatives: &[f64]| {
+            derivatives[1..].iter().zip(q).map(|(gradient, share)| gradient * share).collect()
+        };
+        Means {
+            by_mass: posterior(&means.by_mass),
+            by_squares: posterior(&means.by_squares),
+            effective_rows: means.effective_rows,
+        }
+    }
+
+    fn at(&mut self, q: &[f64]) -> &Means {
         let index = self.seen.iter().position(|(point, _)| point == q).unwrap_or(self.seen.len());
         if index == self.seen.len() {
             let derivatives = self.fetch(q);
@@ -98,27 +119,31 @@ impl<'a, 'b> Remote<'a, 'b> {
         &self.seen[index].1
     }
 
-    fn fetch(&mut self, q: &[f64]) -> Vec<f64> {
+    fn fetch(&mut self, q: &[f64]) -> Means {
         let len = derivatives_len(q.len());
         if self.failure.is_none() {
-            match (self.pass)(q).and_then(|summary| summary.mean(self.fit, len)) {
+            match (self.pass)(q).and_then(|summary| summary.means(self.fit, len)) {
                 Ok(derivatives) => return derivatives,
                 Err(error) => self.failure = Some(error),
             }
         }
-        vec![1.0; len]
+        Means {
+            by_mass: vec![1.0; len],
+            by_squares: vec![1.0; len],
+            effective_rows: self.effective_rows,
+        }
     }
 }
 
 impl Concave for Remote<'_, '_> {
     fn evaluate(&mut self, q: &[f64], gradient: &mut [f64]) -> f64 {
-        let derivatives = self.at(q);
+        let derivatives = &self.at(q).by_mass;
         gradient.copy_from_slice(&derivatives[1..=q.len()]);
         derivatives[0]
     }
 
     fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>) {
-        let curvature = &self.at(q)[1 + q.len()..];
+        let curvature = &self.at(q).by_mass[1 + q.len()..];
         for ((i, j), entry) in out.indexed_iter_mut() {
             *entry += curvature[classes[i] * q.len() + classes[j]];
         }

@@ -12,6 +12,9 @@
 //! `v` is the variance of `g` in class `k`, which has `n` holdout rows. `v̄` and `u` are the same
 //! terms for the mix of the other classes. This is Wilson's interval for a perfect classifier, and
 //! Fieller's for a noisy denominator. It needs nothing of the target but one vector of sums.
+//!
+//! With sampling weights `w`, `N` is Kish's effective size. That is too large where the weights
+//! follow the class, so the batch's term is then multiplied by [`design_effect`].
 
 use ls_core::Prior;
 use ls_core::ndarray::{Array2, ArrayRef2};
@@ -22,6 +25,7 @@ use crate::error::Result;
 use crate::holdout::class_means;
 use crate::internal::state::State;
 use crate::interval::{Covers, Interval, check_level};
+use crate::summary::Means;
 
 /// Added to `MᵀM`, relative to its diagonal, so that it has an inverse.
 const RIDGE: f64 = 1e-13;
@@ -33,8 +37,18 @@ const UNIDENTIFIED: f64 = 1e-2;
 /// Coull 1998).
 const IMAGINED_ERRORS: f64 = 2.0;
 
+/// A batch of one class has no variance, and its rounding errors must not be divided by that.
+const LEAST_VARIANCE: f64 = 1e-6;
+
 /// A quadratic in `θ`, from its constant term up.
 type Quadratic = [f64; 3];
+
+/// The variance of one readout in its own class, in the mix of the others, and from the holdout.
+struct Noise {
+    v: f64,
+    v_rest: f64,
+    holdout: Quadratic,
+}
 
 /// Each class's readout, and its noise in each class of the holdout.
 #[derive(Debug)]
@@ -85,11 +99,10 @@ impl Readouts {
         Self { coefficients, variances, own_means, counts }
     }
 
-    /// The interval for a target with these mean features, and this effective number of rows.
+    /// The interval for a target with these mean features.
     pub(crate) fn interval(
         &self,
-        mean: &[f64],
-        rows: f64,
+        means: &Means,
         estimate: &Prior,
         level: f64,
         covers: Covers,
@@ -99,17 +112,21 @@ impl Readouts {
             if !is_identified {
                 return (0.0, 1.0);
             }
-            let (batch, holdout) = self.variance(class, rows, estimate);
+            let readout = self.coefficients.row_slice(class);
+            let t = dot(readout, &means.by_mass);
+            let Noise { v, v_rest, holdout } = self.noise(class, means.effective_rows, estimate);
+            let rows =
+                means.effective_rows / design_effect(t, dot(readout, &means.by_squares), v, v_rest);
+            let batch = [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows);
             if covers == Covers::SamplingNoise {
                 return accepted(estimate[class], z2, batch);
             }
-            let t = dot(self.coefficients.row_slice(class), mean);
+
             accepted(t.clamp(0.0, 1.0), z2, [0, 1, 2].map(|degree| batch[degree] + holdout[degree]))
         })
     }
 
-    /// The variance of `t` that comes from the batch, and that which comes from the holdout.
-    fn variance(&self, class: usize, rows: f64, estimate: &Prior) -> (Quadratic, Quadratic) {
+    fn noise(&self, class: usize, rows: f64, estimate: &Prior) -> Noise {
         let n_classes = self.counts.len();
         let variances = self.variances.row_slice(class);
         let others = || (0..n_classes).filter(|&j| j != class);
@@ -121,9 +138,7 @@ impl Readouts {
         let v_rest: f64 = others().map(|j| share(j) / rest * variances[j]).sum();
         let u: f64 =
             others().map(|j| (share(j) / rest).powi(2) * variances[j] / self.counts[j]).sum();
-        let batch = [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows);
-        let holdout = [u, -2.0 * u, u + v / self.counts[class]];
-        (batch, holdout)
+        Noise { v, v_rest, holdout: [u, -2.0 * u, u + v / self.counts[class]] }
     }
 
     pub(crate) fn state(&self) -> State {
@@ -145,11 +160,25 @@ impl Readouts {
 }
 
 /// Wilson's interval around each estimated share.
-pub(crate) fn binomial(rows: f64, estimate: &Prior, level: f64) -> Result<Interval> {
-    let variance = [0.0, 1.0, -1.0].map(|term| term / rows);
+pub(crate) fn binomial(means: &Means, estimate: &Prior, level: f64) -> Result<Interval> {
     per_class(estimate, level, Covers::SamplingNoise, |class, z2| {
-        accepted(estimate[class], z2, variance)
+        let effect = design_effect(means.by_mass[class], means.by_squares[class], 0.0, 0.0);
+        let rows = means.effective_rows / effect;
+        accepted(estimate[class], z2, [0.0, 1.0, -1.0].map(|term| term / rows))
     })
+}
+
+/// How many times noisier a weighted mean is than Kish's size says, and at least 1.
+///
+/// Its variance is `Σ w² (g − t)² / (Σ w)²`, so the rows count by `w²`, and the class's share of
+/// them is not `t` but `t_by_squares`. Each row of the class adds `(1 − t)² + v`, and each other
+/// row `t² + v̄`.
+fn design_effect(t: f64, t_by_squares: f64, v: f64, v_rest: f64) -> f64 {
+    let share = t.clamp(0.0, 1.0);
+    let own = (1.0 - share).powi(2) + v;
+    let other = share.powi(2) + v_rest;
+    let unweighted = (share * own + (1.0 - share) * other).max(LEAST_VARIANCE);
+    (1.0 + (t_by_squares - t) * (own - other) / unweighted).max(1.0)
 }
 
 /// Each class's `range`, given `z²`, widened to hold its estimate.

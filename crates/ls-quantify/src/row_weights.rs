@@ -11,7 +11,7 @@ const LARGEST_WEIGHT: f64 = 1e100;
 /// A *count* `c` says that the row stands for `c` identical rows. A *sampling weight* `w` says that
 /// it was drawn with a chance in proportion to `1 / w`. Either way the estimate weighs the row by
 /// `c w`. Intervals and tests use Kish's effective size, `(Σ c w)² / Σ c w²`, so counts add
-/// certainty and weights do not.
+/// certainty and weights do not. A class whose own rows have larger weights gets a smaller size.
 ///
 /// ```
 /// use ls_quantify::{Holdout, Pcc, Posteriors, Quantifier, RowWeights};
@@ -95,6 +95,11 @@ impl RowWeights {
     /// `c w`.
     pub(crate) fn mass(&self, row: usize) -> f64 {
         self.counts[row] * self.weights[row]
+    }
+
+    /// `c w²`.
+    pub(crate) fn square(&self, row: usize) -> f64 {
+        self.mass(row) * self.weights[row]
     }
 }
 

@@ -57,10 +57,32 @@ impl Size {
     }
 }
 
+/// What an interval needs to know of a batch.
+pub(crate) struct Means {
+    /// The mean features, with each row weighed by `c w`.
+    pub(crate) by_mass: Vec<f64>,
+    /// The same by `c w²`. It leans towards the rows that make the batch noisy.
+    pub(crate) by_squares: Vec<f64>,
+    pub(crate) effective_rows: f64,
+}
+
+/// For each row, its `c w` and `c w²`. For each feature, its sums with those factors.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Weighted {
+    pub(crate) by_mass: Vec<f64>,
+    pub(crate) by_squares: Vec<f64>,
+}
+
+impl Weighted {
+    /// For rows whose sampling weights are all 1.
+    pub(crate) fn equally(values: Vec<f64>) -> Self {
+        Self { by_squares: values.clone(), by_mass: values }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
-    /// `Σ c w f` for each feature `f`.
-    Sums(Vec<f64>),
+    Sums(Weighted),
     Rows(KeptRows),
 }
 
@@ -68,8 +90,8 @@ pub(crate) enum Content {
 pub(crate) struct KeptRows {
     pub(crate) width: usize,
     pub(crate) panels: Vec<Panel>,
-    /// `c w` of each row, unless all are 1.
-    pub(crate) masses: Option<Vec<f64>>,
+    /// `None` if all counts and weights are 1.
+    pub(crate) factors: Option<Weighted>,
 }
 
 impl KeptRows {
@@ -86,19 +108,29 @@ impl KeptRows {
         values
     }
 
-    /// Their mean log-likelihood, given their total mass.
-    pub(crate) fn log_likelihood(&self, mass: f64) -> MixtureSum<'_> {
-        MixtureSum::mean_log_likelihood(&self.panels, self.masses.as_deref(), mass)
+    /// Their mean log-likelihood, with each row weighed by `c w`.
+    pub(crate) fn log_likelihood(&self, size: Size) -> MixtureSum<'_> {
+        let masses = self.factors.as_ref().map(|factors| factors.by_mass.as_slice());
+        MixtureSum::mean_log_likelihood(&self.panels, masses, size.mass)
     }
 
-    fn append(&mut self, more: Self) {
-        if self.masses.is_some() || more.masses.is_some() {
-            let mut masses = self.masses.take().unwrap_or_else(|| vec![1.0; self.n_rows()]);
-            match &more.masses {
-                Some(more) => masses.extend(more),
-                None => masses.resize(masses.len() + more.n_rows(), 1.0),
-            }
-            self.masses = Some(masses);
+    /// The same by `c w²`, if that may differ.
+    pub(crate) fn log_likelihood_by_squares(&self, size: Size) -> Option<MixtureSum<'_>> {
+        let squares = self.factors.as_ref()?.by_squares.as_slice();
+        Some(MixtureSum::mean_log_likelihood(&self.panels, Some(squares), size.squares))
+    }
+
+    fn take_factors(&mut self) -> Weighted {
+        self.factors.take().unwrap_or_else(|| Weighted::equally(vec![1.0; self.n_rows()]))
+    }
+
+    fn append(&mut self, mut more: Self) {
+        if self.factors.is_some() || more.factors.is_some() {
+            let mut factors = self.take_factors();
+            let more_factors = more.take_factors();
+            factors.by_mass.extend(more_factors.by_mass);
+            factors.by_squares.extend(more_factors.by_squares);
+            self.factors = Some(factors);
         }
         for panel in more.panels {
             match self.panels.last_mut() {
@@ -137,7 +169,10 @@ impl Summary {
         }
         let size = self.size.plus(other.size)?;
         match (&mut self.content, other.content) {
-            (Content::Sums(sums), Content::Sums(more)) => add(sums, &more),
+            (Content::Sums(sums), Content::Sums(more)) => {
+                add(&mut sums.by_mass, &more.by_mass);
+                add(&mut sums.by_squares, &more.by_squares);
+            }
             (Content::Rows(rows), Content::Rows(more)) => rows.append(more),
             _ => return Err(Error::DifferentFit),
         }
@@ -147,16 +182,29 @@ impl Summary {
 
     pub(crate) fn width(&self) -> usize {
         match &self.content {
-            Content::Sums(sums) => sums.len(),
+            Content::Sums(sums) => sums.by_mass.len(),
             Content::Rows(rows) => rows.width,
         }
     }
 
     /// The mean features, for the fit that expects so many.
     pub(crate) fn mean(&self, fit: FitId, width: usize) -> Result<Vec<f64>> {
+        Ok(self.sums(fit, width)?.by_mass.iter().map(|sum| sum / self.size.mass).collect())
+    }
+
+    pub(crate) fn means(&self, fit: FitId, width: usize) -> Result<Means> {
+        let squares = &self.sums(fit, width)?.by_squares;
+        Ok(Means {
+            by_mass: self.mean(fit, width)?,
+            by_squares: squares.iter().map(|sum| sum / self.size.squares).collect(),
+            effective_rows: self.effective_rows(),
+        })
+    }
+
+    fn sums(&self, fit: FitId, width: usize) -> Result<&Weighted> {
         self.check(fit, width)?;
         let Content::Sums(sums) = &self.content else { return Err(Error::DifferentFit) };
-        Ok(sums.iter().map(|sum| sum / self.size.mass).collect())
+        Ok(sums)
     }
 
     /// The rows, for the fit that expects this width.
@@ -169,7 +217,7 @@ impl Summary {
     /// The rows of a quantifier that encodes nothing.
     pub(crate) fn to_posteriors(&self) -> Result<Posteriors> {
         let rows = self.rows(FitId::NONE, self.width())?;
-        if rows.masses.is_some() {
+        if rows.factors.is_some() {
             return Err(Error::WeightsNotTaken);
         }
         Ok(Posteriors::new(matrix(rows.values(), rows.width))?)

@@ -5,7 +5,7 @@ use ls_kernels::{Panel, matrix};
 use crate::error::{Error, Result};
 use crate::fit_id::FitId;
 use crate::internal::envelope::{seal, unseal};
-use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary};
+use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary, Weighted};
 
 const KIND: &str = "summary";
 
@@ -16,18 +16,27 @@ const WEIGHTED: u32 = 2;
 impl Summary {
     /// The bytes to store or send.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (values, masses) = match &self.content {
-            Content::Sums(sums) => (sums.clone(), None),
-            Content::Rows(rows) => (rows.values(), rows.masses.as_deref()),
-        };
         let has_rows = matches!(self.content, Content::Rows(_));
-        let mut words = vec![self.fit.0, self.size.rows, self.width() as u64, has_rows.into()];
+        let has_factors = match &self.content {
+            Content::Sums(sums) => sums.by_squares != sums.by_mass,
+            Content::Rows(rows) => rows.factors.is_some(),
+        };
         let is_weighted =
-            masses.is_some() || self.size != Size::of_rows(self.n_rows()) || self.size.is_empty();
-        if is_weighted {
-            words.extend([self.size.mass.to_bits(), self.size.squares.to_bits()]);
-            words.extend(masses.unwrap_or_default().iter().map(|mass| mass.to_bits()));
+            has_factors || self.size != Size::of_rows(self.n_rows()) || self.size.is_empty();
+        let mut values = if is_weighted { vec![self.size.mass, self.size.squares] } else { vec![] };
+        match &self.content {
+            Content::Sums(sums) if is_weighted => {
+                values.extend(sums.by_mass.iter().chain(&sums.by_squares));
+            }
+            Content::Sums(sums) => values.extend(&sums.by_mass),
+            Content::Rows(rows) => {
+                if let Some(factors) = &rows.factors {
+                    values.extend(factors.by_mass.iter().chain(&factors.by_squares));
+                }
+                values.extend(rows.values());
+            }
         }
+        let mut words = vec![self.fit.0, self.size.rows, self.width() as u64, has_rows.into()];
         words.extend(values.into_iter().map(f64::to_bits));
         let bytes: Vec<[u8; 8]> = words.into_iter().map(u64::to_le_bytes).collect();
         seal(KIND, if is_weighted { WEIGHTED } else { UNWEIGHTED }, bytes.as_flattened())
@@ -49,43 +58,58 @@ fn parse(version: u32, content: &[u8]) -> Option<Summary> {
     let [fit, rows, width, has_rows] = header.map(u64::from_le_bytes);
     let width =
         usize::try_from(width).ok().filter(|width| (1..u32::MAX as usize).contains(width))?;
-    let mut values: Vec<f64> = rest.iter().copied().map(f64::from_le_bytes).collect();
+    let values: Vec<f64> = rest.iter().copied().map(f64::from_le_bytes).collect();
     if rows >= MAX_ROWS || !values.iter().all(|value| value.is_finite()) {
         return None;
     }
 
-    let mut size = Size::of_rows(usize::try_from(rows).ok()?);
-    let mut masses = None;
-    let mut stored_rows = if has_rows == 1 { rows as usize } else { 1 };
-    if version == WEIGHTED {
-        let (&[mass, squares], rest) = values.split_first_chunk()?;
-        size = Size { rows, mass, squares };
-        let mut start = 2;
-        if has_rows == 1 {
-            stored_rows = rest.len() / (width + 1);
-            masses = Some(rest[..stored_rows].to_vec());
-            start += stored_rows;
-        }
-        let is_negative = values[..start].iter().any(|&value| value < 0.0);
-        if is_negative || (!size.is_empty() && (mass == 0.0 || stored_rows == 0)) {
-            return None;
-        }
-        values.drain(..start);
-    } else if rows == 0 {
-        return None;
-    }
-    if stored_rows.checked_mul(width)? != values.len() {
-        return None;
-    }
-
-    let content = if has_rows == 1 {
-        Content::Rows(KeptRows {
-            width,
-            panels: Panel::split(&matrix(values, width)).collect(),
-            masses,
-        })
+    let (size, content) = if version == WEIGHTED {
+        parse_weighted(rows, width, has_rows == 1, &values)?
     } else {
-        Content::Sums(values)
+        parse_unweighted(usize::try_from(rows).ok()?, width, has_rows == 1, values)?
     };
     Some(Summary { fit: FitId(fit), size, content })
+}
+
+fn parse_unweighted(
+    rows: usize,
+    width: usize,
+    has_rows: bool,
+    values: Vec<f64>,
+) -> Option<(Size, Content)> {
+    let len = if has_rows { rows.checked_mul(width)? } else { width };
+    if rows == 0 || values.len() != len {
+        return None;
+    }
+    let content =
+        if has_rows { kept(values, width, None) } else { Content::Sums(Weighted::equally(values)) };
+    Some((Size::of_rows(rows), content))
+}
+
+fn parse_weighted(
+    rows: u64,
+    width: usize,
+    has_rows: bool,
+    values: &[f64],
+) -> Option<(Size, Content)> {
+    let (&[mass, squares], rest) = values.split_first_chunk()?;
+    let size = Size { rows, mass, squares };
+    let len = if has_rows { rest.len() / (width + 2) } else { width };
+    if mass < 0.0 || squares < 0.0 || (!size.is_empty() && (mass == 0.0 || len == 0)) {
+        return None;
+    }
+    let (by_mass, rest) = rest.split_at_checked(len)?;
+    let (by_squares, rest) = rest.split_at_checked(len)?;
+    let weighted = Weighted { by_mass: by_mass.to_vec(), by_squares: by_squares.to_vec() };
+    if !has_rows {
+        return rest.is_empty().then_some((size, Content::Sums(weighted)));
+    }
+    let is_valid =
+        rest.len() == len * width && by_mass.iter().chain(by_squares).all(|&factor| factor >= 0.0);
+    is_valid.then(|| (size, kept(rest.to_vec(), width, Some(weighted))))
+}
+
+fn kept(values: Vec<f64>, width: usize, factors: Option<Weighted>) -> Content {
+    let panels = Panel::split(&matrix(values, width)).collect();
+    Content::Rows(KeptRows { width, panels, factors })
 }

@@ -24,7 +24,7 @@ use crate::readouts::Readouts;
 use crate::row_features::in_row_order;
 use crate::separability::Separability;
 use crate::solve::{Concave, MixtureSum, Solution, maximize};
-use crate::summary::Summary;
+use crate::summary::{Means, Summary};
 use crate::warning::{Warning, WarningKind};
 
 /// The interval's features are posteriors under the estimate, mixed with this much of a uniform
@@ -169,7 +169,7 @@ impl FittedMixture {
     }
 
     fn log_likelihood<'a>(&self, summary: &'a Summary) -> Result<MixtureSum<'a>> {
-        Ok(summary.rows(self.fit, self.holdout.n_classes())?.log_likelihood(summary.size.mass))
+        Ok(summary.rows(self.fit, self.holdout.n_classes())?.log_likelihood(summary.size))
     }
 
     fn solve_with(
@@ -188,10 +188,10 @@ impl FittedMixture {
             .with_warnings(self.warnings().iter().cloned().chain(unexplained)))
     }
 
+    /// `mean_posteriors` gives the batch's means of its rows' posteriors under a prior.
     fn interval_with(
         &self,
-        log_likelihood: &mut dyn Concave,
-        rows: f64,
+        mean_posteriors: impl FnOnce(&[f64]) -> Means,
         estimate: &Estimate,
         level: f64,
     ) -> Result<Interval> {
@@ -199,9 +199,9 @@ impl FittedMixture {
         self.holdout.check_classes("the estimate", prior.len())?;
         let smoothed: Vec<f64> =
             prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
-        let (_, mean) = mean_posterior(log_likelihood, &smoothed);
+
         let covers = self.likelihoods.covers(&self.holdout);
-        self.readouts(&smoothed)?.interval(&mean, rows, prior, level, covers)
+        self.readouts(&smoothed)?.interval(&mean_posteriors(&smoothed), prior, level, covers)
     }
 
     fn out_of_sample(&self) -> Result<&(Array2<f64>, Vec<usize>)> {
@@ -274,16 +274,24 @@ impl Quantifier for FittedMixture {
         let (mut remote, start) = Remote::new(pass, self.fit, self.holdout.n_classes())?;
         let rows = remote.effective_rows;
         let result = self.solve_with(&mut remote, rows, &start).and_then(|estimate| {
-            let interval =
-                level.map(|level| self.interval_with(&mut remote, rows, &estimate, level));
+            let interval = level
+                .map(|level| self.interval_with(|q| remote.mean_posteriors(q), &estimate, level));
             Ok((estimate, interval.transpose()?))
         });
         remote.failure.map_or(result, Err)
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
-        let mut log_likelihood = self.log_likelihood(summary)?;
-        self.interval_with(&mut log_likelihood, summary.effective_rows(), estimate, level)
+        let rows = summary.rows(self.fit, self.holdout.n_classes())?;
+        let mean_posteriors = |q: &[f64]| {
+            let (_, by_mass) = mean_posterior(&mut rows.log_likelihood(summary.size), q);
+            let by_squares = match rows.log_likelihood_by_squares(summary.size) {
+                Some(mut log_likelihood) => mean_posterior(&mut log_likelihood, q).1,
+                None => by_mass.clone(),
+            };
+            Means { by_mass, by_squares, effective_rows: summary.effective_rows() }
+        };
+        self.interval_with(mean_posteriors, estimate, level)
     }
 }
 

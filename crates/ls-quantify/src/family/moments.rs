@@ -106,11 +106,6 @@ impl FittedMoments {
         })
     }
 
-    /// The mean prediction, then the mean of any features.
-    fn mean(&self, summary: &Summary) -> Result<Vec<f64>> {
-        summary.mean(self.fit, self.holdout.n_classes() + self.n_features)
-    }
-
     fn warnings(&self) -> &[Warning] {
         self.warnings
             .get_or_init(|| Separability::new(&self.holdout, self.matching.prediction()).warnings())
@@ -154,7 +149,7 @@ impl Quantifier for FittedMoments {
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
         let n_classes = self.holdout.n_classes();
-        let mean = self.mean(summary)?;
+        let mean = summary.mean(self.fit, n_classes + self.n_features)?;
         let (prediction, features) = mean.split_at(n_classes);
         let matched = if features.is_empty() { prediction } else { features };
         let estimate = self.matching.solve(&self.holdout, matched)?;
@@ -165,13 +160,15 @@ impl Quantifier for FittedMoments {
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
-        let mean = self.mean(summary)?;
+        let n_classes = self.holdout.n_classes();
+        let mut means = summary.means(self.fit, n_classes + self.n_features)?;
+        means.by_mass.truncate(n_classes);
+        means.by_squares.truncate(n_classes);
         let prior = estimate.target_prior();
         self.holdout.check_classes("the estimate", prior.len())?;
-        let rows = summary.effective_rows();
         match self.matching.covers() {
-            Covers::SamplingNoise => binomial(rows, prior, level),
-            covers => self.readouts().interval(&mean[..prior.len()], rows, prior, level, covers),
+            Covers::SamplingNoise => binomial(&means, prior, level),
+            covers => self.readouts().interval(&means, prior, level, covers),
         }
     }
 }
