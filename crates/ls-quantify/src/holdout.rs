@@ -5,6 +5,7 @@ use ls_core::{ClassId, Classes, Label, Posteriors, Prior};
 use ls_kernels::{RowOrder, add};
 
 use crate::error::{Error, Result, check_usable};
+use crate::hash::mix;
 use crate::internal::state::State;
 
 /// Out-of-sample posteriors with their true labels: all that a method is fitted on.
@@ -24,8 +25,6 @@ use crate::internal::state::State;
 pub struct Holdout {
     rows: Arc<Rows>,
     train_prior: Prior,
-    /// If the posteriors were calibrated on these rows, the identity of that fit.
-    calibration: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -35,6 +34,11 @@ struct Rows {
     classes: Vec<ClassId>,
     counts: Vec<usize>,
     label_prior: Prior,
+    /// A hash of the rows or, if they are calibrated, the identity of that fit. Their last bits then
+    /// depend on the processor.
+    identity: u64,
+    /// Whether the posteriors were calibrated on these rows.
+    is_calibrated: bool,
 }
 
 impl Holdout {
@@ -76,10 +80,15 @@ impl Holdout {
         classes: &Classes<L>,
         labels: &[usize],
     ) -> Result<Self> {
-        Self::with_ids(posteriors, classes.ids(), labels.to_vec())
+        Self::with_ids(posteriors, classes.ids(), labels.to_vec(), None)
     }
 
-    fn with_ids(posteriors: Posteriors, classes: Vec<ClassId>, labels: Vec<usize>) -> Result<Self> {
+    fn with_ids(
+        posteriors: Posteriors,
+        classes: Vec<ClassId>,
+        labels: Vec<usize>,
+        calibration: Option<u64>,
+    ) -> Result<Self> {
         let n_classes = posteriors.n_classes();
         if n_classes > Self::MAX_CLASSES {
             return Err(Error::TooManyClasses { found: n_classes, limit: Self::MAX_CLASSES });
@@ -100,8 +109,14 @@ impl Holdout {
             return Err(Error::EmptyClass { class: classes[class].clone() });
         }
         let train_prior = label_prior.clone();
-        let rows = Rows { posteriors, labels, classes, counts, label_prior };
-        Ok(Self { rows: Arc::new(rows), train_prior, calibration: None })
+        let identity = calibration.unwrap_or_else(|| {
+            let hash = mix(0, posteriors.as_slice().iter().map(|value| value.to_bits()));
+            mix(hash, labels.iter().map(|&label| label as u64))
+        });
+        let is_calibrated = calibration.is_some();
+        let rows =
+            Rows { posteriors, labels, classes, counts, label_prior, identity, is_calibrated };
+        Ok(Self { rows: Arc::new(rows), train_prior })
     }
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
@@ -172,12 +187,20 @@ impl Holdout {
 
     /// The same rows, with posteriors that the fit with this identity calibrated on them.
     pub(crate) fn calibrated(&self, calibration: u64, posteriors: Posteriors) -> Result<Self> {
-        let holdout = Self::with_ids(posteriors, self.classes().to_vec(), self.labels().to_vec())?;
-        Ok(Self { calibration: Some(calibration), ..holdout })
+        Self::with_ids(
+            posteriors,
+            self.classes().to_vec(),
+            self.labels().to_vec(),
+            Some(calibration),
+        )
     }
 
-    pub(crate) fn calibration(&self) -> Option<u64> {
-        self.calibration
+    pub(crate) fn is_calibrated(&self) -> bool {
+        self.rows.is_calibrated
+    }
+
+    pub(crate) fn identity(&self) -> u64 {
+        self.rows.identity
     }
 
     /// The row numbers of each class: all, or `most` that are evenly spaced.
@@ -199,8 +222,12 @@ impl Holdout {
         }
         let rows = self.spread_rows(most).concat();
         let labels = rows.iter().map(|&row| self.labels()[row]).collect();
-        let thinned =
-            Self::with_ids(self.posteriors().select(&rows)?, self.classes().to_vec(), labels)?;
+        let thinned = Self::with_ids(
+            self.posteriors().select(&rows)?,
+            self.classes().to_vec(),
+            labels,
+            None,
+        )?;
         Ok(Self { train_prior: self.train_prior.clone(), ..thinned })
     }
 
@@ -224,8 +251,8 @@ impl Holdout {
             .with_matrix("posteriors", &self.posteriors().view())
             .with_indices("labels", self.labels().iter().copied())
             .with_numbers("train_prior", self.train_prior.iter())
-            .with_flag("is_calibrated", self.calibration.is_some())
-            .with_word("calibration", self.calibration.unwrap_or(0))
+            .with_flag("is_calibrated", self.is_calibrated())
+            .with_word("identity", self.identity())
     }
 
     #[doc(hidden)]
@@ -234,10 +261,9 @@ impl Holdout {
         let n_classes = classes.n_classes();
         let labels = state.indices("labels", n_classes)?;
         let posteriors = Posteriors::new(state.matrix("posteriors", (labels.len(), n_classes))?)?;
-        let holdout = Self::with_ids(posteriors, classes.ids(), labels)?
-            .with_train_prior(state.prior("train_prior", n_classes)?)?;
-        let calibration = state.flag("is_calibrated")?.then_some(state.word("calibration")?);
-        Ok(Self { calibration, ..holdout })
+        let calibration = state.flag("is_calibrated")?.then_some(state.word("identity")?);
+        Self::with_ids(posteriors, classes.ids(), labels, calibration)?
+            .with_train_prior(state.prior("train_prior", n_classes)?)
     }
 }
 

@@ -12,6 +12,7 @@ mod error;
 mod estimate;
 pub mod family;
 mod fit_id;
+mod hash;
 mod holdout;
 #[doc(hidden)]
 pub mod internal;

@@ -29,12 +29,32 @@ pub(super) fn scale(logs: &Panel, scales: &[f64], biases: &[f64], logits: &mut P
 pub(super) struct Loss<'a> {
     /// `z`.
     pub(super) logs: Vec<Panel>,
-    pub(super) labels: &'a [usize],
+    pub(super) labelled: Labelled,
     pub(super) weights: &'a [f64],
     pub(super) n_classes: usize,
     pub(super) n_scales: usize,
     pub(super) n_biases: usize,
     pub(super) ridge: f64,
+}
+
+/// All that the loss needs of the labels. For each class, sums over its own rows.
+pub(super) struct Labelled {
+    /// `Σ weight`.
+    masses: Vec<f64>,
+    /// `Σ weight × z`, in that class's column.
+    logs: Vec<f64>,
+}
+
+impl Labelled {
+    pub(super) fn new(logs: &[Panel], labels: &[usize], weights: &[f64], n_classes: usize) -> Self {
+        let mut sums = Self { masses: vec![0.0; n_classes], logs: vec![0.0; n_classes] };
+        for (row, (&label, weight)) in labels.iter().zip(weights).enumerate() {
+            let z = logs[row / Panel::MAX_ROWS].column(label)[row % Panel::MAX_ROWS];
+            sums.masses[label] += weight;
+            sums.logs[label] += weight * z;
+        }
+        sums
+    }
 }
 
 /// The loss around one point, to second order.
@@ -57,12 +77,12 @@ impl Loss<'_> {
     /// The root mean square of `z`.
     pub(super) fn typical_logit(&self) -> f64 {
         let squares: f64 = self.logs.iter().flat_map(Panel::columns).map(|z| dot(z, z)).sum();
-        (squares / (self.labels.len() * self.n_classes) as f64).sqrt()
+        (squares / (self.weights.len() * self.n_classes) as f64).sqrt()
     }
 
     pub(super) fn model(&self, parameters: &[f64]) -> Model {
         // The parts are fixed, so that any thread count gives the same bits.
-        let is_large = self.labels.len() * self.n_classes > FEWEST_VALUES_TO_SPLIT;
+        let is_large = self.weights.len() * self.n_classes > FEWEST_VALUES_TO_SPLIT;
         let n_panels = self.logs.len();
         let part_len = if is_large { n_panels.div_ceil(2) } else { n_panels };
         let mut parts = map_indices(n_panels.div_ceil(part_len), |part| {
@@ -74,6 +94,14 @@ impl Loss<'_> {
             add(&mut model.gradient, &part.gradient);
             model.negated += &part.negated;
         }
+        let (scales, biases) = self.per_class(parameters);
+        model.value -= dot(&scales, &self.labelled.logs) + dot(&biases, &self.labelled.masses);
+        for class in 0..self.n_classes {
+            model.gradient[class % self.n_scales] -= self.labelled.logs[class];
+            if self.n_biases > 0 {
+                model.gradient[self.n_scales + class] -= self.labelled.masses[class];
+            }
+        }
         for (index, scale) in parameters[..self.n_scales].iter().enumerate() {
             model.value += 0.5 * self.ridge * (scale - 1.0).powi(2);
             model.gradient[index] += self.ridge * (scale - 1.0);
@@ -83,7 +111,7 @@ impl Loss<'_> {
     }
 
     /// With `J` the derivative of a row's logits and `s` their softmax, the row's gradient is
-    /// `Jᵀ(s − y)` and its Hessian is `Jᵀ diag(s) J − (Jᵀs)(Jᵀs)ᵀ`.
+    /// `Jᵀ(s − y)` and its Hessian is `Jᵀ diag(s) J − (Jᵀs)(Jᵀs)ᵀ`. This leaves out the labels `y`.
     fn partial_model(&self, parameters: &[f64], panels: Range<usize>) -> Model {
         let n = parameters.len();
         let (scales, biases) = self.per_class(parameters);
@@ -93,16 +121,8 @@ impl Loss<'_> {
         let mut moments = Panel::default();
         for index in panels {
             let logs = &self.logs[index];
-            let labels = &self.labels[index * Panel::MAX_ROWS..][..logs.n_rows()];
+
             let weights = &self.weights[index * Panel::MAX_ROWS..][..logs.n_rows()];
-            for (row, (&label, weight)) in labels.iter().zip(weights).enumerate() {
-                let z = logs.column(label)[row];
-                model.value -= weight * (scales[label] * z + biases[label]);
-                model.gradient[label % self.n_scales] -= weight * z;
-                if self.n_biases > 0 {
-                    model.gradient[self.n_scales + label] -= weight;
-                }
-            }
             scale(logs, &scales, &biases, &mut softmax);
             let log_sums = softmax.softmax();
             model.value += dot(&log_sums[..logs.n_rows()], weights);

@@ -4,7 +4,7 @@ use ls_core::ndarray::{Array2, ArrayRef2};
 use ls_kernels::{Cholesky, Panel, dot, matrix};
 
 use super::kind::Calibration;
-use super::loss::{Loss, Model, scale};
+use super::loss::{Labelled, Loss, Model, scale};
 use crate::error::Result;
 use crate::internal::state::State;
 use crate::logs::centred_logs;
@@ -55,8 +55,8 @@ impl Scaling {
             centred_logs(panel, floor);
         }
         let loss = Loss {
+            labelled: Labelled::new(&logs, labels, weights, n_classes),
             logs,
-            labels,
             weights,
             n_classes,
             n_scales: if kind.has_scale_per_class() { n_classes } else { 1 },

@@ -129,6 +129,11 @@ impl FittedMixture {
         })
     }
 
+    /// For a method whose fit yields [`Likelihoods::out_of_sample`] anyway.
+    pub(crate) fn with_out_of_sample(self, likelihoods: Array2<f64>, labels: Vec<usize>) -> Self {
+        Self { out_of_sample: (likelihoods, labels).into(), ..self }
+    }
+
     pub(crate) fn restore(
         state: &State,
         holdout: &Holdout,
@@ -137,11 +142,8 @@ impl FittedMixture {
         let fitted = Self::new(FitId(state.word("fit")?), holdout, likelihoods)?;
         let labels = state.indices("labels", holdout.n_classes())?;
         let likelihoods = state.matrix("out_of_sample", (labels.len(), holdout.n_classes()))?;
-        Ok(Self {
-            warnings: restore_warnings(state, holdout.classes())?.into(),
-            out_of_sample: (likelihoods, labels).into(),
-            ..fitted
-        })
+        let warnings = restore_warnings(state, holdout.classes())?.into();
+        Ok(Self { warnings, ..fitted.with_out_of_sample(likelihoods, labels) })
     }
 
     fn warnings(&self) -> &[Warning] {

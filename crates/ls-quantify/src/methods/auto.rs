@@ -59,12 +59,12 @@ impl Auto {
         let (ensemble, out_of_sample) = Ensemble::fit(&used, per_class / 2)?;
         let blend = Blend {
             ensemble: Arc::new(ensemble),
-            out_of_sample,
-            labels: used.labels().to_vec(),
+
             counts: used.counts().to_vec(),
             source_prior: holdout.label_prior().clone(),
         };
-        FittedMixture::new(FitId::new(holdout, "auto", &[]), holdout, blend)
+        let fitted = FittedMixture::new(FitId::new(holdout, "auto", &[]), holdout, blend)?;
+        Ok(fitted.with_out_of_sample(out_of_sample, used.labels().to_vec()))
     }
 }
 
@@ -78,9 +78,7 @@ impl Method for Auto {
 
 struct Blend {
     ensemble: Arc<Ensemble>,
-    /// Of the holdout rows that were used: their likelihoods, their labels, and each class's count.
-    out_of_sample: Array2<f64>,
-    labels: Vec<usize>,
+    /// The holdout rows of each class that were used.
     counts: Vec<usize>,
     source_prior: Prior,
 }
@@ -88,10 +86,6 @@ struct Blend {
 impl Likelihoods for Blend {
     fn per_row(&self, rows: &Posteriors) -> Array2<f64> {
         self.ensemble.likelihoods(rows)
-    }
-
-    fn out_of_sample(&self, _: &Holdout) -> (Array2<f64>, Vec<usize>) {
-        (self.out_of_sample.clone(), self.labels.clone())
     }
 
     fn recalibration(&self) -> Option<Recalibration> {
@@ -136,8 +130,7 @@ pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quanti
     State::check("labels", !counts.contains(&0))?;
     let blend = Blend {
         ensemble: Arc::new(Ensemble::restore(state.part("ensemble")?, n_classes)?),
-        out_of_sample: state.matrix("out_of_sample", (labels.len(), n_classes))?,
-        labels,
+
         counts,
         source_prior: holdout.label_prior().clone(),
     };

@@ -89,7 +89,7 @@ impl Likelihoods for Ratios {
     }
 
     fn covers(&self, holdout: &Holdout) -> Covers {
-        let is_calibrated = holdout.calibration().is_some();
+        let is_calibrated = holdout.is_calibrated();
         if is_calibrated { Covers::PopulationPrior } else { Covers::SamplingNoise }
     }
 
