@@ -1,4 +1,7 @@
 use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use ls_core::LabelMatcher;
 
 use crate::error::{Error, Result};
 use crate::target::Target;
@@ -12,6 +15,8 @@ const MAX_GROUPS: usize = 100_000;
 pub(crate) struct Groups {
     names: Vec<String>,
     indices: HashMap<String, usize>,
+    /// Made when a name is first missed, by which time all groups are known.
+    spellings: OnceLock<LabelMatcher>,
 }
 
 /// The rows of one block that are in one group.
@@ -48,11 +53,12 @@ impl Groups {
         self.indices.retain(|_, index| *index < len);
     }
 
-    /// The index of a known group. `row` is blamed for any other.
+    /// The index of a known group, such as `1` for `1.0`. `row` is blamed for any other.
     pub(crate) fn find(&self, row: usize, name: &str) -> Result<usize> {
         self.indices
             .get(name)
             .copied()
+            .or_else(|| self.spellings.get_or_init(|| LabelMatcher::new(&self.names)).find(name))
             .ok_or_else(|| Error::UnknownGroup { row, group: name.to_owned() })
     }
 

@@ -115,6 +115,7 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::Encoding => "--encoding",
         Setting::Separator => "--separator",
         Setting::Decimal => "--decimal",
+        Setting::Header => "--header",
         Setting::NoHeader => "--no-header",
         Setting::Sheet => "--sheet",
         Setting::Label => "--label",

@@ -16,7 +16,9 @@ pub fn is_stdout(out: Option<&Path>) -> bool {
 pub fn prepare_save(save: Option<&Path>, out: Option<&Path>) -> Result<Option<PendingFile>> {
     let Some(save) = save else { return Ok(None) };
     if is_stdout(Some(save)) || out.is_some_and(|out| resolved(out) == resolved(save)) {
-        return Err(Failure::Usage("--save needs a file of its own".to_owned()));
+        return Err(Failure::Usage(
+            "--save needs a file of its own: neither standard output nor that of --out".to_owned(),
+        ));
     }
     Ok(Some(PendingFile::create(save)?))
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod classes;
+mod conventions;
 mod correction;
 mod error;
 mod matching;
@@ -10,6 +11,7 @@ mod probability;
 mod weights;
 
 pub use classes::{ClassId, Classes, Label};
+pub use conventions::{conventional_positive, look_like_probabilities};
 pub use correction::{Correction, PartialCorrection};
 pub use error::{Error, Lookalike, Result};
 pub use matching::LabelMatcher;

@@ -111,7 +111,7 @@ fn whole_number(label: &str) -> Option<String> {
     }
 }
 
-fn value(label: &str) -> Option<f64> {
+pub(crate) fn value(label: &str) -> Option<f64> {
     let value: f64 = plain_number(label).parse().ok()?;
     // Adding 0 turns -0 into 0.
     (value.abs() < LARGEST_EXACT).then_some(value + 0.0)

@@ -43,6 +43,8 @@ pub enum Setting {
     Encoding,
     Separator,
     Decimal,
+    /// [`Options::header`], set to true.
+    Header,
     /// `header`, set to false.
     NoHeader,
     Sheet,
@@ -78,6 +80,7 @@ impl Setting {
             Self::CaseSensitive => "Options::case_sensitive",
             Self::Count => "Options::count",
             Self::Weight => "Options::weight",
+            Self::Header => "Options::header = Some(true)",
             Self::NoHeader => "Options::header = Some(false)",
             Self::LabelFile => "a file of labels",
             Self::Group => "the groups",

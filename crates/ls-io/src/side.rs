@@ -21,12 +21,24 @@ impl Roles {
 
     pub(crate) fn find(table: &Table, group: Option<&str>) -> Result<Self> {
         let options = table.input.options();
-        Ok(Self {
+        let roles = Self {
             label: label_column(table),
             group: table.require(group, Setting::Group)?,
             count: table.require(options.count.as_deref(), Setting::Count)?,
             weight: table.require(options.weight.as_deref(), Setting::Weight)?,
-        })
+        };
+        if let Some(column) = roles.count.filter(|_| roles.count == roles.weight) {
+            let message = format_args!(
+                "it cannot be both {} and {}; pass one of them",
+                table.input.setting(Setting::Count),
+                table.input.setting(Setting::Weight)
+            );
+            return Err(table
+                .input
+                .error(ErrorKind::Columns, message)
+                .in_column(&table.names[column]));
+        }
+        Ok(roles)
     }
 
     pub(crate) fn columns(self) -> [Option<usize>; 4] {

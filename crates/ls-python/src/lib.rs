@@ -6,7 +6,7 @@ mod fitted;
 
 use ls_analyze::Shard;
 use ls_core::{LabelMatcher, Prior, Weights};
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use arguments::{Matrix, Scores, detached};
@@ -58,11 +58,23 @@ fn looks_like_weights(name: &str, values: Vec<f64>) -> bool {
     ls_analyze::looks_like_weights(name, &values)
 }
 
+#[pyfunction]
+fn conventional_positive(names: Vec<String>) -> Option<usize> {
+    ls_core::conventional_positive(&names)
+}
+
+#[pyfunction]
+fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
+    ls_core::look_like_probabilities(&scores.as_array())
+}
+
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_quantify::registry::names().collect::<Vec<_>>())?;
     module.add_class::<fitted::Fitted>()?;
+    module.add_function(wrap_pyfunction!(conventional_positive, module)?)?;
     module.add_function(wrap_pyfunction!(correct, module)?)?;
+    module.add_function(wrap_pyfunction!(look_like_probabilities, module)?)?;
     module.add_function(wrap_pyfunction!(find_labels, module)?)?;
     module.add_function(wrap_pyfunction!(looks_like_weights, module)?)?;
     module.add_function(wrap_pyfunction!(rebase, module)?)?;

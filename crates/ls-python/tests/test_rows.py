@@ -48,3 +48,9 @@ def test_codes_that_are_equal_as_numbers_are_two_classes(scores):
     found = ls.estimate(pd.DataFrame(scores[0], columns=codes), np.array(codes)[scores[1]], scores[2], method="pacc")
     assert found.classes == tuple(codes)
     assert found.source_prior == pytest.approx([1 / 3] * 3)
+
+
+def test_a_series_in_another_order_is_refused(scores):
+    weights = pd.Series(np.linspace(3, 1, 2000))
+    with pytest.raises(ValueError, match="another index"):
+        ls.estimate(*scores[:2], pd.DataFrame(scores[2]), method="pacc", weight=weights.sort_values())

@@ -68,3 +68,36 @@ def test_an_estimate_from_elsewhere_is_reordered_and_rebased():
     renamed = ls.Quantifier(holdout.to_numpy(), [1] * 30 + [0] * 90, method="pacc")
     with pytest.raises(ValueError, match="the estimate is for"):
         renamed.rescale(target.to_numpy(), elsewhere)
+
+
+def yes_and_no(**settings):
+    """A fit whose first class is the positive one, and an estimate that triples its odds."""
+    holdout = pd.DataFrame({"yes": [0.25, 0.75] * 20, "no": [0.75, 0.25] * 20})
+    quantifier = ls.Quantifier(holdout, ["no", "yes"] * 20, method="pacc", **settings)
+    return quantifier, quantifier.estimate(holdout.iloc[[0, 1, 1, 1] * 10], point_only=True)
+
+
+def test_one_score_a_row_is_for_the_class_that_is_named():
+    quantifier, found = yes_and_no()
+    assert quantifier.rescale(pd.Series([0.5], name="yes"), found).tolist() == pytest.approx([0.75])
+    assert quantifier.rescale(pd.Series([0.5], name="no"), found).tolist() == pytest.approx([0.25])
+    with pytest.warns(ls.LabelShiftWarning, match="taken for class 'no'"):
+        quantifier.rescale([0.5], found)
+    assert yes_and_no(positive="yes")[0].rescale([0.5], found) == pytest.approx([0.75])
+
+    fraud = ls.Quantifier(pd.Series([0.25, 0.75] * 20, name="fraud"), ["ok", "fraud"] * 20, method="pacc")
+    assert fraud.rescale([0.25, 0.75, 0.75, 0.75] * 10)[0] == pytest.approx(0.5)
+
+
+def test_one_row_of_a_frame_is_one_row():
+    quantifier, found = yes_and_no()
+    row = pd.Series({"no": 0.5, "id": 7, "yes": 0.5})
+    expected = {"no": 0.25, "id": 7, "yes": 0.75}
+    assert quantifier.rescale(row, found).to_dict() == pytest.approx(expected)
+    assert ls.correct(row, {"yes": 0.5, "no": 0.5}, {"yes": 0.75, "no": 0.25}).to_dict() == pytest.approx(expected)
+
+
+def test_probabilities_for_a_fit_on_logits_get_a_warning(scores):
+    quantifier = ls.Quantifier(np.log(scores[0]), scores[1], method="pacc", logits=True)
+    with pytest.warns(ls.LabelShiftWarning, match="look like probabilities"):
+        quantifier.estimate(scores[2], point_only=True)

@@ -60,7 +60,7 @@ pub enum Error {
     #[non_exhaustive]
     NotBinary { method: &'static str, found: usize },
 
-    #[error("row {row}: the {what} is {value}; it must be {expected}")]
+    #[error("row {row}: the {what} is {value:?}; it must be {expected}")]
     #[non_exhaustive]
     RowWeight { row: usize, what: &'static str, value: f64, expected: &'static str },
 

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Corrections, Corrector};
+use ls_core::ndarray::{Axis, arr1, arr2};
 use ls_core::{Classes, Posteriors, Weights};
 use ls_io::{Input, PredictionWriter, ScoreForm, ScoreReader};
 use serde::Serialize;
@@ -54,11 +55,11 @@ pub struct Correct {
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["train_prior", "target_prior", "posterior"])]
     by: Option<String>,
 
-    /// One posterior, in the same form as a prior
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with_all = ["out", "logits"])]
+    /// One posterior, in the same form as a prior. It is probabilities, unless --logits is given
+    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with = "out")]
     posterior: Option<Shares>,
 
-    /// A file of probabilities, one column per class
+    /// A file of probabilities, one column per class; of logits, if the quantifier was fitted on them
     #[arg(long, value_name = "FILE")]
     probs: Option<PathBuf>,
 
@@ -90,7 +91,7 @@ struct Written<'a> {
 /// Where the correction comes from.
 enum Source<'a> {
     Priors { train: &'a Shares, target: &'a Shares },
-    Saved(Box<Analyzer>, Corrections),
+    Saved(Box<Analyzer>, Box<Corrections>),
 }
 
 impl Correct {
@@ -116,7 +117,7 @@ impl Correct {
                     )),
                     _ => about(&name)(error),
                 })?;
-                Ok(Source::Saved(Box::new(analyzer.clone()), corrections.clone()))
+                Ok(Source::Saved(Box::new(analyzer.clone()), Box::new(corrections.clone())))
             }
             (None, Some(train), Some(target)) => Ok(Source::Priors { train, target }),
             _ => Err(Failure::Usage(
@@ -162,7 +163,12 @@ impl Correct {
             }
         };
         let classes = corrector.classes();
+        let is_logits = self.reading.logits;
         let row = match (&posterior.ordered(classes, "--posterior")?[..], positive) {
+            (&[logit], Some(class)) if is_logits => {
+                let logits = if class == 1 { [0.0, logit] } else { [logit, 0.0] };
+                Posteriors::from_logits(arr2(&[logits]))
+            }
             (&[share], Some(1)) => Posteriors::binary(&[share]),
             (&[share], Some(_)) => Posteriors::binary(&[share])
                 .and_then(|row| Posteriors::from_rows(&[[row.as_slice()[1], row.as_slice()[0]]])),
@@ -172,6 +178,7 @@ impl Correct {
                     "--posterior: say with --positive whether it is the probability of {classes}"
                 )));
             }
+            (row, _) if is_logits => Posteriors::from_logits(arr1(row).insert_axis(Axis(0))),
             (row, _) => Posteriors::from_rows(&[row]),
         };
         let is_named =
@@ -239,7 +246,7 @@ impl Correct {
                 match (by, corrections.groups().is_empty()) {
                     (Some(_), true) => Err(Failure::Usage("--by: the quantifier was saved with one correction for all rows".to_owned())),
                     (None, false) => Err(Failure::Usage("the quantifier has a correction for each group; name their column with --by".to_owned())),
-                    _ => Ok((ScoreReader::in_form(input, &score_form(&analyzer), by.map(String::as_str))?, corrections)),
+                    _ => Ok((ScoreReader::in_form(input, &score_form(&analyzer), by.map(String::as_str))?, *corrections)),
                 }
             }
             Source::Priors { train, target } => {

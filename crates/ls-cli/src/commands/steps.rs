@@ -82,7 +82,10 @@ impl<'a> Steps<'a> {
 
 /// A single posterior has no row or column to name.
 fn without_place(error: ls_core::Error) -> Failure {
-    let message = error.to_string().replace("row 0 is", "it is");
+    let message = error
+        .to_string()
+        .replace("row 0 is", "it is")
+        .replace("pass them as logits", "pass --logits");
     match message.split_once(": ").filter(|_| message.starts_with("row 0")) {
         Some((_, rest)) => about("--posterior")(rest),
         None => about("--posterior")(&message),

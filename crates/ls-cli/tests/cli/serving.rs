@@ -132,3 +132,50 @@ fn adapt_rescales_with_the_calibration_and_a_saved_model_keeps_it() {
     assert_eq!(report["scores"]["accuracy_after"], 1.0);
     assert_eq!(folder.run("predict --model m --target batch.csv"), folder.read("out.csv"));
 }
+
+#[test]
+fn a_fit_on_logits_says_when_it_is_given_probabilities() {
+    let folder = Folder::new();
+    folder.write("holdout.csv", format!("score,label\n{}", "-1.5,no\n1.5,yes\n".repeat(20)));
+    folder.write("logits.csv", format!("score\n{}", "-1.5\n1.5\n1.5\n1.5\n".repeat(10)));
+    folder.write("shares.csv", format!("score\n{}", "0.25\n0.75\n".repeat(10)));
+    folder
+        .run("estimate --holdout holdout.csv --target logits.csv --logits --method pacc --save q");
+    for (file, is_doubted) in [("logits.csv", false), ("shares.csv", true)] {
+        let report = folder.json(&format!("estimate --quantifier q --target {file}"));
+        assert_eq!(report.to_string().contains("look like probabilities"), is_doubted);
+    }
+    // The odds of yes have tripled.
+    for posterior in ["0.5", "0 --logits", "2,2 --logits"] {
+        let steps = folder.json(&format!("correct --quantifier q --posterior {posterior}"));
+        assert_near(&steps["posterior"], &[0.25, 0.75], 1e-9);
+    }
+    folder.refuses("correct --quantifier q --posterior=-1.5,2", 1, &["--logits"]);
+}
+
+#[test]
+fn a_saved_group_is_found_as_pandas_spells_it() {
+    let folder = Folder::new();
+    folder.write("days.csv", "day,cat,dog\n1,0.75,0.25\n1,0.5,0.5\n2,0.5,0.5\n");
+    folder.write("floats.csv", "day,cat,dog\n1.0,0.75,0.25\n1.0,0.5,0.5\n2.0,0.5,0.5\n");
+    folder.run("estimate --holdout holdout.csv --target days.csv --by day --method pacc --save q");
+    let corrected = |file: &str| folder.run(&format!("correct --quantifier q --probs {file}"));
+    assert_eq!(
+        corrected("floats.csv").replace("\n1.0,", "\n1,").replace("\n2.0,", "\n2,"),
+        corrected("days.csv")
+    );
+}
+
+#[test]
+fn a_column_in_the_wrong_role_is_named() {
+    let folder = Folder::new();
+    folder.write("counted.csv", "n,cat,dog\n2,0.75,0.25\n");
+    let estimate = "estimate --holdout holdout.csv --target counted.csv";
+    folder.refuses(&format!("{estimate} --weight cat"), 1, &["'cat'", "scores of a class"]);
+    folder.refuses(&format!("{estimate} --weight n --count n"), 1, &["'n'", "both"]);
+
+    folder.write("codes.csv", "1.1,1.10\n0.5,0.5\n");
+    let correct = "correct --train-prior 1.1=0.5,1.10=0.5 --target-prior 1.1=0.75,1.10=0.25 --probs codes.csv";
+    folder.refuses(correct, 1, &["--header"]);
+    assert!(folder.run(&format!("{correct} --header")).contains("0.75,0.25"));
+}

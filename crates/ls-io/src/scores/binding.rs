@@ -1,6 +1,8 @@
 //! Which columns of a file hold the scores of which classes.
 
-use super::names::{Wrapping, conventional_positive};
+use ls_core::conventional_positive;
+
+use super::names::Wrapping;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::options::Setting;
@@ -337,7 +339,7 @@ impl<'a> Binder<'a> {
     ) -> Result<Form> {
         let stated = self.table.input.options().positive.as_ref();
         let positive = stated.map_or_else(
-            || known.or_else(|| conventional_positive(classes)),
+            || known.or_else(|| conventional_positive(&classes.names)),
             |name| classes.find(name),
         );
         positive.map(|positive| Form::Score { column, positive }).ok_or_else(|| {
@@ -384,9 +386,10 @@ impl<'a> Binder<'a> {
         {
             Some(class) => format!(
                 "there is no probability column for class {}; the columns are {}. Name them for the \
-                 classes, or give the classes in column order with {}",
+                 classes, pass those that are not scores to {}, or give the classes in column order with {}",
                 quoted(class),
                 listed(&self.table.names),
+                self.setting(Setting::Ignore),
                 self.setting(Setting::Classes)
             ),
             None => format!(

@@ -48,6 +48,20 @@ impl LabelledScores {
             }
         };
         let table = Table::open(input)?;
+        let options = input.options();
+        for (name, setting) in
+            [(&options.count, Setting::Count), (&options.weight, Setting::Weight)]
+        {
+            let is_class =
+                |name: &&String| table.names.contains(name) && labels.seen.find(name).is_some();
+            if let Some(name) = name.as_ref().filter(is_class) {
+                let message = format_args!(
+                    "it holds the scores of a class, so it cannot be {}",
+                    input.setting(setting)
+                );
+                return Err(input.error(ErrorKind::Columns, message).in_column(name));
+            }
+        }
         table.warn_of_weight_columns();
         let binder = Binder::new(&table, &[label.or_else(|| label_column(&table))]);
         let (form, classes) = binder.for_labels(&labels.seen).map_err(|error| match label {

@@ -65,21 +65,3 @@ impl Wrapping {
         *self == Self::default()
     }
 }
-
-/// Of two classes, the one that convention calls positive.
-pub(super) fn conventional_positive(classes: &ClassIndex) -> Option<usize> {
-    const PAIRS: [[&str; 2]; 6] = [
-        ["false", "true"],
-        ["no", "yes"],
-        ["n", "y"],
-        ["f", "t"],
-        ["neg", "pos"],
-        ["negative", "positive"],
-    ];
-    if classes.is_numeric() {
-        return classes.find(classes.sorted_names().last()?);
-    }
-    let position =
-        |word: &str| classes.names.iter().position(|name| name.eq_ignore_ascii_case(word));
-    PAIRS.iter().find_map(|[negative, positive]| position(negative).and(position(positive)))
-}

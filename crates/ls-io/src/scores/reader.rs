@@ -1,8 +1,8 @@
 use ls_core::ndarray::Array2;
-use ls_core::{Classes, Lookalike, Posteriors};
+use ls_core::{Classes, Lookalike, Posteriors, conventional_positive, look_like_probabilities};
 
 use super::binding::{Binder, Form};
-use super::names::conventional_positive;
+
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::input::Input;
@@ -36,7 +36,7 @@ impl ScoreForm {
         let classes = ClassIndex::ignoring_case(self.classes.labels());
         match stated {
             Some(name) => classes.find(name),
-            None => self.positive.or_else(|| conventional_positive(&classes)),
+            None => self.positive.or_else(|| conventional_positive(&classes.names)),
         }
     }
 }
@@ -47,6 +47,8 @@ pub struct ScoreReader {
     form: Form,
     classes: Classes<String>,
     side: SideColumns,
+    /// Whether the first row was taken for data, though it names classes, as numeric codes do.
+    may_have_header: bool,
 }
 
 impl ScoreReader {
@@ -116,13 +118,18 @@ impl ScoreReader {
 
     pub(super) fn new(table: Table, form: Form, index: ClassIndex, roles: Roles) -> Result<Self> {
         let classes = index.to_classes(&table.input)?;
-        if let Form::Columns(columns) = &form
-            && table.input.options().logits
-            && holds_probabilities(&table, columns)
+        if table.input.options().logits
+            && !matches!(form, Form::Predicted(_))
+            && holds_probabilities(&table, form.columns())
         {
             table.input.warn("the scores were read as logits, but look like probabilities");
         }
+        let names_classes = |row: &Row| {
+            form.columns().iter().all(|&column| index.find(&row.text(column)).is_some())
+        };
+        let may_have_header = !table.has_header && table.sample().next().is_some_and(names_classes);
         Ok(Self {
+            may_have_header,
             side: SideColumns::new(&table, form.columns(), roles, index),
             table,
             form,
@@ -147,7 +154,7 @@ impl ScoreReader {
         let stated = &self.table.input.options().positive;
         let classes = &self.side.classes;
         stated.as_ref().map_or_else(
-            || self.form.positive().or_else(|| conventional_positive(classes)),
+            || self.form.positive().or_else(|| conventional_positive(&classes.names)),
             |name| classes.find(name),
         )
     }
@@ -245,7 +252,12 @@ impl ScoreReader {
         };
         match *error {
             NotProbability { row, column, value, looks_like, .. } => {
-                let hint = looks_like.map(|lookalike| self.advice(lookalike));
+                let hint = if row == 0 && self.may_have_header {
+                    let header = self.table.input.setting(Setting::Header);
+                    Some(format!("; if this line names the columns, pass {header}"))
+                } else {
+                    looks_like.map(|lookalike| self.advice(lookalike))
+                };
                 in_cell(
                     row,
                     column,
@@ -266,12 +278,12 @@ impl ScoreReader {
     }
 }
 
-/// Whether these columns are valid probabilities in every sampled row.
+/// Whether these columns look like probabilities in the sampled rows.
 fn holds_probabilities(table: &Table, columns: &[usize]) -> bool {
-    let values = |row: &Row| -> Vec<f64> {
-        columns.iter().filter_map(|&i| row.number(i, table.decimal)).collect()
-    };
-    Posteriors::from_rows(&table.sample().map(values).collect::<Vec<_>>()).is_ok()
+    let rows: Vec<&Row> = table.sample().collect();
+    look_like_probabilities(&Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
+        rows[row].number(columns[column], table.decimal).unwrap_or(f64::NAN)
+    }))
 }
 
 impl std::fmt::Debug for ScoreReader {

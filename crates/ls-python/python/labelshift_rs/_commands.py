@@ -23,6 +23,7 @@ def estimate(
     train_prior: Shares | None = None,
     logits: bool = False,
     calibration: str | None = None,
+    positive: Any = None,
     level: float = 0.95,
     point_only: bool = False,
     count: Column | None = None,
@@ -38,7 +39,7 @@ def estimate(
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
     if quantifier is not None:
-        is_stated = any(value is not None for value in (holdout, labels, classes, train_prior, calibration))
+        is_stated = any(value is not None for value in (holdout, labels, classes, train_prior, calibration, positive))
         if is_stated or method != "auto":
             raise ValueError("a quantifier is already fitted, so it takes no holdout, labels, method or settings")
         fitted = _opened(quantifier, logits)
@@ -53,6 +54,7 @@ def estimate(
             train_prior=train_prior,
             logits=logits,
             calibration=calibration,
+            positive=positive,
         )
     found = fitted.estimate(target, level=level, point_only=point_only, count=count, weight=weight)
     if save is not None:
@@ -79,6 +81,9 @@ def correct(
     if quantifier is not None or train_prior is None or target_prior is None:
         raise ValueError("give either train_prior and target_prior, or a quantifier")
     classes = _tables.named_classes(train_prior, target_prior)
+    if classes and _tables.is_row(probs, classes):
+        row: Any = probs
+        return correct(row.to_frame().T, train_prior, target_prior, logits=logits).iloc[0]
     is_one_unnamed = hasattr(train_prior, "keys") != hasattr(target_prior, "keys")
     if classes and (_tables.column_names(probs) is None or is_one_unnamed):
         raise ValueError("to name classes, give a frame and name them in both priors; otherwise use column order")

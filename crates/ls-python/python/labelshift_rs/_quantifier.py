@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, overload
@@ -27,9 +28,10 @@ _LABEL_TYPES: dict[str, tuple[Any, Callable[[str], Any]]] = {
 class Quantifier:
     """A method, fitted on a holdout: scores for labelled rows that the classifier was not trained on.
 
-    Scores have a column per class, or are one number a row for the second class of two. A frame's
-    columns are named for the classes. An array's are in the order of ``classes``, which by default
-    are 0, 1, 2 and so on, or else the sorted labels, as in scikit-learn.
+    Scores have a column per class. A frame's columns are named for the classes. An array's are in the
+    order of ``classes``, which by default are 0, 1, 2 and so on, or else the sorted labels, as in
+    scikit-learn. Of two classes, one number a row is for the class that its Series is named for, or
+    else for ``positive``, or the class of the holdout's one number, or the second.
 
     ``train_prior`` is the prior that the classifier was trained under, if that is not the holdout's
     label frequency. ``calibration`` is ``ts``, ``bcts``, ``nbvs`` or ``vs``, to put before the method.
@@ -46,6 +48,7 @@ class Quantifier:
         train_prior: Shares | None = None,
         logits: bool = False,
         calibration: str | None = None,
+        positive: Any = None,
     ) -> None:
         if np.ndim(labels) != 1:
             raise ValueError("the labels must have 1 dimension")
@@ -59,15 +62,20 @@ class Quantifier:
         indices = _rows.class_indices(listed, self.classes)
         if None in indices:
             raise ValueError(f"the label {listed[indices.index(None)]!r} is none of the classes {list(self.classes)}")
+        stated = None if positive is None else _tables.find(self.classes, [positive])[0]
+        if positive is not None and (stated is None or len(self.classes) != 2):
+            raise ValueError(f"positive must be one of two classes, but the classes are {list(self.classes)}")
+        if np.ndim(holdout) == 1:
+            stated = self._class_of(holdout, stated)
         fitted = _core.Fitted.fit(
             method,
             calibration,
-            _tables.matrix(holdout, _tables.class_columns(holdout, self.classes), logits),
+            self._scores(holdout, stated),
             [str(label) for label in self.classes],
             [index or 0 for index in indices],
-            None if train_prior is None else _tables.prior(train_prior, self.classes),
+            None if train_prior is None else _tables.prior(train_prior, self.classes, 0 if stated == 0 else 1),
         )
-        self._fitted = fitted.with_layout(fitted.layout | {"positive": 1 if np.ndim(holdout) == 1 else None})
+        self._fitted = fitted.with_layout(fitted.layout | {"positive": stated})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -175,11 +183,14 @@ class Quantifier:
         return self._correct(self._fitted, probs, self._fitted.layout["group_column"] if by is None else by)
 
     def _correct(self, fitted: _core.Fitted, probs: Any, by: Column | None) -> Any:
+        if _tables.is_row(probs, self.classes):
+            return self._correct(fitted, probs.to_frame().T, by).iloc[0]
         rows = self._target(probs)
         if by is not None:
             rows.groups = [str(group) for group in _rows.groups(probs, by)]
         columns = _tables.class_columns(probs, self.classes)
-        return _tables.shaped_like(probs, columns, fitted.correct(rows), self._positive())
+        positive = self._class_of(probs, fitted.layout["positive"]) if np.ndim(probs) == 1 else 1
+        return _tables.shaped_like(probs, columns, fitted.correct(rows), positive)
 
     def _corrected_for(self, estimate: Estimate | Mapping[Any, Estimate]) -> _core.Fitted:
         by_group: dict[str | None, Estimate] = (
@@ -197,15 +208,34 @@ class Quantifier:
         return fitted.with_layout(fitted.layout | {"group_column": None}) if None in by_group else fitted
 
     def _target(self, table: Any, count: Column | None = None, weight: Column | None = None) -> Rows:
-        columns = _tables.class_columns(table, self.classes)
-        scores = _tables.matrix(table, columns, self._logits, self._positive())
+        if _tables.is_row(table, self.classes):
+            table = table.to_frame().T
+        scores = self._scores(table, self._fitted.layout["positive"])
         return Rows(scores, counts=_rows.numbers(table, count, "count"), weights=_rows.numbers(table, weight, "weight"))
 
     def _hints(self, target: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
         return _rows.unused_weights(target, [*(_tables.class_columns(target, self.classes) or []), *used])
 
-    def _positive(self) -> int:
-        return 0 if self._fitted.layout["positive"] == 0 else 1
+    def _scores(self, table: Any, positive: int | None) -> tuple[Floats, bool]:
+        columns = _tables.class_columns(table, self.classes)
+        scores = _tables.matrix(
+            table, columns, self._logits, self._class_of(table, positive) if np.ndim(table) == 1 else 1
+        )
+        for doubt in _rows.doubted_logits(table, columns) if self._logits else []:
+            warnings.warn(doubt, stacklevel=4)
+        return scores
+
+    def _class_of(self, scores: Any, positive: int | None) -> int:
+        """The class that one number a row is for."""
+        named = _tables.named_class(scores, self.classes)
+        if named is not None:
+            return named
+        if positive is not None:
+            return positive
+        if _core.conventional_positive([str(label) for label in self.classes]) == 0:
+            message = f"one number a row was taken for class {self.classes[1]!r}; positive= names the class"
+            warnings.warn(LabelShiftWarning(message, "file"), stacklevel=4)
+        return 1
 
 
 def _classes(holdout: Any, labels: list[Any]) -> Sequence[Any]:
@@ -226,6 +256,8 @@ def _label_type(label: object) -> str:
 
 def _write_whole(path: Path, content: bytes) -> None:
     path = path.resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"{path}: there is no such folder")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         new = Path(folder, path.name)
         new.write_bytes(content)

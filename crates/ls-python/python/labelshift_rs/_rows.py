@@ -36,6 +36,8 @@ def values(target: Any, column: Column, name: str) -> Any:
         if names is None or column not in names:
             raise ValueError(f"{name}: the target has no column {column!r}; give a frame that has, or the values")
         column = target[column]
+    if hasattr(column, "to_frame") and hasattr(target, "iloc") and not target.index.equals(column.index):  # type: ignore[union-attr]
+        raise ValueError(f"{name} has another index than the target; reindex it, or pass its values in the rows' order")
     if np.ndim(column) != 1:
         raise ValueError(f"{name} must have 1 dimension")
     if isinstance(column, np.ma.MaskedArray):
@@ -64,6 +66,14 @@ def class_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | N
     known = [label for label in dict.fromkeys(labels) if not _tables.is_missing(label)]
     indices = dict(zip(known, _tables.find(classes, known), strict=True))
     return [indices.get(label) for label in labels]
+
+
+def doubted_logits(table: Any, columns: list[Any] | None) -> list[LabelShiftWarning]:
+    """A warning, if scores that are to be read as logits look like probabilities."""
+    sample = np.asarray(table if columns is None else table[columns])[:_SAMPLE_ROWS].astype(np.float64)
+    if sample.size == 0 or not _core.look_like_probabilities(sample.reshape(len(sample), -1)):
+        return []
+    return [LabelShiftWarning("the scores were read as logits, but look like probabilities", "file")]
 
 
 def unused_weights(target: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:

@@ -48,6 +48,19 @@ def class_columns(table: Any, classes: Sequence[Any]) -> list[Any] | None:
     return None if missing else [names[position] for position in positions if position is not None]
 
 
+def is_row(table: Any, classes: Sequence[Any]) -> bool:
+    """Whether it is one row of a frame: a Series whose index names the classes, and is not row numbers."""
+    return (
+        hasattr(table, "to_frame") and table.index.inferred_type == "string" and None not in find(table.index, classes)
+    )
+
+
+def named_class(table: Any, classes: Sequence[Any]) -> int | None:
+    """The class that a Series is named for. A number does not count, since pandas numbers unnamed columns."""
+    name = getattr(table, "name", None)
+    return find(classes, [name])[0] if isinstance(name, str) and not name.isdigit() else None
+
+
 def matrix(table: Any, columns: list[Any] | None, logits: bool, positive: int = 1) -> tuple[Floats, bool]:
     """One score a row is that of the class at ``positive``, of two."""
     values = np.asarray(table if columns is None else table[columns], dtype=np.float64)
@@ -77,8 +90,8 @@ def named_classes(*priors: Shares) -> list[Any] | None:
     return next((list(prior.keys()) for prior in priors if hasattr(prior, "keys")), None)
 
 
-def prior(shares: Any, classes: Sequence[Any] | None) -> list[float]:
-    """Shares in class order. One number is the share of the second class of two."""
+def prior(shares: Any, classes: Sequence[Any] | None, positive: int = 1) -> list[float]:
+    """Shares in class order. One number is the share of the class at ``positive``, of two."""
     if hasattr(shares, "keys") and classes is not None:
         names = list(shares.keys())
         positions = order(names, classes)
@@ -86,4 +99,6 @@ def prior(shares: Any, classes: Sequence[Any] | None) -> list[float]:
             raise ValueError(f"the prior is for {names}, but the classes are {list(classes)}")
         return [float(shares[names[position]]) for position in positions]
     values = np.asarray(shares, dtype=np.float64)
-    return [1 - float(values), float(values)] if values.ndim == 0 else [float(value) for value in values.ravel()]
+    if values.ndim == 0:
+        return [float(values) if position == positive else 1 - float(values) for position in range(2)]
+    return [float(value) for value in values.ravel()]

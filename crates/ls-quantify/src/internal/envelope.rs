@@ -1,5 +1,7 @@
 //! The first line of everything that is stored: `labelshift KIND VERSION CRC32`.
 
+const KINDS: [&str; 3] = ["model", "quantifier", "summary"];
+
 /// `content`, after a line that says what it is and lets damage be detected.
 pub fn seal(kind: &str, version: u32, content: &[u8]) -> Vec<u8> {
     [format!("labelshift {kind} {version} {:08x}\n", crc32fast::hash(content)).as_bytes(), content]
@@ -12,7 +14,11 @@ pub fn seal(kind: &str, version: u32, content: &[u8]) -> Vec<u8> {
 ///
 /// A message for users, if the bytes are of another kind, damaged, or newer than `newest`.
 pub fn unseal<'a>(kind: &str, newest: u32, bytes: &'a [u8]) -> Result<(u32, &'a [u8]), String> {
-    let foreign = || format!("this is not a labelshift {kind}");
+    let foreign = || {
+        let is_of = |other: &&str| bytes.starts_with(format!("labelshift {other} ").as_bytes());
+        let other = KINDS.into_iter().find(is_of).map(|other| format!(", but a {other}"));
+        format!("this is not a labelshift {kind}{}", other.unwrap_or_default())
+    };
     let rest = bytes.strip_prefix(format!("labelshift {kind} ").as_bytes()).ok_or_else(foreign)?;
     let damaged = || format!("the {kind} is damaged or cut short");
     let (line, content) =
