@@ -7,6 +7,7 @@ from pathlib import Path
 
 import accuracy
 import cluster
+import drift
 import experiments
 import scale
 import speed
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "public": experiments.public,
     "cifar10": experiments.cifar10,
     "accuracy": accuracy.accuracy,
+    "drift": drift.drift,
     "coverage": trust.coverage,
     "tests": trust.tests,
     "weights": trust.weights,

@@ -204,3 +204,15 @@ fn wide_class_names_are_turned_so_that_they_do_not_collide() {
     ));
     assert!(!is_turned(&page(["a", "b", "c", "d", "e", "f", "g"]), "d"));
 }
+
+#[test]
+fn methods_that_differ_only_by_rounding_are_tied() {
+    // Inside the simplex, both solve the same equations.
+    let experiment = Experiment::new(Protocol::fixed([Prior::binary(0.4).unwrap()]).batches(5))
+        .data(data())
+        .splits(8)
+        .method("pacc", Pacc::new())
+        .method("bbse", ls_quantify::Bbse::soft());
+    let summary = experiment.run().unwrap().summary_table();
+    assert_eq!(summary.last().unwrap()[1..], ["1.50", "1.50"]);
+}

@@ -12,6 +12,7 @@ mod hard_cases;
 mod layers;
 mod optimality;
 mod parsers;
+mod periods;
 mod protocols;
 mod real_data;
 mod references;

@@ -11,14 +11,24 @@ use crate::protocol::Protocol;
 /// A protocol's batches for one pool. Each is made when it is asked for, from its own random
 /// stream, so the order and the thread do not matter.
 #[derive(Clone, Debug)]
-pub struct Batches {
+pub struct Batches(Origin);
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Drawn(Sampler),
+    #[cfg_attr(not(feature = "experiments"), expect(dead_code))]
+    Listed(Vec<Batch>),
+}
+
+#[derive(Clone, Debug)]
+struct Sampler {
     protocol: Protocol,
     rows_by_class: Vec<Vec<usize>>,
     pool_prior: Prior,
     len: usize,
 }
 
-/// Rows of a pool, drawn with replacement within each class.
+/// Rows of a pool: drawn with replacement within each class, or those of one period.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Batch {
     rows: Vec<usize>,
@@ -27,7 +37,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// The row numbers in the pool, class by class.
+    /// The row numbers in the pool. Drawn ones come class by class.
     pub fn rows(&self) -> &[usize] {
         &self.rows
     }
@@ -48,42 +58,80 @@ impl Protocol {
     ///
     /// # Errors
     ///
-    /// A setting that is out of range, [`Error::EmptyClass`] or [`Error::TooManyBatches`].
+    /// A setting that is out of range, [`Error::EmptyClass`], [`Error::TooManyBatches`], or
+    /// [`Error::NoPeriods`] for [`Protocol::periods`], which draws nothing.
     pub fn draw(&self, labels: &[usize], n_classes: usize) -> Result<Batches> {
         let pool_prior = Prior::from_labels(labels, n_classes)?;
         if let Some(class) = pool_prior.iter().position(|&share| share == 0.0) {
             return Err(Error::EmptyClass { class });
         }
-        Ok(Batches::new(self.clone(), labels, pool_prior, self.n_batches(n_classes)?))
+        let mut rows_by_class = vec![Vec::new(); n_classes];
+        for (row, &label) in labels.iter().enumerate() {
+            rows_by_class[label].push(row);
+        }
+        let len = self.n_batches(n_classes)?;
+        Ok(Batches(Origin::Drawn(Sampler {
+            protocol: self.clone(),
+            rows_by_class,
+            pool_prior,
+            len,
+        })))
     }
 }
 
 impl Batches {
-    fn new(protocol: Protocol, labels: &[usize], pool_prior: Prior, len: usize) -> Self {
-        let mut rows_by_class = vec![Vec::new(); pool_prior.len()];
-        for (row, &label) in labels.iter().enumerate() {
-            rows_by_class[label].push(row);
+    /// One batch for each period that has rows, in order. A period is its own population.
+    #[cfg(feature = "experiments")]
+    pub(crate) fn of_periods(
+        periods: &[usize],
+        labels: &[usize],
+        n_classes: usize,
+    ) -> Result<Self> {
+        let mut rows_by_period = std::collections::BTreeMap::<usize, Vec<usize>>::new();
+        for (row, &period) in periods.iter().enumerate() {
+            rows_by_period.entry(period).or_default().push(row);
         }
-        Self { protocol, rows_by_class, pool_prior, len }
+        if rows_by_period.is_empty() {
+            return Err(ls_core::Error::NoRows.into());
+        }
+        let mut batches = Vec::new();
+        for rows in rows_by_period.into_values() {
+            let labels: Vec<usize> = rows.iter().map(|&row| labels[row]).collect();
+            let prior = Prior::from_labels(&labels, n_classes)?;
+            batches.push(Batch { rows, population_prior: prior.clone(), prior });
+        }
+        Ok(Self(Origin::Listed(batches)))
     }
 
     /// The number of batches, which is at least 1.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
-        self.len
+        match &self.0 {
+            Origin::Drawn(sampler) => sampler.len,
+            Origin::Listed(batches) => batches.len(),
+        }
     }
 
     /// One batch, or `None` past the end.
     pub fn get(&self, index: usize) -> Option<Batch> {
-        (index < self.len).then(|| self.make(index))
+        (index < self.len()).then(|| self.make(index))
     }
 
     /// Each batch, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Batch> {
-        (0..self.len).map(|index| self.make(index))
+        (0..self.len()).map(|index| self.make(index))
     }
 
     pub(crate) fn make(&self, index: usize) -> Batch {
+        match &self.0 {
+            Origin::Drawn(sampler) => sampler.draw(index),
+            Origin::Listed(batches) => batches[index].clone(),
+        }
+    }
+}
+
+impl Sampler {
+    fn draw(&self, index: usize) -> Batch {
         let mut rng = ls_kernels::rng(self.protocol.seed, index);
         let shares = self.protocol.shares(index, &self.pool_prior, &mut rng);
         let population_prior = Prior::from_counts(shares).expect("the protocol was checked");

@@ -41,6 +41,16 @@ pub enum Error {
     #[non_exhaustive]
     TooFewRows { class: String, found: usize },
 
+    #[error("the protocol `periods` needs the period of each row, in every data set")]
+    NoPeriods,
+
+    #[error("the rows have one period, and the protocol `periods` needs at least 2")]
+    OnePeriod,
+
+    #[error("class '{class}' has no source rows; give the protocol `periods` a larger source")]
+    #[non_exhaustive]
+    NoSourceRows { class: String },
+
     #[error("two data sets are called '{name}'")]
     #[non_exhaustive]
     DuplicateName { name: String },

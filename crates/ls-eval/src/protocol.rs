@@ -40,6 +40,7 @@ pub(crate) enum Shift {
     KnockOut { fraction: f64 },
     TweakOne { share: f64 },
     Minority { classes: usize, share: f64 },
+    Periods { source: f64, source_rows: usize },
 }
 
 impl Protocol {
@@ -93,6 +94,14 @@ impl Protocol {
     /// This many classes at random each have this share, and the others split the rest evenly.
     pub fn minority(classes: usize, share: f64) -> Self {
         Self::new(Shift::Minority { classes, share })
+    }
+
+    /// A data set's own periods, with no resampling. The first `source` share of them are the
+    /// source, cut at random to `source_rows` rows, and each later one is a batch.
+    ///
+    /// It is for an experiment whose data have periods. The number and size of batches do not apply.
+    pub fn periods(source: f64, source_rows: usize) -> Self {
+        Self::new(Shift::Periods { source, source_rows })
     }
 
     /// Sets the rows in each batch.
@@ -150,6 +159,7 @@ impl Protocol {
                 listed = Some(priors.len() as f64);
             }
             Shift::Natural => {}
+            Shift::Periods { .. } => return Err(Error::NoPeriods),
             Shift::Dirichlet { alpha } => {
                 check_setting("alpha", *alpha, (1e-9..=1e9).contains(alpha), "from 1e-9 to 1e9")?
             }
@@ -189,7 +199,7 @@ impl Protocol {
         match self.shift {
             Shift::Grid { points } => nth_composition(listed, points - 1, n_classes),
             Shift::Fixed(ref priors) => priors[listed].to_vec(),
-            Shift::Natural => pool_prior.to_vec(),
+            Shift::Natural | Shift::Periods { .. } => pool_prior.to_vec(),
             Shift::TweakOne { share } => some_classes(1, share),
             Shift::Minority { classes, share } => some_classes(classes, share),
             Shift::Dirichlet { alpha } => dirichlet(alpha, n_classes, rng),

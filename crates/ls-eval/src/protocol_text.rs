@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::protocol::{Protocol, Shift};
 
 /// Reads `uniform`, `natural`, `grid:points=11`, `dirichlet:alpha=0.1`, `knock-out:fraction=0.5`,
-/// `tweak-one:share=0.9`, `minority:classes=2:share=0.001` or `fixed:priors=0.1 0.9/0.5 0.5`.
+/// `tweak-one:share=0.9`, `minority:classes=2:share=0.001`, `periods:source=0.35:rows=10000`
+/// or `fixed:priors=0.1 0.9/0.5 0.5`.
 impl FromStr for Protocol {
     type Err = Error;
 
@@ -33,8 +34,9 @@ fn parse(text: &str) -> Result<Protocol, String> {
         "knock-out" => Protocol::knock_out(needed(&mut spec, "fraction")?),
         "tweak-one" => Protocol::tweak_one(needed(&mut spec, "share")?),
         "minority" => Protocol::minority(needed(&mut spec, "classes")?, needed(&mut spec, "share")?),
+        "periods" => Protocol::periods(spec.take("source")?.unwrap_or(0.35), spec.take("rows")?.unwrap_or(usize::MAX)),
         "fixed" => Protocol::fixed(needed::<String>(&mut spec, "priors")?.split('/').map(prior).collect::<Result<Vec<_>, _>>()?),
-        _ => return Err("the protocols are uniform, natural, grid, dirichlet, knock-out, tweak-one, minority and fixed".to_owned()),
+        _ => return Err("the protocols are uniform, natural, grid, dirichlet, knock-out, tweak-one, minority, fixed and periods".to_owned()),
     };
     spec.finish().map(|()| protocol)
 }
@@ -59,6 +61,12 @@ impl Protocol {
             Shift::Minority { classes, share } => {
                 format!("minority:classes={classes}:share={share}")
             }
+            Shift::Periods { source, source_rows: usize::MAX } => {
+                format!("periods:source={source}")
+            }
+            Shift::Periods { source, source_rows } => {
+                format!("periods:source={source}:rows={source_rows}")
+            }
             Shift::Fixed(priors) => {
                 let text =
                     |prior: &Prior| prior.iter().map(f64::to_string).collect::<Vec<_>>().join(" ");
@@ -70,6 +78,9 @@ impl Protocol {
 
 impl fmt::Display for Protocol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Shift::Periods { .. } = self.shift {
+            return write!(f, "{}; each later period is one batch", self.shift_name());
+        }
         let each = if self.is_listed() { " per prior" } else { "" };
         let counts = if self.is_iid { "drawn" } else { "rounded" };
         write!(

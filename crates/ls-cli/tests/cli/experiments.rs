@@ -87,3 +87,24 @@ fn names_stay_text_in_every_report() {
             && folder.read("run/results.csv").contains("\n'=<b>_%,")
     );
 }
+
+#[test]
+fn a_column_of_periods_gives_the_batches_and_is_no_feature() {
+    let folder = Folder::new();
+    let mut table = "month,length,label\n".to_owned();
+    for row in 0..120 {
+        let class = if row == 119 { "eel" } else { ["cod", "tuna"][row % 2] };
+        table += &format!("2026-0{},{},{class}\n", 1 + row / 40, row % 2 * 3 + row % 5);
+    }
+    folder.write("log.csv", &table);
+    folder.run("eval --data log.csv --by month --methods pacc --splits 1 --out run");
+    let results = folder.read("run/results.csv");
+    assert_eq!(results.lines().count(), 3);
+    assert!(results.contains(",2026-02,40,") && results.contains(",2026-03,39,"));
+    assert!(folder.read("run/summary.md").contains("has no source rows"));
+
+    folder.refuses("eval --data log.csv --protocol periods --out other", 2, &["--by"]);
+    folder.refuses("eval --data log.csv --by week --out other", 1, &["week", "--by"]);
+    folder.write("gap.csv", table.replacen("2026-02", "", 1));
+    folder.refuses("eval --data gap.csv --by month --out other", 1, &["line 42", "period"]);
+}

@@ -7,6 +7,7 @@ use ls_core::{Classes, Label, Posteriors, Prior};
 
 use sha2::{Digest, Sha256};
 
+use super::periods::Periods;
 use crate::error::{Result, check_count};
 
 /// Labelled rows to experiment on: features, or the posteriors of a model that never saw them.
@@ -16,6 +17,7 @@ pub struct Data {
     pub(super) rows: Rows,
     pub(super) classes: Classes<String>,
     pub(super) labels: Vec<usize>,
+    pub(super) periods: Option<Periods>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +58,17 @@ impl Data {
         Self::new(name, Rows::Posteriors(posteriors), classes, labels)
     }
 
+    /// Gives each row a period or site, for [`Protocol::periods`](crate::Protocol::periods).
+    /// Numbers and ISO dates are sorted, and other names keep the order of first appearance.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`](crate::Error::Count) unless there is one for each row.
+    pub fn periods(self, periods: &[impl AsRef<str>]) -> Result<Self> {
+        check_count("periods, one for each row", self.labels.len(), periods.len())?;
+        Ok(Self { periods: Some(Periods::new(periods)), ..self })
+    }
+
     fn new<L: Label>(
         name: &str,
         rows: Rows,
@@ -64,13 +77,16 @@ impl Data {
     ) -> Result<Self> {
         Prior::from_labels(labels, classes.n_classes())?;
         let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
-        Ok(Self { name: name.to_owned(), rows, classes, labels: labels.to_vec() })
+        Ok(Self { name: name.to_owned(), rows, classes, labels: labels.to_vec(), periods: None })
     }
 
     /// The SHA-256 of the values, so the same data in another file format has the same hash.
     pub(super) fn hash(&self) -> String {
         let mut sha = Sha::default();
         (self.classes.labels(), &self.labels).hash(&mut sha);
+        if let Some(periods) = &self.periods {
+            periods.hash(&mut sha);
+        }
         match &self.rows {
             Rows::Features(frame) => frame.hash(&mut sha),
             Rows::Posteriors(posteriors) => {

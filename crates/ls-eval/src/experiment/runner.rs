@@ -8,9 +8,10 @@ use std::time::Instant;
 use ls_adapt::{
     Dataset, Features, Frame, LabelShiftedClassifier, Learner, Preprocessing, Repairs, Validation,
 };
+use ls_core::ndarray::Axis;
 use ls_core::{Posteriors, Prior, Weights};
 use ls_kernels::try_map_indices;
-use ls_quantify::{Encoded, Holdout, Method, Quantifier, Warning};
+use ls_quantify::{Encoded, Estimate, Holdout, Method, Quantifier, Warning};
 
 use super::data::{Data, Rows};
 use super::selection::validation_error;
@@ -39,8 +40,15 @@ struct Model {
     holdout: Holdout,
     pool: Posteriors,
     retraining: Option<Retraining>,
-    /// For each batch: unadapted, rescaled with the true weights, and retrained with them.
-    baselines: Vec<[Option<Scores>; 3]>,
+    baselines: Vec<Baseline>,
+}
+
+/// What one batch gives with no method.
+struct Baseline {
+    /// Unadapted, rescaled with the true weights, and retrained with them.
+    scores: [Option<Scores>; 3],
+    /// The errors of keeping the source prior, and of PCC.
+    errors: [f64; 2],
 }
 
 struct Retraining {
@@ -54,7 +62,7 @@ impl<'a> Runner<'a> {
         let split = Split::new(experiment, data, index)?;
         let mut runner = Self {
             experiment,
-            warnings: Vec::from_iter(split.reuse_warning()),
+            warnings: split.warnings.iter().cloned().chain(split.reuse_warning()).collect(),
             split,
             models: Vec::new(),
         };
@@ -140,12 +148,20 @@ impl<'a> Runner<'a> {
             let retraining_weights =
                 Weights::from_priors(model.holdout.label_prior(), batch.prior())?;
             let unadapted = Scores::of(&labels, &posteriors)?;
+            let source_prior = model.holdout.label_prior();
+            let error = |prior: Prior| {
+                self.experiment
+                    .metric
+                    .of(&batch, &Estimate::from_prior(source_prior.clone(), prior)?)
+            };
+            let mean = Prior::from_counts(posteriors.view().sum_axis(Axis(0)))?;
+            let errors = [error(source_prior.clone())?, error(mean)?];
             let rescaled = rescale(posteriors, &weights, &labels)?;
-            Ok::<_, Error>([
-                Some(unadapted),
-                Some(rescaled),
-                model.retrain(&batch, &retraining_weights, &labels)?,
-            ])
+            let retrained = model.retrain(&batch, &retraining_weights, &labels)?;
+            Ok::<_, Error>(Baseline {
+                scores: [Some(unadapted), Some(rescaled), retrained],
+                errors,
+            })
         })?;
         self.models.push(model);
         Ok(())
@@ -199,7 +215,7 @@ impl<'a> Runner<'a> {
             return Ok(only);
         }
         let errors = all.iter().map(|(model, _, method)| {
-            validation_error(self.experiment, *method, &model.holdout, self.split.seed)
+            validation_error(self.experiment, *method, &model.holdout, &self.split)
         });
         let rank = |error: &Result<f64>| *error.as_ref().unwrap_or(&f64::INFINITY);
         let best = errors.zip(&all).min_by(|a, b| rank(&a.0).total_cmp(&rank(&b.0)));
@@ -221,18 +237,15 @@ impl<'a> Runner<'a> {
         let estimate = quantifier.solve(&summary)?;
         let seconds = start.elapsed().as_secs_f64();
 
-        let interval = match self
-            .experiment
-            .intervals
-            .then(|| quantifier.interval(&summary, &estimate, LEVEL))
-        {
+        let has_interval = self.experiment.intervals || self.split.source_periods.is_some();
+        let interval = match has_interval.then(|| quantifier.interval(&summary, &estimate, LEVEL)) {
             None | Some(Err(ls_quantify::Error::NoInterval)) => None,
             Some(interval) => {
                 Some(metrics::coverage_and_width(batch.population_prior(), &interval?)?.into())
             }
         };
         let labels = self.split.pool.labels_of(batch.rows());
-        let [unadapted, true_rescaled, true_retrained] = model.baselines[index];
+        let [unadapted, true_rescaled, true_retrained] = model.baselines[index].scores;
         let rescaled = rescale(source.select(batch.rows())?, estimate.weights(), &labels)?;
         let retrained = model.retrain(
             &batch,
@@ -240,6 +253,9 @@ impl<'a> Runner<'a> {
             &labels,
         )?;
         let result = BatchResult {
+            period: self.split.batch_names.get(index).cloned(),
+            rows: batch.rows().len(),
+            baselines: model.baselines[index].errors,
             shift: metrics::absolute_error(batch.prior(), model.holdout.label_prior())?,
             errors: Metric::ALL
                 .iter()

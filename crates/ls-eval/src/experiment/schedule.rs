@@ -96,7 +96,7 @@ impl Experiment {
             // A class that is too small to split fails its own data set, and no other.
             match Split::new(self, data, 0) {
                 Ok(split) => batches += split.batches.len(),
-                Err(Error::TooFewRows { .. } | Error::Core(_)) => {}
+                Err(Error::TooFewRows { .. } | Error::NoSourceRows { .. } | Error::Core(_)) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -5,6 +5,8 @@ use ls_kernels::try_map_indices;
 use ls_quantify::{Holdout, Method};
 
 use super::settings::Experiment;
+use super::split::Split;
+use crate::batches::Batches;
 use crate::error::Result;
 
 /// The most batches that a candidate is scored on.
@@ -16,7 +18,7 @@ pub(super) fn validation_error(
     experiment: &Experiment,
     method: &dyn Method,
     holdout: &Holdout,
-    seed: u64,
+    split: &Split,
 ) -> Result<f64> {
     let mut seen = vec![0; holdout.n_classes()];
     let mut halves = [Vec::new(), Vec::new()];
@@ -35,7 +37,15 @@ pub(super) fn validation_error(
     let quantifier = method.fit(&half(&halves[0])?)?;
     let pool = half(&halves[1])?;
     let encoded = quantifier.encode(pool.posteriors())?;
-    let batches = experiment.protocol.clone().seed(seed).draw(pool.labels(), pool.n_classes())?;
+    let batches = match &split.source_periods {
+        Some(periods) => {
+            let periods: Vec<usize> = halves[1].iter().map(|&row| periods[row]).collect();
+            Batches::of_periods(&periods, pool.labels(), pool.n_classes())?
+        }
+        None => {
+            experiment.protocol.clone().seed(split.seed).draw(pool.labels(), pool.n_classes())?
+        }
+    };
     let count = batches.len().min(BATCHES);
     let errors = try_map_indices(count, |index| {
         let batch = batches.make(index * batches.len() / count);

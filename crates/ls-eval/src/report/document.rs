@@ -1,5 +1,7 @@
 //! The tables of a report, which each format then writes in its own way.
 
+use super::baselines;
+use super::table::{Entry, Table};
 use crate::results::averages::{mean, median, standard_error};
 use crate::results::cell::{BatchResult, Outcome};
 use crate::results::{Results, Series};
@@ -10,30 +12,13 @@ const SIGNIFICANCE: f64 = 0.05;
 /// With fewer pairs, no outcome of Wilcoxon's test is significant.
 const FEWEST_UNITS: usize = 6;
 
+/// Errors that differ by less than this share differ only by rounding and the solvers' tolerance.
+const TIE: f64 = 1e-6;
+
 pub(super) struct Document {
     pub(super) tables: Vec<Table>,
     pub(super) warnings: Vec<String>,
     pub(super) record: Vec<(String, String)>,
-}
-
-/// All its strings are plain text.
-pub(super) struct Table {
-    pub(super) title: String,
-    pub(super) caption: String,
-    pub(super) header: Vec<String>,
-    pub(super) rows: Vec<(String, Vec<Entry>)>,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Entry {
-    pub(super) text: String,
-    pub(super) is_bold: bool,
-}
-
-impl From<String> for Entry {
-    fn from(text: String) -> Self {
-        Self { text, is_bold: false }
-    }
 }
 
 impl Document {
@@ -42,6 +27,9 @@ impl Document {
             Some(means(results)),
             comparison(results),
             Some(medians(results)),
+            Some(baselines::errors(results)),
+            baselines::intervals(results),
+            Some(baselines::accuracies(results)),
             Some(overview(results)),
         ];
         Self {
@@ -65,6 +53,25 @@ fn by_method(results: &Results, first: &str) -> Vec<String> {
     [first].into_iter().chain(results.methods()).map(String::from).collect()
 }
 
+fn is_tied(a: f64, b: f64) -> bool {
+    (a - b).abs() <= TIE * a.abs().max(b.abs())
+}
+
+/// Makes errors that are tied equal.
+fn with_ties(mut errors: Vec<Option<f64>>) -> Vec<Option<f64>> {
+    for index in 0..errors.len() {
+        if let Some(error) = errors[index] {
+            errors[index] = errors
+                .iter()
+                .flatten()
+                .copied()
+                .find(|&other| is_tied(error, other))
+                .or(Some(error));
+        }
+    }
+    errors
+}
+
 /// A row of errors, each with any standard error. The least is bold, and all have its decimals.
 fn error_row(values: &[Option<(f64, Option<f64>)>]) -> Vec<Entry> {
     let least = values.iter().flatten().map(|value| value.0).fold(f64::INFINITY, f64::min);
@@ -76,7 +83,7 @@ fn error_row(values: &[Option<(f64, Option<f64>)>]) -> Vec<Entry> {
                 "{value:.decimals$}{}",
                 error.map_or_else(String::new, |error| format!(" ± {error:.decimals$}"))
             ),
-            is_bold: value == least,
+            is_bold: is_tied(value, least),
         },
         None => "failed".to_owned().into(),
     };
@@ -142,13 +149,16 @@ fn units(results: &Results) -> (&'static str, Vec<Vec<Option<f64>>>) {
             let split = |split: usize| {
                 series.iter().map(|series| mean(series.0[split].errors(results.metric))).collect()
             };
-            ("splits", (0..results.n_splits).map(split).collect())
+            ("splits", (0..results.n_splits).map(split).map(with_ties).collect())
         }
         datasets => {
             let error = |series: &Series<'_>| mean(series.split_means(results.metric)?);
             (
                 "data sets",
-                datasets.iter().map(|(_, series)| series.iter().map(error).collect()).collect(),
+                datasets
+                    .iter()
+                    .map(|(_, series)| with_ties(series.iter().map(error).collect()))
+                    .collect(),
             )
         }
     }

@@ -1,6 +1,7 @@
-use super::document::{Document, Entry, Table};
+use super::document::Document;
 use super::escape::escape;
 use super::figures;
+use super::table::{Entry, Table};
 use crate::results::Results;
 
 const STYLE: &str = "

@@ -1,4 +1,5 @@
-use super::document::{Document, Entry, Table};
+use super::document::Document;
+use super::table::{Entry, Table};
 
 pub(super) fn render(document: &Document) -> String {
     document.tables.iter().map(table).collect::<Vec<_>>().join("\n")

@@ -1,4 +1,5 @@
-use super::document::{Document, Entry, Table};
+use super::document::Document;
+use super::table::{Entry, Table};
 
 pub(super) fn render(document: &Document) -> String {
     let mut parts: Vec<String> = document.tables.iter().map(table).collect();

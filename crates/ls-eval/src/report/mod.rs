@@ -1,5 +1,6 @@
 //! An experiment's results for people: tables in three formats, and plots.
 
+mod baselines;
 mod document;
 mod escape;
 mod figures;
@@ -7,6 +8,7 @@ mod html;
 mod latex;
 mod markdown;
 mod svg;
+mod table;
 
 use crate::results::Results;
 use document::Document;

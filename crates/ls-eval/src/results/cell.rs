@@ -40,6 +40,10 @@ pub(crate) struct Outcome {
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct BatchResult {
+    pub(crate) period: Option<String>,
+    pub(crate) rows: usize,
+    /// In the experiment's metric, the errors of keeping the source prior and of PCC.
+    pub(crate) baselines: [f64; 2],
     /// The absolute error of assuming no shift.
     pub(crate) shift: f64,
     /// In the order of [`Metric::ALL`].

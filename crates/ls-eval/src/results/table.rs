@@ -20,7 +20,10 @@ impl Results {
             .map(String::from);
         let header: Vec<String> = numbers
             .chain(scores)
-            .chain(["true_prior", "estimated_prior"].map(String::from))
+            .chain(
+                ["true_prior", "estimated_prior", "period", "rows", "source_error", "pcc_error"]
+                    .map(String::from),
+            )
             .collect();
         let width = header.len();
         std::iter::once(header)
@@ -65,6 +68,8 @@ fn table_rows(cell: &Cell, width: usize) -> Vec<Vec<String>> {
             [&batch.true_prior, &batch.estimated_prior]
                 .map(|prior| prior.iter().copied().map(text).collect::<Vec<_>>().join(" ")),
         );
+        row.extend([batch.period.clone().unwrap_or_default(), batch.rows.to_string()]);
+        row.extend(batch.baselines.map(text));
         row
     })
 }

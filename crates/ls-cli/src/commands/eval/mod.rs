@@ -21,6 +21,7 @@ use source::Source;
 #[command(after_help = "Examples:
   labelshift eval --data builtin:digits --methods acc,rlls,em --out results
   labelshift eval --data letter.csv --data yeast.csv --protocol dirichlet:alpha=0.1 --out results
+  labelshift eval --data log.csv --by month --out results
   labelshift eval experiment.toml --out results
 
 Run the same command again to resume a run that was stopped.")]
@@ -67,7 +68,12 @@ impl Eval {
             &outputs.each_ref().map(|path| Some(path.as_path())),
         );
         let experiment = self.experiment(&mut inputs, seed)?;
-        experiment.check().map_err(|error| Failure::Usage(error.to_string()))?;
+        experiment.check().map_err(|error| match error {
+            ls_eval::Error::NoPeriods => {
+                Failure::Usage(format!("{error}; name their column with --by"))
+            }
+            _ => Failure::Usage(error.to_string()),
+        })?;
 
         let folder = RunFolder::open(&self.out, experiment.record())?;
         let n_cells = experiment.n_cells();
@@ -131,6 +137,9 @@ impl Eval {
                 "there is no data; give --data, --scores or a TOML file with [[data]] tables"
                     .to_owned(),
             ));
+        }
+        for source in &mut plan.data {
+            source.by = source.by.take().or_else(|| plan.by.clone());
         }
         let mut options = self.reading.options();
         options.setting_names = Some(|setting| match setting {

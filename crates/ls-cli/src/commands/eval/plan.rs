@@ -32,9 +32,14 @@ pub struct Plan {
     classifiers: Vec<Spanned<String>>,
 
     /// uniform, natural, grid:points=N, dirichlet:alpha=A, knock-out:fraction=F, tweak-one:share=S,
-    /// minority:classes=N:share=S or 'fixed:priors=0.1 0.9/0.5 0.5' [default: uniform]
+    /// minority:classes=N:share=S, 'fixed:priors=0.1 0.9/0.5 0.5' or periods:source=S:rows=N
+    /// [default: uniform, or periods with --by]
     #[arg(long, value_parser = typed)]
     protocol: Option<Spanned<String>>,
+
+    /// The column of each row's period or site: the early ones are the source, and each later one is a batch
+    #[arg(long, value_name = "COLUMN")]
+    pub by: Option<String>,
 
     /// A protocol that shifts the source rows too
     #[arg(long, value_name = "PROTOCOL", value_parser = typed)]
@@ -76,7 +81,7 @@ pub struct Plan {
     #[arg(long)]
     retrain: bool,
 
-    /// Also score the coverage and width of 95% intervals
+    /// Also score the coverage and width of 95% intervals, as the protocol periods always does
     #[arg(long)]
     intervals: bool,
 
@@ -118,6 +123,7 @@ impl Plan {
             methods: list(&flags.methods, self.methods),
             classifiers: list(&flags.classifiers, self.classifiers),
             protocol: flags.protocol.clone().or(self.protocol),
+            by: flags.by.clone().or(self.by),
             source_shift: flags.source_shift.clone().or(self.source_shift),
             metric: flags.metric.clone().or(self.metric),
             batches: flags.batches.or(self.batches),
@@ -139,7 +145,11 @@ impl Plan {
         fn set<B, T>(builder: B, value: Option<T>, set: fn(B, T) -> B) -> B {
             if let Some(value) = value { set(builder, value) } else { builder }
         }
-        let protocol = self.parsed(&self.protocol)?.unwrap_or_else(Protocol::uniform);
+        let protocol = match self.parsed(&self.protocol)? {
+            Some(protocol) => protocol,
+            None if self.data.iter().any(|source| source.by.is_some()) => "periods".parse()?,
+            None => Protocol::uniform(),
+        };
         let protocol = set(
             set(protocol, self.batches, Protocol::batches),
             self.batch_size,

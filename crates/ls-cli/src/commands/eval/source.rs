@@ -24,6 +24,8 @@ pub struct Source {
     labels: Option<PathBuf>,
     name: Option<String>,
     label: Option<String>,
+    /// The column of periods.
+    pub by: Option<String>,
     ignore: Vec<String>,
     categorical: Vec<String>,
     classes: Vec<String>,
@@ -87,7 +89,12 @@ impl Source {
                 LabelledFeatures::read(&input, labels.as_ref())?;
             Data::features(&name, frame(columns)?, &classes, &labels)
         };
-        data.map_err(about(input.name()))
+        let mut data = data.map_err(about(input.name()))?;
+        if let Some(column) = &self.by {
+            data =
+                data.periods(&ls_io::read_periods(&input, column)?).map_err(about(input.name()))?;
+        }
+        Ok(data)
     }
 
     fn options(&self, mut options: Options) -> Options {
@@ -99,7 +106,7 @@ impl Source {
         ] {
             *option = own.clone().or(option.take());
         }
-        options.ignore.extend(self.ignore.iter().cloned());
+        options.ignore.extend(self.ignore.iter().chain(&self.by).cloned());
         options.categorical.extend(self.categorical.iter().cloned());
         if !self.classes.is_empty() {
             options.classes.clone_from(&self.classes);

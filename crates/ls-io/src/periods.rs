@@ -1,0 +1,28 @@
+//! The column that says which period or site each labelled row is from.
+
+use crate::error::{ErrorKind, Result};
+use crate::input::Input;
+use crate::options::Setting;
+use crate::row::Row;
+use crate::table::Table;
+
+/// The text of one column, for each row. List the column in
+/// [`Options::ignore`](crate::Options::ignore) too, so that it is no feature or score.
+///
+/// # Errors
+///
+/// The file cannot be read, lacks the column, or has a row with nothing in it.
+pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
+    let mut table = Table::open(input)?;
+    let column = table.require(Some(column), Setting::Group)?.expect("a name was given");
+    let mut periods = Vec::new();
+    let mut row = Row::default();
+    while table.read(&mut row)? {
+        if row.is_empty(column) {
+            let message = "the period is missing; fill it in, or remove the row";
+            return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
+        }
+        periods.push(row.word(column).into_owned());
+    }
+    Ok(periods)
+}
