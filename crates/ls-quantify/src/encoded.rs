@@ -64,12 +64,14 @@ impl Encoded {
     /// [`Error::NoSuchRow`] for a row past the end, and [`Error::Core`] if none is given.
     pub fn summarize(&self, rows: &[usize]) -> Result<Summary> {
         self.check(rows)?;
-        Ok(self.summary(rows.iter().copied()))
+        Ok(self.summary(rows.iter().copied(), |features, sums| {
+            features.sum(rows.iter().copied(), sums)
+        }))
     }
 
     /// The summary of all the rows.
     pub fn summarize_all(&self) -> Summary {
-        self.summary(0..self.n_rows)
+        self.summary(0..self.n_rows, RowFeatures::sum_all)
     }
 
     /// As [`summarize`](Self::summarize), where `weights` has an entry for every encoded row.
@@ -101,16 +103,16 @@ impl Encoded {
                         }
                     })
                 };
-                Content::Sums(Weighted {
-                    by_mass: sums_with(RowWeights::mass),
-                    by_squares: sums_with(RowWeights::square),
-                })
+                Content::Sums(Weighted::new(
+                    sums_with(RowWeights::mass),
+                    sums_with(RowWeights::square),
+                ))
             }
             Encoding::Rows(values) => {
-                let factors = Weighted {
-                    by_mass: counted.iter().map(|&row| weights.mass(row)).collect(),
-                    by_squares: counted.iter().map(|&row| weights.square(row)).collect(),
-                };
+                let factors = Weighted::new(
+                    counted.iter().map(|&row| weights.mass(row)).collect(),
+                    counted.iter().map(|&row| weights.square(row)).collect(),
+                );
                 kept(values, counted.into_iter(), Some(factors))
             }
         };
@@ -127,13 +129,15 @@ impl Encoded {
         }
     }
 
-    fn summary(&self, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Summary {
+    /// `sum` sums a set of features over these rows.
+    fn summary(
+        &self,
+        rows: impl ExactSizeIterator<Item = usize>,
+        sum: impl Fn(&RowFeatures, &mut [f64]),
+    ) -> Summary {
         let size = Size::of_rows(rows.len());
         let content = match &self.encoding {
-            Encoding::Features(sets) => {
-                let sums = sums(sets, |features, sums| features.sum(rows.clone(), sums));
-                Content::Sums(Weighted::equally(sums))
-            }
+            Encoding::Features(sets) => Content::Sums(Weighted::equally(sums(sets, sum))),
             Encoding::Rows(values) => kept(values, rows, None),
         };
         Summary { fit: self.fit, size, content }

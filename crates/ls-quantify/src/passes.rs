@@ -40,14 +40,14 @@ impl Summary {
             let mut means = Weighted::equally(derivatives(&mut log_likelihood, point));
             if let Some(mut by_squares) = rows.log_likelihood_by_squares(self.size) {
                 // Of these, only the gradient is ever read.
-                by_squares.evaluate(point, &mut means.by_squares[1..=n]);
+                by_squares.evaluate(point, &mut means.by_squares_mut()[1..=n]);
             }
             means
         };
-        let sums = Weighted {
-            by_mass: means.by_mass.iter().map(|mean| mean * self.size.mass).collect(),
-            by_squares: means.by_squares.iter().map(|mean| mean * self.size.squares).collect(),
-        };
+        let sums = Weighted::new(
+            means.by_mass.iter().map(|mean| mean * self.size.mass).collect(),
+            means.by_squares().iter().map(|mean| mean * self.size.squares).collect(),
+        );
         Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums) })
     }
 }

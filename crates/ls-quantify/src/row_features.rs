@@ -75,6 +75,17 @@ impl RowFeatures {
         }
     }
 
+    /// The same over all the rows, where two columns need no look-up of each.
+    pub(crate) fn sum_all(&self, sums: &mut [f64]) {
+        match &self.0 {
+            Form::Values(values) if values.ncols() == 2 => {
+                sums.copy_from_slice(&sum_pairs(values.flat().as_chunks().0.iter()));
+            }
+            Form::Values(values) => sum_values(values, 0..values.nrows(), sums),
+            Form::Cells { cells, .. } => count_cells(cells, 0..cells.nrows(), sums),
+        }
+    }
+
     /// Adds `mass` times the features of one row.
     pub(crate) fn add_row(&self, row: usize, mass: f64, sums: &mut [f64]) {
         match &self.0 {
@@ -96,19 +107,23 @@ fn sum_values(values: &Array2<f64>, rows: impl Iterator<Item = usize>, sums: &mu
     let width = values.ncols();
     let values = values.flat();
     if width == 2 {
-        // Two sums stay in registers, where adding to a slice would wait for memory on every row.
-        let pairs = values.as_chunks::<2>().0;
-        let mut pair_sum = [0.0; 2];
-        for row in rows {
-            pair_sum[0] += pairs[row][0];
-            pair_sum[1] += pairs[row][1];
-        }
-        sums.copy_from_slice(&pair_sum);
+        let pairs = values.as_chunks().0;
+        sums.copy_from_slice(&sum_pairs(rows.map(|row| &pairs[row])));
         return;
     }
     for row in rows {
         add(sums, &values[row * width..][..width]);
     }
+}
+
+/// Two sums stay in registers, where adding to a slice would wait for memory on every row.
+fn sum_pairs<'a>(pairs: impl Iterator<Item = &'a [f64; 2]>) -> [f64; 2] {
+    let mut sums = [0.0; 2];
+    for pair in pairs {
+        sums[0] += pair[0];
+        sums[1] += pair[1];
+    }
+    sums
 }
 
 fn count_cells(

@@ -70,13 +70,26 @@ pub(crate) struct Means {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Weighted {
     pub(crate) by_mass: Vec<f64>,
-    pub(crate) by_squares: Vec<f64>,
+    /// `None` where all weights are 1. An allocation is a notable part of a two-class estimate's time.
+    by_squares: Option<Vec<f64>>,
 }
 
 impl Weighted {
+    pub(crate) fn new(by_mass: Vec<f64>, by_squares: Vec<f64>) -> Self {
+        Self { by_mass, by_squares: Some(by_squares) }
+    }
+
     /// For rows whose sampling weights are all 1.
-    pub(crate) fn equally(values: Vec<f64>) -> Self {
-        Self { by_squares: values.clone(), by_mass: values }
+    pub(crate) fn equally(by_mass: Vec<f64>) -> Self {
+        Self { by_mass, by_squares: None }
+    }
+
+    pub(crate) fn by_squares(&self) -> &[f64] {
+        self.by_squares.as_ref().unwrap_or(&self.by_mass)
+    }
+
+    pub(crate) fn by_squares_mut(&mut self) -> &mut Vec<f64> {
+        self.by_squares.get_or_insert_with(|| self.by_mass.clone())
     }
 }
 
@@ -116,7 +129,7 @@ impl KeptRows {
 
     /// The same by `c w²`, if that may differ.
     pub(crate) fn log_likelihood_by_squares(&self, size: Size) -> Option<MixtureSum<'_>> {
-        let squares = self.factors.as_ref()?.by_squares.as_slice();
+        let squares = self.factors.as_ref()?.by_squares();
         Some(MixtureSum::mean_log_likelihood(&self.panels, Some(squares), size.squares))
     }
 
@@ -128,8 +141,8 @@ impl KeptRows {
         if self.factors.is_some() || more.factors.is_some() {
             let mut factors = self.take_factors();
             let more_factors = more.take_factors();
+            factors.by_squares_mut().extend(more_factors.by_squares());
             factors.by_mass.extend(more_factors.by_mass);
-            factors.by_squares.extend(more_factors.by_squares);
             self.factors = Some(factors);
         }
         for panel in more.panels {
@@ -170,8 +183,8 @@ impl Summary {
         let size = self.size.plus(other.size)?;
         match (&mut self.content, other.content) {
             (Content::Sums(sums), Content::Sums(more)) => {
+                add(sums.by_squares_mut(), more.by_squares());
                 add(&mut sums.by_mass, &more.by_mass);
-                add(&mut sums.by_squares, &more.by_squares);
             }
             (Content::Rows(rows), Content::Rows(more)) => rows.append(more),
             _ => return Err(Error::DifferentFit),
@@ -193,7 +206,7 @@ impl Summary {
     }
 
     pub(crate) fn means(&self, fit: FitId, width: usize) -> Result<Means> {
-        let squares = &self.sums(fit, width)?.by_squares;
+        let squares = self.sums(fit, width)?.by_squares();
         Ok(Means {
             by_mass: self.mean(fit, width)?,
             by_squares: squares.iter().map(|sum| sum / self.size.squares).collect(),

@@ -18,7 +18,7 @@ impl Summary {
     pub fn to_bytes(&self) -> Vec<u8> {
         let has_rows = matches!(self.content, Content::Rows(_));
         let has_factors = match &self.content {
-            Content::Sums(sums) => sums.by_squares != sums.by_mass,
+            Content::Sums(sums) => sums.by_squares() != sums.by_mass,
             Content::Rows(rows) => rows.factors.is_some(),
         };
         let is_weighted =
@@ -26,12 +26,12 @@ impl Summary {
         let mut values = if is_weighted { vec![self.size.mass, self.size.squares] } else { vec![] };
         match &self.content {
             Content::Sums(sums) if is_weighted => {
-                values.extend(sums.by_mass.iter().chain(&sums.by_squares));
+                values.extend(sums.by_mass.iter().chain(sums.by_squares()));
             }
             Content::Sums(sums) => values.extend(&sums.by_mass),
             Content::Rows(rows) => {
                 if let Some(factors) = &rows.factors {
-                    values.extend(factors.by_mass.iter().chain(&factors.by_squares));
+                    values.extend(factors.by_mass.iter().chain(factors.by_squares()));
                 }
                 values.extend(rows.values());
             }
@@ -100,7 +100,7 @@ fn parse_weighted(
     }
     let (by_mass, rest) = rest.split_at_checked(len)?;
     let (by_squares, rest) = rest.split_at_checked(len)?;
-    let weighted = Weighted { by_mass: by_mass.to_vec(), by_squares: by_squares.to_vec() };
+    let weighted = Weighted::new(by_mass.to_vec(), by_squares.to_vec());
     if !has_rows {
         return rest.is_empty().then_some((size, Content::Sums(weighted)));
     }
