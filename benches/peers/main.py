@@ -30,6 +30,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "cifar10": experiments.cifar10,
     "accuracy": accuracy.accuracy,
     "drift": drift.drift,
+    "history": drift.history,
     "coverage": trust.coverage,
     "tests": trust.tests,
     "weights": trust.weights,

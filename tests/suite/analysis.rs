@@ -196,7 +196,9 @@ fn rescaling_a_classifier_is_the_quantifier_s_own_correction() {
     let settings = ClassifierQuantifier::new(timid(), Auto::new());
     let pair = settings.fit(&x, &y).unwrap();
     let scores = pair.classifier().predict_proba(&target).unwrap();
-    let (estimate, expected) = pair.quantifier().estimate_and_rescale(&scores).unwrap();
+    let estimate = pair.estimate(&target).unwrap();
+    let expected =
+        pair.quantifier().source_posteriors(&scores).unwrap().reweight(estimate.weights()).unwrap();
 
     let adapted = |adapter: LabelShiftedClassifier| {
         adapter.strategy(Strategy::Rescale).fit(&x, &y).unwrap().get_classifier(&target).unwrap()
@@ -206,7 +208,8 @@ fn rescaling_a_classifier_is_the_quantifier_s_own_correction() {
     assert_close!(found.as_slice(), expected.as_slice(), 1e-12);
     let loaded = Model::from_bytes(&same.to_model().unwrap().to_bytes()).unwrap();
     assert_eq!(loaded.predict_proba(&target).unwrap(), found);
-    assert_close!(loaded.train_prior().unwrap(), estimate.target_prior(), 1e-12);
+    let corrected_to = estimate.weights().target_prior(estimate.source_prior()).unwrap();
+ assert_close!(loaded.train_prior().unwrap(), corrected_to, 1e-12);
 
     // The calibration of one classifier does not fit another.
     let other = adapted(LabelShiftedClassifier::new(GaussianNb::new(), settings));

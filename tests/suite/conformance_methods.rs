@@ -2,7 +2,8 @@
 
 use ls_core::{Posteriors, Prior};
 use ls_quantify::{
-    Bbse, Em, Error, Holdout, ImportanceWeightQuantifier, Quantifier, Rlls, WarningKind,
+    Bbse, Diagnostics, Em, Error, Holdout, ImportanceWeightQuantifier, Quantifier, Rlls,
+    WarningKind,
 };
 use ls_tests::{World, labels, shares};
 use proptest::collection::vec;
@@ -34,7 +35,11 @@ proptest! {
             let prior = estimate.target_prior();
             assert!(prior.iter().all(|&share| share >= 0.0), "{name}");
             assert_close!([prior.iter().sum::<f64>()], [1.0], 1e-12, name);
-            assert_close!(estimate.weights().target_prior(estimate.source_prior()).unwrap(), prior, 1e-12, name);
+            let p_value = Diagnostics::fit(&holdout).test(&target).unwrap().assumption_p_value();
+            let is_held_back = estimate.if_inputs_shifted().is_some() && p_value.is_some_and(|p| p < 0.05);
+            if !is_held_back {
+                assert_close!(estimate.weights().target_prior(estimate.source_prior()).unwrap(), prior, 1e-12, name);
+            }
             assert_eq!(warned(&estimate, WarningKind::NotConverged), None, "{name}");
         }
     }
@@ -85,7 +90,8 @@ summary.merge(shard).unwrap();
 
     #[test]
     fn em_is_the_mean_of_its_rescaled_posteriors((holdout, target) in case()) {
-        let (estimate, rescaled) = Em::new().fit(&holdout).unwrap().estimate_and_rescale(&target).unwrap();
+        let estimate = Em::new().fit(&holdout).unwrap().estimate(&target).unwrap();
+        let rescaled = target.reweight(estimate.weights()).unwrap();
         assert_close!(mean_row(&rescaled), estimate.target_prior(), 1e-8);
     }
 }

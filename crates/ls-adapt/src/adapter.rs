@@ -222,9 +222,7 @@ impl<L: Label> FittedAdapter<L> {
             Base::Retrain(_) => self.data.prior(),
             Base::Rescale(rescaling) => &rescaling.train_prior,
         };
-        let weights = estimate.weights().rebase(estimate.source_prior(), train_prior)?;
-        let rebased = Estimate::from_weights(train_prior.clone(), weights)?;
-        Ok(rebased.with_warnings(estimate.warnings().iter().cloned()))
+        Ok(estimate.rebase(train_prior)?)
     }
 
     fn floor(&self, weights: &Weights) -> ls_core::Result<Weights> {

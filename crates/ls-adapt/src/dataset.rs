@@ -1,4 +1,5 @@
-use ls_core::{Classes, Label, Prior, Weights};
+use ls_core::{Classes, Label, LabelMatcher, Posteriors, Prior, Weights};
+use ls_quantify::Holdout;
 
 use crate::error::{Error, Result, check_count};
 use crate::features::Features;
@@ -10,6 +11,7 @@ pub struct Dataset {
     labels: Vec<usize>,
     classes: Classes<String>,
     prior: Prior,
+    periods: Option<Vec<usize>>,
 }
 
 impl Dataset {
@@ -40,7 +42,27 @@ impl Dataset {
             return Err(Error::EmptyClass { class: classes.ids().swap_remove(class) });
         }
         let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
-        Ok(Self { features: features.into_owned(), labels: labels.to_vec(), classes, prior })
+        Ok(Self {
+            features: features.into_owned(),
+            labels: labels.to_vec(),
+            classes,
+            prior,
+            periods: None,
+        })
+    }
+
+    /// States each row's period, such as its month or site, for the holdout that these rows give:
+    /// see [`Holdout::holdout_by`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`] unless each row has one.
+    pub fn holdout_by(self, periods: &[impl ToString]) -> Result<Self> {
+        check_count("periods, one for each row", self.n_rows(), periods.len())?;
+        Ok(Self {
+            periods: Some(LabelMatcher::number(periods.iter().map(ToString::to_string))),
+            ..self
+        })
     }
 
     /// The features.
@@ -81,7 +103,18 @@ impl Dataset {
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let features = self.features.select(rows)?;
         let labels: Vec<usize> = rows.iter().map(|&row| self.labels[row]).collect();
-        Self::from_indices(features, &self.classes, &labels)
+        let periods =
+            self.periods.as_ref().map(|periods| rows.iter().map(|&row| periods[row]).collect());
+        Ok(Self { periods, ..Self::from_indices(features, &self.classes, &labels)? })
+    }
+
+    /// These rows as a holdout, with their out-of-sample posteriors.
+    pub(crate) fn holdout(&self, posteriors: Posteriors) -> Result<Holdout> {
+        let holdout = Holdout::from_indices(posteriors, &self.classes, &self.labels)?;
+        match &self.periods {
+            Some(periods) => Ok(holdout.holdout_by(periods)?),
+            None => Ok(holdout),
+        }
     }
 
     /// The row numbers of each class.

@@ -17,6 +17,7 @@ mod quantifier;
 pub mod registry;
 mod rescaling;
 mod standardizer;
+mod target_tests;
 mod validation;
 
 pub use adapted::AdaptedClassifier;
@@ -40,4 +41,5 @@ pub use preprocessing::{Preprocessing, Preprocessor, Repairs};
 pub use quantifier::{
     ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,
 };
+pub use target_tests::{TargetTests, TestStream};
 pub use validation::{Validated, Validation};

@@ -161,6 +161,12 @@ impl Preprocessor {
         self.steps.columns.iter().map(|(_, encoder)| encoder.width()).sum()
     }
 
+    /// For each feature, the name of the column that it comes from.
+    pub fn feature_columns(&self) -> Vec<&str> {
+        let columns = self.steps.columns.iter();
+        columns.flat_map(|(name, encoder)| vec![name.as_str(); encoder.width()]).collect()
+    }
+
     /// What was filled in, or looks wrong, in the training rows.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

@@ -9,6 +9,7 @@ use crate::dataset::Dataset;
 use crate::error::{Result, check_count};
 use crate::features::Features;
 use crate::learner::{Classifier, Learner};
+use crate::target_tests::TargetTests;
 use crate::validation::Validation;
 
 /// A [`Method`] that is fitted on labelled features.
@@ -84,11 +85,14 @@ impl ClassifierQuantifier {
     fn fit_dataset(&self, data: &Dataset) -> Result<FittedClassifierQuantifier> {
         self.method.check_settings()?;
         self.method.requirements().check_classes(data.n_classes())?;
-        let validated = self.validation.run(&self.learner, data)?;
+        let validation =
+            self.validation.clone().with_tests(self.method.requirements().heeds_tests());
+        let validated = validation.run(&self.learner, data)?;
         Ok(FittedClassifierQuantifier {
             classifier: Arc::clone(validated.classifier()),
             quantifier: self.method.fit(validated.holdout())?.into(),
             classes: Some(data.classes().clone()),
+            tests: validated.tests().cloned(),
             warnings: validated.warnings().to_vec(),
         })
     }
@@ -100,12 +104,14 @@ impl FeatureMethod for ClassifierQuantifier {
     }
 }
 
-/// A classifier and a quantifier of its posteriors. Each call runs the classifier once.
+/// A classifier and a quantifier of its posteriors. Each call runs the classifier once; for
+/// [`Auto`](ls_quantify::Auto) it runs the [`TargetTests`] too.
 #[derive(Clone, Debug)]
 pub struct FittedClassifierQuantifier {
     classifier: Arc<dyn Classifier>,
     pub(crate) quantifier: Arc<dyn Quantifier>,
     classes: Option<Classes<String>>,
+    tests: Option<Arc<TargetTests>>,
     warnings: Vec<Warning>,
 }
 
@@ -120,6 +126,7 @@ impl FittedClassifierQuantifier {
             classifier: Arc::new(classifier),
             quantifier: Arc::new(quantifier),
             classes: None,
+            tests: None,
             warnings,
         }
     }
@@ -142,7 +149,11 @@ impl FittedClassifierQuantifier {
     pub fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
         let posteriors = self.classifier.predict_proba(x)?;
         check_count("rows from the classifier", x.n_rows(), posteriors.n_rows())?;
-        Ok(self.quantifier.estimate(&posteriors)?.with_warnings(self.warnings.iter().cloned()))
+        let mut estimate = self.quantifier.estimate(&posteriors)?;
+        if let Some(tests) = &self.tests {
+            estimate = estimate.heeding(&tests.test(x)?)?;
+        }
+        Ok(estimate.with_warnings(self.warnings.iter().cloned()))
     }
 
     /// The importance weights of one batch: those that an

@@ -11,6 +11,7 @@ use crate::dataset::Dataset;
 use crate::error::{Error, Result, check_setting};
 use crate::learner::{Classifier, Learner, fit_unweighted, predict, train_prior};
 use crate::partial::fit_rows;
+use crate::target_tests::TargetTests;
 
 /// Where the holdout comes from. The default is 5 folds.
 ///
@@ -30,6 +31,7 @@ use crate::partial::fit_rows;
 pub struct Validation {
     scheme: Scheme,
     seed: u64,
+    has_tests: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -48,19 +50,29 @@ impl Default for Validation {
 impl Validation {
     /// Stratified cross-validation. The classifier is then refitted on all rows.
     pub fn folds(folds: usize) -> Self {
-        Self { scheme: Scheme::Folds(folds), seed: 0 }
+        Self::new(Scheme::Folds(folds))
     }
 
     /// Holds out this share of each class, and at least one row. The classifier is trained on
     /// the rest.
     pub fn fraction(fraction: f64) -> Self {
-        Self { scheme: Scheme::Fraction(fraction), seed: 0 }
+        Self::new(Scheme::Fraction(fraction))
     }
 
     /// A separate set with the same classes, in any mix. The classifier is trained on all
     /// training rows.
     pub fn set(validation: Dataset) -> Self {
-        Self { scheme: Scheme::Set(Arc::new(validation)), seed: 0 }
+        Self::new(Scheme::Set(Arc::new(validation)))
+    }
+
+    fn new(scheme: Scheme) -> Self {
+        Self { scheme, seed: 0, has_tests: false }
+    }
+
+    /// Chooses whether to fit [`TargetTests`] too. They keep the classifier of every fold.
+    #[must_use]
+    pub fn with_tests(self, has_tests: bool) -> Self {
+        Self { has_tests, ..self }
     }
 
     /// Sets the seed of the split, which is 0 by default.
@@ -79,9 +91,9 @@ impl Validation {
         let mut validated = match &self.scheme {
             Scheme::Set(set) => {
                 data.check_classes("the validation set", set.classes())?;
-                Validated::on(fit_unweighted(learner, data)?, set)?
+                self.on(fit_unweighted(learner, data)?, set)?
             }
-            _ if learner.is_prefitted() => Validated::on(fit_unweighted(learner, data)?, data)?,
+            _ if learner.is_prefitted() => self.on(fit_unweighted(learner, data)?, data)?,
             Scheme::Folds(folds) => self.cross_validate(learner, data, *folds)?,
             Scheme::Fraction(fraction) => self.hold_out(learner, data, *fraction)?,
         };
@@ -89,6 +101,24 @@ impl Validation {
             validated.holdout = validated.holdout.with_train_prior(prior)?;
         }
         Ok(validated)
+    }
+
+    fn on(&self, classifier: Box<dyn Classifier>, rows: &Dataset) -> Result<Validated> {
+        let classifier: Arc<dyn Classifier> = classifier.into();
+        let holdout = rows.holdout(predict(&classifier, rows.features(), rows.n_classes())?)?;
+        let tests = self.fit_tests(vec![Arc::clone(&classifier)], &holdout, rows)?;
+        Ok(Validated { warnings: classifier.warnings(), classifier, holdout, tests })
+    }
+
+    fn fit_tests(
+        &self,
+        scorers: Vec<Arc<dyn Classifier>>,
+        holdout: &Holdout,
+        rows: &Dataset,
+    ) -> Result<Option<Arc<TargetTests>>> {
+        self.has_tests
+            .then(|| TargetTests::fit(scorers, holdout, rows.features()).map(Arc::new))
+            .transpose()
     }
 
     fn shuffled_classes(&self, data: &Dataset) -> Vec<Vec<usize>> {
@@ -129,12 +159,16 @@ impl Validation {
             }
             let posteriors =
                 predict(&classifier, &data.features().select(&test)?, data.n_classes())?;
-            Ok::<_, Error>((classifier.warnings(), Job::Fold(test, posteriors)))
+            Ok::<_, Error>((
+                classifier.warnings(),
+                Job::Fold(test, posteriors, self.has_tests.then_some(classifier)),
+            ))
         })?;
 
         let n_classes = data.n_classes();
         let mut values = vec![0.0; data.n_rows() * n_classes];
         let mut refit = None;
+        let mut scorers = Vec::new();
         let message =
             format!("fewer rows than the {folds} folds, so the estimated share is unreliable");
         let mut warnings =
@@ -143,7 +177,8 @@ impl Validation {
             warnings.extend(job_warnings);
             match job {
                 Job::Refit(classifier) => refit = Some(classifier),
-                Job::Fold(rows, posteriors) => {
+                Job::Fold(rows, posteriors, classifier) => {
+                    scorers.extend(classifier.map(Arc::from));
                     for (row, posterior) in rows.iter().zip(posteriors.rows()) {
                         values[row * n_classes..][..n_classes].copy_from_slice(posterior);
                     }
@@ -152,9 +187,10 @@ impl Validation {
         }
         warnings.dedup();
         let posteriors = Posteriors::new(matrix(values, n_classes))?;
-        let holdout = Holdout::from_indices(posteriors, data.classes(), data.labels())?;
+        let holdout = data.holdout(posteriors)?;
+        let tests = self.fit_tests(scorers, &holdout, data)?;
         let classifier = refit.expect("the last job is the refit").into();
-        Ok(Validated { classifier, holdout, warnings })
+        Ok(Validated { classifier, holdout, tests, warnings })
     }
 
     fn hold_out(&self, learner: &dyn Learner, data: &Dataset, fraction: f64) -> Result<Validated> {
@@ -167,7 +203,7 @@ impl Validation {
             test.extend(&rows[..held]);
             train.extend(&rows[held..]);
         }
-        let mut validated = Validated::on(fit_rows(learner, data, &train)?, &data.select(&test)?)?;
+        let mut validated = self.on(fit_rows(learner, data, &train)?, &data.select(&test)?)?;
         let message = "the only row is held out, so the classifier never predicts it";
         validated.warnings.extend(rare_classes(data, |k| classes[k].len() == 1, message));
         Ok(validated)
@@ -175,7 +211,7 @@ impl Validation {
 }
 
 enum Job {
-    Fold(Vec<usize>, Posteriors),
+    Fold(Vec<usize>, Posteriors, Option<Box<dyn Classifier>>),
     Refit(Box<dyn Classifier>),
 }
 
@@ -189,16 +225,11 @@ fn rare_classes(data: &Dataset, is_rare: impl Fn(usize) -> bool, message: &str) 
 pub struct Validated {
     classifier: Arc<dyn Classifier>,
     holdout: Holdout,
+    tests: Option<Arc<TargetTests>>,
     warnings: Vec<Warning>,
 }
 
 impl Validated {
-    fn on(classifier: Box<dyn Classifier>, rows: &Dataset) -> Result<Self> {
-        let posteriors = predict(&classifier, rows.features(), rows.n_classes())?;
-        let holdout = Holdout::from_indices(posteriors, rows.classes(), rows.labels())?;
-        Ok(Self { warnings: classifier.warnings(), classifier: classifier.into(), holdout })
-    }
-
     /// The classifier to use on the target.
     pub fn classifier(&self) -> &Arc<dyn Classifier> {
         &self.classifier
@@ -207,6 +238,11 @@ impl Validated {
     /// Its out-of-sample posteriors, with their labels.
     pub fn holdout(&self) -> &Holdout {
         &self.holdout
+    }
+
+    /// The tests, if they were [asked for](Validation::with_tests).
+    pub fn tests(&self) -> Option<&Arc<TargetTests>> {
+        self.tests.as_ref()
     }
 
     /// Trouble from the split or from training.

@@ -1,15 +1,13 @@
 use std::sync::{Arc, OnceLock};
 
 use ls_core::Classes;
-use ls_quantify::{
-    Corrector, Diagnosis, Diagnostics, Estimate, Holdout, Interval, Quantifier, Summary,
-};
+use ls_quantify::{Corrector, Diagnostics, Estimate, Holdout, Quantifier};
 
 use crate::corrections::Corrections;
 use crate::error::{Error, Result};
 use crate::groups::Groups;
 use crate::layout::Layout;
-use crate::report::{Heading, Report};
+use crate::report::Heading;
 
 /// A fitted [`Workflow`](crate::Workflow), for any number of targets. Nothing changes it, cloning
 /// is cheap, and threads can share it.
@@ -152,27 +150,5 @@ impl Analyzer {
 
     pub(crate) fn diagnostics(&self) -> &Diagnostics {
         self.diagnostics.get_or_init(|| Diagnostics::fit(&self.holdout))
-    }
-
-    /// The report on a batch of the size of `summary`.
-    pub(crate) fn report(
-        &self,
-        summary: &Summary,
-        estimate: Estimate,
-        interval: Option<Interval>,
-        diagnosis: Option<Diagnosis>,
-    ) -> Report {
-        Report {
-            heading: Arc::clone(&self.heading),
-            group: None,
-            rows: summary.n_rows(),
-            effective_rows: summary.effective_rows(),
-            weights: estimate.weights().clone(),
-            estimate,
-            interval,
-            diagnosis,
-            scores: None,
-            other_warnings: Vec::new(),
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! A report as JSON. The field names are the keys that scripts rely on.
 
+use ls_quantify::Limit;
 use serde::Serialize;
 
 use crate::report::{Report, Verdict};
@@ -27,9 +28,13 @@ struct View<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    shift_test: Option<Test>,
+    shift_test: Option<ShiftTest>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    assumption_test: Option<Test>,
+    assumption_test: Option<AssumptionTest<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    if_inputs_shifted: Option<OtherReading<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<History>,
     #[serde(skip_serializing_if = "Option::is_none")]
     calibration: Option<Calibration>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,12 +48,36 @@ struct Interval<'a> {
     lower: &'a [f64],
     upper: &'a [f64],
     covers: &'static str,
+    limited_by: Option<&'static str>,
 }
 
-/// The p-value is null where the outputs are too coarse for the test.
 #[derive(Serialize)]
-struct Test {
+struct ShiftTest {
+    p_value: f64,
+}
+
+/// The numbers are null where the outputs are too coarse for the test.
+#[derive(Serialize)]
+struct AssumptionTest<'a> {
     p_value: Option<f64>,
+    dispersion: Option<f64>,
+    could_move: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    feature: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct OtherReading<'a> {
+    target_prior: &'a [f64],
+    outside_interval: bool,
+}
+
+#[derive(Serialize)]
+struct History {
+    periods: usize,
+    inputs_drifted: bool,
+    blend: [f64; 3],
+    message: String,
 }
 
 #[derive(Serialize)]
@@ -83,6 +112,7 @@ impl<'a> View<'a> {
             lower: interval.lower(),
             upper: interval.upper(),
             covers: interval.covers().name(),
+            limited_by: interval.limited_by().map(Limit::name),
         });
         let calibration = report.calibration().map(|before| Calibration {
             log_loss: before.log_loss(),
@@ -99,6 +129,22 @@ impl<'a> View<'a> {
             accuracy_before: scores.accuracy_before(),
             accuracy_after: scores.accuracy_after(),
         });
+        let assumption_test = report.diagnosis().map(|tests| AssumptionTest {
+            p_value: tests.assumption_p_value(),
+            dispersion: tests.misfit().map(|misfit| misfit.dispersion()),
+            could_move: tests.misfit().map(|misfit| misfit.could_move()),
+            feature: report.misfit_feature(),
+        });
+        let if_inputs_shifted = report.if_inputs_shifted().map(|prior| OtherReading {
+            target_prior: prior,
+            outside_interval: report.readings_differ(),
+        });
+        let history = report.estimate().history().map(|history| History {
+            periods: history.n_periods(),
+            inputs_drifted: history.inputs_drifted(),
+            blend: history.blend(),
+            message: history.to_string(),
+        });
         let warnings = report.warnings().into_iter();
         Self {
             group: report.group(),
@@ -113,10 +159,10 @@ impl<'a> View<'a> {
             verdict: report.verdict().map(Verdict::name),
             shift_test: report
                 .diagnosis()
-                .map(|tests| Test { p_value: Some(tests.shift_p_value()) }),
-            assumption_test: report
-                .diagnosis()
-                .map(|tests| Test { p_value: tests.assumption_p_value() }),
+                .map(|tests| ShiftTest { p_value: tests.shift_p_value() }),
+            assumption_test,
+            if_inputs_shifted,
+            history,
             calibration,
             scores,
             warnings: warnings

@@ -1,12 +1,9 @@
 use std::sync::Arc;
 
-use ls_core::{Classes, Weights};
+use ls_core::{Classes, Prior, Weights};
 use ls_quantify::{CalibrationQuality, Diagnosis, Estimate, Interval, Warning, WarningKind};
 
 use crate::scores::Scores;
-
-/// The level at which the verdict calls a test significant.
-const SIGNIFICANCE: f64 = 0.05;
 
 /// What the two tests say, at the 5% level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,17 +11,19 @@ const SIGNIFICANCE: f64 = 0.05;
 pub enum Verdict {
     /// Nothing shows that the class mix has changed.
     NoEvidenceOfChange,
-    /// The class mix has changed, and nothing speaks against label shift.
+    /// The scores have changed, and a new class mix explains how. So may drift in the inputs: see
+    /// [`Report::readings_differ`].
     Changed,
-    /// Label shift does not explain the target, so neither estimate nor correction can be trusted.
+    /// Label shift does not explain the target. The [`Misfit`](ls_quantify::Misfit) says how much
+    /// that matters.
     AssumptionRejected,
 }
 
 impl Verdict {
     fn of(diagnosis: Diagnosis) -> Self {
-        if diagnosis.assumption_p_value().is_some_and(|p| p < SIGNIFICANCE) {
+        if diagnosis.assumption_p_value().is_some_and(|p| p < Diagnosis::SIGNIFICANCE) {
             Self::AssumptionRejected
-        } else if diagnosis.shift_p_value() < SIGNIFICANCE {
+        } else if diagnosis.shift_p_value() < Diagnosis::SIGNIFICANCE {
             Self::Changed
         } else {
             Self::NoEvidenceOfChange
@@ -62,6 +61,9 @@ pub struct Report {
     pub(crate) weights: Weights,
     pub(crate) interval: Option<Interval>,
     pub(crate) diagnosis: Option<Diagnosis>,
+    pub(crate) if_inputs_shifted: Option<Prior>,
+    pub(crate) misfit_feature: Option<String>,
+    pub(crate) holdout_warning: Option<Warning>,
     pub(crate) scores: Option<Scores>,
     /// Those that are not the estimate's or the verdict's.
     pub(crate) other_warnings: Vec<Warning>,
@@ -118,6 +120,27 @@ impl Report {
         self.diagnosis.map(Verdict::of)
     }
 
+    /// The mix if only the inputs have moved: the mean probability, which `auto` calibrates first.
+    /// Another method has none with predicted labels alone, or if only the point was asked for.
+    pub fn if_inputs_shifted(&self) -> Option<&Prior> {
+        self.if_inputs_shifted.as_ref()
+    }
+
+    /// Whether [that mix](Self::if_inputs_shifted) is outside the interval for some class. One batch
+    /// often cannot tell which is right; the holdout's periods or some target labels can.
+    pub fn readings_differ(&self) -> bool {
+        let (Some(other), Some(interval)) = (&self.if_inputs_shifted, &self.interval) else {
+            return false;
+        };
+        (0..other.len()).any(|class| !interval.contains(class, other[class]))
+    }
+
+    /// The name of the feature that label shift explains least, if the tests saw features and the
+    /// classifier's outputs are not worse.
+    pub fn misfit_feature(&self) -> Option<&str> {
+        self.misfit_feature.as_deref()
+    }
+
     /// How well the holdout's probabilities are calibrated, if it has any.
     pub fn calibration(&self) -> Option<CalibrationQuality> {
         self.heading.calibration
@@ -136,12 +159,22 @@ impl Report {
     /// Every reason to doubt the result, a rejected assumption included.
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.estimate.warnings().to_vec();
-        if self.verdict() == Some(Verdict::AssumptionRejected) {
-            let message = "no mix of the holdout's classes explains the target, so do not trust the \
-                           estimate or the correction";
+        let misfit = self.diagnosis.and_then(|diagnosis| diagnosis.misfit());
+        if let Some(misfit) = misfit.filter(|_| self.verdict() == Some(Verdict::AssumptionRejected))
+        {
+            let remedy = if self.estimate.if_inputs_shifted().is_some() {
+                "the interval and the correction allow for that"
+            } else {
+                "this method's interval and correction do not allow for that, as those of auto do"
+            };
+            let message = format_args!(
+                "no mix of the holdout's classes explains the target, and a misfit of this size could move a \
+                 share by {:.4}, so do not trust the estimate more closely than that; {remedy}",
+                misfit.could_move()
+            );
             warnings.push(Warning::new(WarningKind::AssumptionRejected, message));
         }
-        warnings.extend_from_slice(&self.other_warnings);
+        warnings.extend(self.holdout_warning.iter().chain(&self.other_warnings).cloned());
         warnings
     }
 }

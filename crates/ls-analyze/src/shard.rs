@@ -1,18 +1,30 @@
 //! A target whose parts stay on other machines.
 
-use ls_quantify::{Encoded, Summary};
+use std::sync::Arc;
+
+use ls_core::Prior;
+use ls_quantify::{Diagnosis, Encoded, Estimate, Interval, Summary, Warning, WarningKind};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
 use crate::error::{Error, Result};
 use crate::groups::{Groups, Part};
+use crate::report::Report;
 use crate::target::Target;
 
-/// What an [`Analyzer`] keeps of some rows: a summary for the estimate, and counts for the tests.
+/// What an [`Analyzer`] keeps of some rows: a summary for the estimate, and sums for the tests.
 #[derive(Clone, Debug)]
 pub struct Shard {
     pub(crate) summary: Summary,
-    pub(crate) tests: Option<Summary>,
+    pub(crate) checks: Option<Checks>,
+}
+
+/// What is summed unless only the point is asked for.
+#[derive(Clone, Debug)]
+pub(crate) struct Checks {
+    pub(crate) cells: Summary,
+    /// The weighted sum of each class's probability.
+    pub(crate) probabilities: Vec<f64>,
 }
 
 impl Shard {
@@ -22,16 +34,22 @@ impl Shard {
     ///
     /// [`Error::Quantify`] if `point` is not one that its analyzer asks about.
     pub fn reduce(&self, point: &[f64]) -> Result<Self> {
-        // Only the first pass, which has no point, brings the counts for the tests.
-        let tests = self.tests.clone().filter(|_| point.is_empty());
-        Ok(Self { summary: self.summary.reduce(point)?, tests })
+        // Only the first pass, which has no point, brings the sums for the tests.
+        let checks = self.checks.clone().filter(|_| point.is_empty());
+        Ok(Self { summary: self.summary.reduce(point)?, checks })
     }
 
-    /// The bytes to send: a summary's length as a little-endian word, then one or two summaries.
+    /// The bytes to send: one part or three, each after its length as a little-endian word.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let summary = self.summary.to_bytes();
-        let tests = self.tests.as_ref().map(Summary::to_bytes).unwrap_or_default();
-        [&(summary.len() as u64).to_le_bytes(), summary.as_slice(), &tests].concat()
+        let mut parts = vec![self.summary.to_bytes()];
+        if let Some(Checks { cells, probabilities }) = &self.checks {
+            parts.push(cells.to_bytes());
+            parts.push(probabilities.iter().flat_map(|sum| sum.to_le_bytes()).collect());
+        }
+        parts
+            .into_iter()
+            .flat_map(|part| (part.len() as u64).to_le_bytes().into_iter().chain(part))
+            .collect()
     }
 
     /// Loads bytes that were sent.
@@ -39,21 +57,36 @@ impl Shard {
     /// # Errors
     ///
     /// [`Error::Quantify`] if they are damaged.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let split = || {
-            let (len, rest) = bytes.split_first_chunk()?;
-            rest.split_at_checked(usize::try_from(u64::from_le_bytes(*len)).ok()?)
-        };
+    pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
         let damaged = || ls_quantify::Error::Stored("the shard is damaged or cut short".to_owned());
-        let (summary, tests) = split().ok_or_else(damaged)?;
-        let tests = (!tests.is_empty()).then(|| Summary::from_bytes(tests)).transpose()?;
-        Ok(Self { summary: Summary::from_bytes(summary)?, tests })
+        let mut parts = Vec::new();
+        while !bytes.is_empty() && parts.len() <= 3 {
+            let (len, rest) = bytes.split_first_chunk().ok_or_else(damaged)?;
+            let len = usize::try_from(u64::from_le_bytes(*len)).map_err(|_| damaged())?;
+            let (part, rest) = rest.split_at_checked(len).ok_or_else(damaged)?;
+            parts.push(part);
+            bytes = rest;
+        }
+        let checks = match parts[..] {
+            [_] => None,
+            [_, cells, sums] => Some(Checks {
+                cells: Summary::from_bytes(cells)?,
+                probabilities: sums.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect(),
+            }),
+            _ => return Err(damaged().into()),
+        };
+        Ok(Self { summary: Summary::from_bytes(parts[0])?, checks })
     }
 
     pub(crate) fn merge(&mut self, other: Self) -> ls_quantify::Result<()> {
         self.summary.merge(other.summary)?;
-        match (&mut self.tests, other.tests) {
-            (Some(tests), Some(more)) => tests.merge(more),
+        match (&mut self.checks, other.checks) {
+            (Some(checks), Some(more)) => {
+                for (sum, more) in checks.probabilities.iter_mut().zip(more.probabilities) {
+                    *sum += more;
+                }
+                checks.cells.merge(more.cells)
+            }
             (None, None) => Ok(()),
             _ => Err(ls_quantify::Error::DifferentFit),
         }
@@ -94,9 +127,49 @@ impl Analyzer {
         };
         let (estimate, interval) = self.quantifier.solve_in_passes(&mut merged_pass, self.level)?;
         let first = first.ok_or(Error::Core(ls_core::Error::NoRows))?;
-        let tests = first.tests.filter(|_| self.level.is_some());
-        let diagnosis = tests.map(|tests| self.diagnostics().solve(&tests)).transpose()?;
-        Analysis::new(self, vec![self.report(&first.summary, estimate, interval, diagnosis)])
+        let diagnosis = self.diagnose(&first)?;
+        Analysis::new(self, vec![self.report(&first, estimate, interval, diagnosis)])
+    }
+
+    pub(crate) fn diagnose(&self, shard: &Shard) -> ls_quantify::Result<Option<Diagnosis>> {
+        let checks = shard.checks.as_ref().filter(|_| self.level.is_some());
+        checks.map(|checks| self.diagnostics().solve(&checks.cells)).transpose()
+    }
+
+    /// The report on the rows of a shard.
+    pub(crate) fn report(
+        &self,
+        shard: &Shard,
+        estimate: Estimate,
+        interval: Option<Interval>,
+        diagnosis: Option<Diagnosis>,
+    ) -> Report {
+        let checks = shard.checks.as_ref().filter(|_| self.level.is_some() && !self.layout.is_hard);
+        let mean =
+            checks.and_then(|checks| Prior::from_counts(checks.probabilities.iter().copied()).ok());
+        let mut other_warnings = Vec::new();
+        if self.holdout.periods().is_some() && estimate.history().is_none() {
+            let message = format_args!(
+                "{} learns nothing from the holdout's periods; only auto does",
+                self.method()
+            );
+            other_warnings.push(Warning::new(WarningKind::UnusedPeriods, message));
+        }
+        Report {
+            heading: Arc::clone(&self.heading),
+            group: None,
+            rows: shard.summary.n_rows(),
+            effective_rows: shard.summary.effective_rows(),
+            weights: estimate.weights().clone(),
+            if_inputs_shifted: estimate.if_inputs_shifted().cloned().or(mean),
+            estimate,
+            interval,
+            diagnosis,
+            holdout_warning: diagnosis.and_then(|found| self.diagnostics().holdout_warning(&found)),
+            misfit_feature: None,
+            scores: None,
+            other_warnings,
+        }
     }
 
     /// The shard of each part of a block.
@@ -106,8 +179,12 @@ impl Analyzer {
             self.level.map(|_| self.diagnostics().encode(target.posteriors)).transpose()?;
         let mut shards = Vec::new();
         for Part { rows, .. } in parts {
-            let tests = cells.as_ref().map(|cells| target.summarize(cells, rows)).transpose()?;
-            shards.push(Shard { summary: target.summarize(&encoded, rows)?, tests });
+            let mut checks = None;
+            if let Some(cells) = &cells {
+                let probabilities = target.sum_probabilities(rows);
+                checks = Some(Checks { cells: target.summarize(cells, rows)?, probabilities });
+            }
+            shards.push(Shard { summary: target.summarize(&encoded, rows)?, checks });
         }
         Ok(shards)
     }

@@ -1,6 +1,7 @@
 //! A target that is read in blocks.
 
 use ls_quantify::Error::{NoInterval, NoWeight};
+use ls_quantify::{Diagnosis, Estimate};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -93,13 +94,53 @@ impl Stream<'_> {
     ///
     /// No rows, [`Error::NoWeight`], or the failure of the method on a group.
     pub fn finish(self) -> Result<Analysis> {
+        self.finish_each(|shard| {
+            self.report(
+                shard,
+                self.analyzer.quantifier.solve(&shard.summary)?,
+                self.analyzer.diagnose(shard)?,
+            )
+        })
+    }
+
+    /// As [`finish`](Self::finish) for a target with no groups, whose rows were tested elsewhere
+    /// against a holdout that is known to be out of sample. `features` names the features that the
+    /// tests saw.
+    ///
+    /// # Errors
+    ///
+    /// Those of `finish` and of `diagnose`, and [`Error::GroupsNotTaken`].
+    pub fn finish_with(
+        self,
+        diagnose: impl Fn() -> ls_quantify::Result<Diagnosis>,
+        features: &[&str],
+    ) -> Result<Analysis> {
+        Groups::default().check(!self.groups.names().is_empty())?;
+        self.finish_each(|shard| {
+            let diagnosis = diagnose()?;
+            let column = diagnosis.misfit().and_then(|misfit| misfit.feature());
+            let name = column.and_then(|column| features.get(column));
+            let estimate = self.analyzer.quantifier.solve(&shard.summary)?.heeding(&diagnosis)?;
+            let report = self.report(shard, estimate, self.analyzer.level.map(|_| diagnosis))?;
+            Ok(Report {
+                misfit_feature: name.map(ToString::to_string),
+                holdout_warning: None,
+                ..report
+            })
+        })
+    }
+
+    fn finish_each(
+        &self,
+        report: impl Fn(&Shard) -> ls_quantify::Result<Report>,
+    ) -> Result<Analysis> {
         if self.totals.is_empty() {
             return Err(ls_core::Error::NoRows.into());
         }
         let mut reports = Vec::new();
         for (index, total) in self.totals.iter().enumerate() {
             let group = self.groups.name(index).map(str::to_owned);
-            match (self.report(&total.shard), group) {
+            match (report(&total.shard), group) {
                 (Ok(report), group) => reports.push(Report { group, ..report }),
                 (Err(NoWeight), group) => {
                     return Err(Error::NoWeight { first_row: total.first_row, group });
@@ -111,9 +152,13 @@ impl Stream<'_> {
         Analysis::new(self.analyzer, reports)
     }
 
-    fn report(&self, shard: &Shard) -> ls_quantify::Result<Report> {
+    fn report(
+        &self,
+        shard: &Shard,
+        estimate: Estimate,
+        diagnosis: Option<Diagnosis>,
+    ) -> ls_quantify::Result<Report> {
         let analyzer = self.analyzer;
-        let estimate = analyzer.quantifier.solve(&shard.summary)?;
         let interval = match analyzer
             .level
             .map(|level| analyzer.quantifier.interval(&shard.summary, &estimate, level))
@@ -121,8 +166,6 @@ impl Stream<'_> {
             None | Some(Err(NoInterval)) => None,
             Some(interval) => Some(interval?),
         };
-        let diagnosis =
-            shard.tests.as_ref().map(|tests| analyzer.diagnostics().solve(tests)).transpose()?;
-        Ok(analyzer.report(&shard.summary, estimate, interval, diagnosis))
+        Ok(analyzer.report(shard, estimate, interval, diagnosis))
     }
 }

@@ -60,6 +60,23 @@ impl<'a> Target<'a> {
         if found == rows { Ok(()) } else { Err(Error::RowCount { what, rows, found }) }
     }
 
+    /// Each class's probability, summed over some of these rows by their counts and weights.
+    pub(crate) fn sum_probabilities(&self, rows: &[usize]) -> Vec<f64> {
+        let n_classes = self.posteriors.n_classes();
+        let values = self.posteriors.as_slice();
+        let mut sums = vec![0.0; n_classes];
+        for &row in rows {
+            let mass = self
+                .weights
+                .as_ref()
+                .map_or(1.0, |weights| weights.row_counts()[row] * weights.sampling_weights()[row]);
+            for (sum, value) in sums.iter_mut().zip(&values[row * n_classes..]) {
+                *sum += mass * value;
+            }
+        }
+        sums
+    }
+
     /// The summary of some of these rows, as encoded.
     pub(crate) fn summarize(&self, encoded: &Encoded, rows: &[usize]) -> Result<Summary> {
         Ok(match &self.weights {

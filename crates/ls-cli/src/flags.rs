@@ -129,6 +129,7 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::Weight => "--weight",
         Setting::LabelFile => "--holdout-labels",
         Setting::Group => "--by",
+        Setting::Periods => "--holdout-by",
         _ => setting.name(),
     }
 }

@@ -8,11 +8,13 @@ mod feature_target;
 mod flags;
 mod inputs;
 mod outputs;
+mod periods;
 mod report;
 mod saved;
 mod shares;
 mod target;
 mod terminal;
+mod verdict;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use ls_analyze::{Report, Verdict};
-use ls_quantify::{Covers, Warning, WarningKind};
+use ls_analyze::Report;
+use ls_quantify::{Warning, WarningKind};
 
 use crate::failure::Result;
 use crate::terminal;
+use crate::verdict::{level, verdict};
 
 /// Where the reports go, and in what form.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,34 +75,6 @@ fn text(report: &Report) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
-fn verdict(report: &Report) -> Option<String> {
-    let p = |p: f64| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
-    let diagnosis = report.diagnosis()?;
-    let shift = p(diagnosis.shift_p_value());
-    let assumption = diagnosis.assumption_p_value().map(p);
-    let change = match report.verdict()? {
-        Verdict::AssumptionRejected => {
-            return Some(format!(
-                "Do not trust this estimate or the correction: label shift does not explain the target\n\
-                 (assumption test: {}). It may have a new class, or its classes may look different.",
-                assumption?
-            ));
-        }
-        Verdict::NoEvidenceOfChange => {
-            format!("There is no evidence that the class mix has changed (shift test: {shift}).")
-        }
-        _ => format!("The class mix has changed (shift test: {shift})."),
-    };
-    Some(match assumption {
-        Some(p) => {
-            format!("{change}\nThe target is consistent with label shift (assumption test: {p}).")
-        }
-        None => format!(
-            "{change}\nThe classifier's outputs are too coarse to test whether this is label shift."
-        ),
-    })
-}
-
 fn table(report: &Report) -> String {
     let numbers =
         |values: &[f64]| values.iter().map(|value| format!("{value:.4}")).collect::<Vec<_>>();
@@ -112,14 +85,20 @@ fn table(report: &Report) -> String {
         ("target prior".to_owned(), numbers(report.estimate().target_prior())),
     ];
     if let Some(interval) = report.interval() {
-        let percent = (interval.level() * 1e6).round() / 1e4;
         let ranges = interval.lower().iter().zip(interval.upper());
         let ranges = ranges.map(|(lower, upper)| format!("{lower:.4} to {upper:.4}"));
-        columns.push((format!("{percent}% interval"), ranges.collect()));
+        columns.push((format!("{} interval", level(interval)), ranges.collect()));
+    }
+    if let Some(other) = report.if_inputs_shifted().filter(|_| report.diagnosis().is_some()) {
+        columns.push(("if inputs shifted".to_owned(), numbers(other)));
     }
     columns.push(("weight".to_owned(), numbers(report.weights())));
     if let Some(scores) = report.scores() {
-        columns.push(("true prior".to_owned(), numbers(scores.true_prior())));
+        let name = match scores.rows() {
+            rows if rows < report.rows() => format!("in {rows} labelled rows"),
+            _ => "true prior".to_owned(),
+        };
+        columns.push((name, numbers(scores.true_prior())));
     }
     let header: Vec<&str> = columns.iter().map(|(name, _)| name.as_str()).collect();
     let row = |class: usize| columns.iter().map(|(_, cells)| cells[class].clone()).collect();
@@ -138,13 +117,15 @@ fn footnotes(report: &Report) -> Vec<String> {
             "With their weights, they are as certain as {effective_rows} unweighted rows."
         ));
     }
-    if let Some(interval) = report.interval() {
-        let meaning = if interval.covers() == Covers::PopulationPrior {
-            "The intervals cover the target population's prior, and allow for the holdout's noise."
-        } else {
-            "This method is biased: the intervals cover sampling noise only, and may miss the true prior."
-        };
-        lines.push(meaning.to_owned());
+    if let Some(diagnosis) = report.diagnosis() {
+        let p = |p: f64| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
+        let assumption = diagnosis
+            .assumption_p_value()
+            .map_or_else(|| "the scores are too coarse".to_owned(), p);
+        lines.push(format!(
+            "Shift test: {}. Assumption test: {assumption}.",
+            p(diagnosis.shift_p_value())
+        ));
     }
     if let Some(before) = report.calibration() {
         let after = report.calibration_after().map_or_else(String::new, |after| {
@@ -162,7 +143,8 @@ fn footnotes(report: &Report) -> Vec<String> {
     }
     if let Some(scores) = report.scores() {
         lines.push(format!(
-            "Against the target's labels: prior error {:.4}; accuracy {:.4} before, {:.4} after.",
+            "Against the target's {} labels: prior error {:.4}; accuracy {:.4} before, {:.4} after.",
+            scores.rows(),
             scores.absolute_error(),
             scores.accuracy_before(),
             scores.accuracy_after()

@@ -16,12 +16,16 @@ pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'
     if !side.labels().is_empty() {
         target = target.labels(side.labels())?;
     }
-    let weights =
-        RowWeights::new(side.counts().map(<[f64]>::to_vec), side.weights().map(<[f64]>::to_vec));
-    match weights.map_err(|error| located(side)(error.into()))? {
+    match row_weights(side)? {
         Some(weights) => Ok(target.weights(weights)?),
         None => Ok(target),
     }
+}
+
+/// The counts and sampling weights of a chunk, if it has any.
+pub fn row_weights(side: &Side) -> Result<Option<RowWeights>> {
+    RowWeights::new(side.counts().map(<[f64]>::to_vec), side.weights().map(<[f64]>::to_vec))
+        .map_err(|error| located(side)(error.into()))
 }
 
 /// Restates an error about a row of a chunk with its file and line.

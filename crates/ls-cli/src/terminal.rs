@@ -38,6 +38,11 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
+/// A paragraph, in lines that fit a usual terminal.
+pub fn wrapped(text: &str) -> String {
+    textwrap::fill(text, 100)
+}
+
 /// A user's text with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()

@@ -49,6 +49,20 @@ impl LabelMatcher {
         self
     }
 
+    /// Numbers the labels of one list in order of first appearance.
+    pub fn number(labels: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<usize> {
+        let mut matcher = Self::default();
+        let mut numbers = Vec::new();
+        for label in labels {
+            let number = matcher.find_same(label.as_ref()).unwrap_or(matcher.len);
+            if number == matcher.len {
+                matcher.push(label.as_ref());
+            }
+            numbers.push(number);
+        }
+        numbers
+    }
+
     /// Adds a name at the next position.
     pub fn push(&mut self, name: &str) {
         self.by_name.insert(name.to_owned(), self.len);

@@ -61,6 +61,8 @@ pub enum Setting {
     LabelFile,
     /// The column of groups that a [`ScoreReader`](crate::ScoreReader) takes.
     Group,
+    /// The column that [`read_periods`](crate::read_periods) takes.
+    Periods,
 }
 
 impl Setting {
@@ -84,6 +86,7 @@ impl Setting {
             Self::NoHeader => "Options::header = Some(false)",
             Self::LabelFile => "a file of labels",
             Self::Group => "the groups",
+            Self::Periods => "the periods",
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::table::Table;
 /// The file cannot be read, lacks the column, or has a row with nothing in it.
 pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
     let mut table = Table::open(input)?;
-    let column = table.require(Some(column), Setting::Group)?.expect("a name was given");
+    let column = table.require(Some(column), Setting::Periods)?.expect("a name was given");
     let mut periods = Vec::new();
     let mut row = Row::default();
     while table.read(&mut row)? {

@@ -1,5 +1,7 @@
 //! Gaussian kernel sums, fused so that no matrix of distances is ever stored.
 
+use std::ops::Range;
+
 use ndarray::ArrayRef2;
 use pulp::{Arch, Simd, WithSimd};
 
@@ -45,12 +47,12 @@ impl PointGroups {
     /// The log density of each query under each group, up to a constant per query. Each of the
     /// `LEVELS` panels has half the bandwidth of the one before.
     ///
-    /// There are at most [`QUERIES`] queries. `left_out` is empty, or names for each query a point
+    /// There are at most [`QUERIES`] queries. `left_out` is empty, or names for each query the points
     /// that it must not see.
     pub fn log_densities<const LEVELS: usize>(
         &self,
         queries: &ArrayRef2<f64>,
-        left_out: &[Option<usize>],
+        left_out: &[Range<usize>],
     ) -> [Panel; LEVELS] {
         Arch::new().dispatch(Densities { groups: self, queries: queries.flat(), left_out })
     }
@@ -59,7 +61,7 @@ impl PointGroups {
 struct Densities<'a, const LEVELS: usize> {
     groups: &'a PointGroups,
     queries: &'a [f64],
-    left_out: &'a [Option<usize>],
+    left_out: &'a [Range<usize>],
 }
 
 impl<const LEVELS: usize> WithSimd for Densities<'_, LEVELS> {
@@ -84,8 +86,8 @@ impl<const LEVELS: usize> WithSimd for Densities<'_, LEVELS> {
                     &coefficients[points.start * (width + 1)..points.end * (width + 1)],
                     &mut exponents,
                 );
-                for (query, point) in self.left_out.iter().enumerate() {
-                    if let Some(point) = point.filter(|point| points.contains(point)) {
+                for (query, unseen) in self.left_out.iter().enumerate() {
+                    for point in unseen.start.max(points.start)..unseen.end.min(points.end) {
                         exponents.column_mut(point - first)[query] = FAR;
                         counts[query] = (counts[query] - 1.0).max(1.0);
                     }
@@ -166,12 +168,12 @@ mod tests {
         let gamma = 3.0;
         let points: Vec<f64> = (0..2 * 242).map(|i| f64::from(i * i).sin()).collect();
         let queries = &points[398..404];
-        let left_out = [Some(199), None, Some(201)];
+        let left_out = [199..200, 0..0, 201..202];
         let plain = |query: usize, group: usize, level: i32| {
             let t = &queries[2 * query..];
             let start = sizes[..group].iter().sum::<usize>();
             let seen =
-                (start..start + sizes[group]).filter(|&point| left_out[query] != Some(point));
+                (start..start + sizes[group]).filter(|&point| !left_out[query].contains(&point));
             let squared = |point: usize| {
                 (t[0] - points[2 * point]).powi(2) + (t[1] - points[2 * point + 1]).powi(2)
             };

@@ -1,6 +1,6 @@
 //! Python's values as the library's, and the library's errors as Python's.
 
-use ls_analyze::{Error, RowWeights, Target};
+use ls_analyze::{Classes, Error, Holdout, Prior, RowWeights, Target};
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
@@ -56,6 +56,33 @@ impl<'py> FromPyObject<'_, 'py> for Numbers {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         Ok(Self(object.extract::<PyReadonlyArray1<'py, f64>>()?.as_array().to_vec()))
+    }
+}
+
+/// The attributes of Python's `Labelled`.
+#[derive(FromPyObject)]
+pub struct Labelled {
+    scores: Scores,
+    classes: Vec<String>,
+    labels: Vec<usize>,
+    train_prior: Option<Vec<f64>>,
+    periods: Option<Vec<String>>,
+}
+
+impl Labelled {
+    pub fn holdout(self) -> ls_analyze::Result<Holdout> {
+        let mut holdout = Holdout::from_indices(
+            self.scores.posteriors()?,
+            &Classes::new(self.classes)?,
+            &self.labels,
+        )?;
+        if let Some(shares) = self.train_prior {
+            holdout = holdout.with_train_prior(Prior::new(shares)?)?;
+        }
+        if let Some(periods) = self.periods {
+            holdout = holdout.holdout_by(&periods)?;
+        }
+        Ok(holdout)
     }
 }
 

@@ -1,10 +1,10 @@
 use ls_analyze::{Analysis, Analyzer, LabelType, Report, Shard, Workflow};
-use ls_core::{Classes, Prior, Weights};
-use ls_quantify::{Estimate, Holdout};
+use ls_core::{Prior, Weights};
+use ls_quantify::Estimate;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::arguments::{Matrix, Rows, Scores, detached};
+use crate::arguments::{Labelled, Matrix, Rows, detached};
 
 /// Pickles name this class and its module.
 #[derive(Debug)]
@@ -23,22 +23,14 @@ impl Fitted {
         py: Python<'_>,
         method: &str,
         calibration: Option<&str>,
-        scores: Scores,
-        classes: Vec<String>,
-        labels: Vec<usize>,
-        train_prior: Option<Vec<f64>>,
+        rows: Labelled,
     ) -> PyResult<Self> {
         detached(py, || {
             let mut workflow = Workflow::new().method(method)?;
             if let Some(name) = calibration {
                 workflow = workflow.calibration(name.parse()?);
             }
-            let mut holdout =
-                Holdout::from_indices(scores.posteriors()?, &Classes::new(classes)?, &labels)?;
-            if let Some(shares) = train_prior {
-                holdout = holdout.with_train_prior(Prior::new(shares)?)?;
-            }
-            workflow.fit(&holdout).map(Self)
+            workflow.fit(&rows.holdout()?).map(Self)
         })
     }
 

@@ -4,7 +4,7 @@ use ls_core::{Classes, Label, PartialCorrection, Posteriors, Weights};
 
 use crate::calibration::Recalibration;
 use crate::error::{Error, Result};
-use crate::estimate::Estimate;
+use crate::estimate::{Estimate, without_zeros};
 use crate::internal::state::State;
 use crate::quantifier::Quantifier;
 
@@ -43,7 +43,8 @@ enum Calibrator {
 
 impl Corrector {
     /// The quantifier's calibration, then the estimate's weights. An estimate that is relative to
-    /// another source prior than the quantifier's is rebased.
+    /// another source prior than the quantifier's is rebased. A weight of 0 becomes 10⁻⁴, so that the
+    /// rows keep their ranking for a class that seems absent.
     ///
     /// # Errors
     ///
@@ -54,14 +55,14 @@ impl Corrector {
         estimate: &Estimate,
     ) -> Result<Self> {
         let Some(recalibration) = quantifier.recalibration() else {
-            let plain = Self::from_weights(classes, estimate.weights().clone())?;
+            let plain = Self::from_weights(classes, without_zeros(estimate.weights())?)?;
             return Ok(Self { calibrator: Calibrator::Opaque(quantifier), ..plain });
         };
         let weights =
             estimate.weights().rebase(estimate.source_prior(), recalibration.source_prior())?;
         Ok(Self {
             calibrator: Calibrator::Known(recalibration),
-            ..Self::from_weights(classes, weights)?
+            ..Self::from_weights(classes, without_zeros(&weights)?)?
         })
     }
 

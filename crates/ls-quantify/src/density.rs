@@ -1,5 +1,7 @@
 //! Kernel densities of each class's posteriors.
 
+use std::ops::Range;
+
 use ls_core::Posteriors;
 use ls_core::ndarray::{Array2, ArrayRef2, ArrayView2, Axis};
 use ls_kernels::{Panel, PointGroups, QUERIES, RowOrder, dot, map_indices, matrix};
@@ -57,16 +59,20 @@ pub(crate) struct Support {
 }
 
 impl Support {
-    /// At most `per_class` rows of each class, and each holdout row's position among them.
-    pub(crate) fn new(holdout: &Holdout, per_class: usize) -> (Self, Vec<Option<usize>>) {
+    /// At most `per_class` rows of each class, and where each holdout row or its copies are among them.
+    pub(crate) fn new(holdout: &Holdout, per_class: usize) -> (Self, Vec<Range<usize>>) {
         let classes = holdout.spread_rows(per_class);
         let posteriors = holdout.posteriors().view();
         let mut values = Vec::new();
-        let mut positions = vec![None; holdout.n_rows()];
+        // Copies are neighbours in the order of `spread_rows`.
+        let mut of_originals = vec![0..0; holdout.n_rows()];
         for (position, &row) in classes.iter().flatten().enumerate() {
             values.extend_from_slice(posteriors.row_slice(row));
-            positions[row] = Some(position);
+            let range = &mut of_originals[holdout.copies().original(row)];
+            *range = position - range.len()..position + 1;
         }
+        let position = |row| of_originals[holdout.copies().original(row)].clone();
+        let positions = (0..holdout.n_rows()).map(position).collect();
         let sizes = classes.iter().map(Vec::len).collect();
         (Self { rows: matrix(values, holdout.n_classes()), sizes }, positions)
     }
@@ -154,14 +160,14 @@ fn subtract(points: &mut Array2<f64>, centre: &[f64]) {
 pub(crate) struct Block<'a> {
     pub(crate) first_row: usize,
     pub(crate) rows: ArrayView2<'a, f64>,
-    left_out: &'a [Option<usize>],
+    left_out: &'a [Range<usize>],
 }
 
 /// Stacks the results of `work` on each block, across threads. `left_out` is empty or, for the
 /// holdout's own rows, their positions in the [`Support`].
 pub(crate) fn map_blocks(
     rows: &Posteriors,
-    left_out: &[Option<usize>],
+    left_out: &[Range<usize>],
     work: impl Fn(&Block<'_>) -> Array2<f64> + Send + Sync,
 ) -> Array2<f64> {
     let view = rows.view();

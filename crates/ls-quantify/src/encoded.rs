@@ -29,6 +29,7 @@ pub struct Encoded {
     fit: FitId,
     n_rows: usize,
     encoding: Encoding,
+    tests: Option<Box<Self>>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,11 +42,16 @@ enum Encoding {
 
 impl Encoded {
     pub(crate) fn features(fit: FitId, n_rows: usize, features: Vec<RowFeatures>) -> Self {
-        Self { fit, n_rows, encoding: Encoding::Features(features) }
+        Self { fit, n_rows, encoding: Encoding::Features(features), tests: None }
     }
 
     pub(crate) fn rows(fit: FitId, rows: Array2<f64>) -> Self {
-        Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows) }
+        Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows), tests: None }
+    }
+
+    /// Adds the same rows' cells, for a method that heeds the assumption test.
+    pub(crate) fn with_tests(self, tests: Option<Self>) -> Self {
+        Self { tests: tests.map(Box::new), ..self }
     }
 
     pub(crate) fn unchanged(rows: &Posteriors) -> Self {
@@ -64,14 +70,14 @@ impl Encoded {
     /// [`Error::NoSuchRow`] for a row past the end, and [`Error::Core`] if none is given.
     pub fn summarize(&self, rows: &[usize]) -> Result<Summary> {
         self.check(rows)?;
-        Ok(self.summary(rows.iter().copied(), |features, sums| {
+        Ok(self.summary(rows.iter().copied(), &|features, sums| {
             features.sum(rows.iter().copied(), sums)
         }))
     }
 
     /// The summary of all the rows.
     pub fn summarize_all(&self) -> Summary {
-        self.summary(0..self.n_rows, RowFeatures::sum_all)
+        self.summary(0..self.n_rows, &RowFeatures::sum_all)
     }
 
     /// As [`summarize`](Self::summarize), where `weights` has an entry for every encoded row.
@@ -116,7 +122,9 @@ impl Encoded {
                 kept(values, counted.into_iter(), Some(factors))
             }
         };
-        Ok(Summary { fit: self.fit, size, content })
+        let tests =
+            self.tests.as_ref().map(|tests| tests.summarize_weighted(rows, weights)).transpose()?;
+        Ok(Summary { fit: self.fit, size, content, tests: tests.map(Box::new) })
     }
 
     fn check(&self, rows: &[usize]) -> Result<()> {
@@ -132,15 +140,16 @@ impl Encoded {
     /// `sum` sums a set of features over these rows.
     fn summary(
         &self,
-        rows: impl ExactSizeIterator<Item = usize>,
-        sum: impl Fn(&RowFeatures, &mut [f64]),
+        rows: impl ExactSizeIterator<Item = usize> + Clone,
+        sum: &impl Fn(&RowFeatures, &mut [f64]),
     ) -> Summary {
+        let tests = self.tests.as_ref().map(|tests| Box::new(tests.summary(rows.clone(), sum)));
         let size = Size::of_rows(rows.len());
         let content = match &self.encoding {
             Encoding::Features(sets) => Content::Sums(Weighted::equally(sums(sets, sum))),
             Encoding::Rows(values) => kept(values, rows, None),
         };
-        Summary { fit: self.fit, size, content }
+        Summary { fit: self.fit, size, content, tests }
     }
 }
 

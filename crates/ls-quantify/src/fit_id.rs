@@ -1,5 +1,5 @@
-use crate::hash::mix;
 use crate::holdout::Holdout;
+use ls_kernels::mix;
 
 /// A hash of a method, its settings and its holdout, which keeps apart the summaries of
 /// different fits.

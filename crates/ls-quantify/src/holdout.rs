@@ -1,12 +1,13 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_core::{ClassId, Classes, Label, Posteriors, Prior};
+use ls_core::{ClassId, Classes, Label, LabelMatcher, Posteriors, Prior};
 use ls_kernels::{RowOrder, add};
 
+use crate::copies::{Copies, compare};
 use crate::error::{Error, Result, check_usable};
-use crate::hash::mix;
 use crate::internal::state::State;
+use ls_kernels::mix;
 
 /// Out-of-sample posteriors with their true labels: all that a method is fitted on.
 ///
@@ -25,6 +26,7 @@ use crate::internal::state::State;
 pub struct Holdout {
     rows: Arc<Rows>,
     train_prior: Prior,
+    periods: Option<Arc<[usize]>>,
 }
 
 #[derive(Debug)]
@@ -39,6 +41,7 @@ struct Rows {
     identity: u64,
     /// Whether the posteriors were calibrated on these rows.
     is_calibrated: bool,
+    copies: OnceLock<Copies>,
 }
 
 impl Holdout {
@@ -114,9 +117,18 @@ impl Holdout {
             mix(hash, labels.iter().map(|&label| label as u64))
         });
         let is_calibrated = calibration.is_some();
-        let rows =
-            Rows { posteriors, labels, classes, counts, label_prior, identity, is_calibrated };
-        Ok(Self { rows: Arc::new(rows), train_prior })
+        let copies = OnceLock::new();
+        let rows = Rows {
+            posteriors,
+            labels,
+            classes,
+            counts,
+            label_prior,
+            identity,
+            is_calibrated,
+            copies,
+        };
+        Ok(Self { rows: Arc::new(rows), train_prior, periods: None })
     }
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
@@ -131,6 +143,29 @@ impl Holdout {
             return Err(Error::UntrainedClass { class: self.classes()[class].clone() });
         }
         Ok(Self { train_prior, ..self })
+    }
+
+    /// States each row's period, such as its month or site. From these [`Auto`](crate::Auto) learns
+    /// how the data drifts: see [`History`](crate::History). Their order does not matter.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RowCount`] unless each row has one.
+    pub fn holdout_by(self, periods: &[impl ToString]) -> Result<Self> {
+        if periods.len() != self.n_rows() {
+            return Err(Error::RowCount {
+                what: "periods",
+                rows: self.n_rows(),
+                found: periods.len(),
+            });
+        }
+        let names = periods.iter().map(ToString::to_string);
+        Ok(Self { periods: Some(LabelMatcher::number(names).into()), ..self })
+    }
+
+    /// Each row's period, numbered in order of first appearance, if they were stated.
+    pub fn periods(&self) -> Option<&[usize]> {
+        self.periods.as_deref()
     }
 
     /// The classifier's probabilities.
@@ -187,12 +222,21 @@ impl Holdout {
 
     /// The same rows, with posteriors that the fit with this identity calibrated on them.
     pub(crate) fn calibrated(&self, calibration: u64, posteriors: Posteriors) -> Result<Self> {
-        Self::with_ids(
+        let calibrated = Self::with_ids(
             posteriors,
             self.classes().to_vec(),
             self.labels().to_vec(),
             Some(calibration),
-        )
+        )?;
+        Ok(Self { periods: self.periods.clone(), ..calibrated })
+    }
+
+    /// Some of the rows, among which is every class, without their periods.
+    pub(crate) fn select(&self, rows: &[usize]) -> Result<Self> {
+        let labels = rows.iter().map(|&row| self.labels()[row]).collect();
+        let selected =
+            Self::with_ids(self.posteriors().select(rows)?, self.classes().to_vec(), labels, None)?;
+        Ok(Self { train_prior: self.train_prior.clone(), ..selected })
     }
 
     pub(crate) fn is_calibrated(&self) -> bool {
@@ -203,32 +247,36 @@ impl Holdout {
         self.rows.identity
     }
 
-    /// The row numbers of each class: all, or `most` that are evenly spaced.
-    pub(crate) fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
+    pub(crate) fn copies(&self) -> &Copies {
+        self.rows.copies.get_or_init(|| Copies::find(self.posteriors(), self.labels()))
+    }
+
+    /// The row numbers of each class.
+    pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
         let mut classes = vec![Vec::new(); self.n_classes()];
         for (row, &label) in self.labels().iter().enumerate() {
             classes[label].push(row);
         }
-        for rows in classes.iter_mut().filter(|rows| rows.len() > most) {
-            *rows = (0..most).map(|index| rows[index * rows.len() / most]).collect();
-        }
         classes
     }
 
-    /// A holdout with at most this many rows of each class.
-    pub(crate) fn thinned(&self, most: usize) -> Result<Self> {
-        if self.counts().iter().all(|&count| count <= most) {
-            return Ok(self.clone());
+    /// The same in order of each class's own probability: all, or `most` that are evenly spaced.
+    /// So the order of the holdout's rows does not matter.
+    pub(crate) fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
+        let view = self.posteriors().view();
+        let mut classes = self.rows_by_class();
+        for (class, rows) in classes.iter_mut().enumerate() {
+            rows.sort_by(|&a, &b| {
+                let own = view[[a, class]].total_cmp(&view[[b, class]]);
+                own.then_with(|| compare(view.row_slice(a), view.row_slice(b)))
+            });
+            if rows.len() > most {
+                *rows = (0..most)
+                    .map(|index| rows[(2 * index + 1) * rows.len() / (2 * most)])
+                    .collect();
+            }
         }
-        let rows = self.spread_rows(most).concat();
-        let labels = rows.iter().map(|&row| self.labels()[row]).collect();
-        let thinned = Self::with_ids(
-            self.posteriors().select(&rows)?,
-            self.classes().to_vec(),
-            labels,
-            None,
-        )?;
-        Ok(Self { train_prior: self.train_prior.clone(), ..thinned })
+        classes
     }
 
     pub(crate) fn classes_where(&self, keep: impl Fn(usize) -> bool) -> Vec<ClassId> {

@@ -4,14 +4,41 @@ use crate::error::{Result, check_setting};
 
 /// For each class, a range for its share in the population that the target was drawn from.
 ///
-/// Each range holds at the stated level on its own, and contains the estimate. All assume label
-/// shift, which [`Diagnostics`](crate::Diagnostics) can test.
+/// Each range holds at the stated level on its own, and contains the estimate. It assumes label
+/// shift, which [`Diagnostics`](crate::Diagnostics) can test, unless [`Limit::Drift`] limits it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interval {
     level: f64,
     lower: Vec<f64>,
     upper: Vec<f64>,
     covers: Covers,
+    limit: Option<Limit>,
+}
+
+/// What makes an [`Interval`] as wide as it is, more than anything else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// The number of target rows.
+    Batch,
+    /// The number of labelled rows.
+    Holdout,
+    /// The classifier, which does not tell the classes apart.
+    Classifier,
+    /// Drift that label shift does not explain, in this batch or in the holdout's periods.
+    Drift,
+}
+
+impl Limit {
+    /// The variant in snake case, as JSON reports give it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Batch => "batch",
+            Self::Holdout => "holdout",
+            Self::Classifier => "classifier",
+            Self::Drift => "drift",
+        }
+    }
 }
 
 /// The errors that an [`Interval`] allows for.
@@ -58,7 +85,16 @@ impl Interval {
             )?;
             check_setting("an upper bound", high, high <= 1.0, "at most 1")?;
         }
-        Ok(Self { level, lower, upper, covers })
+        Ok(Self { level, lower, upper, covers, limit: None })
+    }
+
+    pub(crate) fn limited(self, limit: Limit) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    /// What does most to widen it, unless it is from a method of your own.
+    pub fn limited_by(&self) -> Option<Limit> {
+        self.limit
     }
 
     /// The confidence level, such as 0.95.
@@ -74,6 +110,14 @@ impl Interval {
     /// The upper bound of each class's share.
     pub fn upper(&self) -> &[f64] {
         &self.upper
+    }
+
+    /// Whether this share is within the range of a class.
+    pub fn contains(&self, class: usize, share: f64) -> bool {
+        self.lower
+            .get(class)
+            .zip(self.upper.get(class))
+            .is_some_and(|(&low, &high)| low <= share && share <= high)
     }
 
     /// The errors that it allows for.

@@ -2,17 +2,22 @@
 
 mod bayes;
 mod calibration;
+mod cell_test;
+mod cells;
 pub mod conformance;
 mod confusion;
+mod copies;
 mod corrector;
 mod density;
+mod diagnosis;
 mod diagnostics;
 mod encoded;
 mod error;
 mod estimate;
 pub mod family;
+mod feature_diagnostics;
 mod fit_id;
-mod hash;
+mod history;
 mod holdout;
 #[doc(hidden)]
 pub mod internal;
@@ -22,11 +27,13 @@ mod methods;
 mod passes;
 mod prediction;
 mod quantifier;
+mod readings;
 mod readouts;
 pub mod registry;
 mod requirements;
 mod row_features;
 mod row_weights;
+mod score_test;
 mod separability;
 pub mod solve;
 #[cfg(feature = "serde")]
@@ -37,13 +44,16 @@ mod warning;
 
 pub use calibration::{Calibration, CalibrationQuality, Calibrator, Recalibration};
 pub use corrector::Corrector;
-pub use diagnostics::{Diagnosis, Diagnostics};
+pub use diagnosis::{Diagnosis, Misfit};
+pub use diagnostics::Diagnostics;
 pub use encoded::Encoded;
 pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use family::{FittedMixture, FittedMoments, FittedWeights};
+pub use feature_diagnostics::FeatureDiagnostics;
+pub use history::History;
 pub use holdout::Holdout;
-pub use interval::{Covers, Interval};
+pub use interval::{Covers, Interval, Limit};
 pub use ls_core;
 pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use methods::{

@@ -48,7 +48,8 @@ impl Summary {
             means.by_mass.iter().map(|mean| mean * self.size.mass).collect(),
             means.by_squares().iter().map(|mean| mean * self.size.squares).collect(),
         );
-        Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums) })
+        let tests = self.tests.clone().filter(|_| is_first);
+        Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums), tests })
     }
 }
 
@@ -69,7 +70,7 @@ fn derivatives(f: &mut dyn Concave, q: &[f64]) -> Vec<f64> {
 pub(crate) struct Remote<'a, 'b> {
     pass: &'a mut Pass<'b>,
     fit: FitId,
-    pub(crate) effective_rows: f64,
+    effective_rows: f64,
     /// Each point so far, with its derivatives.
     seen: Vec<(Vec<f64>, Means)>,
     /// The solver cannot stop for an error, so it is fed an optimum and the error waits here.
@@ -77,24 +78,11 @@ pub(crate) struct Remote<'a, 'b> {
 }
 
 impl<'a, 'b> Remote<'a, 'b> {
-    /// Makes the first pass, and returns the start that it gives.
-    pub(crate) fn new(
-        pass: &'a mut Pass<'b>,
-        fit: FitId,
-        n_classes: usize,
-    ) -> Result<(Self, Vec<f64>)> {
+    /// Makes the first pass, and returns its summary, whose mean is the start.
+    pub(crate) fn new(pass: &'a mut Pass<'b>, fit: FitId) -> Result<(Self, Summary)> {
         let first = pass(&[])?;
-        let start = first.mean(fit, n_classes)?;
-        Ok((
-            Self {
-                pass,
-                fit,
-                effective_rows: first.effective_rows(),
-                seen: Vec::new(),
-                failure: None,
-            },
-            start,
-        ))
+        let effective_rows = first.effective_rows();
+        Ok((Self { pass, fit, effective_rows, seen: Vec::new(), failure: None }, first))
     }
 
     /// The means of the rows' posteriors under `q`, each of which is `q` times a gradient.

@@ -7,7 +7,7 @@ use ls_core::{Posteriors, Prior, Weights};
 use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result};
-use crate::estimate::Estimate;
+use crate::estimate::{Estimate, without_zeros};
 use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::interval::Interval;
@@ -80,15 +80,16 @@ pub trait Quantifier: Send + Sync {
         None
     }
 
-    /// Estimates the prior of a batch, and corrects the batch's posteriors for it.
+    /// Estimates the prior of a batch, and corrects the batch's posteriors for it, as a
+    /// [`Corrector`](crate::Corrector) does.
     ///
     /// # Errors
     ///
-    /// Those of [`estimate`](Self::estimate), and a row that is impossible under the estimate.
+    /// Those of [`estimate`](Self::estimate).
     fn estimate_and_rescale(&self, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
         let estimate = self.estimate(target)?;
         let mut posteriors = self.source_posteriors(target)?;
-        posteriors.reweight_in_place(estimate.weights())?;
+        posteriors.reweight_in_place(&without_zeros(estimate.weights())?)?;
         Ok((estimate, posteriors))
     }
 

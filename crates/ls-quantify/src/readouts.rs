@@ -19,12 +19,13 @@
 use ls_core::Prior;
 use ls_core::ndarray::{Array2, ArrayRef2};
 use ls_kernels::{Cholesky, Panel, RowOrder, dot, gram};
-use statrs::distribution::{ContinuousCDF, Normal};
 
+use crate::copies::Copies;
 use crate::error::Result;
 use crate::holdout::class_means;
 use crate::internal::state::State;
-use crate::interval::{Covers, Interval, check_level};
+use crate::interval::{Covers, Interval, Limit};
+use crate::score_test::{Quadratic, accepted, per_class, wilson};
 use crate::summary::Means;
 
 /// Added to `MᵀM`, relative to its diagonal, so that it has an inverse.
@@ -39,9 +40,6 @@ const IMAGINED_ERRORS: f64 = 2.0;
 
 /// A batch of one class has no variance, and its rounding errors must not be divided by that.
 const LEAST_VARIANCE: f64 = 1e-6;
-
-/// A quadratic in `θ`, from its constant term up.
-type Quadratic = [f64; 3];
 
 /// The variance of one readout in its own class, in the mix of the others, and from the holdout.
 struct Noise {
@@ -64,7 +62,12 @@ pub(crate) struct Readouts {
 
 impl Readouts {
     /// `features` has one per class for each labelled row, and each class has `counts` rows.
-    pub(crate) fn new(features: &ArrayRef2<f64>, labels: &[usize], counts: &[usize]) -> Self {
+    pub(crate) fn new(
+        features: &ArrayRef2<f64>,
+        labels: &[usize],
+        counts: &[usize],
+        copies: &Copies,
+    ) -> Self {
         let n = counts.len();
         let means = class_means(features, labels, counts);
         let mut gram = gram(&means);
@@ -81,8 +84,7 @@ impl Readouts {
         let own_means =
             (0..n).map(|k| dot(coefficients.row_slice(k), means.row_slice(k))).collect();
 
-        let mut variances = Array2::from_elem((n, n), IMAGINED_ERRORS / (n - 1) as f64);
-        variances.diag_mut().fill(IMAGINED_ERRORS);
+        let mut variances = Array2::<f64>::zeros((n, n));
         let mut readouts = Panel::default();
         for (panel, labels) in Panel::split(features).zip(labels.chunks(Panel::MAX_ROWS)) {
             panel.combine(coefficients.flat(), &mut readouts);
@@ -92,22 +94,28 @@ impl Readouts {
                 }
             }
         }
-        let counts: Vec<f64> = counts.iter().map(|&count| count as f64).collect();
-        for ((_, class), squares) in variances.indexed_iter_mut() {
-            *squares /= counts[class];
+        let independent = copies.independent(counts);
+        for ((readout, class), squares) in variances.indexed_iter_mut() {
+            let imagined =
+                if readout == class { IMAGINED_ERRORS } else { IMAGINED_ERRORS / (n - 1) as f64 };
+            *squares = *squares / counts[class] as f64 + imagined / independent[class];
         }
-        Self { coefficients, variances, own_means, counts }
+        Self { coefficients, variances, own_means, counts: independent }
     }
 
-    /// The interval for a target with these mean features.
+    /// The interval for a target with these mean features, whose variance is `dispersion` times
+    /// that of sampling.
     pub(crate) fn interval(
         &self,
         means: &Means,
         estimate: &Prior,
         level: f64,
         covers: Covers,
+        dispersion: f64,
     ) -> Result<Interval> {
-        per_class(estimate, level, covers, |class, z2| {
+        let mut from_batch = 0.0;
+        let mut from_holdout = 0.0;
+        let interval = per_class(estimate, level, covers, |class, z2| {
             let is_identified = (self.own_means[class] - 1.0).abs() < UNIDENTIFIED;
             if !is_identified {
                 return (0.0, 1.0);
@@ -118,12 +126,24 @@ impl Readouts {
             let rows =
                 means.effective_rows / design_effect(t, dot(readout, &means.by_squares), v, v_rest);
             let batch = [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows);
+            let powers = [1.0, estimate[class], estimate[class].powi(2)];
+            from_batch += dot(&batch, &powers);
             if covers == Covers::SamplingNoise {
-                return accepted(estimate[class], z2, batch);
+                return accepted(estimate[class], z2 * dispersion, batch);
             }
 
-            accepted(t.clamp(0.0, 1.0), z2, [0, 1, 2].map(|degree| batch[degree] + holdout[degree]))
-        })
+            from_holdout += dot(&holdout, &powers);
+            let variance = [0, 1, 2].map(|degree| batch[degree] + holdout[degree]);
+            accepted(t.clamp(0.0, 1.0), z2 * dispersion, variance)
+        })?;
+        let limit = if from_batch == 0.0 {
+            Limit::Classifier
+        } else if from_holdout > from_batch {
+            Limit::Holdout
+        } else {
+            Limit::Batch
+        };
+        Ok(interval.limited(limit))
     }
 
     fn noise(&self, class: usize, rows: f64, estimate: &Prior) -> Noise {
@@ -164,8 +184,9 @@ pub(crate) fn binomial(means: &Means, estimate: &Prior, level: f64) -> Result<In
     per_class(estimate, level, Covers::SamplingNoise, |class, z2| {
         let effect = design_effect(means.by_mass[class], means.by_squares[class], 0.0, 0.0);
         let rows = means.effective_rows / effect;
-        accepted(estimate[class], z2, [0.0, 1.0, -1.0].map(|term| term / rows))
+        wilson(estimate[class], z2, rows)
     })
+    .map(|interval| interval.limited(Limit::Batch))
 }
 
 /// How many times noisier a weighted mean is than Kish's size says, and at least 1.
@@ -179,42 +200,4 @@ fn design_effect(t: f64, t_by_squares: f64, v: f64, v_rest: f64) -> f64 {
     let other = share.powi(2) + v_rest;
     let unweighted = (share * own + (1.0 - share) * other).max(LEAST_VARIANCE);
     (1.0 + (t_by_squares - t) * (own - other) / unweighted).max(1.0)
-}
-
-/// Each class's `range`, given `z²`, widened to hold its estimate.
-fn per_class(
-    estimate: &Prior,
-    level: f64,
-    covers: Covers,
-    range: impl Fn(usize, f64) -> (f64, f64),
-) -> Result<Interval> {
-    check_level(level)?;
-    let z = Normal::standard().inverse_cdf((1.0 - level) / 2.0);
-    let mut lower = Vec::new();
-    let mut upper = Vec::new();
-    for (class, &share) in estimate.iter().enumerate() {
-        let (low, high) = range(class, z * z);
-        lower.push(low.min(share));
-        upper.push(high.max(share));
-    }
-    Interval::new(level, lower, upper, covers)
-}
-
-/// The least and greatest `θ` in [0, 1] with `(t − θ)² ≤ z² V(θ)`, or `a θ² + b θ + c ≤ 0`.
-fn accepted(t: f64, z2: f64, variance: Quadratic) -> (f64, f64) {
-    let a = 1.0 - z2 * variance[2];
-    let b = -2.0 * t - z2 * variance[1];
-    let c = t * t - z2 * variance[0];
-    // The form of the roots that does not cancel. Without real roots, both are NaN and drop out.
-    let half = -0.5 * (b + (b * b - 4.0 * a * c).sqrt().copysign(b));
-    let roots = [half / a, c / half].into_iter().filter(|root| (0.0..=1.0).contains(root));
-    let ends = [(c <= 0.0).then_some(0.0), (a + b + c <= 0.0).then_some(1.0)];
-    let mut low = t;
-    let mut high = t;
-    for theta in roots.chain(ends.into_iter().flatten()) {
-        // `abs` turns -0 into 0.
-        low = low.min(theta.abs());
-        high = high.max(theta);
-    }
-    (low, high)
 }

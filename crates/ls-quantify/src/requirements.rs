@@ -20,6 +20,7 @@ pub struct Requirements {
     several_passes: bool,
     train_prior: bool,
     calibrates: bool,
+    tests: bool,
 }
 
 impl Default for Requirements {
@@ -46,6 +47,7 @@ impl Requirements {
             several_passes: true,
             train_prior: false,
             calibrates: false,
+            tests: false,
         }
     }
 
@@ -63,6 +65,10 @@ impl Requirements {
 
     pub(crate) fn with_calibration(self) -> Self {
         Self { calibrates: true, probabilities: true, train_prior: true, ..self }
+    }
+
+    pub(crate) fn with_tests(self) -> Self {
+        Self { tests: true, ..self }
     }
 
     /// Whether it takes two classes only.
@@ -88,6 +94,11 @@ impl Requirements {
     /// Whether it has a [`Calibration`](crate::Calibration) in front.
     pub fn calibrates(self) -> bool {
         self.calibrates
+    }
+
+    /// Whether its estimate [heeds](crate::Estimate::heeding) the assumption test.
+    pub fn heeds_tests(self) -> bool {
+        self.tests
     }
 
     /// Checks that it takes this many classes.

@@ -19,8 +19,12 @@ const RIDGE: f64 = 1e-13;
 /// An amplification that only the ridge kept finite.
 const SINGULAR: f64 = 1e5;
 
-/// Past this amplification, a batch of 1,000 rows leaves a share uncertain by about 0.15.
+/// Past this amplification, a batch of 1,000 predicted labels leaves a share uncertain by about 0.15.
 const ILL_CONDITIONED: f64 = 10.0;
+
+/// A rare class's probabilities are small, and so is their noise, which may then be amplified with no
+/// harm. The harm starts where 1,000 rows leave a standard error of 0.1, at this deviation of one row.
+const NOISY_READOUT: f64 = 3.0;
 
 /// Below this amplification a class is plainly separate, and is spared the test on every row.
 const PLAINLY_SEPARATE: f64 = 2.0;
@@ -83,8 +87,7 @@ impl<'a> Separability<'a> {
             ),
             Warning::about(
                 WarningKind::IllConditioned,
-                holdout
-                    .classes_where(|k| is_separate[k] && self.amplification(k) > ILL_CONDITIONED),
+                holdout.classes_where(|k| is_separate[k] && self.is_ill_conditioned(k)),
                 format_args!(
                     "the classifier separates such rows so weakly that noise in the estimate is \
                      amplified over {ILL_CONDITIONED} times"
@@ -106,8 +109,24 @@ impl<'a> Separability<'a> {
         amplification < PLAINLY_SEPARATE || (amplification < SINGULAR && self.beats_noise(class))
     }
 
+    fn is_ill_conditioned(&self, class: usize) -> bool {
+        self.amplification(class) > ILL_CONDITIONED
+            && self.readout_variances(class).iter().any(|variance| variance.sqrt() > NOISY_READOUT)
+    }
+
     /// Whether a class's distance from the others exceeds the holdout's sampling noise.
     fn beats_noise(&self, class: usize) -> bool {
+        let mix = self.mixes.row_slice(class);
+        // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
+        let mut variance = 0.0;
+        for (k, in_class) in self.readout_variances(class).into_iter().enumerate() {
+            variance += in_class * (mix[k] / mix[class]).powi(2) / self.holdout.counts()[k] as f64;
+        }
+        STANDARD_ERRORS * variance.sqrt() < 1.0
+    }
+
+    /// The variance of one class's readout in each class.
+    fn readout_variances(&self, class: usize) -> Vec<f64> {
         let mix = self.mixes.row_slice(class);
         let mut readout = vec![0.0; mix.len()];
         for (mean, &share) in self.class_means.row_slices().zip(mix) {
@@ -118,15 +137,11 @@ impl<'a> Separability<'a> {
             Prediction::Hard => posteriors.predicted().into_iter().map(|k| readout[k]).collect(),
             Prediction::Soft => posteriors.rows().map(|row| dot(&readout, row)).collect(),
         };
-        let mut squares = vec![0.0; mix.len()];
+        let mut variances = vec![0.0; mix.len()];
         for (reading, &label) in readings.into_iter().zip(self.holdout.labels()) {
-            squares[label] += (reading - f64::from(label == class)).powi(2);
+            variances[label] +=
+                (reading - f64::from(label == class)).powi(2) / self.holdout.counts()[label] as f64;
         }
-        // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
-        let mut variance = 0.0;
-        for (k, &count) in self.holdout.counts().iter().enumerate() {
-            variance += squares[k] * (mix[k] / mix[class] / count as f64).powi(2);
-        }
-        STANDARD_ERRORS * variance.sqrt() < 1.0
+        variances
     }
 }

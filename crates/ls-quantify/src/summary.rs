@@ -17,6 +17,8 @@ pub struct Summary {
     pub(crate) fit: FitId,
     pub(crate) size: Size,
     pub(crate) content: Content,
+    /// The counts for the assumption test, if the method heeds it.
+    pub(crate) tests: Option<Box<Self>>,
 }
 
 /// The size of a batch whose rows have counts `c` and sampling weights `w`.
@@ -181,6 +183,13 @@ impl Summary {
             return Err(Error::DifferentFit);
         }
         let size = self.size.plus(other.size)?;
+        let mut tests = self.tests.clone();
+        match (&mut tests, other.tests) {
+            (Some(tests), Some(more)) => tests.merge(*more)?,
+            // Rows that release 0.1 summarised have no counts, so the test rests on the others.
+            (None, more) => tests = more,
+            (Some(_), None) => {}
+        }
         match (&mut self.content, other.content) {
             (Content::Sums(sums), Content::Sums(more)) => {
                 add(sums.by_squares_mut(), more.by_squares());
@@ -190,6 +199,7 @@ impl Summary {
             _ => return Err(Error::DifferentFit),
         }
         self.size = size;
+        self.tests = tests;
         Ok(())
     }
 

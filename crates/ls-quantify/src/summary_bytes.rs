@@ -9,13 +9,23 @@ use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary, Weighted};
 
 const KIND: &str = "summary";
 
-/// Version 2 adds counts and weights. A summary with neither is still written as version 1.
+/// Version 2 adds counts and weights, and version 3 the counts for the assumption test. A summary
+/// is written in the first version that holds it.
 const UNWEIGHTED: u32 = 1;
 const WEIGHTED: u32 = 2;
+const TESTED: u32 = 3;
 
 impl Summary {
     /// The bytes to store or send.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let own = self.bytes_without_tests();
+        let Some(tests) = &self.tests else { return own };
+        let parts =
+            [&(own.len() as u64).to_le_bytes(), own.as_slice(), &tests.bytes_without_tests()];
+        seal(KIND, TESTED, &parts.concat())
+    }
+
+    fn bytes_without_tests(&self) -> Vec<u8> {
         let has_rows = matches!(self.content, Content::Rows(_));
         let has_factors = match &self.content {
             Content::Sums(sums) => sums.by_squares() != sums.by_mass,
@@ -48,9 +58,21 @@ impl Summary {
     ///
     /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (version, content) = unseal(KIND, WEIGHTED, bytes).map_err(Error::Stored)?;
-        parse(version, content).ok_or_else(|| Error::Stored(format!("the {KIND} is damaged")))
+        let (version, content) = unseal(KIND, TESTED, bytes).map_err(Error::Stored)?;
+        let summary =
+            if version == TESTED { parse_tested(content) } else { parse(version, content) };
+        summary.ok_or_else(|| Error::Stored(format!("the {KIND} is damaged")))
     }
+}
+
+fn parse_tested(content: &[u8]) -> Option<Summary> {
+    let (len, rest) = content.split_first_chunk()?;
+    let (own, tests) = rest.split_at_checked(usize::try_from(u64::from_le_bytes(*len)).ok()?)?;
+    let part = |bytes| {
+        let (version, content) = unseal(KIND, WEIGHTED, bytes).ok()?;
+        parse(version, content)
+    };
+    Some(Summary { tests: Some(Box::new(part(tests)?)), ..part(own)? })
 }
 
 fn parse(version: u32, content: &[u8]) -> Option<Summary> {
@@ -68,7 +90,7 @@ fn parse(version: u32, content: &[u8]) -> Option<Summary> {
     } else {
         parse_unweighted(usize::try_from(rows).ok()?, width, has_rows == 1, values)?
     };
-    Some(Summary { fit: FitId(fit), size, content })
+    Some(Summary { fit: FitId(fit), size, content, tests: None })
 }
 
 fn parse_unweighted(

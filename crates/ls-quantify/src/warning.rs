@@ -44,6 +44,12 @@ pub enum WarningKind {
     File,
     /// A column looks like counts or sampling weights, and was not used as such.
     UnusedWeights,
+    /// The holdout looks like rows that the classifier was trained on.
+    TrainedOnHoldout,
+    /// The holdout has too few periods to learn how it drifts.
+    TooFewPeriods,
+    /// The holdout has periods, and the method learns nothing from them.
+    UnusedPeriods,
 }
 
 impl WarningKind {
@@ -76,6 +82,9 @@ impl WarningKind {
             Self::AssumptionRejected => "assumption_rejected",
             Self::File => "file",
             Self::UnusedWeights => "unused_weights",
+            Self::TrainedOnHoldout => "trained_on_holdout",
+            Self::TooFewPeriods => "too_few_periods",
+            Self::UnusedPeriods => "unused_periods",
         }
     }
 }

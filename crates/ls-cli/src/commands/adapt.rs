@@ -15,13 +15,15 @@ use crate::feature_target::{for_each_chunk, frame};
 use crate::flags::{FileFlags, WeightFlags};
 use crate::inputs::Inputs;
 use crate::outputs::{is_stdout, prepare_save, save_after};
+use crate::periods;
 use crate::report::{self, Format, file_warnings};
-use crate::target::{located, located_in_file, target, unused_weights};
+use crate::target::{located, located_in_file, row_weights, target, unused_weights};
 
 /// Train a classifier, estimate a target's class mix, and adapt the classifier to it
 #[derive(Args)]
 #[command(after_help = "Examples:
   labelshift adapt --train train.csv --target batch.csv --out predictions.csv
+  labelshift adapt --train train.csv --holdout-by month --target batch.csv --out predictions.csv
   labelshift adapt --train train.csv --target batch.csv --classifier forest --method rlls")]
 pub struct Adapt {
     /// Labelled features. Without a column called `label`, the label is the last column
@@ -31,6 +33,10 @@ pub struct Adapt {
     /// The training labels, if they are not a column of that file
     #[arg(long, value_name = "FILE")]
     train_labels: Option<PathBuf>,
+
+    /// The training rows' column of periods or sites, from which auto learns how this data drifts
+    #[arg(long, value_name = "COLUMN")]
+    holdout_by: Option<String>,
 
     /// The features of the rows to predict
     #[arg(long, value_name = "FILE")]
@@ -115,12 +121,15 @@ impl Adapt {
         let learner =
             ls_adapt::registry::learner(&self.classifier, seed).map_err(usage("--classifier"))?;
         let learner: Arc<dyn Learner> = learner.into();
-        let workflow = Workflow::new().method(&self.method).map_err(usage("--method"))?;
+        let method = ls_quantify::registry::method(&self.method).map_err(usage("--method"))?;
+        let has_tests = !self.point_only || method.requirements().heeds_tests();
+        let workflow = Workflow::new().own_method(&self.method, method);
         LabelShiftedClassifier::check_weight_epsilon(self.weight_epsilon)
             .map_err(usage("--weight-epsilon"))?;
         let mut options = self.reading.options();
         options.categorical.clone_from(&self.categorical);
         self.weights.add_to(&mut options);
+        options.ignore.extend(self.holdout_by.clone());
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let train = inputs.open(&self.train)?;
         let input = inputs.open(&self.target)?;
@@ -138,7 +147,7 @@ impl Adapt {
         });
         let writer = writer.transpose()?;
 
-        let validation = Validation::folds(self.folds as usize).seed(seed);
+        let validation = Validation::folds(self.folds as usize).seed(seed).with_tests(has_tests);
         let validated = validation.run(&learner, data).map_err(about(train.name()))?;
         let mut analyzer = workflow.fit(validated.holdout()).map_err(about(train.name()))?;
         if self.point_only {
@@ -166,6 +175,11 @@ impl Adapt {
         labels: Option<&Input>,
         learner: &dyn Learner,
     ) -> Result<Training> {
+        let periods = self
+            .holdout_by
+            .as_ref()
+            .map(|column| periods::read(column, train, labels))
+            .transpose()?;
         let LabelledFeatures { columns, classes, labels, label_name, .. } =
             LabelledFeatures::read(train, labels)?;
         let frame = frame(columns)?;
@@ -175,7 +189,10 @@ impl Adapt {
             .fit(&frame)
             .map_err(about(train.name()))?;
         let x = preprocessor.transform(&frame, &mut Repairs::default())?;
-        let data = Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?;
+        let mut data = Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?;
+        if let Some(periods) = periods {
+            data = data.holdout_by(&periods).map_err(about(train.name()))?;
+        }
         Ok(Training { preprocessor, data, label_name })
     }
 
@@ -216,12 +233,23 @@ impl Passes<'_> {
         let Training { preprocessor, data, .. } = self.training;
         let unadapted = self.validated.classifier();
         let mut stream = analyzer.stream();
+        let mut tests = self.validated.tests().map(|tests| tests.stream());
         let repairs =
             for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
                 let posteriors = unadapted.predict_proba(x).map_err(about(self.input.name()))?;
-                stream.add(&target(&posteriors, side)?).map_err(located(side))
+                stream.add(&target(&posteriors, side)?).map_err(located(side))?;
+                if let Some(tests) = &mut tests {
+                    tests.add(x, row_weights(side)?.as_ref()).map_err(about(self.input.name()))?;
+                }
+                Ok(())
             })?;
-        let analysis = stream.finish().or_else(|error| {
+        let analysis = match &tests {
+            Some(tests) => {
+                stream.finish_with(|| tests.diagnosis(), &preprocessor.feature_columns())
+            }
+            None => stream.finish(),
+        };
+        let analysis = analysis.or_else(|error| {
             let mut reader = self.training.reader(self.input)?;
             Err(located_in_file(error, self.input, || {
                 Ok(reader.next_chunk(1)?.map(|(_, side)| side))

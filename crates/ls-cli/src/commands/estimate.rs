@@ -15,7 +15,7 @@ use crate::report::{self, Format, file_warnings};
 use crate::saved::{open_quantifier, score_form};
 use crate::shares::Shares;
 use crate::target::{located, located_in_file, target, unused_weights};
-use crate::terminal;
+use crate::{periods, terminal};
 
 /// Estimate the class mix of a target from a classifier's probabilities
 #[derive(Args)]
@@ -25,6 +25,7 @@ use crate::terminal;
   labelshift estimate --holdout validation.csv --target production.csv --out corrected.csv
   labelshift estimate --holdout val.npy --holdout-labels y.npy --target prod.npy --json
   labelshift estimate --holdout validation.csv --target production.csv --by day
+  labelshift estimate --holdout validation.csv --holdout-by month --target production.csv
   labelshift estimate --holdout validation.csv --target survey.csv --weight w
   labelshift estimate --holdout validation.csv --save fitted.quantifier
   labelshift estimate --quantifier fitted.quantifier --target today.csv --save today.quantifier"
@@ -38,8 +39,12 @@ pub struct Estimate {
     #[arg(long, value_name = "FILE")]
     holdout_labels: Option<PathBuf>,
 
+    /// The holdout's column of periods or sites, from which auto learns how this data drifts
+    #[arg(long, value_name = "COLUMN")]
+    holdout_by: Option<String>,
+
     /// A file from --save, in place of --holdout and --method
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["holdout_labels", "method", "train_prior", "calibration"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["holdout_labels", "holdout_by", "method", "train_prior", "calibration"])]
     quantifier: Option<PathBuf>,
 
     /// Probabilities for the rows whose mix is wanted
@@ -111,6 +116,7 @@ impl Estimate {
         let workflow = self.workflow()?;
         let mut options = self.reading.options();
         self.weights.add_to(&mut options);
+        options.ignore.extend(self.holdout_by.clone());
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
         let (analyzer, job) = match (&self.quantifier, &self.holdout) {
@@ -154,6 +160,10 @@ impl Estimate {
         let form = scores.form();
         let mut holdout = Holdout::from_indices(scores.posteriors, &scores.classes, &scores.labels)
             .map_err(about(source.name()))?;
+        if let Some(column) = &self.holdout_by {
+            let periods = periods::read(column, &source, labels.as_ref())?;
+            holdout = holdout.holdout_by(&periods).map_err(about(source.name()))?;
+        }
         let mut layout = Layout::default();
         layout.is_hard = form.is_hard;
         layout.is_logits = self.reading.logits;

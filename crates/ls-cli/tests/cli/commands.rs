@@ -64,7 +64,7 @@ fn estimate_reports_everything_and_corrects() {
     assert_near(&report["weights"], &[0.5, 1.5], 1e-12);
     assert_eq!(
         report["interval"],
-        json!({"level": 0.95, "lower": [0.0, 0.0], "upper": [1.0, 1.0], "covers": "population_prior"})
+        json!({"level": 0.95, "lower": [0.0, 0.0], "upper": [1.0, 1.0], "covers": "population_prior", "limited_by": "batch"})
     );
     assert!(report["shift_test"]["p_value"].is_f64() && report["assumption_test"].is_object());
     assert!(warning_kinds(&report).contains(&"too_few_rows"));
@@ -75,7 +75,10 @@ fn estimate_reports_everything_and_corrects() {
     let point = folder.json(&format!("{ESTIMATE} --point-only"));
     assert!(point.get("interval").is_none() && point.get("shift_test").is_none());
     assert!(
-        folder.run(ESTIMATE).starts_with("There is no evidence that the class mix has changed")
+        folder
+            .run(ESTIMATE)
+            .replace('\n', " ")
+            .contains("There is no evidence that the class mix has changed")
     );
     assert_eq!(folder.json("estimate --holdout holdout.csv --target target.csv")["method"], "auto");
     folder.refuses(
@@ -120,7 +123,12 @@ fn the_verdict_warns_when_label_shift_cannot_explain_the_target() {
     folder
         .write("holdout.csv", "score,label\n".to_owned() + &(0..400).map(row).collect::<String>());
     folder.write("target.csv", "score\n".to_owned() + &"0.45\n0.62\n".repeat(100));
-    assert!(folder.run(ESTIMATE).starts_with("Do not trust this estimate or the correction"));
+    let text = folder.run(ESTIMATE).replace('\n', " ");
+    for words in
+        ["no new class mix explains", "could move a share by", "do not trust this estimate"]
+    {
+        assert!(text.contains(words), "{text}");
+    }
     assert!(warning_kinds(&folder.json(ESTIMATE)).contains(&"assumption_rejected"));
 }
 

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use ls_adapt::Frame;
-use ls_core::{Classes, Label, Posteriors, Prior};
+use ls_core::{Classes, Label, LabelMatcher, Posteriors, Prior};
 
 use sha2::{Digest, Sha256};
 
@@ -18,6 +18,8 @@ pub struct Data {
     pub(super) classes: Classes<String>,
     pub(super) labels: Vec<usize>,
     pub(super) periods: Option<Periods>,
+    /// The periods that each holdout is given.
+    pub(super) history: Option<Vec<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +71,17 @@ impl Data {
         Ok(Self { periods: Some(Periods::new(periods)), ..self })
     }
 
+    /// Gives each row a period or site for the methods to learn from, under any protocol: see
+    /// [`Holdout::holdout_by`](ls_quantify::Holdout::holdout_by).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`](crate::Error::Count) unless there is one for each row.
+    pub fn holdout_by(self, periods: &[impl AsRef<str>]) -> Result<Self> {
+        check_count("periods, one for each row", self.labels.len(), periods.len())?;
+        Ok(Self { history: Some(LabelMatcher::number(periods)), ..self })
+    }
+
     fn new<L: Label>(
         name: &str,
         rows: Rows,
@@ -77,7 +90,14 @@ impl Data {
     ) -> Result<Self> {
         Prior::from_labels(labels, classes.n_classes())?;
         let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
-        Ok(Self { name: name.to_owned(), rows, classes, labels: labels.to_vec(), periods: None })
+        Ok(Self {
+            name: name.to_owned(),
+            rows,
+            classes,
+            labels: labels.to_vec(),
+            periods: None,
+            history: None,
+        })
     }
 
     /// The SHA-256 of the values, so the same data in another file format has the same hash.
@@ -86,6 +106,9 @@ impl Data {
         (self.classes.labels(), &self.labels).hash(&mut sha);
         if let Some(periods) = &self.periods {
             periods.hash(&mut sha);
+        }
+        if let Some(history) = &self.history {
+            ("history", history).hash(&mut sha);
         }
         match &self.rows {
             Rows::Features(frame) => frame.hash(&mut sha),

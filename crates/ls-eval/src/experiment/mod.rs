@@ -1,6 +1,7 @@
 //! Methods × data sets × splits.
 
 mod data;
+mod period_split;
 mod periods;
 mod runner;
 mod schedule;

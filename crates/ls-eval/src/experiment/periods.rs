@@ -13,16 +13,12 @@ pub(super) struct Periods {
 
 impl Periods {
     pub(super) fn new(periods: &[impl AsRef<str>]) -> Self {
-        let mut matcher = LabelMatcher::default();
+        let of_rows = LabelMatcher::number(periods);
         let mut names: Vec<String> = Vec::new();
-        let mut of_rows = Vec::with_capacity(periods.len());
-        for name in periods.iter().map(AsRef::as_ref) {
-            let position = matcher.find_same(name).unwrap_or(names.len());
+        for (name, &position) in periods.iter().zip(&of_rows) {
             if position == names.len() {
-                matcher.push(name);
-                names.push(name.to_owned());
+                names.push(name.as_ref().to_owned());
             }
-            of_rows.push(position);
         }
         let Some(order) = order(&names) else {
             return Self { is_doubtful: !of_rows.is_sorted(), names, of_rows };

@@ -26,9 +26,15 @@ use crate::results::cell::{BatchResult, Outcome, Scores};
 /// The level of the intervals that are scored.
 const LEVEL: f64 = 0.95;
 
+/// An interval can cost more than its estimate. Unless all are asked for, about this many batches of
+/// a resampled split get one.
+const SCORED_INTERVALS: usize = 20;
+
 pub(super) struct Runner<'a> {
     experiment: &'a Experiment,
     split: Split,
+    /// The period of each source row, if the holdout is to have them.
+    history: Option<Vec<usize>>,
     /// Never empty.
     models: Vec<Model>,
     warnings: Vec<String>,
@@ -63,6 +69,10 @@ impl<'a> Runner<'a> {
         let mut runner = Self {
             experiment,
             warnings: split.warnings.iter().cloned().chain(split.reuse_warning()).collect(),
+            history: data
+                .history
+                .as_ref()
+                .map(|periods| split.source.rows.iter().map(|&row| periods[row]).collect()),
             split,
             models: Vec::new(),
         };
@@ -135,10 +145,13 @@ impl<'a> Runner<'a> {
     fn add_model(
         &mut self,
         name: String,
-        holdout: Holdout,
+        mut holdout: Holdout,
         pool: Posteriors,
         retraining: Option<Retraining>,
     ) -> Result<()> {
+        if let Some(periods) = &self.history {
+            holdout = holdout.holdout_by(periods)?;
+        }
         let mut model = Model { name, holdout, pool, retraining, baselines: Vec::new() };
         model.baselines = try_map_indices(self.split.batches.len(), |index| {
             let batch = self.split.batches.make(index);
@@ -237,7 +250,9 @@ impl<'a> Runner<'a> {
         let estimate = quantifier.solve(&summary)?;
         let seconds = start.elapsed().as_secs_f64();
 
-        let has_interval = self.experiment.intervals || self.split.source_periods.is_some();
+        let has_interval = self.experiment.intervals
+            || self.split.source_periods.is_some()
+            || index.is_multiple_of(self.split.batches.len().div_ceil(SCORED_INTERVALS));
         let interval = match has_interval.then(|| quantifier.interval(&summary, &estimate, LEVEL)) {
             None | Some(Err(ls_quantify::Error::NoInterval)) => None,
             Some(interval) => {

@@ -151,8 +151,9 @@ impl Experiment {
         Self { retrain, ..self }
     }
 
-    /// Chooses whether to score 95% intervals, as [`Protocol::periods`] always does. They cover
-    /// a population's prior, so turning this on also makes the protocol [`iid`](Protocol::iid).
+    /// Chooses whether to score the 95% intervals of every batch, as [`Protocol::periods`] always
+    /// does, and not of 20 in each split. They cover a population's prior, so turning this on also
+    /// makes the protocol [`iid`](Protocol::iid).
     #[must_use]
     pub fn intervals(self, intervals: bool) -> Self {
         let is_iid = intervals || self.protocol.is_iid;

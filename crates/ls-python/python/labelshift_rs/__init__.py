@@ -2,7 +2,7 @@
 
 from . import _core
 from ._commands import correct, estimate
-from ._estimate import Estimate, Interval, LabelShiftWarning, Scores
+from ._estimate import Estimate, History, Interval, LabelShiftWarning, Scores
 from ._quantifier import Quantifier
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
 
@@ -13,6 +13,7 @@ __all__ = [
     "METHODS",
     "ClassifierQuantifier",
     "Estimate",
+    "History",
     "Interval",
     "LabelShiftWarning",
     "LabelShiftedClassifier",

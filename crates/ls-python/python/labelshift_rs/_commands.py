@@ -24,6 +24,7 @@ def estimate(
     logits: bool = False,
     calibration: str | None = None,
     positive: Any = None,
+    holdout_by: Column | None = None,
     level: float = 0.95,
     point_only: bool = False,
     count: Column | None = None,
@@ -39,8 +40,8 @@ def estimate(
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
     if quantifier is not None:
-        is_stated = any(value is not None for value in (holdout, labels, classes, train_prior, calibration, positive))
-        if is_stated or method != "auto":
+        settings = (holdout, labels, classes, train_prior, calibration, positive, holdout_by)
+        if any(value is not None for value in settings) or method != "auto":
             raise ValueError("a quantifier is already fitted, so it takes no holdout, labels, method or settings")
         fitted = _opened(quantifier, logits)
     elif holdout is None or labels is None:
@@ -55,6 +56,7 @@ def estimate(
             logits=logits,
             calibration=calibration,
             positive=positive,
+            holdout_by=holdout_by,
         )
     found = fitted.estimate(target, level=level, point_only=point_only, count=count, weight=weight)
     if save is not None:

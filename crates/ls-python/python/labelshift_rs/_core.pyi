@@ -15,6 +15,13 @@ class Layout(TypedDict):
     group_column: str | None
     label_type: str
 
+class _Labelled(Protocol):
+    scores: _Scores
+    classes: list[str]
+    labels: list[int]
+    train_prior: list[float] | None
+    periods: list[str] | None
+
 class _Rows(Protocol):
     scores: _Scores
     groups: list[str] | None
@@ -29,14 +36,7 @@ class Fitted:
 
     def __init__(self, stored: bytes) -> None: ...
     @staticmethod
-    def fit(
-        method: str,
-        calibration: str | None,
-        scores: _Scores,
-        classes: list[str],
-        labels: list[int],
-        train_prior: list[float] | None,
-    ) -> Fitted: ...
+    def fit(method: str, calibration: str | None, rows: _Labelled) -> Fitted: ...
     def to_bytes(self) -> bytes: ...
     def with_layout(self, stated: Layout) -> Fitted: ...
     def with_corrections(self, found: list[tuple[str | None, list[float], list[float]]]) -> Fitted: ...

@@ -28,6 +28,19 @@ class Interval:
     upper: Floats
     covers: str
     """``population_prior`` or, for a biased method, ``sampling_noise``."""
+    limited_by: str | None = None
+    """What does most to widen it: ``batch``, ``holdout``, ``classifier`` or ``drift``."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class History:
+    """What ``auto`` learnt from the holdout's periods."""
+
+    periods: int
+    inputs_drifted: bool
+    blend: Floats
+    """The estimate's shares of the source prior, of the mean probability and of the label-shift estimate."""
+    message: str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,7 +66,7 @@ class Estimate:
     shift_p_value: float | None
     """Small if the classifier's outputs have changed."""
     assumption_p_value: float | None
-    """Small if label shift cannot explain the target. Then the estimate cannot be trusted."""
+    """Small if label shift cannot explain the target. See ``could_move`` for how much that matters."""
     warnings: tuple[LabelShiftWarning, ...]
     # A pickle of release 0.1 has none of the rest, and so they have defaults.
     method: str | None = None
@@ -65,6 +78,13 @@ class Estimate:
     calibration: dict[str, float] | None = None
     """The holdout's ``log_loss`` and ``calibration_error`` and, with a calibration, both with ``_after``."""
     scores: Scores | None = None
+    could_move: float | None = None
+    """How far the assumption test's misfit could move a share."""
+    if_inputs_shifted: Floats | None = None
+    """The mix if only the inputs have moved: the mean probability."""
+    readings_differ: bool = False
+    """Whether that mix is outside the interval. ``holdout_by``, or labels, can tell which is right."""
+    history: History | None = None
 
 
 def announced(
@@ -79,6 +99,7 @@ def announced(
 
 def _estimate(classes: tuple[Any, ...], report: dict[str, Any], notes: Sequence[LabelShiftWarning]) -> Estimate:
     own_notes = [LabelShiftWarning(note["message"], note["kind"]) for note in report["warnings"]]
+    other = report.get("if_inputs_shifted", {})
     return Estimate(
         classes=classes,
         source_prior=np.array(report["source_prior"]),
@@ -94,6 +115,10 @@ def _estimate(classes: tuple[Any, ...], report: dict[str, Any], notes: Sequence[
         verdict=report.get("verdict"),
         calibration=report.get("calibration"),
         scores=Scores(**_with_arrays(report["scores"])) if "scores" in report else None,
+        could_move=report.get("assumption_test", {}).get("could_move"),
+        if_inputs_shifted=np.array(other["target_prior"]) if other else None,
+        readings_differ=other.get("outside_interval", False),
+        history=History(**_with_arrays(report["history"])) if "history" in report else None,
     )
 
 

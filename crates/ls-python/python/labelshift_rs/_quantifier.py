@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, announced
-from ._rows import Column, Rows
+from ._rows import Column, Labelled, Rows
 from ._tables import Floats, Shares
 
 # How each type of label is stored, and read back from its text. Any other comes back as text.
@@ -35,7 +35,9 @@ class Quantifier:
 
     ``train_prior`` is the prior that the classifier was trained under, if that is not the holdout's
     label frequency. ``calibration`` is ``ts``, ``bcts``, ``nbvs`` or ``vs``, to put before the method.
-    With ``logits``, all scores are logits. Nothing changes a quantifier, so threads can share it.
+    With ``logits``, all scores are logits. ``holdout_by`` is each row's period or site, or the name of
+    that column of the holdout; from it ``auto`` learns how the data drifts. Nothing changes a quantifier,
+    so threads can share it.
     """
 
     def __init__(
@@ -49,9 +51,13 @@ class Quantifier:
         logits: bool = False,
         calibration: str | None = None,
         positive: Any = None,
+        holdout_by: Column | None = None,
     ) -> None:
         if np.ndim(labels) != 1:
             raise ValueError("the labels must have 1 dimension")
+        periods = None if holdout_by is None else _rows.periods(holdout, holdout_by)
+        if isinstance(holdout_by, str):
+            holdout = _tables.without(holdout, holdout_by)
         listed = np.asarray(labels).tolist()
         for row, label in enumerate(listed):
             if _tables.is_missing(label):
@@ -67,14 +73,10 @@ class Quantifier:
             raise ValueError(f"positive must be one of two classes, but the classes are {list(self.classes)}")
         if np.ndim(holdout) == 1:
             stated = self._class_of(holdout, stated)
-        fitted = _core.Fitted.fit(
-            method,
-            calibration,
-            self._scores(holdout, stated),
-            [str(label) for label in self.classes],
-            [index or 0 for index in indices],
-            None if train_prior is None else _tables.prior(train_prior, self.classes, 0 if stated == 0 else 1),
-        )
+        prior = None if train_prior is None else _tables.prior(train_prior, self.classes, 0 if stated == 0 else 1)
+        names = [str(label) for label in self.classes]
+        rows = Labelled(self._scores(holdout, stated), names, [index or 0 for index in indices], prior, periods)
+        fitted = _core.Fitted.fit(method, calibration, rows)
         self._fitted = fitted.with_layout(fitted.layout | {"positive": stated})
 
     @classmethod
@@ -185,11 +187,11 @@ class Quantifier:
     def _correct(self, fitted: _core.Fitted, probs: Any, by: Column | None) -> Any:
         if _tables.is_row(probs, self.classes):
             return self._correct(fitted, probs.to_frame().T, by).iloc[0]
-        rows = self._target(probs)
+        positive = self._class_of(probs, fitted.layout["positive"]) if np.ndim(probs) == 1 else 1
+        rows = Rows(self._scores(probs, positive))
         if by is not None:
             rows.groups = [str(group) for group in _rows.groups(probs, by)]
         columns = _tables.class_columns(probs, self.classes)
-        positive = self._class_of(probs, fitted.layout["positive"]) if np.ndim(probs) == 1 else 1
         return _tables.shaped_like(probs, columns, fitted.correct(rows), positive)
 
     def _corrected_for(self, estimate: Estimate | Mapping[Any, Estimate]) -> _core.Fitted:

@@ -1,4 +1,4 @@
-"""What travels beside a target's scores: groups, counts, weights and labels."""
+"""What travels beside scores: groups, periods, counts, weights and labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,21 @@ from ._estimate import LabelShiftWarning
 from ._tables import Floats
 
 Column: TypeAlias = ArrayLike | str
-"""A value for each row, or the name of a column of the target."""
+"""A value for each row, or the name of a column of the frame."""
 
 # As many rows as the command judges a column by.
 _SAMPLE_ROWS = 2_000
+
+
+@dataclass
+class Labelled:
+    """A holdout, as the bindings take it."""
+
+    scores: tuple[Floats, bool]
+    classes: list[str]
+    labels: list[int]
+    train_prior: list[float] | None
+    periods: list[str] | None
 
 
 @dataclass
@@ -34,10 +45,10 @@ def values(target: Any, column: Column, name: str) -> Any:
     if isinstance(column, str):
         names = _tables.column_names(target)
         if names is None or column not in names:
-            raise ValueError(f"{name}: the target has no column {column!r}; give a frame that has, or the values")
+            raise ValueError(f"{name}: there is no column {column!r}; give a frame that has it, or the values")
         column = target[column]
     if hasattr(column, "to_frame") and hasattr(target, "iloc") and not target.index.equals(column.index):  # type: ignore[union-attr]
-        raise ValueError(f"{name} has another index than the target; reindex it, or pass its values in the rows' order")
+        raise ValueError(f"{name} has another index than its rows; reindex it, or pass its values in the rows' order")
     if np.ndim(column) != 1:
         raise ValueError(f"{name} must have 1 dimension")
     if isinstance(column, np.ma.MaskedArray):
@@ -59,6 +70,14 @@ def groups(target: Any, column: Column) -> list[Any]:
     given = values(target, column, "by")
     # As Python's own values, NumPy's dates would become integers.
     return list(given) if given.dtype.kind in "mM" else given.tolist()
+
+
+def periods(holdout: Any, column: Column) -> list[str]:
+    given = values(holdout, column, "holdout_by")
+    for row, period in enumerate(given):
+        if _tables.is_missing(period):
+            raise ValueError(f"holdout_by: the period of row {row} is missing; fill it in, or drop the row")
+    return [str(period) for period in given]
 
 
 def class_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | None]:

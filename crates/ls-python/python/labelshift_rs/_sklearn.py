@@ -32,7 +32,8 @@ class ClassifierQuantifier(BaseEstimator):  # type: ignore[misc]
         self.folds = folds
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, holdout_by: ArrayLike | None = None) -> Self:
+        """``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts."""
         names = [name for name in ("predict_proba", "decision_function") if hasattr(self.classifier, name)]
         if not names:
             raise ValueError(f"{self.classifier!r} gives no scores: it has no predict_proba or decision_function")
@@ -42,7 +43,10 @@ class ClassifierQuantifier(BaseEstimator):  # type: ignore[misc]
         self.classes_ = self.classifier_.classes_
         self._scoring = names[0]
         logits = names[0] != "predict_proba"
-        self.quantifier_ = Quantifier(holdout, y, method=self.method, classes=self.classes_.tolist(), logits=logits)
+        classes = self.classes_.tolist()
+        self.quantifier_ = Quantifier(
+            holdout, y, method=self.method, classes=classes, logits=logits, holdout_by=holdout_by
+        )
         return self
 
     def estimate(
@@ -83,8 +87,8 @@ class LabelShiftedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         self.quantifier = quantifier
         self.weight_epsilon = weight_epsilon
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fits the quantifier, and keeps the training data."""
+    def fit(self, X: Any, y: Any, holdout_by: ArrayLike | None = None) -> Self:
+        """Fits the quantifier, with any periods or sites of the rows, and keeps the training data."""
         final = _final_step(self.classifier)[1]
         is_suitable = isinstance(final, BaseEstimator) and is_classifier(final)
         if not (is_suitable and ("class_weight" in final.get_params() or has_fit_parameter(final, "sample_weight"))):
@@ -97,7 +101,7 @@ class LabelShiftedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         check_classification_targets(y)
         is_name = isinstance(self.quantifier, str)
         quantifier = ClassifierQuantifier(self.classifier, self.quantifier) if is_name else clone(self.quantifier)
-        quantifier.fit(X, y)
+        quantifier.fit(X, y, **({} if holdout_by is None else {"holdout_by": holdout_by}))
         classes = np.unique(y)
         if not np.array_equal(quantifier.classes_, classes):
             raise ValueError(f"the quantifier has the classes {quantifier.classes_}, but the data has {classes}")

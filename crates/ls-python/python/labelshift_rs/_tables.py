@@ -36,6 +36,12 @@ def column_names(table: Any) -> list[Any] | None:
     return list(table.columns) if hasattr(table, "columns") else None
 
 
+def without(frame: Any, column: str) -> Any:
+    """The other columns of a frame or, if there is only one, that one."""
+    others = [name for name in frame.columns if name != column]
+    return frame[others if len(others) != 1 else others[0]]
+
+
 def class_columns(table: Any, classes: Sequence[Any]) -> list[Any] | None:
     """A frame's column for each class. None for an array, and for a frame with pandas' own 0, 1, 2."""
     names = column_names(table)

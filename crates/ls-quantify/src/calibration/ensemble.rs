@@ -3,6 +3,8 @@
 //! Every model gives likelihoods that sum to 1 in each row: posteriors under a uniform prior. All
 //! fitting weighs the classes equally, since the target may favour any of them.
 
+use std::ops::Range;
+
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{Panel, RowOrder, add_scaled};
@@ -49,9 +51,7 @@ impl Ensemble {
     pub(crate) fn fit(holdout: &Holdout, support_per_class: usize) -> Result<(Self, Array2<f64>)> {
         let rows = holdout.posteriors();
         let labels = holdout.labels();
-        let class_weight =
-            |&label: &usize| 1.0 / (holdout.counts()[label] * holdout.n_classes()) as f64;
-        let weights: Vec<f64> = labels.iter().map(class_weight).collect();
+        let weights = balanced_weights(holdout);
 
         let floor = log_floor(rows.as_slice());
         let bcts =
@@ -104,6 +104,21 @@ impl Ensemble {
     }
 }
 
+/// Row weights that sum to 1, and are the same in total for each class.
+///
+/// The exception is a lone row whose own class has a probability of 0, as cross-validation leaves
+/// the only row of a class. It looks like a row of another class, and must not claim all such rows.
+fn balanced_weights(holdout: &Holdout) -> Vec<f64> {
+    let counts = holdout.counts();
+    let weight = |(row, &label): (&[f64], &usize)| {
+        let is_unknown = counts[label] == 1 && row[label] == 0.0;
+        1.0 / if is_unknown { holdout.n_rows() } else { counts[label] } as f64
+    };
+    let weights: Vec<f64> = holdout.posteriors().rows().zip(holdout.labels()).map(weight).collect();
+    let total: f64 = weights.iter().sum();
+    weights.into_iter().map(|weight| weight / total).collect()
+}
+
 #[derive(Debug)]
 struct Models {
     bcts: Scaling,
@@ -131,7 +146,7 @@ impl Models {
     fn best_shares(
         &self,
         holdout: &Holdout,
-        left_out: &[Option<usize>],
+        left_out: &[Range<usize>],
         weights: &[f64],
     ) -> Result<Solution> {
         let of_labels = map_blocks(holdout.posteriors(), left_out, |block| {
@@ -149,7 +164,7 @@ impl Models {
         maximize(&mut log_likelihood, &[1.0 / N_MODELS as f64; N_MODELS])
     }
 
-    fn blend(&self, rows: &Posteriors, left_out: &[Option<usize>], shares: &[f64]) -> Array2<f64> {
+    fn blend(&self, rows: &Posteriors, left_out: &[Range<usize>], shares: &[f64]) -> Array2<f64> {
         map_blocks(rows, left_out, |block| {
             let mut blend = Panel::zeros(block.rows.nrows(), block.rows.ncols());
             self.visit(block, shares, |model, panel| {

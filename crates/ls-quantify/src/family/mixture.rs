@@ -1,25 +1,29 @@
 //! Mixture likelihood: give each row a likelihood under each class, then maximise
 //! `Σ_rows ln Σ_k q(k) L(row, k)` over the prior `q`.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
 use ls_kernels::{RowOrder, vectorized};
 
+use super::likelihoods::Likelihoods;
 use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
 use crate::bayes::{bayes_rule, mean_posterior};
 use crate::calibration::Recalibration;
+use crate::diagnostics::Diagnostics;
 use crate::encoded::Encoded;
 use crate::error::{Result, check_usable};
 use crate::estimate::Estimate;
 use crate::fit_id::FitId;
+use crate::history::History;
 use crate::holdout::Holdout;
 use crate::internal::state::State;
-use crate::interval::{Covers, Interval};
+use crate::interval::Interval;
 use crate::passes::{Pass, Remote};
 use crate::prediction::Prediction;
 use crate::quantifier::Quantifier;
+use crate::readings::Readings;
 use crate::readouts::Readouts;
 use crate::row_features::in_row_order;
 use crate::separability::Separability;
@@ -35,63 +39,6 @@ const SMOOTHING: f64 = 0.1;
 /// shortfall than this is the solver's tolerance.
 const UNEXPLAINED: f64 = 1e-7;
 
-/// What is particular to one fitted mixture-likelihood method.
-pub trait Likelihoods: Send + Sync {
-    /// The likelihood of each row under each class, up to a factor per row. Choose that factor so
-    /// that a row's largest is near 1.
-    fn per_row(&self, rows: &Posteriors) -> Array2<f64>;
-
-    /// The likelihoods of holdout rows that did not help to fit them, and those rows' labels. The
-    /// interval rests on these. The default suits a model with few parameters.
-    fn out_of_sample(&self, holdout: &Holdout) -> (Array2<f64>, Vec<usize>) {
-        (self.per_row(holdout.posteriors()), holdout.labels().to_vec())
-    }
-
-    /// The prior that the weights are relative to.
-    fn source_prior<'a>(&self, holdout: &'a Holdout) -> &'a Prior {
-        holdout.label_prior()
-    }
-
-    /// A calibration of the posteriors, for the correction to apply. Without one, they are only
-    /// moved to the source prior.
-    fn recalibration(&self) -> Option<Recalibration> {
-        None
-    }
-
-    /// The method's answer, given the mean log-likelihood of a batch, the batch's effective number
-    /// of rows, and the maximum.
-    ///
-    /// # Errors
-    ///
-    /// Those of a solver that it calls.
-    fn refine(
-        &self,
-        log_likelihood: &mut dyn Concave,
-        rows: f64,
-        maximum: Solution,
-    ) -> Result<Solution> {
-        let _ = (log_likelihood, rows);
-        Ok(maximum)
-    }
-
-    /// What the interval can cover: only sampling noise, if the likelihoods may be biased.
-    fn covers(&self, holdout: &Holdout) -> Covers {
-        let _ = holdout;
-        Covers::PopulationPrior
-    }
-
-    /// Reasons to doubt the fit, which every estimate then carries.
-    fn warnings(&self) -> Vec<Warning> {
-        Vec::new()
-    }
-
-    /// What a built-in method has learnt.
-    #[doc(hidden)]
-    fn state(&self) -> Option<State> {
-        None
-    }
-}
-
 /// A fitted mixture-likelihood method, such as [`Em`](crate::Em). Its summaries hold one number
 /// per row and class.
 pub struct FittedMixture {
@@ -102,6 +49,9 @@ pub struct FittedMixture {
     /// These two are costly, so they wait for the first estimate and the first interval.
     warnings: OnceLock<Vec<Warning>>,
     out_of_sample: OnceLock<(Array2<f64>, Vec<usize>)>,
+    /// For the method that does not take label shift for granted.
+    tests: Option<Diagnostics>,
+    history: Option<Arc<History>>,
 }
 
 impl FittedMixture {
@@ -126,12 +76,23 @@ impl FittedMixture {
             recalibration,
             warnings: OnceLock::new(),
             out_of_sample: OnceLock::new(),
+            tests: None,
+            history: None,
         })
     }
 
     /// For a method whose fit yields [`Likelihoods::out_of_sample`] anyway.
     pub(crate) fn with_out_of_sample(self, likelihoods: Array2<f64>, labels: Vec<usize>) -> Self {
         Self { out_of_sample: (likelihoods, labels).into(), ..self }
+    }
+
+    /// Makes it weigh each estimate against the other reading: see [`Readings`].
+    pub(crate) fn with_tests(self, tests: Diagnostics) -> Self {
+        Self { tests: Some(tests), ..self }
+    }
+
+    pub(crate) fn with_history(self, history: History) -> Self {
+        Self { history: Some(Arc::new(history)), ..self }
     }
 
     pub(crate) fn restore(
@@ -143,7 +104,22 @@ impl FittedMixture {
         let labels = state.indices("labels", holdout.n_classes())?;
         let likelihoods = state.matrix("out_of_sample", (labels.len(), holdout.n_classes()))?;
         let warnings = restore_warnings(state, holdout.classes())?.into();
-        Ok(Self { warnings, ..fitted.with_out_of_sample(likelihoods, labels) })
+        let tests = state
+            .part("tests")
+            .ok()
+            .map(|tests| Diagnostics::restore(tests, holdout))
+            .transpose()?;
+        let history = state
+            .part("history")
+            .ok()
+            .map(|history| History::restore(history, holdout.n_classes()))
+            .transpose()?;
+        Ok(Self {
+            warnings,
+            tests,
+            history: history.map(Arc::new),
+            ..fitted.with_out_of_sample(likelihoods, labels)
+        })
     }
 
     fn warnings(&self) -> &[Warning] {
@@ -174,18 +150,43 @@ impl FittedMixture {
         Ok(summary.rows(self.fit, self.holdout.n_classes())?.log_likelihood(summary.size))
     }
 
+    /// Encodes rows whose likelihoods are already known.
+    pub(crate) fn encode_with(
+        &self,
+        rows: &Posteriors,
+        likelihoods: Array2<f64>,
+    ) -> Result<Encoded> {
+        let tests = self.tests.as_ref().map(|tests| tests.encode(rows)).transpose()?;
+        Ok(Encoded::rows(self.fit, self.checked(likelihoods, rows.n_rows())?).with_tests(tests))
+    }
+
     fn solve_with(
         &self,
         log_likelihood: &mut dyn Concave,
-        rows: f64,
+        summary: &Summary,
         start: &[f64],
     ) -> Result<Estimate> {
+        let rows = summary.effective_rows();
         let source_prior = self.recalibration.source_prior();
         let maximum = maximize(log_likelihood, start)?;
         let unexplained = unexplained_warning(&maximum);
         let solution = self.likelihoods.refine(log_likelihood, rows, maximum)?;
-        Ok(solution
-            .into_estimate(source_prior)?
+        let mut estimate = solution.into_estimate(source_prior)?;
+        if let Some(tests) = &self.tests {
+            let counts = summary.tests.as_deref().filter(|counts| !counts.size.is_empty());
+            let diagnosis = counts.map(|counts| tests.solve(counts)).transpose()?;
+            let readings = Readings {
+                source: source_prior.clone(),
+                labels: estimate.target_prior().clone(),
+                inputs: Prior::from_counts(mean_posterior(log_likelihood, source_prior).1)?,
+                rows,
+                misfit: diagnosis.and_then(|diagnosis| diagnosis.misfit()),
+                history: self.history.clone(),
+            };
+            estimate = Estimate::from_readings(readings)?
+                .with_warnings(estimate.warnings().iter().cloned());
+        }
+        Ok(estimate
             .with_warnings(few_rows_warning(rows, source_prior.len()))
             .with_warnings(self.warnings().iter().cloned().chain(unexplained)))
     }
@@ -199,11 +200,24 @@ impl FittedMixture {
     ) -> Result<Interval> {
         let prior = estimate.target_prior();
         self.holdout.check_classes("the estimate", prior.len())?;
-        let smoothed: Vec<f64> =
-            prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
-
-        let covers = self.likelihoods.covers(&self.holdout);
-        self.readouts(&smoothed)?.interval(&mean_posteriors(&smoothed), prior, level, covers)
+        let under_label_shift = |prior: &Prior, dispersion: f64| {
+            let smoothed: Vec<f64> =
+                prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
+            let covers = self.likelihoods.covers(&self.holdout);
+            self.readouts(&smoothed)?.interval(
+                &mean_posteriors(&smoothed),
+                prior,
+                level,
+                covers,
+                dispersion,
+            )
+        };
+        match &estimate.readings {
+            Some(readings) => readings.interval(prior, level, |dispersion| {
+                under_label_shift(&readings.labels, dispersion)
+            }),
+            None => under_label_shift(prior, 1.0),
+        }
     }
 
     fn out_of_sample(&self) -> Result<&(Array2<f64>, Vec<usize>)> {
@@ -224,7 +238,12 @@ impl FittedMixture {
             counts[label] += 1;
         }
         check_usable("the rows out of sample", !counts.contains(&0), "of every class")?;
-        Ok(Readouts::new(&bayes_rule(likelihoods.clone(), prior), labels, &counts))
+        Ok(Readouts::new(
+            &bayes_rule(likelihoods.clone(), prior),
+            labels,
+            &counts,
+            self.holdout.copies(),
+        ))
     }
 }
 
@@ -252,20 +271,26 @@ impl Quantifier for FittedMixture {
     fn fitted_state(&self) -> Option<State> {
         let state = self.likelihoods.state()?.with_word("fit", self.fit.0);
         let (likelihoods, labels) = self.out_of_sample().ok()?;
-        let state = state
+        let mut state = state
             .with_matrix("out_of_sample", likelihoods)
             .with_indices("labels", labels.iter().copied());
+        if let Some(tests) = &self.tests {
+            state = state.with_part("tests", tests.state());
+        }
+        if let Some(history) = &self.history {
+            state = state.with_part("history", history.state());
+        }
         Some(with_warnings(state, self.warnings()))
     }
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        Ok(Encoded::rows(self.fit, self.checked(self.likelihoods.per_row(rows), rows.n_rows())?))
+        self.encode_with(rows, self.likelihoods.per_row(rows))
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
         let mut log_likelihood = self.log_likelihood(summary)?;
-        self.solve_with(&mut log_likelihood, summary.effective_rows(), self.holdout.label_prior())
+        self.solve_with(&mut log_likelihood, summary, self.holdout.label_prior())
     }
 
     fn solve_in_passes(
@@ -273,9 +298,9 @@ impl Quantifier for FittedMixture {
         pass: &mut Pass<'_>,
         level: Option<f64>,
     ) -> Result<(Estimate, Option<Interval>)> {
-        let (mut remote, start) = Remote::new(pass, self.fit, self.holdout.n_classes())?;
-        let rows = remote.effective_rows;
-        let result = self.solve_with(&mut remote, rows, &start).and_then(|estimate| {
+        let (mut remote, first) = Remote::new(pass, self.fit)?;
+        let start = first.mean(self.fit, self.holdout.n_classes())?;
+        let result = self.solve_with(&mut remote, &first, &start).and_then(|estimate| {
             let interval = level
                 .map(|level| self.interval_with(|q| remote.mean_posteriors(q), &estimate, level));
             Ok((estimate, interval.transpose()?))

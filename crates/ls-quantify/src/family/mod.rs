@@ -8,11 +8,13 @@
 //! Either family adds streaming, groups, counts and weights, intervals and warnings.
 //! [`conformance::check`](crate::conformance::check) tests the result.
 
+mod likelihoods;
 mod mixture;
 mod moments;
 mod warnings;
 
-pub use mixture::{FittedMixture, Likelihoods};
+pub use likelihoods::Likelihoods;
+pub use mixture::FittedMixture;
 pub use moments::{FittedMoments, FittedWeights, Matching};
 
 pub use crate::fit_id::FitId;

@@ -114,7 +114,12 @@ impl FittedMoments {
     fn readouts(&self) -> &Readouts {
         self.readouts.get_or_init(|| {
             let predictions = self.matching.prediction().per_row(self.holdout.posteriors());
-            Readouts::new(&predictions, self.holdout.labels(), self.holdout.counts())
+            Readouts::new(
+                &predictions,
+                self.holdout.labels(),
+                self.holdout.counts(),
+                self.holdout.copies(),
+            )
         })
     }
 }
@@ -168,7 +173,7 @@ impl Quantifier for FittedMoments {
         self.holdout.check_classes("the estimate", prior.len())?;
         match self.matching.covers() {
             Covers::SamplingNoise => binomial(&means, prior, level),
-            covers => self.readouts().interval(&means, prior, level, covers),
+            covers => self.readouts().interval(&means, prior, level, covers, 1.0),
         }
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
 
-use super::shrinkage;
+use super::{past, shrinkage};
 use crate::calibration::{Ensemble, Recalibration};
+use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::family::{FitId, FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
@@ -33,6 +34,9 @@ const FEWEST_PER_CLASS: usize = 20;
 ///    class-balanced, leave-one-out log loss on the holdout, and is then recalibrated.
 /// 2. It weighs three accounts of the target by their evidence: any mix of the classes, a mix of
 ///    only a few, and no shift. So it shrinks an estimate just where the data leave it uncertain.
+/// 3. It does not take label shift for granted. Where the assumption test rejects, the interval
+///    widens, and the correction and then the estimate move towards the mean probability. With
+///    [periods](Holdout::holdout_by), it learns from the past how far to trust each.
 ///
 /// It uses at most 20,000 holdout rows, half of them for the densities, evenly spaced within each
 /// class. So its time is bounded in the holdout's rows, and linear in the target's. Its weights
@@ -55,16 +59,30 @@ impl Auto {
     /// None is known for a valid holdout. Trouble in the fit becomes a warning of each estimate.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
         let per_class = (MOST_ROWS / holdout.n_classes()).max(FEWEST_PER_CLASS);
-        let used = holdout.thinned(per_class)?;
+        let is_thinned = holdout.counts().iter().any(|&count| count > per_class);
+        let rows = holdout.spread_rows(per_class).concat();
+        let used = holdout.select(&rows)?;
         let (ensemble, out_of_sample) = Ensemble::fit(&used, per_class / 2)?;
-        let blend = Blend {
-            ensemble: Arc::new(ensemble),
 
-            counts: used.counts().to_vec(),
-            source_prior: holdout.label_prior().clone(),
-        };
-        let fitted = FittedMixture::new(FitId::new(holdout, "auto", &[]), holdout, blend)?;
-        Ok(fitted.with_out_of_sample(out_of_sample, used.labels().to_vec()))
+        let mut past = None;
+        if let Some(periods) = holdout.periods() {
+            let mut likelihoods = if is_thinned {
+                ensemble.likelihoods(holdout.posteriors())
+            } else {
+                out_of_sample.clone()
+            };
+            for (&row, left_out) in rows.iter().zip(out_of_sample.rows()) {
+                likelihoods.row_mut(row).assign(&left_out);
+            }
+            past = Some((periods, likelihoods));
+        }
+        let blend = Blend::new(ensemble, holdout, used.counts());
+        let fitted = FittedMixture::new(FitId::new(holdout, "auto", &[]), holdout, blend)?
+            .with_out_of_sample(out_of_sample, used.labels().to_vec())
+            .with_tests(Diagnostics::fit(holdout));
+        let Some((periods, likelihoods)) = past else { return Ok(fitted) };
+        let history = past::learn(&fitted, holdout, periods, &likelihoods)?;
+        Ok(fitted.with_history(history))
     }
 }
 
@@ -72,15 +90,22 @@ impl Method for Auto {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::mixture()
+        Requirements::mixture().with_tests()
     }
 }
 
 struct Blend {
     ensemble: Arc<Ensemble>,
-    /// The holdout rows of each class that were used.
-    counts: Vec<usize>,
+    /// The independent holdout rows of each class that were used.
+    counts: Vec<f64>,
     source_prior: Prior,
+}
+
+impl Blend {
+    fn new(ensemble: Ensemble, holdout: &Holdout, used: &[usize]) -> Self {
+        let counts = holdout.copies().independent(used);
+        Self { ensemble: Arc::new(ensemble), counts, source_prior: holdout.label_prior().clone() }
+    }
 }
 
 impl Likelihoods for Blend {
@@ -128,11 +153,7 @@ pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quanti
         counts[label] += 1;
     }
     State::check("labels", !counts.contains(&0))?;
-    let blend = Blend {
-        ensemble: Arc::new(Ensemble::restore(state.part("ensemble")?, n_classes)?),
-
-        counts,
-        source_prior: holdout.label_prior().clone(),
-    };
+    let blend =
+        Blend::new(Ensemble::restore(state.part("ensemble")?, n_classes)?, holdout, &counts);
     Ok(Box::new(FittedMixture::restore(state, holdout, blend)?))
 }

@@ -114,7 +114,7 @@ impl Distances {
                 |j| SortedValues::new(rows.iter().map(|&row| posteriors[[row, j]]).collect());
             (0..holdout.n_classes()).map(column).collect()
         };
-        Self { classes: holdout.spread_rows(usize::MAX).iter().map(columns_of).collect() }
+        Self { classes: holdout.rows_by_class().iter().map(columns_of).collect() }
     }
 
     /// Each row's mean distance to each class.

@@ -1,5 +1,7 @@
 //! Kernel density estimation on the posteriors (Moreo, González and del Coz 2025).
 
+use std::ops::Range;
+
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 
@@ -83,11 +85,11 @@ impl Method for Kdey {
 struct Kernel {
     densities: Densities,
     /// Where each holdout row is among the densities' points.
-    positions: Vec<Option<usize>>,
+    positions: Vec<Range<usize>>,
 }
 
 impl Kernel {
-    fn leaving_out(&self, rows: &Posteriors, left_out: &[Option<usize>]) -> Array2<f64> {
+    fn leaving_out(&self, rows: &Posteriors, left_out: &[Range<usize>]) -> Array2<f64> {
         map_blocks(rows, left_out, |block| {
             let [likelihoods] = self.densities.likelihoods(block);
             likelihoods.to_array()

@@ -1,6 +1,7 @@
 //! The built-in methods, one paper or one idea to a file.
 
 pub(crate) mod acc;
+mod agreement;
 pub(crate) mod auto;
 pub(crate) mod bbse;
 mod calibrated;
@@ -11,6 +12,7 @@ pub(crate) mod histogram;
 mod inversion;
 pub(crate) mod kdey;
 mod median;
+mod past;
 mod ridge_path;
 pub(crate) mod rlls;
 mod shrinkage;

@@ -31,17 +31,17 @@ const NEGLIGIBLE: f64 = 1e-3;
 const ANY_MIX_ALPHA: f64 = 1.0;
 const FEW_CLASSES_ALPHA: f64 = 0.1;
 
-/// `f` is the mean log-likelihood of a batch, and `counts` are the holdout's.
+/// `f` is the mean log-likelihood of a batch, and `counts` are the holdout's independent rows.
 pub(super) fn average(
     f: &mut dyn Concave,
     batch_rows: f64,
     maximum: Solution,
     source_prior: &[f64],
-    counts: &[usize],
+    counts: &[f64],
 ) -> Result<Solution> {
     // The likelihoods are themselves estimates. Counting their noise, the batch is worth fewer rows.
     let holdout_noise: f64 =
-        maximum.point.iter().zip(counts).map(|(q, &count)| q * q / count as f64).sum();
+        maximum.point.iter().zip(counts).map(|(q, &count)| q * q / count).sum();
     let rows = 1.0 / (1.0 / batch_rows + holdout_noise);
 
     let (any_evidence, any_mix) = dirichlet(f, rows, ANY_MIX_ALPHA, &maximum.point)?;

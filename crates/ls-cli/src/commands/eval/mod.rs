@@ -21,7 +21,7 @@ use source::Source;
 #[command(after_help = "Examples:
   labelshift eval --data builtin:digits --methods acc,rlls,em --out results
   labelshift eval --data letter.csv --data yeast.csv --protocol dirichlet:alpha=0.1 --out results
-  labelshift eval --data log.csv --by month --out results
+  labelshift eval --data log.csv --by month --holdout-by month --out results
   labelshift eval experiment.toml --out results
 
 Run the same command again to resume a run that was stopped.")]
@@ -140,10 +140,12 @@ impl Eval {
         }
         for source in &mut plan.data {
             source.by = source.by.take().or_else(|| plan.by.clone());
+            source.holdout_by = source.holdout_by.take().or_else(|| plan.holdout_by.clone());
         }
         let mut options = self.reading.options();
         options.setting_names = Some(|setting| match setting {
             Setting::LabelFile => "--scores-labels",
+            Setting::Periods => "--by or --holdout-by",
             _ => flag_for(setting),
         });
         plan.data.iter().try_fold(plan.experiment()?, |experiment, source| {

@@ -41,6 +41,10 @@ pub struct Plan {
     #[arg(long, value_name = "COLUMN")]
     pub by: Option<String>,
 
+    /// The column of periods or sites from which auto learns how the source rows drift
+    #[arg(long, value_name = "COLUMN")]
+    pub holdout_by: Option<String>,
+
     /// A protocol that shifts the source rows too
     #[arg(long, value_name = "PROTOCOL", value_parser = typed)]
     source_shift: Option<Spanned<String>>,
@@ -81,7 +85,7 @@ pub struct Plan {
     #[arg(long)]
     retrain: bool,
 
-    /// Also score the coverage and width of 95% intervals, as the protocol periods always does
+    /// Score the 95% intervals of every batch, and not of 20 a split, on batches drawn at random
     #[arg(long)]
     intervals: bool,
 
@@ -124,6 +128,7 @@ impl Plan {
             classifiers: list(&flags.classifiers, self.classifiers),
             protocol: flags.protocol.clone().or(self.protocol),
             by: flags.by.clone().or(self.by),
+            holdout_by: flags.holdout_by.clone().or(self.holdout_by),
             source_shift: flags.source_shift.clone().or(self.source_shift),
             metric: flags.metric.clone().or(self.metric),
             batches: flags.batches.or(self.batches),

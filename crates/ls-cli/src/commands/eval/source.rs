@@ -12,7 +12,7 @@ use crate::builtin;
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::frame;
 use crate::inputs::Inputs;
-use crate::terminal;
+use crate::{periods, terminal};
 
 /// One `[[data]]` table.
 #[derive(Clone, Default, Deserialize)]
@@ -26,6 +26,7 @@ pub struct Source {
     label: Option<String>,
     /// The column of periods.
     pub by: Option<String>,
+    pub holdout_by: Option<String>,
     ignore: Vec<String>,
     categorical: Vec<String>,
     classes: Vec<String>,
@@ -91,8 +92,14 @@ impl Source {
         };
         let mut data = data.map_err(about(input.name()))?;
         if let Some(column) = &self.by {
-            data =
-                data.periods(&ls_io::read_periods(&input, column)?).map_err(about(input.name()))?;
+            data = data
+                .periods(&periods::read(column, &input, labels.as_ref())?)
+                .map_err(about(input.name()))?;
+        }
+        if let Some(column) = &self.holdout_by {
+            data = data
+                .holdout_by(&periods::read(column, &input, labels.as_ref())?)
+                .map_err(about(input.name()))?;
         }
         Ok(data)
     }
@@ -106,7 +113,7 @@ impl Source {
         ] {
             *option = own.clone().or(option.take());
         }
-        options.ignore.extend(self.ignore.iter().chain(&self.by).cloned());
+        options.ignore.extend(self.ignore.iter().chain(&self.by).chain(&self.holdout_by).cloned());
         options.categorical.extend(self.categorical.iter().cloned());
         if !self.classes.is_empty() {
             options.classes.clone_from(&self.classes);

@@ -1,0 +1,200 @@
+//! The top of a report, in plain words: what changed, how sure that is, and what to do.
+
+use ls_analyze::{Report, Verdict};
+use ls_quantify::{Covers, History, Interval, Limit};
+
+use crate::terminal::{printable, wrapped};
+
+pub fn verdict(report: &Report) -> Option<String> {
+    let words = Words {
+        report,
+        verdict: report.verdict()?,
+        interval: report.interval()?,
+        class: headline(report),
+    };
+    let paragraphs =
+        [vec![Some(words.change()), words.limit()], words.doubts(), vec![Some(words.advice())]];
+    let paragraphs =
+        paragraphs.map(|sentences| sentences.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    let paragraphs = paragraphs.iter().filter(|text| !text.is_empty()).map(|text| wrapped(text));
+    Some(paragraphs.collect::<Vec<_>>().join("\n\n"))
+}
+
+pub fn level(interval: &Interval) -> String {
+    format!("{}%", (interval.level() * 1e6).round() / 1e4)
+}
+
+/// The class to speak of: the one that moved most or, of two, the one that is rarest on either side.
+fn headline(report: &Report) -> usize {
+    let source = report.estimate().source_prior();
+    let target = report.estimate().target_prior();
+    let interest = |class: &usize| match source.len() {
+        2 => -source[*class].min(target[*class]),
+        _ => (target[*class] - source[*class]).abs(),
+    };
+    (0..source.len()).max_by(|a, b| interest(a).total_cmp(&interest(b))).unwrap_or(0)
+}
+
+fn percent(share: f64) -> String {
+    match 100.0 * share {
+        0.0 => "0%".to_owned(),
+        ..0.005 => "under 0.01%".to_owned(),
+        small @ ..1.0 => format!("{small:.2}%"),
+        large => format!("{large:.1}%"),
+    }
+}
+
+struct Words<'a> {
+    report: &'a Report,
+    verdict: Verdict,
+    interval: &'a Interval,
+    class: usize,
+}
+
+impl Words<'_> {
+    fn name(&self) -> String {
+        format!("'{}'", printable(&self.report.classes().labels()[self.class]))
+    }
+
+    /// What was learnt from the holdout's periods, if there were enough.
+    fn history(&self) -> Option<&History> {
+        self.report.estimate().history().filter(|history| history.has_enough_periods())
+    }
+
+    fn has_mix_moved(&self) -> bool {
+        let source = self.report.estimate().source_prior();
+        (0..source.len()).any(|class| !self.interval.contains(class, source[class]))
+    }
+
+    fn change(&self) -> String {
+        let finding = match self.verdict {
+            Verdict::NoEvidenceOfChange => "There is no evidence that the class mix has changed.",
+            Verdict::AssumptionRejected => {
+                "The target has changed in a way that no new class mix explains."
+            }
+            _ if self.has_mix_moved() => "The class mix has changed.",
+            _ => "The scores have changed, but it is not certain that the class mix has.",
+        };
+        let name = self.name();
+        let before = percent(self.report.estimate().source_prior()[self.class]);
+        let now = percent(self.report.estimate().target_prior()[self.class]);
+        let lower = self.interval.lower()[self.class];
+        let range = format!(
+            "between {} and {}, with {} confidence",
+            percent(lower),
+            percent(self.interval.upper()[self.class]),
+            level(self.interval)
+        );
+        if lower == 0.0 {
+            return format!(
+                "The share of {name} is {range}: it cannot be told from 0. The best guess is {now}, and it was \
+                 {before}. {finding}"
+            );
+        }
+        let subject = if self.report.classes().n_classes() == 2 {
+            name
+        } else {
+            format!("{name} differs most: it")
+        };
+        format!("{finding} Class {subject} was {before}, and is now about {now}: {range}.")
+    }
+
+    fn limit(&self) -> Option<String> {
+        let words = match self.interval.limited_by()? {
+            _ if self.interval.covers() == Covers::SamplingNoise => {
+                "This method is biased: the intervals cover sampling noise only, and may miss the true prior."
+            }
+            Limit::Batch => "The batch limits the interval: more target rows would narrow it.",
+            Limit::Holdout => {
+                "The holdout limits the interval: more labelled rows would narrow it."
+            }
+            Limit::Classifier => {
+                "The classifier limits the interval: it does not tell the classes apart."
+            }
+            _ => "Drift limits the interval: more rows would not narrow it much.",
+        };
+        Some(words.to_owned())
+    }
+
+    fn doubts(&self) -> Vec<Option<String>> {
+        let history = self.report.estimate().history().map(|history| {
+            let mut sentence = format!("{history}.");
+            sentence[..1].make_ascii_uppercase();
+            sentence
+        });
+        vec![history, self.misfit(), self.other_reading()]
+    }
+
+    fn misfit(&self) -> Option<String> {
+        let Some(misfit) = self.report.diagnosis()?.misfit() else {
+            return Some(
+                "The scores are too coarse to test whether each class still looks the same."
+                    .to_owned(),
+            );
+        };
+        if self.verdict != Verdict::AssumptionRejected {
+            return None;
+        }
+        let place = self
+            .report
+            .misfit_feature()
+            .map(|name| format!(", most of all in column '{}'", printable(name)));
+        let remedy = if self.is_allowed_for() {
+            "The interval is widened for it, and the correction is held back."
+        } else {
+            "This method does not allow for it."
+        };
+        Some(format!(
+            "It may have a new class, or its classes may look different{}. The misfit is {:.1} times what chance \
+             gives, and could move a share by {:.1} points. {}",
+            place.unwrap_or_default(),
+            misfit.dispersion(),
+            100.0 * misfit.could_move(),
+            if self.history().is_some_and(History::inputs_drifted) {
+                "The interval allows for it."
+            } else {
+                remedy
+            }
+        ))
+    }
+
+    fn is_allowed_for(&self) -> bool {
+        self.report.estimate().if_inputs_shifted().is_some()
+    }
+
+    /// Whether the choice between the two readings matters, and nothing has made it.
+    fn is_unsettled(&self) -> bool {
+        self.verdict != Verdict::NoEvidenceOfChange
+            && self.report.readings_differ()
+            && self.history().is_none()
+    }
+
+    fn other_reading(&self) -> Option<String> {
+        let other = self.report.if_inputs_shifted().filter(|_| self.is_unsettled())?;
+        Some(format!(
+            "The estimate assumes that each class still looks the same. If instead the inputs have shifted, {} is at \
+             {}. The two readings differ by more than the interval, and one batch often cannot tell which is right.",
+            self.name(),
+            percent(other[self.class])
+        ))
+    }
+
+    fn advice(&self) -> String {
+        let settle = "give the labelled rows' dates or sites with --holdout-by COLUMN, or label some target rows";
+        let step = match self.verdict {
+            Verdict::NoEvidenceOfChange => "leave the classifier as it is.".to_owned(),
+            Verdict::AssumptionRejected if !self.is_allowed_for() => {
+                "do not trust this estimate more closely than that. The method auto allows for it, and labels for some \
+                 target rows would show what changed."
+                    .to_owned()
+            }
+            Verdict::AssumptionRejected if self.history().is_none() => format!("to find out what changed, {settle}."),
+            Verdict::AssumptionRejected => "label some target rows, to find out what changed.".to_owned(),
+            _ if self.is_unsettled() => {
+                format!("if you know that only the mix changed, use the corrected rows. To settle it, {settle}.")
+            }
+            _ => "use this estimate, and the corrected rows.".to_owned(),
+        };
+        format!("What to do: {step}")
+    }
+}
