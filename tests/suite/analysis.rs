@@ -209,7 +209,7 @@ fn rescaling_a_classifier_is_the_quantifier_s_own_correction() {
     let loaded = Model::from_bytes(&same.to_model().unwrap().to_bytes()).unwrap();
     assert_eq!(loaded.predict_proba(&target).unwrap(), found);
     let corrected_to = estimate.weights().target_prior(estimate.source_prior()).unwrap();
- assert_close!(loaded.train_prior().unwrap(), corrected_to, 1e-12);
+    assert_close!(loaded.train_prior().unwrap(), corrected_to, 1e-12);
 
     // The calibration of one classifier does not fit another.
     let other = adapted(LabelShiftedClassifier::new(GaussianNb::new(), settings));

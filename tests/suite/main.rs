@@ -5,6 +5,8 @@ mod analysis;
 mod calibration;
 mod conformance_learners;
 mod conformance_methods;
+mod corners;
+mod drift;
 mod experiments;
 mod extending;
 mod formula;

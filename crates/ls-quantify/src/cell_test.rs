@@ -98,9 +98,11 @@ impl CellTest {
         let mut expected = vec![0.0; self.n_cells()];
         let mut squares = vec![0.0; self.n_cells()];
         let mut typical_weight = 0.0;
+        let mut heaviest = 0.0;
         for (class, rates) in self.class_shares.row_slices().enumerate() {
             let weight = q[class] / self.counts[class];
             typical_weight += q[class] * weight;
+            heaviest = weight.max(heaviest);
             for (cell, rate) in rates.iter().enumerate() {
                 expected[cell] += q[class] * rate;
                 squares[cell] += q[class] * rate * weight;
@@ -120,8 +122,10 @@ impl CellTest {
             // in the cell, that would understate the variance of the difference, so take their mean.
             let pooled = share * weight + expected[cell] / rows;
             let variance = pooled.max(0.5 * (share + expected[cell]) * (weight + 1.0 / rows));
+            // A class with few holdout rows may have missed this cell by chance, and own its surplus.
+            let missed = (share - expected[cell]).max(0.0) * (heaviest - weight).max(0.0);
             let padded = variance + IMAGINED_ROWS * (weight * weight + 1.0 / (rows * rows));
-            deviations.push(padded.sqrt());
+            deviations.push((padded + missed).sqrt());
             freedoms.push(variance / padded);
         }
         Comparison { expected, deviations, freedoms }

@@ -22,6 +22,9 @@ const FAR_LESS_SURE: f64 = 1.5;
 /// With this many narrow escapes from ruling out the label, a holdout should have some failures.
 const NARROW_ESCAPES: usize = 30;
 
+/// A full tree is certain of its training rows, but for a few with equal features and other labels.
+const NEARLY_ALL: f64 = 0.99;
+
 /// Tests of whether a shift happened, and whether it is label shift. They need no method.
 ///
 /// ```
@@ -145,7 +148,8 @@ fn is_memorised(holdout: &Holdout) -> bool {
     let one_vote = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::min);
     let of_labels =
         || holdout.posteriors().rows().zip(holdout.labels()).map(|(row, &label)| row[label]);
-    values.contains(&0.0)
-        && of_labels().all(|value| value > 0.0)
-        && of_labels().filter(|&value| value == one_vote).count() >= NARROW_ESCAPES
+    let count = |vote: f64| of_labels().filter(|&value| value == vote).count();
+    let is_full_tree =
+        count(1.0) >= NARROW_ESCAPES && count(1.0) as f64 >= NEARLY_ALL * holdout.n_rows() as f64;
+    values.contains(&0.0) && count(0.0) == 0 && (is_full_tree || count(one_vote) >= NARROW_ESCAPES)
 }

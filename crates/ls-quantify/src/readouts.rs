@@ -35,7 +35,8 @@ const RIDGE: f64 = 1e-13;
 const UNIDENTIFIED: f64 = 1e-2;
 
 /// Each class starts with this many errors, since a small holdout may show none (Agresti and
-/// Coull 1998).
+/// Coull 1998). A rare class's scores have a long tail, which its few rows may miss. So in its own
+/// class these errors are as large as the highest readout of any row.
 const IMAGINED_ERRORS: f64 = 2.0;
 
 /// A batch of one class has no variance, and its rounding errors must not be divided by that.
@@ -85,6 +86,7 @@ impl Readouts {
             (0..n).map(|k| dot(coefficients.row_slice(k), means.row_slice(k))).collect();
 
         let mut variances = Array2::<f64>::zeros((n, n));
+        let mut worst_errors = vec![1.0; n];
         let mut readouts = Panel::default();
         for (panel, labels) in Panel::split(features).zip(labels.chunks(Panel::MAX_ROWS)) {
             panel.combine(coefficients.flat(), &mut readouts);
@@ -92,12 +94,19 @@ impl Readouts {
                 for (g, &label) in readouts.column(class).iter().zip(labels) {
                     squares[label] += (g - f64::from(label == class)).powi(2);
                 }
+                worst_errors[class] = readouts
+                    .column(class)
+                    .iter()
+                    .fold(worst_errors[class], |worst: f64, g| worst.max(g - 1.0));
             }
         }
         let independent = copies.independent(counts);
         for ((readout, class), squares) in variances.indexed_iter_mut() {
-            let imagined =
-                if readout == class { IMAGINED_ERRORS } else { IMAGINED_ERRORS / (n - 1) as f64 };
+            let imagined = if readout == class {
+                IMAGINED_ERRORS * worst_errors[class].powi(2)
+            } else {
+                IMAGINED_ERRORS / (n - 1) as f64
+            };
             *squares = *squares / counts[class] as f64 + imagined / independent[class];
         }
         Self { coefficients, variances, own_means, counts: independent }

@@ -1,12 +1,17 @@
 //! Every command in the README and the manual runs.
 
-use crate::support::{Folder, HOLDOUT};
+use crate::support::{Folder, HOLDOUT, each_line};
 
 #[test]
 fn every_command_in_the_manual_runs() {
     let folder = Folder::new();
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    folder.write("validation.csv", HOLDOUT);
+    let with_months = |text: &str| {
+        each_line(text, |index, line| {
+            format!("{},{line}", if index == 0 { "month" } else { "may" })
+        })
+    };
+    folder.write("validation.csv", with_months(HOLDOUT));
     folder.write("survey.csv", "w,n,cat,dog\n0.5,3,0.75,0.25\n2,1,0.25,0.75\n");
     folder.write("request.csv", "cat,dog\n0.75,0.25\n");
     folder.write("production.csv", "day,cat,dog\nmon,0.75,0.25\ntue,0.25,0.75\n");

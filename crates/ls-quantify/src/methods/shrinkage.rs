@@ -52,7 +52,8 @@ pub(super) fn average(
         FEW_CLASSES.ln() + few_evidence,
         NO_SHIFT.ln() + rows * unshifted_value,
     ];
-    let estimates = [&any_mix.point, &maximum.point, &unshifted];
+    let shrunk = if is_beyond_any_mix(&any_mix.point) { &maximum.point } else { &any_mix.point };
+    let estimates = [shrunk, &maximum.point, &unshifted];
 
     let best = log_weights.into_iter().fold(f64::NEG_INFINITY, f64::max);
     let mut point = vec![0.0; source_prior.len()];
@@ -62,6 +63,14 @@ pub(super) fn average(
         }
     }
     Ok(Solution::new(point, maximum.is_optimal && any_mix.is_optimal && few.is_optimal))
+}
+
+/// Whether the first account all but rules out its own estimate, and so would shrink it wrongly.
+/// Under Dirichlet(1), some share of `K` exceeds `t` with a chance of at most `K (1 − t)^(K − 1)`.
+fn is_beyond_any_mix(shares: &[f64]) -> bool {
+    let k = shares.len() as f64;
+    let largest = shares.iter().copied().fold(0.0, f64::max);
+    k * (1.0 - largest).max(0.0).powf(k - 1.0) < NEGLIGIBLE
 }
 
 /// The log evidence for a symmetric Dirichlet prior, and the mean posterior at its mode.
