@@ -27,6 +27,9 @@ const NO_SHIFT: f64 = 0.1;
 /// An account with less of the evidence than this is dropped, so that zeros stay exact.
 const NEGLIGIBLE: f64 = 1e-3;
 
+/// A share that is merely unlikely is still better shrunk, so this chance is tiny.
+const RULED_OUT: f64 = 1e-9;
+
 /// The concentration of the Dirichlet prior in the first two accounts.
 const ANY_MIX_ALPHA: f64 = 1.0;
 const FEW_CLASSES_ALPHA: f64 = 0.1;
@@ -70,7 +73,7 @@ pub(super) fn average(
 fn is_beyond_any_mix(shares: &[f64]) -> bool {
     let k = shares.len() as f64;
     let largest = shares.iter().copied().fold(0.0, f64::max);
-    k * (1.0 - largest).max(0.0).powf(k - 1.0) < NEGLIGIBLE
+    k * (1.0 - largest).max(0.0).powf(k - 1.0) < RULED_OUT
 }
 
 /// The log evidence for a symmetric Dirichlet prior, and the mean posterior at its mode.
