@@ -1,16 +1,18 @@
 """The Python package on a Dask cluster whose workers cannot hold the data."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from unittest import mock
 
+import dask.dataframe
+import labelshift_rs
+import labelshift_rs.dask
 import numpy as np
 import pandas as pd
 from datasets import Data
-from harness import ROOT, Array, duration, table
+from distributed import Client
+from harness import Array, duration, table
 from scipy.special import softmax
 
 PARTITIONS, ROWS, PRIOR = 100, 500_000, [0.1, 0.3, 0.6]
@@ -23,12 +25,6 @@ def draw(rows: int, prior: list[float], seed: int) -> tuple[Array, Array]:
 
 
 def cluster(_: Data) -> str:
-    subprocess.check_call([sys.executable, "-m", "pip", "install", "--quiet", f"{ROOT}/crates/ls-python[dask]"])
-    import dask.dataframe
-    import labelshift_rs
-    import labelshift_rs.dask
-    from distributed import Client
-
     holdout, labels = draw(1000, [1 / 3] * 3, PARTITIONS)
     rows = []
     settings = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB", "host": "127.0.0.1"}

@@ -9,6 +9,7 @@ import accuracy
 import cluster
 import drift
 import experiments
+import labels
 import scale
 import speed
 import trust
@@ -31,6 +32,10 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "accuracy": accuracy.accuracy,
     "drift": drift.drift,
     "history": drift.history,
+    "labels": labels.labels,
+    "pick": labels.pick,
+    "compare": labels.compare,
+    "judges": labels.judges,
     "coverage": trust.coverage,
     "tests": trust.tests,
     "weights": trust.weights,

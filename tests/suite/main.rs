@@ -3,6 +3,7 @@
 mod adapter;
 mod analysis;
 mod calibration;
+mod comparison;
 mod conformance_learners;
 mod conformance_methods;
 mod corners;
@@ -11,6 +12,8 @@ mod experiments;
 mod extending;
 mod formula;
 mod hard_cases;
+mod judges;
+mod labels;
 mod layers;
 mod optimality;
 mod parsers;

@@ -11,17 +11,30 @@ use crate::target::Target;
 /// What was found in one target: a report and a correction for each of its groups.
 #[derive(Clone, Debug)]
 pub struct Analysis {
-    reports: Vec<Report>,
-    corrections: Corrections,
+    pub(crate) reports: Vec<Report>,
+    pub(crate) corrections: Corrections,
     tallies: Vec<Tally>,
+    /// `None` if there were only the target's labels.
+    pub(crate) analyzer: Option<Analyzer>,
+    /// Whether a row with no label was to be expected.
+    pub(crate) uses_labels: bool,
 }
 
 impl Analysis {
     pub(crate) fn new(analyzer: &Analyzer, reports: Vec<Report>) -> Result<Self> {
         let estimates = reports.iter().map(|report| (report.group(), report.estimate()));
         let corrections = analyzer.corrections_for(estimates)?;
-        let tallies = vec![Tally::new(analyzer.classes().n_classes()); reports.len()];
-        Ok(Self { reports, corrections, tallies })
+        Ok(Self { analyzer: Some(analyzer.clone()), ..Self::without_holdout(reports, corrections) })
+    }
+
+    pub(crate) fn without_holdout(reports: Vec<Report>, corrections: Corrections) -> Self {
+        let tallies =
+            reports.iter().map(|report| Tally::new(report.classes().n_classes())).collect();
+        Self { reports, corrections, tallies, analyzer: None, uses_labels: false }
+    }
+
+    pub(crate) fn with_labels_used(self) -> Self {
+        Self { uses_labels: true, ..self }
     }
 
     /// One report for each group, in order of first appearance, or one for a target with no
@@ -30,7 +43,7 @@ impl Analysis {
         let mut reports = self.reports.clone();
         for (report, tally) in reports.iter_mut().zip(&self.tallies) {
             report.scores = tally.scores(report.estimate.target_prior());
-            if tally.unlabelled_rows > 0.0 {
+            if tally.unlabelled_rows > 0.0 && !self.uses_labels {
                 let message = format_args!(
                     "{} target rows were not scored: their label is missing, or is no known class",
                     tally.unlabelled_rows
@@ -70,15 +83,15 @@ impl Analysis {
         target.check_rows("predictions", after.len())?;
         self.check_classes(target.posteriors.n_classes())?;
         let before = target.posteriors.predicted();
-        let weights = target.weights.as_ref();
         for part in self.corrections.groups.split(target)? {
             for row in part.rows {
+                let (count, weight) = target.count_and_weight(row);
                 self.tallies[part.group].add(&ScoredRow {
                     label: labels[row],
                     before: before[row],
                     after: after[row],
-                    count: weights.map_or(1.0, |weights| weights.row_counts()[row]),
-                    weight: weights.map_or(1.0, |weights| weights.sampling_weights()[row]),
+                    count,
+                    weight: weight * target.pick_weight(row).unwrap_or(1.0),
                 });
             }
         }

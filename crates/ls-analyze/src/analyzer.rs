@@ -104,12 +104,14 @@ impl Analyzer {
     ///
     /// # Errors
     ///
-    /// [`Error::NeedsProbabilities`] if there are only predicted labels.
+    /// [`Error::NeedsProbabilities`] if there are only predicted labels, and the method learns none.
     pub fn check_correctable(&self) -> Result<()> {
-        if self.layout.is_hard {
+        if self.layout.is_hard
+            && !self.quantifier.recalibration().is_some_and(|steps| steps.calibrates())
+        {
             return Err(Error::NeedsProbabilities {
                 what: "a correction".to_owned(),
-                advice: String::new(),
+                advice: "; use auto, which learns them".to_owned(),
             });
         }
         Ok(())

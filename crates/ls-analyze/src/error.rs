@@ -56,6 +56,36 @@ pub enum Error {
 
     #[error("this quantifier holds no correction, since it was saved without a target")]
     NoCorrection,
+
+    #[error(
+        "there are {verdicts} different verdicts for {classes} classes. The shares of so few verdicts \
+         fit many class mixes, so have the judge tell more apart, or merge classes{advice}"
+    )]
+    #[non_exhaustive]
+    TooFewVerdicts { verdicts: usize, classes: usize, advice: &'static str },
+
+    #[error("row {row}: the pick weight is {value}; it must be from 1 to 1e15, as pick gave it")]
+    #[non_exhaustive]
+    PickWeight { row: usize, value: f64 },
+
+    #[error("there is no holdout, and no row{} has a label; label some, or give a holdout", in_group(.group))]
+    #[non_exhaustive]
+    NoLabels { group: Option<String> },
+
+    #[error(
+        "{what} needs intervals, so it cannot go with the point alone, or with a method that has none"
+    )]
+    #[non_exhaustive]
+    NeedsIntervals { what: &'static str },
+
+    #[error(
+        "row {row} stands for several rows, and one label cannot; give them one by one to pick from"
+    )]
+    #[non_exhaustive]
+    CountedPick { row: usize },
+
+    #[error("a comparison needs at least two groups")]
+    OneGroup,
 }
 
 fn in_group(group: &Option<String>) -> String {

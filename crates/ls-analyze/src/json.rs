@@ -36,6 +36,10 @@ struct View<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<History>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    labels: Option<Labels<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    difference: Option<Difference<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     calibration: Option<Calibration>,
     #[serde(skip_serializing_if = "Option::is_none")]
     scores: Option<Scores<'a>>,
@@ -78,6 +82,23 @@ struct History {
     inputs_drifted: bool,
     blend: [f64; 3],
     message: String,
+}
+
+#[derive(Serialize)]
+struct Labels<'a> {
+    rows: usize,
+    target_prior: &'a [f64],
+    p_value: Option<f64>,
+    more_to_halve: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Difference<'a> {
+    value: &'a [f64],
+    lower: &'a [f64],
+    upper: &'a [f64],
+    level: f64,
+    assumes_label_shift: bool,
 }
 
 #[derive(Serialize)]
@@ -145,6 +166,19 @@ impl<'a> View<'a> {
             blend: history.blend(),
             message: history.to_string(),
         });
+        let labels = report.labels().map(|labels| Labels {
+            rows: labels.rows(),
+            target_prior: labels.target_prior(),
+            p_value: labels.p_value(),
+            more_to_halve: labels.more_to_halve(),
+        });
+        let difference = report.difference().map(|difference| Difference {
+            value: difference.value(),
+            lower: difference.lower(),
+            upper: difference.upper(),
+            level: difference.level(),
+            assumes_label_shift: difference.assumes_label_shift(),
+        });
         let warnings = report.warnings().into_iter();
         Self {
             group: report.group(),
@@ -163,6 +197,8 @@ impl<'a> View<'a> {
             assumption_test,
             if_inputs_shifted,
             history,
+            labels,
+            difference,
             calibration,
             scores,
             warnings: warnings

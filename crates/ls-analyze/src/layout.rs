@@ -1,11 +1,15 @@
+use ls_core::Verdicts;
+
 /// The form in which a classifier's scores come. It is saved with a fit, so that later scores are
 /// read as the holdout's were.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layout {
     /// Whether there are only predicted labels, as probabilities of 0 and 1. Then the default
-    /// method is `acc`, and there is nothing to correct.
+    /// method is `acc`, and only `auto` has anything to correct.
     pub is_hard: bool,
+    /// What each verdict stands for, if the scores come as a judge's verdicts.
+    pub verdicts: Option<Verdicts>,
     /// Whether the scores come as logits.
     pub is_logits: bool,
     /// Of two classes, the one that a single score is the probability of.

@@ -2,12 +2,16 @@
 
 mod analysis;
 mod analyzer;
+mod best_guess;
+mod compare;
 mod corrections;
 mod error;
 mod groups;
 #[cfg(feature = "serde")]
 mod json;
+mod labels;
 mod layout;
+mod pick;
 mod report;
 mod scores;
 mod shard;
@@ -22,9 +26,11 @@ pub use analysis::Analysis;
 pub use analyzer::Analyzer;
 pub use corrections::{CorrectedRows, Corrections};
 pub use error::{Error, Result};
+pub use labels::LabelStream;
 pub use layout::{LabelType, Layout};
 pub use ls_quantify as quantify;
-pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights};
+pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights, Verdicts};
+pub use pick::PickStream;
 pub use report::{Report, Verdict};
 pub use scores::Scores;
 pub use shard::Shard;

@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
 use ls_core::{Classes, Prior, Weights};
-use ls_quantify::{CalibrationQuality, Diagnosis, Estimate, Interval, Warning, WarningKind};
+use ls_quantify::{
+    CalibrationQuality, Diagnosis, Difference, Estimate, Interval, LabelUse, Summary, Warning,
+    WarningKind,
+};
 
 use crate::scores::Scores;
 
@@ -64,12 +67,38 @@ pub struct Report {
     pub(crate) if_inputs_shifted: Option<Prior>,
     pub(crate) misfit_feature: Option<String>,
     pub(crate) holdout_warning: Option<Warning>,
+    /// The sums of the probabilities, for a comparison.
+    pub(crate) sums: Option<Summary>,
+    pub(crate) labels: Option<LabelUse>,
+    pub(crate) difference: Option<Difference>,
     pub(crate) scores: Option<Scores>,
     /// Those that are not the estimate's or the verdict's.
     pub(crate) other_warnings: Vec<Warning>,
 }
 
 impl Report {
+    /// A report of the point alone, on a batch of the size of `summary`.
+    pub(crate) fn new(heading: Arc<Heading>, summary: &Summary, estimate: Estimate) -> Self {
+        Self {
+            heading,
+            group: None,
+            rows: summary.n_rows(),
+            effective_rows: summary.effective_rows(),
+            weights: estimate.weights().clone(),
+            estimate,
+            interval: None,
+            diagnosis: None,
+            if_inputs_shifted: None,
+            misfit_feature: None,
+            holdout_warning: None,
+            sums: None,
+            labels: None,
+            difference: None,
+            scores: None,
+            other_warnings: Vec::new(),
+        }
+    }
+
     /// The group, if the target has groups.
     pub fn group(&self) -> Option<&str> {
         self.group.as_deref()
@@ -115,9 +144,23 @@ impl Report {
         self.diagnosis
     }
 
-    /// What the tests say, unless only the point was asked for.
+    /// What the tests and any labels say, unless only the point was asked for, or there is no holdout.
     pub fn verdict(&self) -> Option<Verdict> {
-        self.diagnosis.map(Verdict::of)
+        let p_value = self.labels.as_ref().and_then(LabelUse::p_value);
+        let do_labels_disagree = p_value.is_some_and(|p| p < Diagnosis::SIGNIFICANCE);
+        self.diagnosis.map(|found| {
+            if do_labels_disagree { Verdict::AssumptionRejected } else { Verdict::of(found) }
+        })
+    }
+
+    /// What the target's labels showed, if they were used.
+    pub fn labels(&self) -> Option<&LabelUse> {
+        self.labels.as_ref()
+    }
+
+    /// This group's mix less the first group's, if they were [compared](crate::Analysis::compare).
+    pub fn difference(&self) -> Option<&Difference> {
+        self.difference.as_ref()
     }
 
     /// The mix if only the inputs have moved: the mean probability, which `auto` calibrates first.
@@ -159,8 +202,10 @@ impl Report {
     /// Every reason to doubt the result, a rejected assumption included.
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.estimate.warnings().to_vec();
-        let misfit = self.diagnosis.and_then(|diagnosis| diagnosis.misfit());
-        if let Some(misfit) = misfit.filter(|_| self.verdict() == Some(Verdict::AssumptionRejected))
+        let rejected =
+            self.diagnosis.filter(|&found| Verdict::of(found) == Verdict::AssumptionRejected);
+        if let Some(misfit) =
+            rejected.and_then(|found| found.misfit()).filter(|_| self.labels.is_none())
         {
             let remedy = if self.estimate.if_inputs_shifted().is_some() {
                 "the interval and the correction allow for that"

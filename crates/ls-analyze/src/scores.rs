@@ -1,4 +1,4 @@
-//! Checking a result against the target's labels, where it has them. They never reach an estimate.
+//! Checking a result against the target's labels, where it has them.
 
 use ls_core::Prior;
 

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use ls_core::Prior;
-use ls_quantify::{Diagnosis, Encoded, Estimate, Interval, Summary, Warning, WarningKind};
+use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary, Warning, WarningKind};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -23,8 +22,7 @@ pub struct Shard {
 #[derive(Clone, Debug)]
 pub(crate) struct Checks {
     pub(crate) cells: Summary,
-    /// The weighted sum of each class's probability.
-    pub(crate) probabilities: Vec<f64>,
+    pub(crate) probabilities: Summary,
 }
 
 impl Shard {
@@ -44,7 +42,7 @@ impl Shard {
         let mut parts = vec![self.summary.to_bytes()];
         if let Some(Checks { cells, probabilities }) = &self.checks {
             parts.push(cells.to_bytes());
-            parts.push(probabilities.iter().flat_map(|sum| sum.to_le_bytes()).collect());
+            parts.push(probabilities.to_bytes());
         }
         parts
             .into_iter()
@@ -71,7 +69,7 @@ impl Shard {
             [_] => None,
             [_, cells, sums] => Some(Checks {
                 cells: Summary::from_bytes(cells)?,
-                probabilities: sums.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect(),
+                probabilities: Summary::from_bytes(sums)?,
             }),
             _ => return Err(damaged().into()),
         };
@@ -82,9 +80,7 @@ impl Shard {
         self.summary.merge(other.summary)?;
         match (&mut self.checks, other.checks) {
             (Some(checks), Some(more)) => {
-                for (sum, more) in checks.probabilities.iter_mut().zip(more.probabilities) {
-                    *sum += more;
-                }
+                checks.probabilities.merge(more.probabilities)?;
                 checks.cells.merge(more.cells)
             }
             (None, None) => Ok(()),
@@ -128,7 +124,7 @@ impl Analyzer {
         let (estimate, interval) = self.quantifier.solve_in_passes(&mut merged_pass, self.level)?;
         let first = first.ok_or(Error::Core(ls_core::Error::NoRows))?;
         let diagnosis = self.diagnose(&first)?;
-        Analysis::new(self, vec![self.report(&first, estimate, interval, diagnosis)])
+        Analysis::new(self, vec![self.report(&first, estimate, interval, diagnosis)?])
     }
 
     pub(crate) fn diagnose(&self, shard: &Shard) -> ls_quantify::Result<Option<Diagnosis>> {
@@ -143,10 +139,11 @@ impl Analyzer {
         estimate: Estimate,
         interval: Option<Interval>,
         diagnosis: Option<Diagnosis>,
-    ) -> Report {
-        let checks = shard.checks.as_ref().filter(|_| self.level.is_some() && !self.layout.is_hard);
+    ) -> ls_quantify::Result<Report> {
+        let checks = shard.checks.as_ref().filter(|_| self.level.is_some());
+        let sums = checks.map(|checks| checks.probabilities.clone());
         let mean =
-            checks.and_then(|checks| Prior::from_counts(checks.probabilities.iter().copied()).ok());
+            sums.as_ref().filter(|_| !self.layout.is_hard).map(Comparer::mean).transpose()?;
         let mut other_warnings = Vec::new();
         if self.holdout.periods().is_some() && estimate.history().is_none() {
             let message = format_args!(
@@ -155,33 +152,27 @@ impl Analyzer {
             );
             other_warnings.push(Warning::new(WarningKind::UnusedPeriods, message));
         }
-        Report {
-            heading: Arc::clone(&self.heading),
-            group: None,
-            rows: shard.summary.n_rows(),
-            effective_rows: shard.summary.effective_rows(),
-            weights: estimate.weights().clone(),
+        Ok(Report {
             if_inputs_shifted: estimate.if_inputs_shifted().cloned().or(mean),
-            estimate,
             interval,
             diagnosis,
             holdout_warning: diagnosis.and_then(|found| self.diagnostics().holdout_warning(&found)),
-            misfit_feature: None,
-            scores: None,
+            sums,
             other_warnings,
-        }
+            ..Report::new(Arc::clone(&self.heading), &shard.summary, estimate)
+        })
     }
 
     /// The shard of each part of a block.
     pub(crate) fn shards(&self, target: &Target<'_>, parts: &[Part]) -> Result<Vec<Shard>> {
         let encoded = self.quantifier.encode(target.posteriors)?;
-        let cells: Option<Encoded> =
-            self.level.map(|_| self.diagnostics().encode(target.posteriors)).transpose()?;
+        let cells = self.level.map(|_| self.diagnostics().encode(target.posteriors)).transpose()?;
+        let checked = cells.map(|cells| (cells, Comparer::encode(target.posteriors)));
         let mut shards = Vec::new();
         for Part { rows, .. } in parts {
             let mut checks = None;
-            if let Some(cells) = &cells {
-                let probabilities = target.sum_probabilities(rows);
+            if let Some((cells, probabilities)) = &checked {
+                let probabilities = target.summarize(probabilities, rows)?;
                 checks = Some(Checks { cells: target.summarize(cells, rows)?, probabilities });
             }
             shards.push(Shard { summary: target.summarize(&encoded, rows)?, checks });

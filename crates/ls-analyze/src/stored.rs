@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ls_core::Weights;
+use ls_core::{Posteriors, Verdicts, Weights};
 use ls_quantify::internal::State;
 use ls_quantify::{CalibrationQuality, Diagnostics, Estimate, StorableQuantifier};
 
@@ -88,7 +88,13 @@ impl Analyzer {
 }
 
 fn layout_state(layout: &Layout) -> State {
-    State::default()
+    let mut state = State::default();
+    if let Some(verdicts) = &layout.verdicts {
+        state = state
+            .with_texts("verdicts", verdicts.names())
+            .with_matrix("meanings", &verdicts.meanings().view());
+    }
+    state
         .with_flag("is_hard", layout.is_hard)
         .with_flag("is_logits", layout.is_logits)
         .with_indices("positive", layout.positive)
@@ -98,7 +104,14 @@ fn layout_state(layout: &Layout) -> State {
 
 fn restore_layout(state: &State, n_classes: usize) -> Result<Layout> {
     let label_type = state.text("label_type")?;
+    let mut verdicts = None;
+    if state.has("verdicts") {
+        let names = state.texts("verdicts")?;
+        let meanings = Posteriors::new(state.matrix("meanings", (names.len(), n_classes))?)?;
+        verdicts = Some(Verdicts::new(names.to_vec(), meanings)?);
+    }
     Ok(Layout {
+        verdicts,
         is_hard: state.flag("is_hard")?,
         is_logits: state.flag("is_logits")?,
         positive: state.indices("positive", n_classes)?.first().copied(),

@@ -166,6 +166,6 @@ impl Stream<'_> {
             None | Some(Err(NoInterval)) => None,
             Some(interval) => Some(interval?),
         };
-        Ok(analyzer.report(shard, estimate, interval, diagnosis))
+        analyzer.report(shard, estimate, interval, diagnosis)
     }
 }

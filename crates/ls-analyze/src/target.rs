@@ -1,5 +1,5 @@
 use ls_core::Posteriors;
-use ls_quantify::{Encoded, RowWeights, Summary};
+use ls_quantify::{Encoded, RowWeights, Summary, TargetRow};
 
 use crate::error::{Error, Result};
 
@@ -10,12 +10,13 @@ pub struct Target<'a> {
     pub(crate) groups: Option<Vec<&'a str>>,
     pub(crate) weights: Option<RowWeights>,
     pub(crate) labels: Option<&'a [Option<usize>]>,
+    pick_weights: Option<&'a [Option<f64>]>,
 }
 
 impl<'a> Target<'a> {
     /// Rows with a classifier's probabilities, in the holdout's class order.
     pub fn new(posteriors: &'a Posteriors) -> Self {
-        Self { posteriors, groups: None, weights: None, labels: None }
+        Self { posteriors, groups: None, weights: None, labels: None, pick_weights: None }
     }
 
     /// Gives each row a group. Each group gets a report and a correction of its own.
@@ -39,7 +40,8 @@ impl<'a> Target<'a> {
         Ok(Self { weights: Some(weights), ..self })
     }
 
-    /// Gives each row its true class, or `None`. Labels only score a result, and never reach it.
+    /// Gives each row its true class, or `None`. Labels only score a result, unless they are
+    /// [asked for](crate::Analyzer::analyze_with_labels).
     ///
     /// # Errors
     ///
@@ -55,26 +57,43 @@ impl<'a> Target<'a> {
         Ok(Self { labels: Some(labels), ..self })
     }
 
+    /// Gives each row that was [picked](crate::Analysis::picker) its pick weight, and the others `None`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RowCount`] unless there is one for each row, and [`Error::PickWeight`].
+    pub fn picked(self, weights: &'a [Option<f64>]) -> Result<Self> {
+        self.check_rows("pick weights", weights.len())?;
+        for (row, weight) in weights.iter().enumerate() {
+            if let Some(value) = weight.filter(|weight| !(1.0..=1e15).contains(weight)) {
+                return Err(Error::PickWeight { row, value });
+            }
+        }
+        Ok(Self { pick_weights: Some(weights), ..self })
+    }
+
     pub(crate) fn check_rows(&self, what: &'static str, found: usize) -> Result<()> {
         let rows = self.posteriors.n_rows();
         if found == rows { Ok(()) } else { Err(Error::RowCount { what, rows, found }) }
     }
 
-    /// Each class's probability, summed over some of these rows by their counts and weights.
-    pub(crate) fn sum_probabilities(&self, rows: &[usize]) -> Vec<f64> {
-        let n_classes = self.posteriors.n_classes();
-        let values = self.posteriors.as_slice();
-        let mut sums = vec![0.0; n_classes];
-        for &row in rows {
-            let mass = self
-                .weights
-                .as_ref()
-                .map_or(1.0, |weights| weights.row_counts()[row] * weights.sampling_weights()[row]);
-            for (sum, value) in sums.iter_mut().zip(&values[row * n_classes..]) {
-                *sum += mass * value;
-            }
-        }
-        sums
+    /// A row's count and sampling weight.
+    pub(crate) fn count_and_weight(&self, row: usize) -> (f64, f64) {
+        self.weights.as_ref().map_or((1.0, 1.0), |weights| {
+            (weights.row_counts()[row], weights.sampling_weights()[row])
+        })
+    }
+
+    pub(crate) fn pick_weight(&self, row: usize) -> Option<f64> {
+        self.pick_weights.and_then(|weights| weights[row])
+    }
+
+    /// One row with all that it has, and with these probabilities.
+    pub(crate) fn row<'p>(&self, row: usize, probabilities: &'p [f64]) -> TargetRow<'p> {
+        let (count, weight) = self.count_and_weight(row);
+        let label = self.labels.and_then(|labels| labels[row]);
+        let weighted = TargetRow::new(probabilities, label).weighted(count, weight);
+        self.pick_weight(row).map_or(weighted, |pick_weight| weighted.picked(pick_weight))
     }
 
     /// The summary of some of these rows, as encoded.

@@ -1,6 +1,7 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ls_core::{ClassId, Classes};
+use ls_core::{ClassId, Classes, Verdicts};
 use ls_quantify::{
     Calibrated, Calibration, CalibrationQuality, Holdout, Method, Quantifier, registry,
 };
@@ -54,6 +55,30 @@ impl Workflow {
         Self { layout, ..self }
     }
 
+    /// States that the scores are a judge's verdicts, as [`Verdicts::posteriors`] gives them.
+    ///
+    /// ```
+    /// use ls_analyze::{Classes, Holdout, Target, Verdicts, Workflow};
+    ///
+    /// let classes = Classes::new(["fail", "pass"])?;
+    /// let said = ["bad", "unsure", "unsure", "good"].repeat(50);
+    /// let truth = [0, 0, 1, 1].repeat(50);
+    /// let verdicts = Verdicts::fit(&classes, &said, &Vec::from_iter(truth.iter().copied().map(Some)))?;
+    /// let holdout = Holdout::from_indices(verdicts.posteriors(&said)?, &classes, &truth)?;
+    /// let analyzer = Workflow::new().verdicts(verdicts.clone()).fit(&holdout)?;
+    ///
+    /// let today = verdicts.posteriors(&[vec!["bad"; 10], vec!["unsure"; 40], vec!["good"; 30]].concat())?;
+    /// let report = &analyzer.analyze(&Target::new(&today))?.reports()[0];
+    /// assert!((report.estimate().target_prior()[1] - 0.75).abs() < 0.03);
+    /// # Ok::<(), ls_analyze::Error>(())
+    /// ```
+    #[must_use]
+    pub fn verdicts(mut self, verdicts: Verdicts) -> Self {
+        self.layout.is_hard = verdicts.are_classes();
+        self.layout.verdicts = Some(verdicts);
+        self
+    }
+
     /// Checks that the method can take such data, before any work goes into a holdout.
     ///
     /// # Errors
@@ -80,9 +105,10 @@ impl Workflow {
     ///
     /// # Errors
     ///
-    /// Those of [`check`](Self::check), and of the method's own fit.
+    /// Those of [`check`](Self::check) and of the method's own fit, and [`Error::TooFewVerdicts`].
     pub fn fit(&self, holdout: &Holdout) -> Result<Analyzer> {
         self.check(holdout.n_classes())?;
+        self.check_verdicts(holdout)?;
         let (name, method) = self.chosen()?;
         let mut heading = heading(name, holdout, &self.layout)?;
         let quantifier: Arc<dyn Quantifier> = match self.calibration {
@@ -95,6 +121,30 @@ impl Workflow {
             None => method.fit(holdout)?.into(),
         };
         Ok(Analyzer::new(heading, holdout, quantifier, self.layout.clone()))
+    }
+
+    /// With predicted labels, a method that was chosen for them may go on. It warns of the classes
+    /// that it cannot tell apart, and may still give the others.
+    fn check_verdicts(&self, holdout: &Holdout) -> Result<()> {
+        let is_chosen =
+            self.method.as_ref().is_some_and(|(_, method)| !method.requirements().heeds_tests());
+        let verdicts = match &self.layout.verdicts {
+            _ if self.layout.is_hard && is_chosen => return Ok(()),
+            _ if self.layout.is_hard => BTreeSet::from_iter(holdout.posteriors().predicted()).len(),
+            Some(verdicts) => verdicts.names().len(),
+            None => return Ok(()),
+        };
+        let classes = holdout.n_classes();
+        let advice = if self.layout.is_hard {
+            ". The method acc, if you name it, still estimates those that are told apart"
+        } else {
+            ""
+        };
+        if verdicts < classes {
+            Err(Error::TooFewVerdicts { verdicts, classes, advice })
+        } else {
+            Ok(())
+        }
     }
 
     fn chosen(&self) -> Result<(String, Arc<dyn Method>)> {

@@ -77,6 +77,10 @@ pub struct ScoreFlags {
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     pub positive: Option<String>,
 
+    /// The column of a judge's verdicts or grades, in place of probabilities [default: detected]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["logits", "positive"])]
+    pub verdict: Option<String>,
+
     #[command(flatten)]
     pub file: FileFlags,
 }
@@ -86,6 +90,7 @@ impl ScoreFlags {
         let mut options = self.file.options();
         options.logits = self.logits;
         options.positive.clone_from(&self.positive);
+        options.verdict.clone_from(&self.verdict);
         options
     }
 }
@@ -130,8 +135,17 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::LabelFile => "--holdout-labels",
         Setting::Group => "--by",
         Setting::Periods => "--holdout-by",
+        Setting::Verdict => "--verdict",
+        Setting::Picked => "--picked",
         _ => setting.name(),
     }
+}
+
+pub fn level(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&level| level > 0.0 && level < 1.0)
+        .ok_or("give a number between 0 and 1, such as 0.9")
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {

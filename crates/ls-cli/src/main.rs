@@ -3,14 +3,18 @@
 mod builtin;
 mod chunks;
 mod commands;
+mod comparison;
 mod failure;
 mod feature_target;
+mod fit;
 mod flags;
+mod help;
 mod inputs;
 mod outputs;
 mod periods;
 mod report;
 mod saved;
+mod scored_target;
 mod shares;
 mod target;
 mod terminal;
@@ -47,6 +51,7 @@ enum Command {
     Demo(commands::demo::Demo),
     Correct(commands::correct::Correct),
     Estimate(commands::estimate::Estimate),
+    Pick(commands::pick::Pick),
     Adapt(commands::adapt::Adapt),
     Predict(commands::predict::Predict),
     Eval(Box<commands::eval::Eval>),
@@ -62,6 +67,7 @@ fn run(cli: &Cli) -> Result<()> {
         Command::Demo(demo) => demo.run(cli.seed.unwrap_or(0)),
         Command::Correct(correct) => correct.run(),
         Command::Estimate(estimate) => estimate.run(),
+        Command::Pick(pick) => pick.run(cli.seed.unwrap_or(0)),
         Command::Predict(predict) => predict.run(),
         Command::Eval(eval) => eval.run(cli.seed),
         Command::Adapt(adapt) => adapt.run(cli.seed.unwrap_or(0)),

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use ls_analyze::Report;
-use ls_quantify::{Warning, WarningKind};
+use ls_quantify::{LabelUse, Warning, WarningKind};
 
+use crate::comparison::comparison;
 use crate::failure::Result;
 use crate::terminal;
-use crate::verdict::{level, verdict};
+use crate::verdict::verdict;
 
 /// Where the reports go, and in what form.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +45,10 @@ pub fn print(reports: &[Report], format: Format) -> Result<()> {
             Format::Silent => {}
         }
     }
-    Ok(())
+    match comparison(reports).filter(|_| format == Format::Text) {
+        Some(text) => terminal::print(format_args!("\n{text}")),
+        None => Ok(()),
+    }
 }
 
 fn print_warnings(reports: &[Report]) {
@@ -87,9 +91,12 @@ fn table(report: &Report) -> String {
     if let Some(interval) = report.interval() {
         let ranges = interval.lower().iter().zip(interval.upper());
         let ranges = ranges.map(|(lower, upper)| format!("{lower:.4} to {upper:.4}"));
-        columns.push((format!("{} interval", level(interval)), ranges.collect()));
+        columns.push((format!("{} interval", terminal::level(interval.level())), ranges.collect()));
     }
-    if let Some(other) = report.if_inputs_shifted().filter(|_| report.diagnosis().is_some()) {
+    if let Some(other) = report
+        .if_inputs_shifted()
+        .filter(|_| report.diagnosis().is_some() && report.labels().is_none())
+    {
         columns.push(("if inputs shifted".to_owned(), numbers(other)));
     }
     columns.push(("weight".to_owned(), numbers(report.weights())));
@@ -106,8 +113,10 @@ fn table(report: &Report) -> String {
 }
 
 fn footnotes(report: &Report) -> Vec<String> {
+    let labels = report.labels().map(|labels| format!(", of which {} have labels", labels.rows()));
+    let labels = labels.unwrap_or_default();
     let mut lines = vec![format!(
-        "Estimated by {} from {} target rows.",
+        "Estimated by {} from {} target rows{labels}.",
         terminal::printable(report.method()),
         report.rows()
     )];
@@ -118,7 +127,6 @@ fn footnotes(report: &Report) -> Vec<String> {
         ));
     }
     if let Some(diagnosis) = report.diagnosis() {
-        let p = |p: f64| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
         let assumption = diagnosis
             .assumption_p_value()
             .map_or_else(|| "the scores are too coarse".to_owned(), p);
@@ -126,6 +134,9 @@ fn footnotes(report: &Report) -> Vec<String> {
             "Shift test: {}. Assumption test: {assumption}.",
             p(diagnosis.shift_p_value())
         ));
+    }
+    if let Some(p_value) = report.labels().and_then(LabelUse::p_value) {
+        lines.push(format!("The labels against the estimate without them: {}.", p(p_value)));
     }
     if let Some(before) = report.calibration() {
         let after = report.calibration_after().map_or_else(String::new, |after| {
@@ -141,7 +152,7 @@ fn footnotes(report: &Report) -> Vec<String> {
             before.calibration_error()
         ));
     }
-    if let Some(scores) = report.scores() {
+    if let Some(scores) = report.scores().filter(|_| report.labels().is_none()) {
         lines.push(format!(
             "Against the target's {} labels: prior error {:.4}; accuracy {:.4} before, {:.4} after.",
             scores.rows(),
@@ -151,4 +162,8 @@ fn footnotes(report: &Report) -> Vec<String> {
         ));
     }
     lines
+}
+
+fn p(p_value: f64) -> String {
+    if p_value < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p_value:.3}") }
 }

@@ -47,5 +47,6 @@ pub fn score_form(analyzer: &Analyzer) -> ScoreForm {
     let mut form = ScoreForm::new(analyzer.classes().clone());
     form.is_hard = analyzer.layout().is_hard;
     form.positive = analyzer.layout().positive;
+    form.verdicts = analyzer.layout().verdicts.clone().filter(|verdicts| !verdicts.are_classes());
     form
 }

@@ -16,6 +16,9 @@ pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'
     if !side.labels().is_empty() {
         target = target.labels(side.labels())?;
     }
+    if !side.pick_weights().is_empty() {
+        target = target.picked(side.pick_weights())?;
+    }
     match row_weights(side)? {
         Some(weights) => Ok(target.weights(weights)?),
         None => Ok(target),
@@ -42,6 +45,11 @@ pub fn located(side: &Side) -> impl Fn(Error) -> Failure {
             Error::TooManyGroups { row, limit, .. } => {
                 (*row, format!("--by gives more than {limit} groups"))
             }
+            Error::CountedPick { row, .. } => (
+                *row,
+                "it stands for several rows, and one label cannot; pick from the rows one by one"
+                    .to_owned(),
+            ),
             Error::UnknownGroup { row, group, .. } => (
                 *row,
                 format!(

@@ -38,9 +38,27 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
+/// A confidence level, such as 95%.
+pub fn level(level: f64) -> String {
+    format!("{}%", (level * 1e6).round() / 1e4)
+}
+
+/// A share in a sentence.
+pub fn percent(share: f64) -> String {
+    match 100.0 * share {
+        0.0 => "0%".to_owned(),
+        ..0.005 => "under 0.01%".to_owned(),
+        small @ ..1.0 => format!("{small:.2}%"),
+        large => format!("{large:.1}%"),
+    }
+}
+
 /// A paragraph, in lines that fit a usual terminal.
 pub fn wrapped(text: &str) -> String {
-    textwrap::fill(text, 100)
+    textwrap::fill(
+        text,
+        textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }
 
 /// A user's text with nothing in it that a terminal would obey.

@@ -1,27 +1,27 @@
 //! The top of a report, in plain words: what changed, how sure that is, and what to do.
 
 use ls_analyze::{Report, Verdict};
-use ls_quantify::{Covers, History, Interval, Limit};
+use ls_quantify::{Covers, History, Interval, LabelUse, Limit, WarningKind};
 
-use crate::terminal::{printable, wrapped};
+use crate::terminal::{level, percent, printable, wrapped};
 
 pub fn verdict(report: &Report) -> Option<String> {
     let words = Words {
         report,
-        verdict: report.verdict()?,
+        verdict: report.verdict(),
         interval: report.interval()?,
         class: headline(report),
     };
-    let paragraphs =
-        [vec![Some(words.change()), words.limit()], words.doubts(), vec![Some(words.advice())]];
+    let paragraphs = match report.labels() {
+        Some(labels) => words.with_labels(labels),
+        None => {
+            [vec![Some(words.change()), words.limit()], words.doubts(), vec![Some(words.advice())]]
+        }
+    };
     let paragraphs =
         paragraphs.map(|sentences| sentences.into_iter().flatten().collect::<Vec<_>>().join(" "));
     let paragraphs = paragraphs.iter().filter(|text| !text.is_empty()).map(|text| wrapped(text));
     Some(paragraphs.collect::<Vec<_>>().join("\n\n"))
-}
-
-pub fn level(interval: &Interval) -> String {
-    format!("{}%", (interval.level() * 1e6).round() / 1e4)
 }
 
 /// The class to speak of: the one that moved most or, of two, the one that is rarest on either side.
@@ -35,18 +35,10 @@ fn headline(report: &Report) -> usize {
     (0..source.len()).max_by(|a, b| interest(a).total_cmp(&interest(b))).unwrap_or(0)
 }
 
-fn percent(share: f64) -> String {
-    match 100.0 * share {
-        0.0 => "0%".to_owned(),
-        ..0.005 => "under 0.01%".to_owned(),
-        small @ ..1.0 => format!("{small:.2}%"),
-        large => format!("{large:.1}%"),
-    }
-}
-
 struct Words<'a> {
     report: &'a Report,
-    verdict: Verdict,
+    /// `None` if there is no holdout.
+    verdict: Option<Verdict>,
     interval: &'a Interval,
     class: usize,
 }
@@ -68,8 +60,19 @@ impl Words<'_> {
 
     fn change(&self) -> String {
         let finding = match self.verdict {
-            Verdict::NoEvidenceOfChange => "There is no evidence that the class mix has changed.",
-            Verdict::AssumptionRejected => {
+            _ if self.report.labels().is_some() && self.has_mix_moved() => {
+                "The class mix has changed."
+            }
+            _ if self.report.labels().is_some() => {
+                "The labels do not show that the class mix has changed."
+            }
+            Some(Verdict::NoEvidenceOfChange) if self.has_mix_moved() => {
+                "There is only weak evidence that the class mix has changed."
+            }
+            Some(Verdict::NoEvidenceOfChange) => {
+                "There is no evidence that the class mix has changed."
+            }
+            Some(Verdict::AssumptionRejected) => {
                 "The target has changed in a way that no new class mix explains."
             }
             _ if self.has_mix_moved() => "The class mix has changed.",
@@ -83,8 +86,11 @@ impl Words<'_> {
             "between {} and {}, with {} confidence",
             percent(lower),
             percent(self.interval.upper()[self.class]),
-            level(self.interval)
+            level(self.interval.level())
         );
+        if self.verdict.is_none() {
+            return format!("The share of {name} is about {now}: {range}.");
+        }
         if lower == 0.0 {
             return format!(
                 "The share of {name} is {range}: it cannot be told from 0. The best guess is {now}, and it was \
@@ -108,12 +114,38 @@ impl Words<'_> {
             Limit::Holdout => {
                 "The holdout limits the interval: more labelled rows would narrow it."
             }
+            Limit::Labels => "The number of labels limits the interval.",
             Limit::Classifier => {
                 "The classifier limits the interval: it does not tell the classes apart."
             }
             _ => "Drift limits the interval: more rows would not narrow it much.",
         };
         Some(words.to_owned())
+    }
+
+    /// The paragraphs for an estimate that has used the target's labels.
+    fn with_labels(&self, labels: &LabelUse) -> [Vec<Option<String>>; 3] {
+        let halve = labels
+            .more_to_halve()
+            .map(|more| format!("About {more} more labels would halve its width."));
+        let basis = format!(
+            "The interval holds whatever has drifted, if the {} labelled rows are a random sample or were picked.",
+            labels.rows()
+        );
+        let drift = (self.verdict == Some(Verdict::AssumptionRejected))
+            .then(|| "The classes seem to look different than in the holdout.".to_owned());
+        let warnings = self.report.estimate().warnings();
+        let advice =
+            if warnings.iter().any(|warning| warning.kind() == WarningKind::LabelsNotRandom) {
+                "What to do: see the warning about the labelled rows before you use this estimate."
+            } else {
+                "What to do: use this estimate."
+            };
+        [
+            vec![Some(self.change()), self.limit(), halve],
+            vec![drift, Some(basis)],
+            vec![Some(advice.to_owned())],
+        ]
     }
 
     fn doubts(&self) -> Vec<Option<String>> {
@@ -132,7 +164,7 @@ impl Words<'_> {
                     .to_owned(),
             );
         };
-        if self.verdict != Verdict::AssumptionRejected {
+        if self.verdict != Some(Verdict::AssumptionRejected) {
             return None;
         }
         let place = self
@@ -164,7 +196,7 @@ impl Words<'_> {
 
     /// Whether the choice between the two readings matters, and nothing has made it.
     fn is_unsettled(&self) -> bool {
-        self.verdict != Verdict::NoEvidenceOfChange
+        self.verdict != Some(Verdict::NoEvidenceOfChange)
             && self.report.readings_differ()
             && self.history().is_none()
     }
@@ -180,16 +212,16 @@ impl Words<'_> {
     }
 
     fn advice(&self) -> String {
-        let settle = "give the labelled rows' dates or sites with --holdout-by COLUMN, or label some target rows";
+        let settle = "give the labelled rows' dates or sites with --holdout-by COLUMN, or label the rows that labelshift pick chooses";
         let step = match self.verdict {
-            Verdict::NoEvidenceOfChange => "leave the classifier as it is.".to_owned(),
-            Verdict::AssumptionRejected if !self.is_allowed_for() => {
+            Some(Verdict::NoEvidenceOfChange) => "leave the classifier as it is.".to_owned(),
+            Some(Verdict::AssumptionRejected) if !self.is_allowed_for() => {
                 "do not trust this estimate more closely than that. The method auto allows for it, and labels for some \
                  target rows would show what changed."
                     .to_owned()
             }
-            Verdict::AssumptionRejected if self.history().is_none() => format!("to find out what changed, {settle}."),
-            Verdict::AssumptionRejected => "label some target rows, to find out what changed.".to_owned(),
+            Some(Verdict::AssumptionRejected) if self.history().is_none() => format!("to find out what changed, {settle}."),
+            Some(Verdict::AssumptionRejected) => "label some target rows, to find out what changed.".to_owned(),
             _ if self.is_unsettled() => {
                 format!("if you know that only the mix changed, use the corrected rows. To settle it, {settle}.")
             }

@@ -76,6 +76,21 @@ pub enum Error {
     )]
     #[non_exhaustive]
     UndefinedPosterior { row: usize },
+
+    #[error("there are {verdicts} verdicts but {labels} labels")]
+    #[non_exhaustive]
+    VerdictCount { verdicts: usize, labels: usize },
+
+    #[error("there are over {limit} different verdicts; group them, or give them as probabilities")]
+    #[non_exhaustive]
+    TooManyVerdicts { limit: usize },
+
+    #[error(
+        "row {row} has the verdict '{verdict}', which no holdout row has; label some rows that have \
+         it, or merge it with another verdict"
+    )]
+    #[non_exhaustive]
+    UnknownVerdict { row: usize, verdict: String },
 }
 
 /// What a row that is not made of probabilities seems to hold.

@@ -8,6 +8,7 @@ mod matching;
 mod posteriors;
 mod prior;
 mod probability;
+mod verdicts;
 mod weights;
 
 pub use classes::{ClassId, Classes, Label};
@@ -18,4 +19,5 @@ pub use matching::LabelMatcher;
 pub use ndarray;
 pub use posteriors::Posteriors;
 pub use prior::Prior;
+pub use verdicts::Verdicts;
 pub use weights::Weights;

@@ -36,6 +36,18 @@ impl Labels {
         Ok(labels)
     }
 
+    /// The labels in a column in which only some rows have one.
+    pub(crate) fn read_some(mut table: Table, column: usize) -> Result<Self> {
+        let mut labels = Self::new(&table, column);
+        let mut row = Row::default();
+        while table.read(&mut row)? {
+            if !row.is_missing(column) {
+                labels.push(&table, &row, column)?;
+            }
+        }
+        Ok(labels)
+    }
+
     /// The labels in a file of their own.
     pub(crate) fn read_file(input: &Input) -> Result<Self> {
         let table = Table::open(input)?;

@@ -24,5 +24,5 @@ pub use ls_core;
 pub use options::{Decimal, Options, Setting};
 pub use output::{PendingFile, PredictionWriter, write_table, write_whole};
 pub use periods::read_periods;
-pub use scores::{LabelledScores, ScoreForm, ScoreReader};
+pub use scores::{LabelledScores, PickWriter, PickedRows, ScoreForm, ScoreReader};
 pub use side::{Side, SideColumns};

@@ -30,6 +30,10 @@ pub struct Options {
     pub count: Option<String>,
     /// The column of a target that holds sampling weights.
     pub weight: Option<String>,
+    /// The column that holds a judge's verdicts, or predicted labels, in place of scores.
+    pub verdict: Option<String>,
+    /// Whether a target's labels enter its estimate. One that is no class is then an error.
+    pub use_labels: bool,
     /// What the program's own users call each setting, for the advice in errors and warnings.
     /// The default is [`Setting::name`].
     pub setting_names: Option<fn(Setting) -> &'static str>,
@@ -63,6 +67,9 @@ pub enum Setting {
     Group,
     /// The column that [`read_periods`](crate::read_periods) takes.
     Periods,
+    Verdict,
+    /// The file that [`PickedRows::read`](crate::PickedRows::read) takes.
+    Picked,
 }
 
 impl Setting {
@@ -87,6 +94,8 @@ impl Setting {
             Self::LabelFile => "a file of labels",
             Self::Group => "the groups",
             Self::Periods => "the periods",
+            Self::Verdict => "Options::verdict",
+            Self::Picked => "PickedRows",
         }
     }
 }

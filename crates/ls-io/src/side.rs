@@ -1,11 +1,16 @@
 //! What travels beside a chunk's numbers: places, labels, groups, weights and carried columns.
 
 use crate::classes::ClassIndex;
-use crate::error::{Error, ErrorKind, Place, Result};
+use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
 use crate::labels::label_column;
 use crate::options::Setting;
 use crate::row::{Row, Texts};
 use crate::table::Table;
+
+/// The columns that are added to picked rows: the row's number in the target, from 1, and one over
+/// the chance that it had.
+pub(crate) const PICK_ROW: &str = "pick_row";
+pub(crate) const PICK_WEIGHT: &str = "pick_weight";
 
 /// The columns of a target that have a part to play beside its scores or features.
 #[derive(Clone, Copy, Debug)]
@@ -14,10 +19,19 @@ pub(crate) struct Roles {
     pub(crate) group: Option<usize>,
     count: Option<usize>,
     weight: Option<usize>,
+    pub(crate) pick_row: Option<usize>,
+    pub(crate) pick_weight: Option<usize>,
 }
 
 impl Roles {
-    pub(crate) const NONE: Self = Self { label: None, group: None, count: None, weight: None };
+    pub(crate) const NONE: Self = Self {
+        label: None,
+        group: None,
+        count: None,
+        weight: None,
+        pick_row: None,
+        pick_weight: None,
+    };
 
     pub(crate) fn find(table: &Table, group: Option<&str>) -> Result<Self> {
         let options = table.input.options();
@@ -26,6 +40,7 @@ impl Roles {
             group: table.require(group, Setting::Group)?,
             count: table.require(options.count.as_deref(), Setting::Count)?,
             weight: table.require(options.weight.as_deref(), Setting::Weight)?,
+            ..Self::NONE
         };
         if let Some(column) = roles.count.filter(|_| roles.count == roles.weight) {
             let message = format_args!(
@@ -41,8 +56,15 @@ impl Roles {
         Ok(roles)
     }
 
-    pub(crate) fn columns(self) -> [Option<usize>; 4] {
-        [self.label, self.group, self.count, self.weight]
+    /// As `find`, for scores, which may have been picked for labelling.
+    pub(crate) fn with_picks(table: &Table, group: Option<&str>) -> Result<Self> {
+        let roles = Self::find(table, group)?;
+        let pick_weight = table.named(PICK_WEIGHT).filter(|&column| roles.weight != Some(column));
+        Ok(Self { pick_row: table.named(PICK_ROW), pick_weight, ..roles })
+    }
+
+    pub(crate) fn columns(self) -> [Option<usize>; 6] {
+        [self.label, self.group, self.count, self.weight, self.pick_row, self.pick_weight]
     }
 }
 
@@ -52,7 +74,9 @@ pub struct SideColumns {
     names: Vec<String>,
     others: Vec<usize>,
     is_carrying: bool,
-    roles: Roles,
+    pub(crate) roles: Roles,
+    /// Whether all rows were picked. They then stand for the target by their pick weights.
+    is_picks_alone: bool,
     unused_numbers: Vec<(String, Vec<f64>)>,
     pub(crate) classes: ClassIndex,
 }
@@ -80,6 +104,9 @@ impl SideColumns {
             names: others.iter().map(name).collect(),
             others,
             is_carrying: false,
+            is_picks_alone: roles
+                .pick_weight
+                .is_some_and(|i| table.sample().all(|row| !row.is_missing(i))),
             roles,
             unused_numbers,
             classes,
@@ -104,7 +131,12 @@ impl SideColumns {
 
     /// Whether one of them holds counts or sampling weights.
     pub fn has_weights(&self) -> bool {
-        self.roles.count.or(self.roles.weight).is_some()
+        self.roles.count.or(self.roles.weight).is_some() || self.is_picks_alone
+    }
+
+    /// Whether the file has only rows that were picked for labelling, out of a larger target.
+    pub fn is_picks_alone(&self) -> bool {
+        self.is_picks_alone
     }
 
     /// Those that hold numbers and are neither used nor ignored, each with its first values.
@@ -120,6 +152,7 @@ impl SideColumns {
             groups: Texts::default(),
             counts: Vec::new(),
             weights: Vec::new(),
+            pick_weights: Vec::new(),
             carried: Texts::default(),
         }
     }
@@ -128,7 +161,7 @@ impl SideColumns {
     pub(crate) fn push(&self, table: &Table, row: &Row, side: &mut Side) -> Result<()> {
         side.places.push(row.place);
         if let Some(column) = self.roles.label {
-            side.labels.push(self.classes.find(&row.text(column)));
+            side.labels.push(self.label(table, row, column)?);
         }
         if let Some(column) = self.roles.group {
             side.groups.push_field(&row.word(column));
@@ -139,6 +172,9 @@ impl SideColumns {
         if let Some(column) = self.roles.weight {
             side.weights.push(table.number(row, column, &"")?);
         }
+        if let Some(column) = self.roles.pick_weight {
+            self.push_pick_weight(table, row, column, side)?;
+        }
         if self.is_carrying {
             for &column in &self.others {
                 side.carried.push_field(&row.text(column));
@@ -146,6 +182,50 @@ impl SideColumns {
         }
         Ok(())
     }
+
+    pub(crate) fn label(&self, table: &Table, row: &Row, column: usize) -> Result<Option<usize>> {
+        if row.is_empty(column) {
+            return Ok(None);
+        }
+        let label = self.classes.find(&row.text(column));
+        if label.is_none() && table.input.options().use_labels && !row.is_missing(column) {
+            let message = format_args!(
+                "the label {} is none of the classes {}; correct it, or leave the cell empty",
+                quoted(&row.text(column)),
+                listed(&self.classes.names)
+            );
+            return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
+        }
+        Ok(label)
+    }
+
+    fn push_pick_weight(
+        &self,
+        table: &Table,
+        row: &Row,
+        column: usize,
+        side: &mut Side,
+    ) -> Result<()> {
+        if !self.is_picks_alone {
+            let weight = (!row.is_missing(column)).then(|| pick_weight(table, row, column));
+            side.pick_weights.push(weight.transpose()?);
+            return Ok(());
+        }
+        if self.roles.weight.is_none() {
+            side.weights.push(1.0);
+        }
+        *side.weights.last_mut().expect("this row has one") *= pick_weight(table, row, column)?;
+        Ok(())
+    }
+}
+
+pub(crate) fn pick_weight(table: &Table, row: &Row, column: usize) -> Result<f64> {
+    let weight = table.number(row, column, &"")?;
+    if (1.0..=1e15).contains(&weight) {
+        return Ok(weight);
+    }
+    let message = format_args!("{weight} is no pick weight; leave this column as it was written");
+    Err(table.cell_error(ErrorKind::Value, row.place, column, message))
 }
 
 /// The cells of [`SideColumns`] for one chunk of rows.
@@ -153,10 +233,11 @@ impl SideColumns {
 pub struct Side {
     file: String,
     pub(crate) places: Vec<Place>,
-    labels: Vec<Option<usize>>,
+    pub(crate) labels: Vec<Option<usize>>,
     groups: Texts,
     counts: Vec<f64>,
     weights: Vec<f64>,
+    pub(crate) pick_weights: Vec<Option<f64>>,
     /// Row by row.
     carried: Texts,
 }
@@ -183,9 +264,16 @@ impl Side {
         (!self.counts.is_empty()).then_some(&self.counts)
     }
 
-    /// Each row's sampling weight, in the same way.
+    /// Each row's sampling weight, in the same way. In a file of picked rows alone, it includes the
+    /// pick weight.
     pub fn weights(&self) -> Option<&[f64]> {
         (!self.weights.is_empty()).then_some(&self.weights)
+    }
+
+    /// The pick weight of each row that was picked for labelling. Empty unless the file has picked
+    /// rows among others.
+    pub fn pick_weights(&self) -> &[Option<f64>] {
+        &self.pick_weights
     }
 
     /// An error that names the file and the line of one of these rows.

@@ -94,6 +94,7 @@ pub struct Rows {
     counts: Option<Numbers>,
     weights: Option<Numbers>,
     labels: Option<Vec<Option<usize>>>,
+    pick_weights: Option<Vec<Option<f64>>>,
 }
 
 impl Rows {
@@ -108,6 +109,9 @@ impl Rows {
         }
         if let Some(labels) = &self.labels {
             target = target.labels(labels)?;
+        }
+        if let Some(weights) = &self.pick_weights {
+            target = target.picked(weights)?;
         }
         let counts = self.counts.map(|Numbers(values)| values);
         let weights = self.weights.map(|Numbers(values)| values);

@@ -5,6 +5,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::arguments::{Labelled, Matrix, Rows, detached};
+use crate::verdicts::Verdicts;
 
 /// Pickles name this class and its module.
 #[derive(Debug)]
@@ -24,11 +25,15 @@ impl Fitted {
         method: &str,
         calibration: Option<&str>,
         rows: Labelled,
+        verdicts: Option<Verdicts>,
     ) -> PyResult<Self> {
         detached(py, || {
             let mut workflow = Workflow::new().method(method)?;
             if let Some(name) = calibration {
                 workflow = workflow.calibration(name.parse()?);
+            }
+            if let Some(Verdicts(verdicts)) = verdicts {
+                workflow = workflow.verdicts(verdicts);
             }
             workflow.fit(&rows.holdout()?).map(Self)
         })
@@ -61,6 +66,14 @@ impl Fitted {
             group_column: layout.group_column.clone(),
             label_type: layout.label_type.name().to_owned(),
         }
+    }
+
+    #[getter]
+    fn verdicts(&self) -> Option<Verdicts> {
+        let layout = self.0.layout();
+        let certain =
+            || layout.is_hard.then(|| ls_core::Verdicts::certain(self.0.classes()).ok())?;
+        layout.verdicts.clone().or_else(certain).map(Verdicts)
     }
 
     fn with_layout(&self, stated: Layout) -> Self {
@@ -100,8 +113,37 @@ impl Fitted {
     }
 
     /// Each group's report, as JSON.
-    fn analyze(&self, py: Python<'_>, rows: Rows, level: Option<f64>) -> PyResult<Vec<String>> {
-        detached(py, || rows.with_target(|target| self.at(level).analyze(target)).map(reports))
+    fn analyze(
+        &self,
+        py: Python<'_>,
+        rows: Rows,
+        level: Option<f64>,
+        use_labels: bool,
+        compare: bool,
+    ) -> PyResult<Vec<String>> {
+        let analyze = if use_labels { Analyzer::analyze_with_labels } else { Analyzer::analyze };
+        detached(py, || {
+            reports(rows.with_target(|target| analyze(&self.at(level), target))?, compare)
+        })
+    }
+
+    fn pick(
+        &self,
+        py: Python<'_>,
+        rows: Rows,
+        budget: usize,
+        level: f64,
+        seed: u64,
+    ) -> PyResult<Picked> {
+        let picked = detached(py, || {
+            rows.with_target(|target| {
+                let mut picker = self.0.point_only().analyze(target)?.picker()?;
+                picker.add(target)?;
+                picker.pick(budget, level, seed)
+            })
+        })?;
+        let (rows, weights) = picked.rows().iter().copied().unzip();
+        Ok(Picked { rows, weights, expected_width: picked.widths().to_vec() })
     }
 
     fn shard(&self, py: Python<'_>, rows: Rows, level: Option<f64>) -> PyResult<Vec<u8>> {
@@ -126,7 +168,7 @@ impl Fitted {
                 .map(|bytes| Shard::from_bytes(bytes).map_err(|error| other(error.into())))
                 .collect()
         };
-        detached(py, || self.at(level).analyze_shards(pass).map(reports))
+        detached(py, || reports(self.at(level).analyze_shards(pass)?, false))
     }
 }
 
@@ -145,6 +187,16 @@ struct Layout {
     label_type: String,
 }
 
-fn reports(analysis: Analysis) -> Vec<String> {
-    analysis.reports().iter().map(Report::to_json).collect()
+#[derive(IntoPyObject)]
+struct Picked {
+    rows: Vec<usize>,
+    weights: Vec<f64>,
+    expected_width: Vec<f64>,
+}
+
+pub fn reports(mut analysis: Analysis, compare: bool) -> ls_analyze::Result<Vec<String>> {
+    if compare {
+        analysis.compare()?;
+    }
+    Ok(analysis.reports().iter().map(Report::to_json).collect())
 }

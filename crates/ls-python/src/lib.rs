@@ -3,13 +3,15 @@
 
 mod arguments;
 mod fitted;
+mod verdicts;
 
-use ls_analyze::Shard;
+use ls_analyze::{Classes, LabelStream, Shard};
 use ls_core::{LabelMatcher, Prior, Weights};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use arguments::{Matrix, Scores, detached};
+use arguments::{Matrix, Rows, Scores, detached};
+use verdicts::Verdicts;
 
 #[pyfunction]
 fn reduce(py: Python<'_>, shard: &[u8], point: Vec<f64>) -> PyResult<Vec<u8>> {
@@ -46,6 +48,28 @@ fn rebase(
     })
 }
 
+/// Each group's report, as JSON, for a partly labelled target with no holdout.
+#[pyfunction]
+fn analyze_labels(
+    py: Python<'_>,
+    classes: Vec<String>,
+    verdicts: Option<Verdicts>,
+    rows: Rows,
+    level: f64,
+    compare: bool,
+) -> PyResult<Vec<String>> {
+    detached(py, || {
+        let verdicts = verdicts.as_ref().map(|Verdicts(verdicts)| verdicts);
+        let mut stream = LabelStream::without_holdout(&Classes::new(classes)?, verdicts, level)?;
+        rows.with_target(|target| {
+            stream.add(target)?;
+            let mut analysis = stream.finish()?;
+            analysis.correct(target)?;
+            fitted::reports(analysis, compare)
+        })
+    })
+}
+
 /// The position among `names` of each label.
 #[pyfunction]
 fn find_labels(names: Vec<String>, labels: Vec<String>) -> Vec<Option<usize>> {
@@ -72,6 +96,8 @@ fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_quantify::registry::names().collect::<Vec<_>>())?;
     module.add_class::<fitted::Fitted>()?;
+    module.add_class::<Verdicts>()?;
+    module.add_function(wrap_pyfunction!(analyze_labels, module)?)?;
     module.add_function(wrap_pyfunction!(conventional_positive, module)?)?;
     module.add_function(wrap_pyfunction!(correct, module)?)?;
     module.add_function(wrap_pyfunction!(look_like_probabilities, module)?)?;

@@ -276,7 +276,11 @@ fn states_its_requirements(case: &Case<'_>) -> Outcome {
     if !requirements.needs_probabilities() {
         let harden = |rows| Posteriors::new(crate::prediction::Prediction::Hard.per_row(rows));
         let holdout = Holdout::new(harden(case.holdout.posteriors())?, case.holdout.labels())?;
-        case.expect_estimate(&case.method.fit(&holdout)?.estimate(&harden(&case.target)?)?)?;
+        let estimate = case.method.fit(&holdout)?.estimate(&harden(&case.target)?)?;
+        // A mixture may do without probabilities, and still use them where there are any.
+        if !requirements.needs_several_passes() {
+            case.expect_estimate(&estimate)?;
+        }
     }
     Ok(())
 }

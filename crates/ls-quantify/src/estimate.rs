@@ -76,6 +76,11 @@ impl Estimate {
         Ok(Self { source_prior: source_prior.clone(), weights, ..self.clone() })
     }
 
+    /// What the target's labels make of it.
+    pub(crate) fn revised(&self, target_prior: Prior, weights: Weights) -> Self {
+        Self { target_prior, weights, ..self.clone() }
+    }
+
     /// Adds those of `warnings` that it does not already have.
     #[must_use]
     pub fn with_warnings(mut self, warnings: impl IntoIterator<Item = Warning>) -> Self {

@@ -5,7 +5,8 @@ use crate::error::{Result, check_setting};
 /// For each class, a range for its share in the population that the target was drawn from.
 ///
 /// Each range holds at the stated level on its own, and contains the estimate. It assumes label
-/// shift, which [`Diagnostics`](crate::Diagnostics) can test, unless [`Limit::Drift`] limits it.
+/// shift, which [`Diagnostics`](crate::Diagnostics) can test, unless it allows for drift or rests
+/// on the target's own labels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interval {
     level: f64,
@@ -27,6 +28,8 @@ pub enum Limit {
     Classifier,
     /// Drift that label shift does not explain, in this batch or in the holdout's periods.
     Drift,
+    /// The number of target rows that have a label.
+    Labels,
 }
 
 impl Limit {
@@ -37,6 +40,7 @@ impl Limit {
             Self::Holdout => "holdout",
             Self::Classifier => "classifier",
             Self::Drift => "drift",
+            Self::Labels => "labels",
         }
     }
 }

@@ -11,6 +11,7 @@ mod corrector;
 mod density;
 mod diagnosis;
 mod diagnostics;
+mod difference;
 mod encoded;
 mod error;
 mod estimate;
@@ -22,6 +23,7 @@ mod holdout;
 #[doc(hidden)]
 pub mod internal;
 mod interval;
+mod labels;
 mod logs;
 mod methods;
 mod passes;
@@ -46,6 +48,7 @@ pub use calibration::{Calibration, CalibrationQuality, Calibrator, Recalibration
 pub use corrector::Corrector;
 pub use diagnosis::{Diagnosis, Misfit};
 pub use diagnostics::Diagnostics;
+pub use difference::{Comparer, Difference};
 pub use encoded::Encoded;
 pub use error::{Error, Result};
 pub use estimate::Estimate;
@@ -54,8 +57,9 @@ pub use feature_diagnostics::FeatureDiagnostics;
 pub use history::History;
 pub use holdout::Holdout;
 pub use interval::{Covers, Interval, Limit};
+pub use labels::{Assisted, LabelUse, LabelledSample, Picked, Picker, TargetRow};
 pub use ls_core;
-pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Weights, ndarray};
+pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Verdicts, Weights, ndarray};
 pub use methods::{
     Acc, Auto, Bbse, Calibrated, Cc, Dmy, Edy, Em, FittedCalibrated, Hdy, Kdey, MaxThreshold,
     MedianSweep, Pacc, Pcc, Rlls, Solver,

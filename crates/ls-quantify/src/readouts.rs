@@ -125,16 +125,12 @@ impl Readouts {
         let mut from_batch = 0.0;
         let mut from_holdout = 0.0;
         let interval = per_class(estimate, level, covers, |class, z2| {
-            let is_identified = (self.own_means[class] - 1.0).abs() < UNIDENTIFIED;
-            if !is_identified {
+            if !self.is_identified(class) {
                 return (0.0, 1.0);
             }
-            let readout = self.coefficients.row_slice(class);
-            let t = dot(readout, &means.by_mass);
-            let Noise { v, v_rest, holdout } = self.noise(class, means.effective_rows, estimate);
-            let rows =
-                means.effective_rows / design_effect(t, dot(readout, &means.by_squares), v, v_rest);
-            let batch = [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows);
+            let noise = self.noise(class, means.effective_rows, estimate);
+            let holdout = noise.holdout;
+            let (t, batch) = self.read(class, means, &noise);
             let powers = [1.0, estimate[class], estimate[class].powi(2)];
             from_batch += dot(&batch, &powers);
             if covers == Covers::SamplingNoise {
@@ -153,6 +149,62 @@ impl Readouts {
             Limit::Batch
         };
         Ok(interval.limited(limit))
+    }
+
+    /// The range of one class's share in the first batch less that in the second.
+    ///
+    /// The holdout's noise enters only as far as the mixes differ: for differences `d`, it is
+    /// `Σ_j d_j² v_j / n_j`. For the class itself, `d` is the value that is tested, as in Fieller's interval.
+    pub(crate) fn difference(
+        &self,
+        class: usize,
+        batches: [(&Prior, &Means); 2],
+        z2: f64,
+    ) -> (f64, f64) {
+        if !self.is_identified(class) {
+            return (-1.0, 1.0);
+        }
+        let [(first, first_variance), (second, second_variance)] =
+            batches.map(|(estimate, means)| {
+                let (t, batch) =
+                    self.read(class, means, &self.noise(class, means.effective_rows, estimate));
+                (t, dot(&batch, &[1.0, estimate[class], estimate[class].powi(2)]))
+            });
+        let noise = |j: usize| self.variances[[class, j]] / self.counts[j];
+        let mut constant = first_variance + second_variance;
+        let mut quadratic = noise(class);
+        for j in (0..self.counts.len()).filter(|&j| j != class) {
+            match self.counts.len() {
+                2 => quadratic += noise(j),
+                _ => constant += (batches[0].0[j] - batches[1].0[j]).powi(2) * noise(j),
+            }
+        }
+        // The roots of `(t − d)² = z² (constant + quadratic d²)`.
+        let t = first - second;
+        let a = 1.0 - z2 * quadratic;
+        if a <= 0.0 {
+            return (-1.0, 1.0);
+        }
+        let reach = (z2 * (quadratic * t * t + a * constant)).sqrt();
+        ((t - reach) / a, (t + reach) / a)
+    }
+
+    fn is_identified(&self, class: usize) -> bool {
+        (self.own_means[class] - 1.0).abs() < UNIDENTIFIED
+    }
+
+    /// A batch's mean readout, and its variance from the batch.
+    fn read(
+        &self,
+        class: usize,
+        means: &Means,
+        &Noise { v, v_rest, .. }: &Noise,
+    ) -> (f64, Quadratic) {
+        let readout = self.coefficients.row_slice(class);
+        let t = dot(readout, &means.by_mass);
+        let rows =
+            means.effective_rows / design_effect(t, dot(readout, &means.by_squares), v, v_rest);
+        (t, [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows))
     }
 
     fn noise(&self, class: usize, rows: f64, estimate: &Prior) -> Noise {

@@ -67,6 +67,10 @@ impl Requirements {
         Self { calibrates: true, probabilities: true, train_prior: true, ..self }
     }
 
+    pub(crate) fn without_probabilities(self) -> Self {
+        Self { probabilities: false, ..self }
+    }
+
     pub(crate) fn with_tests(self) -> Self {
         Self { tests: true, ..self }
     }

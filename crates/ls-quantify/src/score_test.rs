@@ -14,6 +14,12 @@ pub(crate) fn wilson(share: f64, z2: f64, rows: f64) -> (f64, f64) {
     accepted(share, z2, [0.0, 1.0, -1.0].map(|term| term / rows))
 }
 
+/// How many standard deviations either way hold this share of a normal variable.
+pub(crate) fn deviations(level: f64) -> Result<f64> {
+    check_level(level)?;
+    Ok(-Normal::standard().inverse_cdf((1.0 - level) / 2.0))
+}
+
 /// Each class's `range`, given `z²`, widened to hold its estimate.
 pub(crate) fn per_class(
     estimate: &Prior,
@@ -21,8 +27,7 @@ pub(crate) fn per_class(
     covers: Covers,
     mut range: impl FnMut(usize, f64) -> (f64, f64),
 ) -> Result<Interval> {
-    check_level(level)?;
-    let z = Normal::standard().inverse_cdf((1.0 - level) / 2.0);
+    let z = deviations(level)?;
     let mut lower = Vec::new();
     let mut upper = Vec::new();
     for (class, &share) in estimate.iter().enumerate() {

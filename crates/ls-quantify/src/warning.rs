@@ -50,6 +50,12 @@ pub enum WarningKind {
     TooFewPeriods,
     /// The holdout has periods, and the method learns nothing from them.
     UnusedPeriods,
+    /// The target's labelled rows do not look like a random sample of it.
+    LabelsNotRandom,
+    /// The target's labels contradict the estimate that assumes label shift.
+    LabelsDisagree,
+    /// The target's labels were to be used, and it has none.
+    NoLabels,
 }
 
 impl WarningKind {
@@ -85,6 +91,9 @@ impl WarningKind {
             Self::TrainedOnHoldout => "trained_on_holdout",
             Self::TooFewPeriods => "too_few_periods",
             Self::UnusedPeriods => "unused_periods",
+            Self::LabelsNotRandom => "labels_not_random",
+            Self::LabelsDisagree => "labels_disagree",
+            Self::NoLabels => "no_labels",
         }
     }
 }

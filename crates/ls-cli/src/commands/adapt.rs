@@ -9,10 +9,10 @@ use ls_adapt::{
 use ls_analyze::{Analysis, Analyzer, Workflow};
 use ls_io::{FeatureReader, Input, LabelledFeatures, PredictionWriter};
 
-use super::help::{classifiers_help, methods_help};
 use crate::failure::{Result, about, usage};
 use crate::feature_target::{for_each_chunk, frame};
 use crate::flags::{FileFlags, WeightFlags};
+use crate::help::{classifiers_help, methods_help};
 use crate::inputs::Inputs;
 use crate::outputs::{is_stdout, prepare_save, save_after};
 use crate::periods;

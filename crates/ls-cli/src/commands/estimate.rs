@@ -1,66 +1,57 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use ls_analyze::{Analysis, Analyzer, Layout, Workflow};
-use ls_io::{Input, LabelledScores, PendingFile, PredictionWriter, ScoreForm, ScoreReader};
-use ls_quantify::{Calibration, Holdout};
+use ls_analyze::{Analysis, Analyzer, LabelStream};
+use ls_io::{PendingFile, PickedRows, PredictionWriter, ScoreForm};
 
-use super::help::methods_help;
-use crate::chunks::stream;
-use crate::failure::{Failure, Result, about, usage};
-use crate::flags::{ScoreFlags, WeightFlags};
+use crate::failure::{Failure, Result, about};
+use crate::fit::FitFlags;
+use crate::flags::{ScoreFlags, WeightFlags, level};
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
 use crate::report::{self, Format, file_warnings};
-use crate::saved::{open_quantifier, score_form};
-use crate::shares::Shares;
-use crate::target::{located, located_in_file, target, unused_weights};
-use crate::{periods, terminal};
+use crate::scored_target::ScoredTarget;
+use crate::target::unused_weights;
+use crate::terminal;
 
 /// Estimate the class mix of a target from a classifier's probabilities
 #[derive(Args)]
 #[command(
-    group(ArgGroup::new("source").required(true).args(["holdout", "quantifier"])),
+    group(ArgGroup::new("source").required(true).multiple(true).args(["holdout", "quantifier", "use_labels"])),
     after_help = "Examples:
   labelshift estimate --holdout validation.csv --target production.csv --out corrected.csv
   labelshift estimate --holdout val.npy --holdout-labels y.npy --target prod.npy --json
   labelshift estimate --holdout validation.csv --target production.csv --by day
   labelshift estimate --holdout validation.csv --holdout-by month --target production.csv
   labelshift estimate --holdout validation.csv --target survey.csv --weight w
+  labelshift estimate --holdout validation.csv --target partly-labelled.csv --use-labels
+  labelshift estimate --holdout judged.csv --target runs.csv --by system --compare
   labelshift estimate --holdout validation.csv --save fitted.quantifier
   labelshift estimate --quantifier fitted.quantifier --target today.csv --save today.quantifier"
 )]
 pub struct Estimate {
-    /// Probabilities for labelled rows that the classifier was not trained on
-    #[arg(long, value_name = "FILE")]
-    holdout: Option<PathBuf>,
-
-    /// The holdout's labels, if they are not a column of it
-    #[arg(long, value_name = "FILE")]
-    holdout_labels: Option<PathBuf>,
-
-    /// The holdout's column of periods or sites, from which auto learns how this data drifts
-    #[arg(long, value_name = "COLUMN")]
-    holdout_by: Option<String>,
-
-    /// A file from --save, in place of --holdout and --method
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["holdout_labels", "holdout_by", "method", "train_prior", "calibration"])]
-    quantifier: Option<PathBuf>,
+    #[command(flatten)]
+    fit: FitFlags,
 
     /// Probabilities for the rows whose mix is wanted
     #[arg(long, value_name = "FILE", required_unless_present = "save")]
     target: Option<PathBuf>,
 
-    #[arg(long, help = methods_help() + " [default: auto]")]
-    method: Option<String>,
+    /// Let the target's labels enter the estimate. They must be those of a random sample of its rows
+    #[arg(long, requires = "target", conflicts_with = "point_only")]
+    use_labels: bool,
 
-    /// The prior that the classifier was trained under [default: the holdout's label frequency]
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true)]
-    train_prior: Option<Shares>,
+    /// Use the labels in a file that `pick` wrote for this target
+    #[arg(long, value_name = "FILE", requires = "target", conflicts_with = "point_only")]
+    picked: Option<PathBuf>,
 
     /// Give one estimate for each value of this column of the target
     #[arg(long, value_name = "COLUMN", requires = "target")]
     by: Option<String>,
+
+    /// Give each group's difference from the first, with an interval
+    #[arg(long, requires = "by", conflicts_with = "point_only")]
+    compare: bool,
 
     #[command(flatten)]
     weights: WeightFlags,
@@ -76,10 +67,6 @@ pub struct Estimate {
     /// Leave a row empty if it is impossible under the estimated prior, and go on
     #[arg(long)]
     allow_undefined: bool,
-
-    /// Calibrate before the method: ts, bcts, nbvs or vs
-    #[arg(long, value_name = "KIND")]
-    calibration: Option<Calibration>,
 
     /// The confidence level of the intervals
     #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level, requires = "target")]
@@ -97,161 +84,107 @@ pub struct Estimate {
     reading: ScoreFlags,
 }
 
-fn level(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&level| level > 0.0 && level < 1.0)
-        .ok_or("give a number between 0 and 1, such as 0.9")
-}
-
-/// The target, opened, with where its corrected rows go.
-struct Job {
-    input: Input,
-    reader: ScoreReader,
-    output: Option<CorrectedOutput>,
-}
-
 impl Estimate {
     pub fn run(&self) -> Result<()> {
-        let workflow = self.workflow()?;
         let mut options = self.reading.options();
         self.weights.add_to(&mut options);
-        options.ignore.extend(self.holdout_by.clone());
+        options.use_labels = self.uses_labels();
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
-        let (analyzer, job) = match (&self.quantifier, &self.holdout) {
-            (Some(path), _) => {
-                let analyzer = open_quantifier(&mut inputs, path)?;
-                let job = self.open_target(&mut inputs, &score_form(&analyzer))?;
-                (analyzer, job)
-            }
-            (None, Some(path)) => self.fit(workflow, &mut inputs, path)?,
-            (None, None) => {
-                return Err(Failure::Usage("give --holdout or --quantifier".to_owned()));
-            }
+        let source = self.fit.open(&mut inputs)?;
+        let Some(input) = inputs.open_optional(self.target.as_deref())? else {
+            let source = source.expect("labels need a target");
+            let positive = source.form.positive_class(self.reading.positive.as_deref());
+            return self.save_fit(&source.fit(positive)?, &inputs, save);
         };
-        match job {
-            Some(job) => self.analyze(&analyzer, job, &inputs, save),
-            None => self.save_fit(&analyzer, &inputs, save),
-        }
-    }
+        let form = match &source {
+            Some(source) => source.form.clone(),
+            None if self.save.is_some() || self.picked.is_some() => {
+                return Err(Failure::Usage(
+                    "--save and --picked need --holdout or --quantifier".to_owned(),
+                ));
+            }
+            None => ScoreForm::of_partly_labelled(&input, self.by.as_deref())?,
+        };
+        let picked = inputs.open_optional(self.picked.as_deref())?;
+        let picked = picked.map(|file| PickedRows::read(&file, &form)).transpose()?;
+        let target = ScoredTarget { input, form, by: self.by.as_deref(), picked };
+        let mut reader = target.reader()?;
+        let has_labels = reader.side_columns().has_labels() || target.picked.is_some();
+        let output = self.output(reader.side_columns().names(), &target.form)?;
 
-    fn workflow(&self) -> Result<Workflow> {
-        let mut workflow = Workflow::new();
-        if let Some(method) = &self.method {
-            workflow = workflow.method(method).map_err(usage("--method"))?;
-        }
-        if let Some(calibration) = self.calibration {
-            workflow = workflow.calibration(calibration);
-        }
-        Ok(workflow)
-    }
-
-    /// Opens the target before the fit, so that a bad file or path is refused before the work.
-    fn fit(
-        &self,
-        workflow: Workflow,
-        inputs: &mut Inputs,
-        path: &Path,
-    ) -> Result<(Analyzer, Option<Job>)> {
-        let source = inputs.open(path)?;
-        let labels = inputs.open_optional(self.holdout_labels.as_deref())?;
-        let scores = LabelledScores::read(&source, labels.as_ref())?;
-        let form = scores.form();
-        let mut holdout = Holdout::from_indices(scores.posteriors, &scores.classes, &scores.labels)
-            .map_err(about(source.name()))?;
-        if let Some(column) = &self.holdout_by {
-            let periods = periods::read(column, &source, labels.as_ref())?;
-            holdout = holdout.holdout_by(&periods).map_err(about(source.name()))?;
-        }
-        let mut layout = Layout::default();
-        layout.is_hard = form.is_hard;
-        layout.is_logits = self.reading.logits;
-        let stated = self.reading.positive.as_deref();
-        layout.positive =
-            if stated.is_some() { form.positive_class(stated) } else { form.positive };
-        let workflow = workflow.layout(layout);
-        workflow.check(holdout.n_classes()).map_err(about(source.name()))?;
-
-        let job = self.open_target(inputs, &form)?;
-        if let Some(shares) = &self.train_prior {
-            let positive = job
-                .as_ref()
-                .map_or_else(|| form.positive_class(stated), |job| job.reader.positive());
-            let prior = shares.prior(&form.classes, positive, "--train-prior")?;
-            holdout = holdout.with_train_prior(prior).map_err(about("--train-prior"))?;
-        }
-        Ok((workflow.fit(&holdout).map_err(about(source.name()))?, job))
-    }
-
-    fn open_target(&self, inputs: &mut Inputs, form: &ScoreForm) -> Result<Option<Job>> {
-        let Some(input) = inputs.open_optional(self.target.as_deref())? else { return Ok(None) };
-        let mut reader = ScoreReader::in_form(&input, form, self.by.as_deref())?;
-        let mut output = None;
-        if let Some(out) = &self.out {
-            let writer =
-                PredictionWriter::create(out, reader.side_columns().names(), &form.classes)?;
-            output = Some(CorrectedOutput::new(writer, self.allow_undefined));
-        }
-        Ok(Some(Job { input, reader, output }))
-    }
-
-    fn analyze(
-        &self,
-        analyzer: &Analyzer,
-        job: Job,
-        inputs: &Inputs,
-        save: Option<PendingFile>,
-    ) -> Result<()> {
-        let Job { input, mut reader, output } = job;
+        let analyzer = source.map(|source| source.fit(reader.positive())).transpose()?;
+        let analyzer = analyzer
+            .map(|fit| if self.point_only { fit.point_only() } else { fit.at_level(self.level) });
         if output.is_some() {
-            analyzer.check_correctable().map_err(about("--out"))?;
+            check_correctable(analyzer.as_ref(), &target.form)?;
         }
-        let analyzer =
-            if self.point_only { analyzer.point_only() } else { analyzer.at_level(self.level) };
-        let reopen = || {
-            Ok::<_, Failure>(ScoreReader::in_form(
-                &input,
-                &score_form(&analyzer),
-                self.by.as_deref(),
-            )?)
-        };
-
-        let mut first_pass = analyzer.stream();
-        stream(
-            &input,
-            "estimating",
-            || Ok(reader.next_chunk()?),
-            |(posteriors, side)| {
-                first_pass.add(&target(&posteriors, &side)?).map_err(located(&side))
-            },
-        )?;
-        let mut analysis = first_pass.finish().or_else(|error| {
-            let mut reader = reopen()?;
-            Err(located_in_file(error, &input, || Ok(reader.next_chunk()?.map(|(_, side)| side))))
-        })?;
+        let mut analysis = self.analyze(analyzer.as_ref(), &target)?;
 
         let mut written = Ok(None);
-        if output.is_some() || reader.side_columns().has_labels() {
-            written = correct(&mut analysis, &input, reopen()?, output);
+        if output.is_some() || has_labels {
+            written = target.correct(&mut analysis, output);
         }
         let undefined = save_after(written, save, || {
+            let analyzer = analyzer.as_ref().expect("saving needs a fit");
             let mut layout = analyzer.layout().clone();
             layout.group_column.clone_from(&self.by);
             layout.positive = reader.form().positive.or(layout.positive);
-            let corrected =
-                analyzer.with_layout(layout).with_corrections(analysis.corrections().clone());
-            Ok(corrected.to_bytes()?)
+            Ok(analyzer
+                .with_layout(layout)
+                .with_corrections(analysis.corrections().clone())
+                .to_bytes()?)
         })?;
 
-        analysis.warn(file_warnings(inputs.warnings().into_iter().chain(undefined)));
-        analysis.warn(unused_weights(&input, reader.side_columns()));
+        let side = reader.side_columns();
+        let picks_alone = side.is_picks_alone().then(|| {
+            format!(
+                "{}: these are only the picked rows, so each stands for as many as its pick_weight; for a closer \
+                 estimate and a narrower interval, give the whole target as --target, and this file as --picked",
+                target.input.name()
+            )
+        });
+        analysis
+            .warn(file_warnings(inputs.warnings().into_iter().chain(picks_alone).chain(undefined)));
+        analysis.warn(unused_weights(&target.input, side));
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
         report::print(&analysis.reports(), format)?;
-        if format == Format::Text && analyzer.check_correctable().is_ok() {
+        if format == Format::Text
+            && !self.compare
+            && analyzer.is_some_and(|fit| fit.check_correctable().is_ok())
+        {
             terminal::print(self.next_step())?;
         }
         Ok(())
+    }
+
+    fn uses_labels(&self) -> bool {
+        self.use_labels || self.picked.is_some()
+    }
+
+    fn output(&self, carried: &[String], form: &ScoreForm) -> Result<Option<CorrectedOutput>> {
+        let Some(out) = &self.out else { return Ok(None) };
+        let writer = PredictionWriter::create(out, carried, &form.classes)?;
+        Ok(Some(CorrectedOutput::new(writer, self.allow_undefined)))
+    }
+
+    fn analyze(&self, analyzer: Option<&Analyzer>, target: &ScoredTarget<'_>) -> Result<Analysis> {
+        let form = &target.form;
+        let mut analysis = match analyzer {
+            Some(analyzer) if self.uses_labels() => {
+                target.use_labels(target.estimate(analyzer)?.label_stream()?)?
+            }
+            Some(analyzer) => target.estimate(analyzer)?,
+            None => target.use_labels(LabelStream::without_holdout(
+                &form.classes,
+                form.verdicts.as_ref(),
+                self.level,
+            )?)?,
+        };
+        if self.compare {
+            analysis.compare().map_err(about("--compare"))?;
+        }
+        Ok(analysis)
     }
 
     /// A method may calibrate, so the printed priors alone do not repeat its correction.
@@ -291,26 +224,12 @@ impl Estimate {
     }
 }
 
-/// The second pass: scores each row that has a label, and writes each corrected if there is an
-/// output. It returns a warning if rows were left empty.
-fn correct(
-    analysis: &mut Analysis,
-    input: &Input,
-    mut reader: ScoreReader,
-    mut output: Option<CorrectedOutput>,
-) -> Result<Option<String>> {
-    if output.is_some() {
-        reader.side_columns().carry();
+fn check_correctable(analyzer: Option<&Analyzer>, form: &ScoreForm) -> Result<()> {
+    match analyzer {
+        Some(analyzer) => analyzer.check_correctable().map_err(about("--out")),
+        None if form.is_hard => Err(about("--out")(
+            "there are only predicted labels; their probabilities need --holdout and --method auto",
+        )),
+        None => Ok(()),
     }
-    stream(
-        input,
-        "correcting",
-        || Ok(reader.next_chunk()?),
-        |(posteriors, side)| {
-            let corrected =
-                analysis.correct(&target(&posteriors, &side)?).map_err(located(&side))?;
-            output.as_mut().map_or(Ok(()), |output| output.write(&side, &corrected))
-        },
-    )?;
-    output.map_or(Ok(None), CorrectedOutput::finish)
 }

@@ -5,6 +5,6 @@ pub mod correct;
 pub mod demo;
 pub mod estimate;
 pub mod eval;
-mod help;
+pub mod pick;
 pub mod predict;
 mod steps;

@@ -4,6 +4,8 @@ mod commands;
 mod drift;
 mod experiments;
 mod forms;
+mod judges;
+mod labels;
 mod manual;
 mod real_data;
 mod safety;

@@ -1,5 +1,6 @@
-//! Every command in the README and the manual runs.
+//! Every command in the README and the manual runs, and prints what is shown.
 
+use crate::judges::rows;
 use crate::support::{Folder, HOLDOUT, each_line};
 
 #[test]
@@ -15,6 +16,25 @@ fn every_command_in_the_manual_runs() {
     folder.write("survey.csv", "w,n,cat,dog\n0.5,3,0.75,0.25\n2,1,0.25,0.75\n");
     folder.write("request.csv", "cat,dog\n0.75,0.25\n");
     folder.write("production.csv", "day,cat,dog\nmon,0.75,0.25\ntue,0.25,0.75\n");
+    folder.write("partly-labelled.csv", "cat,dog,label\n0.75,0.25,cat\n0.25,0.75,\n0.5,0.5,dog\n");
+    let judged = [
+        ("fail,fail", 90),
+        ("unsure,fail", 30),
+        ("pass,fail", 30),
+        ("fail,pass", 6),
+        ("unsure,pass", 9),
+        ("pass,pass", 135),
+    ];
+    folder.write("judged.csv", rows("verdict,label", &judged));
+    let runs = [
+        ("A,fail", 1600),
+        ("A,unsure", 650),
+        ("A,pass", 2750),
+        ("B,fail", 1320),
+        ("B,unsure", 580),
+        ("B,pass", 3100),
+    ];
+    folder.write("runs.csv", rows("system,verdict", &runs));
     for (name, fixture) in [
         ("val.npy", "holdout.f16.npy"),
         ("y.npy", "labels.npy"),
@@ -41,8 +61,25 @@ fn every_command_in_the_manual_runs() {
         .filter_map(|line| line.strip_prefix("labelshift "))
         .collect();
     assert!(commands.len() > 10);
+    let mut printed = String::new();
     for command in &commands {
-        drop(folder.run(command));
+        printed += &folder.run(command);
+        if command.starts_with("pick") {
+            folder.write(
+                "to-label.csv",
+                folder.read("to-label.csv").replace("pass,,", "pass,pass,").replace(",,", ",fail,"),
+            );
+        }
+    }
+    // Text that follows a command is part of what it prints.
+    for (before, after) in
+        manual.split("```\n\n```text\n").zip(manual.split("```\n\n```text\n").skip(1))
+    {
+        if before.lines().last().unwrap().starts_with("labelshift ") {
+            for line in after.split("```").next().unwrap().lines() {
+                assert!(printed.contains(line), "{line}");
+            }
+        }
     }
     folder.write("experiment.toml", blocks("toml")[0]);
     assert!(!folder.run("eval experiment.toml --batches 3 --out from-file").contains("failed"));

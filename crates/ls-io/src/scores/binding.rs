@@ -2,16 +2,12 @@
 
 use ls_core::conventional_positive;
 
-use super::names::Wrapping;
+use super::names::{PREDICTED_NAMES, Wrapping};
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::options::Setting;
 use crate::row::Row;
 use crate::table::Table;
-
-/// Names that tools give to a column of predicted labels.
-const PREDICTED_NAMES: [&str; 6] =
-    ["predicted", "prediction", "pred", "y_pred", "predicted_label", ".pred_class"];
 
 /// As `ls-core` allows a probability to be off.
 const SHARE: std::ops::RangeInclusive<f64> = -0.001..=1.001;
@@ -33,7 +29,7 @@ pub(super) enum Form {
     Columns(Vec<usize>),
     /// One column, for one class of two.
     Score { column: usize, positive: usize },
-    /// One column of predicted labels.
+    /// One column of predicted labels, or of other verdicts.
     Predicted(usize),
 }
 
@@ -58,8 +54,8 @@ struct Named {
 }
 
 pub(super) struct Binder<'a> {
-    table: &'a Table,
-    free: Vec<usize>,
+    pub(super) table: &'a Table,
+    pub(super) free: Vec<usize>,
     numeric: Vec<usize>,
 }
 
@@ -369,10 +365,14 @@ impl<'a> Binder<'a> {
         let holds_labels =
             |&&i: &&usize| self.table.sample().all(|row| classes.find(&row.text(i)).is_some());
         let by_values: Vec<&usize> = self.free.iter().filter(holds_labels).collect();
-        // Beside scores that could not be bound, predicted labels would hide the mistake.
-        let has_scores =
-            self.numeric.iter().any(|&column| self.is_share(column) && self.has_fractions(column));
-        by_name.or_else(|| (by_values.len() == 1).then(|| *by_values[0])).filter(|_| !has_scores)
+        by_name
+            .or_else(|| (by_values.len() == 1).then(|| *by_values[0]))
+            .filter(|_| !self.has_scores())
+    }
+
+    /// Beside scores that could not be bound, predicted labels would hide the mistake.
+    pub(super) fn has_scores(&self) -> bool {
+        self.numeric.iter().any(|&column| self.is_share(column) && self.has_fractions(column))
     }
 
     fn unbound(&self, classes: &ClassIndex) -> Error {

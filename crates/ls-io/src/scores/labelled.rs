@@ -1,12 +1,18 @@
-use ls_core::{Classes, Posteriors};
+use std::collections::BTreeSet;
+
+use ls_core::{Classes, Posteriors, Verdicts};
 
 use super::binding::{Binder, Form};
 use super::reader::{ScoreForm, ScoreReader};
-use crate::error::{ErrorKind, Result, quoted};
+use super::verdicts;
+use crate::classes::ClassIndex;
+use crate::error::{ErrorKind, Result, listed, quoted};
 use crate::input::Input;
 use crate::labels::{Labels, label_column, missing_label_column};
+use crate::limits::MAX_CLASSES;
 use crate::options::Setting;
-use crate::side::Roles;
+use crate::row::Row;
+use crate::side::{PICK_WEIGHT, Roles};
 use crate::table::Table;
 
 /// A difference in mean score that a useless classifier does not reach by chance.
@@ -26,6 +32,8 @@ pub struct LabelledScores {
     pub is_hard: bool,
     /// The class that a single score column stands for.
     positive: Option<usize>,
+    /// A judge's verdicts, if they are not the classes.
+    verdicts: Option<Verdicts>,
 }
 
 impl LabelledScores {
@@ -63,32 +71,47 @@ impl LabelledScores {
             }
         }
         table.warn_of_weight_columns();
+        if table.named(PICK_WEIGHT).is_some() {
+            input.warn(format_args!(
+                "these rows were picked by their scores, so as a holdout they bias the estimate; give them with {}",
+                input.setting(Setting::Picked)
+            ));
+        }
         let binder = Binder::new(&table, &[label.or_else(|| label_column(&table))]);
-        let (form, classes) = binder.for_labels(&labels.seen).map_err(|error| match label {
-            Some(_)
-                if !table.has_header
-                    && labels.seen.is_numeric()
-                    && labels.seen.len() > table.width() =>
-            {
-                input.error(
-                    ErrorKind::Columns,
-                    format_args!(
-                        "the last column does not hold labels; give them with {}",
-                        input.setting(Setting::LabelFile)
-                    ),
-                )
-            }
-            _ => error,
-        })?;
-        let is_hard = matches!(form, Form::Predicted(_));
+        let (form, classes) =
+            binder.for_labels_or_verdicts(&labels.seen).map_err(|error| match label {
+                Some(_)
+                    if !table.has_header
+                        && labels.seen.is_numeric()
+                        && labels.seen.len() > table.width() =>
+                {
+                    input.error(
+                        ErrorKind::Columns,
+                        format_args!(
+                            "the last column does not hold labels; give them with {}",
+                            input.setting(Setting::LabelFile)
+                        ),
+                    )
+                }
+                _ => error,
+            })?;
+        if let Form::Predicted(column) = form {
+            return Self::of_verdicts(table, column, &classes, &labels);
+        }
         let positive = form.positive();
 
         let mut reader = ScoreReader::new(table, form, classes.clone(), Roles::NONE)?;
         classes.warn_of_equal_numbers(input);
         let (posteriors, _) = reader.read_rows(usize::MAX)?.expect("a table has rows");
         let labels = labels.encode(&classes, posteriors.n_rows(), input)?;
-        let scores =
-            Self { classes: reader.classes().clone(), posteriors, labels, is_hard, positive };
+        let scores = Self {
+            classes: reader.classes().clone(),
+            posteriors,
+            labels,
+            is_hard: false,
+            positive,
+            verdicts: None,
+        };
         if let Some(class) =
             scores.contradicted_positive().filter(|_| input.options().positive.is_none())
         {
@@ -102,9 +125,44 @@ impl LabelledScores {
         Ok(scores)
     }
 
+    fn of_verdicts(
+        mut table: Table,
+        column: usize,
+        index: &ClassIndex,
+        labels: &Labels,
+    ) -> Result<Self> {
+        let classes = index.to_classes(&table.input)?;
+        index.warn_of_equal_numbers(&table.input);
+        let mut said = Vec::new();
+        let mut row = Row::default();
+        while table.read(&mut row)? {
+            said.push(verdicts::verdict(&table, &row, column, index)?);
+        }
+        let labels = labels.encode(index, said.len(), &table.input)?;
+        let known: Vec<_> = labels.iter().copied().map(Some).collect();
+        let verdicts = verdicts::fit(&table, column, &classes, &said, &known)?;
+        let posteriors = verdicts
+            .posteriors(&said)
+            .map_err(|error| table.input.error(ErrorKind::Value, error))?;
+        let is_hard = verdicts.are_classes();
+        Ok(Self {
+            classes,
+            posteriors,
+            labels,
+            is_hard,
+            positive: None,
+            verdicts: (!is_hard).then_some(verdicts),
+        })
+    }
+
     /// The form of its scores.
     pub fn form(&self) -> ScoreForm {
-        ScoreForm { classes: self.classes.clone(), is_hard: self.is_hard, positive: self.positive }
+        ScoreForm {
+            classes: self.classes.clone(),
+            is_hard: self.is_hard,
+            positive: self.positive,
+            verdicts: self.verdicts.clone(),
+        }
     }
 
     /// The class that a single score column was taken for, if the labels say otherwise.
@@ -118,6 +176,56 @@ impl LabelledScores {
         }
         let gap = sums[positive] / counts[positive] - sums[1 - positive] / counts[1 - positive];
         (gap < -CLEAR_GAP).then(|| &self.classes.labels()[positive])
+    }
+}
+
+impl ScoreForm {
+    /// The form of a target for which there is no holdout, from its columns and the labels that some
+    /// of its rows have. `group` names its column of groups.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`LabelledScores::read`], except that labels may be missing.
+    pub fn of_partly_labelled(input: &Input, group: Option<&str>) -> Result<Self> {
+        let table = Table::open(input)?;
+        let roles = Roles::with_picks(&table, group)?;
+        let label = roles.label.ok_or_else(|| missing_label_column(&table))?;
+        let seen = Labels::read_some(table, label)?.seen;
+        let mut table = Table::open(input)?;
+        let bound = Binder::new(&table, &roles.columns()).for_labels_or_verdicts(&seen);
+        if seen.len() < 2 && !bound.as_ref().is_ok_and(|(_, classes)| classes.len() > 1) {
+            let message = match seen.len() {
+                0 => "no row has a label; label some, or give a holdout".to_owned(),
+                _ => format!(
+                    "every label is {}; name all the classes with {}",
+                    listed(&seen.names),
+                    input.setting(Setting::Classes)
+                ),
+            };
+            return Err(input.error(ErrorKind::Columns, message));
+        }
+        let (form, index) = bound?;
+        let classes = index.to_classes(input)?;
+        let Form::Predicted(column) = form else {
+            return Ok(Self { positive: form.positive(), ..Self::new(classes) });
+        };
+
+        // An unlabelled row matters only if its verdict is new.
+        let mut distinct = BTreeSet::new();
+        let mut said = Vec::new();
+        let mut labels = Vec::new();
+        let mut row = Row::default();
+        while table.read(&mut row)? && distinct.len() <= MAX_CLASSES {
+            let verdict = verdicts::verdict(&table, &row, column, &index)?;
+            let class = index.find(&row.text(label));
+            if distinct.insert(verdict.clone()) || class.is_some() {
+                said.push(verdict);
+                labels.push(class);
+            }
+        }
+        let verdicts = verdicts::fit(&table, column, &classes, &said, &labels)?;
+        let is_hard = verdicts.are_classes();
+        Ok(Self { is_hard, verdicts: (!is_hard).then_some(verdicts), ..Self::new(classes) })
     }
 }
 

@@ -11,6 +11,10 @@ const PROBED_CLASSES: usize = 3;
 const USUAL_PREFIXES: [&str; 8] =
     ["p_", "prob_", "proba_", "probability_", ".pred_", "pred_", "score_", "logit_"];
 
+/// Names that tools give to a column of predicted labels.
+pub(super) const PREDICTED_NAMES: [&str; 6] =
+    ["predicted", "prediction", "pred", "y_pred", "predicted_label", ".pred_class"];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Wrapping {
     prefix: String,

@@ -1,8 +1,10 @@
 use ls_core::ndarray::Array2;
-use ls_core::{Classes, Lookalike, Posteriors, conventional_positive, look_like_probabilities};
+use ls_core::{
+    Classes, Lookalike, Posteriors, Verdicts, conventional_positive, look_like_probabilities,
+};
 
 use super::binding::{Binder, Form};
-
+use super::verdicts::verdict;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::input::Input;
@@ -22,12 +24,14 @@ pub struct ScoreForm {
     pub is_hard: bool,
     /// The class that a single score column stands for.
     pub positive: Option<usize>,
+    /// What a judge's verdicts stand for, if there are those and they are not the classes.
+    pub verdicts: Option<Verdicts>,
 }
 
 impl ScoreForm {
     /// A probability for each class.
     pub fn new(classes: Classes<String>) -> Self {
-        Self { classes, is_hard: false, positive: None }
+        Self { classes, is_hard: false, positive: None, verdicts: None }
     }
 
     /// Of two classes, the positive one: the one called `stated`, or the class of a single score
@@ -43,10 +47,12 @@ impl ScoreForm {
 
 /// A file of scores, in chunks.
 pub struct ScoreReader {
-    table: Table,
-    form: Form,
+    pub(super) table: Table,
+    pub(super) form: Form,
     classes: Classes<String>,
-    side: SideColumns,
+    pub(super) side: SideColumns,
+    /// Verdicts that are not the classes, and their names.
+    verdicts: Option<(Verdicts, ClassIndex)>,
     /// Whether the first row was taken for data, though it names classes, as numeric codes do.
     may_have_header: bool,
 }
@@ -60,7 +66,7 @@ impl ScoreReader {
     /// The file cannot be read, lacks a column that was named, or has no scores for these classes.
     pub fn in_form(input: &Input, holdout: &ScoreForm, group: Option<&str>) -> Result<Self> {
         let table = Table::open(input)?;
-        let mut roles = Roles::find(&table, group)?;
+        let mut roles = Roles::with_picks(&table, group)?;
         let classes = ClassIndex::new(input, holdout.classes.labels());
         let last = table.width() - 1;
         let free = table.columns_besides(&roles.columns());
@@ -74,13 +80,27 @@ impl ScoreReader {
             roles.label = Some(last);
         }
         let positive = holdout.positive.filter(|&class| class < 2 && classes.len() == 2);
-        let form = Binder::new(&table, &roles.columns()).for_classes(&classes, positive)?;
-        if matches!(form, Form::Predicted(_)) && !holdout.is_hard {
+        let verdicts = holdout.verdicts.clone().map(|verdicts| {
+            let names = ClassIndex::ignoring_case(verdicts.names());
+            (verdicts, names)
+        });
+        let binder = Binder::new(&table, &roles.columns());
+        let form = match &verdicts {
+            Some((_, names)) => binder.for_verdicts(names)?,
+            None if input.options().verdict.is_some() => binder.for_verdicts(&classes)?,
+            None => match binder.for_classes(&classes, positive) {
+                Err(_) if holdout.is_hard && !binder.has_scores() => {
+                    binder.for_verdicts(&classes)?
+                }
+                form => form?,
+            },
+        };
+        if matches!(form, Form::Predicted(_)) && !holdout.is_hard && verdicts.is_none() {
             let message =
                 "it has predicted labels, but the holdout has probabilities; give both in one form";
             return Err(input.error(ErrorKind::Columns, message));
         }
-        Self::new(table, form, classes, roles)
+        Ok(Self { verdicts, ..Self::new(table, form, classes, roles)? })
     }
 
     /// Reads scores for classes that are known by name.
@@ -130,6 +150,7 @@ impl ScoreReader {
         let may_have_header = !table.has_header && table.sample().next().is_some_and(names_classes);
         Ok(Self {
             may_have_header,
+            verdicts: None,
             side: SideColumns::new(&table, form.columns(), roles, index),
             table,
             form,
@@ -144,8 +165,14 @@ impl ScoreReader {
 
     /// The form that its scores were found to have.
     pub fn form(&self) -> ScoreForm {
-        let is_hard = matches!(self.form, Form::Predicted(_));
-        ScoreForm { classes: self.classes.clone(), is_hard, positive: self.form.positive() }
+        let verdicts = self.verdicts.as_ref().map(|(verdicts, _)| verdicts.clone());
+        let is_hard = matches!(self.form, Form::Predicted(_)) && verdicts.is_none();
+        ScoreForm {
+            classes: self.classes.clone(),
+            is_hard,
+            positive: self.form.positive(),
+            verdicts,
+        }
     }
 
     /// Of two classes, the positive one: as the options say, or the class of a single score
@@ -180,8 +207,7 @@ impl ScoreReader {
         while side.n_rows() < most && self.table.read(&mut row)? {
             self.side.push(&self.table, &row, &mut side)?;
             if let Form::Predicted(column) = self.form {
-                let class = self.predicted_class(&row, column)?;
-                values.extend((0..self.classes.n_classes()).map(|k| f64::from(k == class)));
+                self.push_verdict(&row, column, &mut values)?;
                 continue;
             }
             for &column in self.form.columns() {
@@ -191,15 +217,23 @@ impl ScoreReader {
         side.into_chunk(|side| self.posteriors(values).map_err(|error| self.locate(&error, side)))
     }
 
-    fn predicted_class(&self, row: &Row, column: usize) -> Result<usize> {
-        self.side.classes.find(&row.text(column)).ok_or_else(|| {
+    fn push_verdict(&self, row: &Row, column: usize, values: &mut Vec<f64>) -> Result<()> {
+        let n_classes = self.classes.n_classes();
+        let known = self.verdicts.as_ref().map_or(&self.side.classes, |(_, names)| names);
+        let Some(position) = known.find(&row.text(column)) else {
             let message = format_args!(
-                "{} is none of the classes {}",
-                quoted(&row.text(column)),
-                listed(self.classes.labels())
+                "{} is none of the {} {}; if it is a verdict of its own, label some rows that have it",
+                quoted(&verdict(&self.table, row, column, known)?),
+                if self.verdicts.is_some() { "holdout's verdicts" } else { "classes" },
+                listed(&known.names)
             );
-            self.table.cell_error(ErrorKind::Value, row.place, column, message)
-        })
+            return Err(self.table.cell_error(ErrorKind::Value, row.place, column, message));
+        };
+        match &self.verdicts {
+            Some((verdicts, _)) => values.extend(verdicts.meanings().view().row(position)),
+            None => values.extend((0..n_classes).map(|class| f64::from(class == position))),
+        }
+        Ok(())
     }
 
     fn posteriors(&self, mut values: Vec<f64>) -> ls_core::Result<Posteriors> {

@@ -2,7 +2,7 @@
 
 from . import _core
 from ._commands import correct, estimate
-from ._estimate import Estimate, History, Interval, LabelShiftWarning, Scores
+from ._estimate import Difference, Estimate, History, Interval, LabelShiftWarning, LabelUse, Picked, Scores
 from ._quantifier import Quantifier
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
 
@@ -12,11 +12,14 @@ METHODS: tuple[str, ...] = tuple(_core.METHODS)
 __all__ = [
     "METHODS",
     "ClassifierQuantifier",
+    "Difference",
     "Estimate",
     "History",
     "Interval",
     "LabelShiftWarning",
     "LabelShiftedClassifier",
+    "LabelUse",
+    "Picked",
     "Quantifier",
     "Scores",
     "correct",

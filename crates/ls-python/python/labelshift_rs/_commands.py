@@ -1,16 +1,55 @@
 """The commands ``estimate`` and ``correct`` as functions, with their flags as arguments."""
 
+import copy
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
 from . import _core, _tables
-from ._estimate import Estimate
+from ._estimate import Estimate, Picked
+from ._form import Form
 from ._quantifier import Quantifier
+from ._request import PICK_COLUMNS, Request, TargetOptions
 from ._rows import Column
 from ._tables import Shares
+
+
+class _Options(TargetOptions, total=False):
+    method: str
+    classes: Sequence[Any] | None
+    train_prior: Shares | None
+    logits: bool
+    calibration: str | None
+    positive: Any
+    holdout_by: Column | None
+    verdict: str | None
+    target_labels: Column | None
+    quantifier: Quantifier | str | os.PathLike[str] | None
+    save: str | os.PathLike[str] | None
+
+
+@overload
+def estimate(
+    holdout: ArrayLike | None = ...,
+    labels: ArrayLike | None = ...,
+    target: ArrayLike | None = ...,
+    *,
+    by: None = ...,
+    **options: Unpack[_Options],
+) -> Estimate: ...
+
+
+@overload
+def estimate(
+    holdout: ArrayLike | None = ...,
+    labels: ArrayLike | None = ...,
+    target: ArrayLike | None = ...,
+    *,
+    by: Column,
+    **options: Unpack[_Options],
+) -> dict[Any, Estimate]: ...
 
 
 def estimate(
@@ -25,17 +64,24 @@ def estimate(
     calibration: str | None = None,
     positive: Any = None,
     holdout_by: Column | None = None,
+    verdict: str | None = None,
     level: float = 0.95,
     point_only: bool = False,
     count: Column | None = None,
     weight: Column | None = None,
+    target_labels: Column | None = None,
+    use_labels: bool = False,
+    picked: Picked | None = None,
+    by: Column | None = None,
+    compare: bool = False,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
     save: str | os.PathLike[str] | None = None,
-) -> Estimate:
+) -> Estimate | dict[Any, Estimate]:
     """Fits a :class:`Quantifier`, and estimates the class mix of one target.
 
     ``quantifier``, or the path of a saved one, stands for the holdout and all that says how to fit.
-    ``save`` writes the fit with this target's correction.
+    ``save`` writes the fit with this target's correction. ``target_labels`` is ``labels`` of
+    :meth:`Quantifier.estimate`. With ``use_labels``, there need be no holdout.
     """
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
@@ -43,7 +89,18 @@ def estimate(
         settings = (holdout, labels, classes, train_prior, calibration, positive, holdout_by)
         if any(value is not None for value in settings) or method != "auto":
             raise ValueError("a quantifier is already fitted, so it takes no holdout, labels, method or settings")
-        fitted = _opened(quantifier, logits)
+        fitted = _opened(quantifier, logits, verdict)
+    elif holdout is None and labels is None and use_labels:
+        if (
+            any(value is not None for value in (train_prior, calibration, holdout_by, save))
+            or method != "auto"
+            or point_only
+        ):
+            raise ValueError("with no holdout there is no fit, so there is no method to set or save, and no point_only")
+        request = Request(target, count, weight, target_labels, use_labels, picked, by)
+        listed = request.listed_labels() or []
+        form, _ = Form.learn(_scores_alone(request, verdict), listed, classes, logits, positive, verdict)
+        return request.run(form, lambda rows: _core.analyze_labels(form.names, form.verdicts, rows, level, compare))
     elif holdout is None or labels is None:
         raise ValueError("give a holdout and its labels, or a quantifier")
     else:
@@ -57,8 +114,19 @@ def estimate(
             calibration=calibration,
             positive=positive,
             holdout_by=holdout_by,
+            verdict=verdict,
         )
-    found = fitted.estimate(target, level=level, point_only=point_only, count=count, weight=weight)
+    options = TargetOptions(
+        level=level,
+        point_only=point_only,
+        count=count,
+        weight=weight,
+        use_labels=use_labels,
+        picked=picked,
+        compare=compare,
+    )
+    groups: Any = by
+    found: Estimate | dict[Any, Estimate] = fitted.estimate(target, labels=target_labels, by=groups, **options)
     if save is not None:
         fitted.save(save, found)
     return found
@@ -95,8 +163,22 @@ def correct(
     return _tables.shaped_like(probs, columns, corrected)
 
 
-def _opened(quantifier: Quantifier | str | os.PathLike[str], logits: bool) -> Quantifier:
-    opened = quantifier if isinstance(quantifier, Quantifier) else Quantifier.load(quantifier)
+def _scores_alone(request: Request, verdict: str | None) -> Any:
+    names = _tables.column_names(request.target)
+    if names is None or verdict is not None:
+        return request.target
+    used = [request.label_column(), request.count, request.weight, request.by, *PICK_COLUMNS]
+    others = [name for name in names if name not in [column for column in used if isinstance(column, str)]]
+    if len(others) < 2:
+        raise ValueError("give a column for each class, or the one score alone, or name verdicts with verdict=")
+    return request.target[others]
+
+
+def _opened(quantifier: Quantifier | str | os.PathLike[str], logits: bool, verdict: str | None = None) -> Quantifier:
+    opened = copy.copy(quantifier) if isinstance(quantifier, Quantifier) else Quantifier.load(quantifier)
+    if verdict is not None and opened._form.verdicts is None:
+        raise ValueError("the quantifier was fitted on scores, so give it scores and not verdicts")
+    opened._verdict = verdict or opened._verdict
     if logits and not opened._logits:
         raise ValueError("the quantifier was fitted on probabilities, so give it probabilities and not logits")
     return opened

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._tables import Floats
 
@@ -29,7 +30,7 @@ class Interval:
     covers: str
     """``population_prior`` or, for a biased method, ``sampling_noise``."""
     limited_by: str | None = None
-    """What does most to widen it: ``batch``, ``holdout``, ``classifier`` or ``drift``."""
+    """What does most to widen it: ``batch``, ``holdout``, ``classifier``, ``drift`` or ``labels``."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +53,44 @@ class Scores:
     absolute_error: float
     accuracy_before: float
     accuracy_after: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LabelUse:
+    """What a target's labels showed."""
+
+    rows: int
+    target_prior: Floats
+    """The mix that the labels and the scores give with no assumption."""
+    p_value: float | None
+    """Small if the labels contradict the estimate that was made without them."""
+    more_to_halve: int | None
+    """About how many more labels would halve the widest interval."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Difference:
+    """A group's mix less the first group's."""
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+    level: float
+    """That of this one interval, which is raised so that all the comparisons hold together."""
+    assumes_label_shift: bool
+    """Whether it takes the classifier to err alike in both groups."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Picked:
+    """The rows to label. They are in random order, so one may stop at any point."""
+
+    rows: NDArray[np.intp]
+    """Their positions in the target, from 0."""
+    weights: Floats
+    """For each, one over the chance that it had."""
+    expected_width: Floats
+    """For each class, the width that its interval should have, if the probabilities are about right."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -85,15 +124,17 @@ class Estimate:
     readings_differ: bool = False
     """Whether that mix is outside the interval. ``holdout_by``, or labels, can tell which is right."""
     history: History | None = None
+    labels: LabelUse | None = None
+    difference: Difference | None = None
 
 
 def announced(
-    classes: tuple[Any, ...], reports: Sequence[str], notes: Sequence[LabelShiftWarning] = ()
+    classes: tuple[Any, ...], reports: Sequence[str], notes: Sequence[LabelShiftWarning] = (), depth: int = 0
 ) -> list[Estimate]:
     """The library's JSON reports as estimates, after each different warning has been raised."""
     estimates = [_estimate(classes, json.loads(report), notes) for report in reports]
     for note in {str(note): note for found in estimates for note in found.warnings}.values():
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=3 + depth)
     return estimates
 
 
@@ -119,6 +160,8 @@ def _estimate(classes: tuple[Any, ...], report: dict[str, Any], notes: Sequence[
         if_inputs_shifted=np.array(other["target_prior"]) if other else None,
         readings_differ=other.get("outside_interval", False),
         history=History(**_with_arrays(report["history"])) if "history" in report else None,
+        labels=LabelUse(**_with_arrays(report["labels"])) if "labels" in report else None,
+        difference=Difference(**_with_arrays(report["difference"])) if "difference" in report else None,
     )
 
 

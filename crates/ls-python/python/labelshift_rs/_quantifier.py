@@ -3,16 +3,18 @@
 import os
 import shutil
 import tempfile
-import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Any, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _rows, _tables
-from ._estimate import Estimate, LabelShiftWarning, announced
+from ._estimate import Estimate, Picked
+from ._form import Form
+from ._request import Request, TargetOptions
 from ._rows import Column, Labelled, Rows
 from ._tables import Floats, Shares
 
@@ -33,12 +35,18 @@ class Quantifier:
     scikit-learn. Of two classes, one number a row is for the class that its Series is named for, or
     else for ``positive``, or the class of the holdout's one number, or the second.
 
+    In place of scores there may be a judge's verdicts, which need not be the classes: a word a row, a
+    whole number a row that is not just 0 or 1, or the column of each frame that ``verdict`` names.
+
     ``train_prior`` is the prior that the classifier was trained under, if that is not the holdout's
     label frequency. ``calibration`` is ``ts``, ``bcts``, ``nbvs`` or ``vs``, to put before the method.
     With ``logits``, all scores are logits. ``holdout_by`` is each row's period or site, or the name of
     that column of the holdout; from it ``auto`` learns how the data drifts. Nothing changes a quantifier,
     so threads can share it.
     """
+
+    # A pickle of release 0.1 has none.
+    _verdict: str | None = None
 
     def __init__(
         self,
@@ -52,35 +60,29 @@ class Quantifier:
         calibration: str | None = None,
         positive: Any = None,
         holdout_by: Column | None = None,
+        verdict: str | None = None,
     ) -> None:
         if np.ndim(labels) != 1:
             raise ValueError("the labels must have 1 dimension")
         periods = None if holdout_by is None else _rows.periods(holdout, holdout_by)
-        if isinstance(holdout_by, str):
+        if isinstance(holdout_by, str) and verdict is None:
             holdout = _tables.without(holdout, holdout_by)
         listed = np.asarray(labels).tolist()
         for row, label in enumerate(listed):
-            if _tables.is_missing(label):
+            if _tables.is_blank(label):
                 raise ValueError(f"the label of row {row} is missing; drop the rows that have none")
+        form, indices = Form.learn(holdout, listed, classes, logits, positive, verdict)
         self.method = method
-        self.classes: tuple[Any, ...] = tuple(_classes(holdout, listed) if classes is None else classes)
+        self.classes: tuple[Any, ...] = form.classes
         self._logits = logits
-        indices = _rows.class_indices(listed, self.classes)
-        if None in indices:
-            raise ValueError(f"the label {listed[indices.index(None)]!r} is none of the classes {list(self.classes)}")
-        stated = None if positive is None else _tables.find(self.classes, [positive])[0]
-        if positive is not None and (stated is None or len(self.classes) != 2):
-            raise ValueError(f"positive must be one of two classes, but the classes are {list(self.classes)}")
-        if np.ndim(holdout) == 1:
-            stated = self._class_of(holdout, stated)
-        prior = None if train_prior is None else _tables.prior(train_prior, self.classes, 0 if stated == 0 else 1)
-        names = [str(label) for label in self.classes]
-        rows = Labelled(self._scores(holdout, stated), names, [index or 0 for index in indices], prior, periods)
-        fitted = _core.Fitted.fit(method, calibration, rows)
-        self._fitted = fitted.with_layout(fitted.layout | {"positive": stated})
+        self._verdict = verdict
+        prior = None if train_prior is None else _tables.prior(train_prior, self.classes, int(form.positive != 0))
+        rows = Labelled(form.scores(holdout), form.names, [index or 0 for index in indices], prior, periods)
+        fitted = _core.Fitted.fit(method, calibration, rows, form.verdicts)
+        self._fitted = fitted.with_layout(fitted.layout | {"positive": form.positive})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: str | os.PathLike[str], *, verdict: str | None = None) -> Self:
         """Opens a file from :meth:`save` or from ``labelshift estimate --save``, and fits nothing."""
         loaded = cls.__new__(cls)
         try:
@@ -92,6 +94,7 @@ class Quantifier:
         loaded.method = loaded._fitted.method
         loaded.classes = tuple(parse(name) for name in loaded._fitted.classes)
         loaded._logits = layout["is_logits"]
+        loaded._verdict = verdict
         return loaded
 
     def save(self, path: str | os.PathLike[str], estimate: Estimate | Mapping[Any, Estimate] | None = None) -> None:
@@ -105,28 +108,12 @@ class Quantifier:
 
     @overload
     def estimate(
-        self,
-        target: ArrayLike,
-        *,
-        level: float = ...,
-        point_only: bool = ...,
-        count: Column | None = ...,
-        weight: Column | None = ...,
-        labels: Column | None = ...,
-        by: None = ...,
+        self, target: ArrayLike, *, labels: Column | None = ..., by: None = ..., **options: Unpack[TargetOptions]
     ) -> Estimate: ...
 
     @overload
     def estimate(
-        self,
-        target: ArrayLike,
-        *,
-        level: float = ...,
-        point_only: bool = ...,
-        count: Column | None = ...,
-        weight: Column | None = ...,
-        labels: Column | None = ...,
-        by: Column,
+        self, target: ArrayLike, *, labels: Column | None = ..., by: Column, **options: Unpack[TargetOptions]
     ) -> dict[Any, Estimate]: ...
 
     def estimate(
@@ -138,25 +125,32 @@ class Quantifier:
         count: Column | None = None,
         weight: Column | None = None,
         labels: Column | None = None,
+        use_labels: bool = False,
+        picked: Picked | None = None,
         by: Column | None = None,
+        compare: bool = False,
     ) -> Estimate | dict[Any, Estimate]:
         """The target's class mix, with intervals and tests unless ``point_only``.
 
-        The other arguments are each a value for every row, or the name of a column of the target.
-        A row stands for ``count`` identical rows, and ``weight`` is its sampling weight. ``labels``
-        only score the result. With ``by``, the result is a dict with an estimate for each group.
+        ``count``, ``weight``, ``labels`` and ``by`` are each a value for every row, or the name of a column
+        of the target. A row stands for ``count`` identical rows, and ``weight`` is its sampling weight.
+
+        ``labels`` only score the result, unless ``use_labels``. Then they must be those of a random sample,
+        with None or NaN for the other rows. With ``picked``, they are those of its rows, in its order.
+
+        With ``by``, the result is a dict with an estimate for each group. ``compare`` gives each after the
+        first its difference from the first.
         """
-        rows = self._target(target, count, weight)
-        if labels is not None:
-            rows.labels = _rows.class_indices(_rows.values(target, labels, "labels").tolist(), self.classes)
-        groups = None if by is None else _rows.groups(target, by)
-        rows.groups = None if groups is None else [str(group) for group in groups]
-        named = [column for column in (labels, by) if isinstance(column, str)]
-        notes = self._hints(target, named) if count is None and weight is None else []
-        found = announced(self.classes, self._fitted.analyze(rows, None if point_only else level), notes)
-        if groups is None:
-            return found[0]
-        return dict(zip({str(group): group for group in groups}.values(), found, strict=True))
+        request = Request(target, count, weight, labels, use_labels, picked, by)
+        asked = None if point_only else level
+        return request.run(self._form, lambda rows: self._fitted.analyze(rows, asked, request.uses_labels, compare))
+
+    def pick(
+        self, target: ArrayLike, budget: int, *, weight: Column | None = None, level: float = 0.95, seed: int = 0
+    ) -> Picked:
+        """The ``budget`` rows that are most worth labelling. Give it to :meth:`estimate`, with their labels."""
+        found = self._fitted.pick(self._form.target(target, None, weight), max(budget, 0), level, seed)
+        return Picked(**{name: np.array(values) for name, values in found.items()})
 
     def quantify_and_weigh(self, target: ArrayLike) -> tuple[Floats, Floats]:
         """The target's prevalence and its importance weights."""
@@ -173,7 +167,7 @@ class Quantifier:
         """The target's probabilities in its own form, corrected for an estimate: by default, its own.
 
         A method that calibrates corrects its calibrated probabilities. The estimate may come from
-        another holdout, with the same classes in any order.
+        another holdout, with the same classes in any order. Verdicts give an array with a column per class.
         """
         if estimate is None:
             estimate = self.estimate(target, point_only=True, by=by)
@@ -187,12 +181,17 @@ class Quantifier:
     def _correct(self, fitted: _core.Fitted, probs: Any, by: Column | None) -> Any:
         if _tables.is_row(probs, self.classes):
             return self._correct(fitted, probs.to_frame().T, by).iloc[0]
-        positive = self._class_of(probs, fitted.layout["positive"]) if np.ndim(probs) == 1 else 1
-        rows = Rows(self._scores(probs, positive))
+        form = self._form
+        is_judged = form.has_verdicts(probs)
+        if np.ndim(probs) == 1 and not is_judged:
+            form = replace(form, positive=form.class_of(probs))
+        rows = Rows(form.scores(probs))
         if by is not None:
             rows.groups = [str(group) for group in _rows.groups(probs, by)]
+        if is_judged:
+            return fitted.correct(rows)
         columns = _tables.class_columns(probs, self.classes)
-        return _tables.shaped_like(probs, columns, fitted.correct(rows), positive)
+        return _tables.shaped_like(probs, columns, fitted.correct(rows), int(form.positive != 0))
 
     def _corrected_for(self, estimate: Estimate | Mapping[Any, Estimate]) -> _core.Fitted:
         by_group: dict[str | None, Estimate] = (
@@ -209,47 +208,9 @@ class Quantifier:
         fitted = self._fitted.with_corrections(ordered)
         return fitted.with_layout(fitted.layout | {"group_column": None}) if None in by_group else fitted
 
-    def _target(self, table: Any, count: Column | None = None, weight: Column | None = None) -> Rows:
-        if _tables.is_row(table, self.classes):
-            table = table.to_frame().T
-        scores = self._scores(table, self._fitted.layout["positive"])
-        return Rows(scores, counts=_rows.numbers(table, count, "count"), weights=_rows.numbers(table, weight, "weight"))
-
-    def _hints(self, target: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
-        return _rows.unused_weights(target, [*(_tables.class_columns(target, self.classes) or []), *used])
-
-    def _scores(self, table: Any, positive: int | None) -> tuple[Floats, bool]:
-        columns = _tables.class_columns(table, self.classes)
-        scores = _tables.matrix(
-            table, columns, self._logits, self._class_of(table, positive) if np.ndim(table) == 1 else 1
-        )
-        for doubt in _rows.doubted_logits(table, columns) if self._logits else []:
-            warnings.warn(doubt, stacklevel=4)
-        return scores
-
-    def _class_of(self, scores: Any, positive: int | None) -> int:
-        """The class that one number a row is for."""
-        named = _tables.named_class(scores, self.classes)
-        if named is not None:
-            return named
-        if positive is not None:
-            return positive
-        if _core.conventional_positive([str(label) for label in self.classes]) == 0:
-            message = f"one number a row was taken for class {self.classes[1]!r}; positive= names the class"
-            warnings.warn(LabelShiftWarning(message, "file"), stacklevel=4)
-        return 1
-
-
-def _classes(holdout: Any, labels: list[Any]) -> Sequence[Any]:
-    width = np.shape(holdout)[1] if np.ndim(holdout) == 2 else 2
-    names = _tables.column_names(holdout)
-    positions = list(range(width))
-    if names is not None and names != positions:
-        return names
-    distinct = set(labels)
-    if len(distinct) == width and len({isinstance(label, str) for label in distinct}) == 1:
-        return sorted(distinct)
-    return positions
+    @property
+    def _form(self) -> Form:
+        return Form(self.classes, self._logits, self._fitted.layout["positive"], self._fitted.verdicts, self._verdict)
 
 
 def _label_type(label: object) -> str:

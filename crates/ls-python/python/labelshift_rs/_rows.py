@@ -38,6 +38,7 @@ class Rows:
     counts: Floats | None = None
     weights: Floats | None = None
     labels: list[int | None] | None = None
+    pick_weights: list[float | None] | None = None
 
 
 def values(target: Any, column: Column, name: str) -> Any:
@@ -87,10 +88,19 @@ def class_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | N
     return [indices.get(label) for label in labels]
 
 
-def doubted_logits(table: Any, columns: list[Any] | None) -> list[LabelShiftWarning]:
+def known_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | None]:
+    """None where a label is missing or empty. Any other must be a class."""
+    indices = class_indices(labels, classes)
+    for row, (label, index) in enumerate(zip(labels, indices, strict=True)):
+        if index is None and not _tables.is_blank(label):
+            raise ValueError(f"the label {label!r} of row {row} is none of the classes {list(classes)}")
+    return indices
+
+
+def doubted_logits(scores: Floats) -> list[LabelShiftWarning]:
     """A warning, if scores that are to be read as logits look like probabilities."""
-    sample = np.asarray(table if columns is None else table[columns])[:_SAMPLE_ROWS].astype(np.float64)
-    if sample.size == 0 or not _core.look_like_probabilities(sample.reshape(len(sample), -1)):
+    sample = scores[:_SAMPLE_ROWS]
+    if sample.size == 0 or not _core.look_like_probabilities(sample):
         return []
     return [LabelShiftWarning("the scores were read as logits, but look like probabilities", "file")]
 

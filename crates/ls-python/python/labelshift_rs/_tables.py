@@ -14,10 +14,10 @@ Shares: TypeAlias = ArrayLike | Mapping[Any, float]
 
 def find(names: Iterable[Any], labels: Iterable[Any]) -> list[int | None]:
     """Each label's position among the names, where 1, 1.0, True and the column name "1" are one."""
-    return _core.find_labels([_text(name) for name in names], [_text(label) for label in labels])
+    return _core.find_labels([text(name) for name in names], [text(label) for label in labels])
 
 
-def _text(label: object) -> str:
+def text(label: object) -> str:
     return str(int(label)) if isinstance(label, bool | np.bool_) else str(label)
 
 
@@ -30,6 +30,10 @@ def order(names: Sequence[Any], classes: Sequence[Any]) -> list[int] | None:
 def is_missing(label: object) -> bool:
     """Whether it is None, NaN or pandas' NA, of which the last two do not equal themselves."""
     return label is None or str(label == label) != "True"
+
+
+def is_blank(label: object) -> bool:
+    return is_missing(label) or (isinstance(label, str) and not label.strip())
 
 
 def column_names(table: Any) -> list[Any] | None:

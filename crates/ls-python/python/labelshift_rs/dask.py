@@ -75,8 +75,8 @@ def _shard(
 ) -> _Shard | None:
     if len(part) == 0:
         return None
-    hints = quantifier._hints(part, []) if count is None and weight is None else []
-    return quantifier._fitted.shard(quantifier._target(part, count, weight), level), hints
+    hints = quantifier._form.hints(part, []) if count is None and weight is None else []
+    return quantifier._fitted.shard(quantifier._form.target(part, count, weight), level), hints
 
 
 def _reduce(shard: _Shard | None, point: list[float]) -> _Shard | None:

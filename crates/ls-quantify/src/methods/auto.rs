@@ -90,7 +90,7 @@ impl Method for Auto {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::mixture().with_tests()
+        Requirements::mixture().with_tests().without_probabilities()
     }
 }
 

@@ -1,0 +1,211 @@
+//! The pass that brings a target's own labels into its estimates.
+
+use std::sync::Arc;
+
+use ls_core::{Classes, Label, Verdicts};
+use ls_quantify::{Assisted, Comparer, Corrector, LabelledSample, Summary, Warning, WarningKind};
+
+use crate::analysis::Analysis;
+use crate::analyzer::Analyzer;
+use crate::best_guess::BestGuess;
+use crate::corrections::Corrections;
+use crate::error::{Error, Result};
+use crate::groups::{Groups, split};
+use crate::report::{Heading, Report};
+use crate::target::Target;
+
+impl Analyzer {
+    /// As [`analyze`](Self::analyze), and the target's labels enter the estimate. They must be those
+    /// of a random sample of its rows, or of [picked](Analysis::picker) rows.
+    ///
+    /// # Errors
+    ///
+    /// Those of `analyze` and of [`Analysis::label_stream`].
+    pub fn analyze_with_labels(&self, target: &Target<'_>) -> Result<Analysis> {
+        let mut stream = self.stream();
+        stream.add(target)?;
+        let mut stream = stream.finish()?.label_stream()?;
+        stream.add(target)?;
+        let mut analysis = stream.finish()?;
+        analysis.correct(target)?;
+        Ok(analysis)
+    }
+}
+
+impl Analysis {
+    /// Starts a second pass over the same target, after which its labels have entered the estimates.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NeedsIntervals`] if this analysis has none, or has used the labels already.
+    pub fn label_stream(self) -> Result<LabelStream> {
+        let level = self
+            .analyzer
+            .as_ref()
+            .and_then(|analyzer| analyzer.level)
+            .filter(|_| !self.uses_labels);
+        let level = level.filter(|_| self.reports.iter().all(|report| report.interval.is_some()));
+        let level = level.ok_or(Error::NeedsIntervals { what: "using the labels" })?;
+        let samples = self
+            .reports
+            .iter()
+            .map(|report| LabelledSample::new(report.classes().n_classes()))
+            .collect();
+        let guess = Box::new(BestGuess::of(&self)?);
+        Ok(LabelStream { start: Start::Analysis(Box::new(self), guess), samples, level })
+    }
+}
+
+/// A pass over a partly labelled target. Its memory grows only with the labelled rows.
+#[derive(Debug)]
+pub struct LabelStream {
+    start: Start,
+    /// One for each group.
+    samples: Vec<LabelledSample>,
+    level: f64,
+}
+
+#[derive(Debug)]
+enum Start {
+    Analysis(Box<Analysis>, Box<BestGuess>),
+    NoHoldout {
+        classes: Classes<String>,
+        groups: Box<Groups>,
+        sizes: Vec<Summary>,
+        empty: LabelledSample,
+    },
+}
+
+impl LabelStream {
+    /// Starts the only pass over a target for which there is no holdout. The reports have no tests, and
+    /// their source prior is the mean probability. If the scores are from `verdicts` that were fitted on
+    /// this target's own labels, the intervals allow for that.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Core`] if two classes are written alike.
+    pub fn without_holdout<L: Label>(
+        classes: &Classes<L>,
+        verdicts: Option<&Verdicts>,
+        level: f64,
+    ) -> Result<Self> {
+        let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
+        let learnt = verdicts.filter(|verdicts| !verdicts.are_classes());
+        let empty = LabelledSample::new(classes.n_classes())
+            .with_fitted_means(learnt.map_or(1, |verdicts| verdicts.names().len()));
+        let start = Start::NoHoldout { classes, groups: Box::default(), sizes: Vec::new(), empty };
+        Ok(Self { start, samples: Vec::new(), level })
+    }
+
+    /// Takes the next block, with all of its rows, labelled or not.
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, a group that the first pass lacked, or groups in only some blocks.
+    pub fn add(&mut self, target: &Target<'_>) -> Result<()> {
+        let (parts, posteriors) = match &mut self.start {
+            Start::Analysis(_, guess) => {
+                (guess.corrections.groups.split(target)?, guess.rows(target)?)
+            }
+            Start::NoHoldout { classes, groups, sizes, empty } => {
+                let expected = classes.n_classes();
+                let found = target.posteriors.n_classes();
+                if found != expected {
+                    return Err(Error::ClassCount { expected, found });
+                }
+                if !sizes.is_empty() {
+                    groups.check(target.groups.is_some())?;
+                }
+                let parts = split(target, |row, name| groups.insert(row, name));
+                let parts = parts.inspect_err(|_| groups.truncate(sizes.len()))?;
+                let encoded = Comparer::encode(target.posteriors);
+                for part in &parts {
+                    let size = target.summarize(&encoded, &part.rows)?;
+                    match sizes.get_mut(part.group) {
+                        Some(total) => total.merge(size)?,
+                        None => sizes.push(size),
+                    }
+                }
+                self.samples.resize(sizes.len(), empty.clone());
+                (parts, target.posteriors.clone())
+            }
+        };
+        let rows: Vec<&[f64]> = posteriors.rows().collect();
+        for part in parts {
+            for row in part.rows {
+                self.samples[part.group].add(&target.row(row, rows[row]))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The analysis with the labels in it. A group with none keeps its estimate, with a warning.
+    ///
+    /// # Errors
+    ///
+    /// No rows, a level that is not between 0 and 1, or [`Error::NoLabels`] with no holdout.
+    pub fn finish(self) -> Result<Analysis> {
+        let analysis = match self.start {
+            Start::Analysis(analysis, _) => {
+                let Analysis { mut reports, analyzer, .. } = *analysis;
+                for (report, sample) in reports.iter_mut().zip(&self.samples) {
+                    let unlabelled =
+                        report.interval.as_ref().map(|interval| (&report.estimate, interval));
+                    match sample.solve(unlabelled, self.level)? {
+                        Some(assisted) => revise(report, &assisted),
+                        None => report.other_warnings.push(Warning::new(
+                            WarningKind::NoLabels,
+                            "no target row has a label, so the estimate rests on the holdout alone",
+                        )),
+                    }
+                }
+                Analysis::new(&analyzer.expect("the stream was started with one"), reports)?
+            }
+            Start::NoHoldout { classes, groups, sizes, .. } => {
+                from_labels(classes, *groups, &sizes, &self.samples, self.level)?
+            }
+        };
+        Ok(analysis.with_labels_used())
+    }
+}
+
+fn revise(report: &mut Report, assisted: &Assisted) {
+    report.estimate = assisted.estimate().clone();
+    report.weights = assisted.estimate().weights().clone();
+    report.interval = Some(assisted.interval().clone());
+    report.labels = Some(assisted.labels().clone());
+}
+
+fn from_labels(
+    classes: Classes<String>,
+    groups: Groups,
+    sizes: &[Summary],
+    samples: &[LabelledSample],
+    level: f64,
+) -> Result<Analysis> {
+    if sizes.is_empty() {
+        return Err(ls_core::Error::NoRows.into());
+    }
+    let heading = Arc::new(Heading {
+        method: "labels".to_owned(),
+        classes,
+        calibration: None,
+        calibration_after: None,
+    });
+    let mut reports = Vec::new();
+    let mut correctors = Vec::new();
+    for (index, (size, sample)) in sizes.iter().zip(samples).enumerate() {
+        let group = groups.name(index).map(str::to_owned);
+        let Some(assisted) = sample.solve(None, level)? else {
+            return Err(Error::NoLabels { group });
+        };
+        let mut report = Report {
+            group,
+            ..Report::new(Arc::clone(&heading), size, assisted.estimate().clone())
+        };
+        revise(&mut report, &assisted);
+        correctors.push(Corrector::from_weights(&heading.classes, report.weights.clone())?);
+        reports.push(report);
+    }
+    Ok(Analysis::without_holdout(reports, Corrections { groups, correctors }))
+}

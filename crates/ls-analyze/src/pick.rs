@@ -1,0 +1,57 @@
+//! The pass that chooses a target's rows to label.
+
+use ls_quantify::{Picked, Picker};
+
+use crate::analysis::Analysis;
+use crate::best_guess::BestGuess;
+use crate::error::{Error, Result};
+use crate::target::Target;
+
+impl Analysis {
+    /// Starts a second pass over the same target, which has no groups, to choose the rows to label.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::GroupsNeeded`] if the target has groups.
+    pub fn picker(&self) -> Result<PickStream> {
+        self.corrections.groups.check(false)?;
+        Ok(PickStream {
+            guess: BestGuess::of(self)?,
+            picker: Picker::new(self.reports[0].estimate.target_prior()),
+        })
+    }
+}
+
+/// A pass that chooses the rows whose labels tell most. See [`Picker`].
+#[derive(Debug)]
+pub struct PickStream {
+    guess: BestGuess,
+    picker: Picker,
+}
+
+impl PickStream {
+    /// Takes the next block.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Analysis::correct`], and [`Error::CountedPick`].
+    pub fn add(&mut self, target: &Target<'_>) -> Result<()> {
+        let mut rows = 0..target.posteriors.n_rows();
+        if let Some(row) = rows.find(|&row| target.count_and_weight(row).0 > 1.0) {
+            return Err(Error::CountedPick { row });
+        }
+        for (row, probabilities) in self.guess.rows(target)?.rows().enumerate() {
+            self.picker.add(&target.row(row, probabilities))?;
+        }
+        Ok(())
+    }
+
+    /// Chooses so many rows. Their numbers count over all the blocks.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Picker::pick`].
+    pub fn pick(self, budget: usize, level: f64, seed: u64) -> Result<Picked> {
+        Ok(self.picker.pick(budget, level, seed)?)
+    }
+}

@@ -1,0 +1,117 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use ls_analyze::{Analyzer, Report};
+use ls_io::PickWriter;
+use ls_quantify::Picked;
+
+use crate::failure::Result;
+use crate::fit::FitFlags;
+use crate::flags::{ScoreFlags, WeightFlags, level};
+use crate::inputs::Inputs;
+use crate::outputs::is_stdout;
+use crate::report::{self, Format, file_warnings};
+use crate::scored_target::ScoredTarget;
+use crate::target::{located, unused_weights};
+use crate::terminal;
+
+/// Choose the rows of a target that are most worth labelling
+#[derive(Args)]
+#[command(
+    group(ArgGroup::new("source").required(true).args(["holdout", "quantifier"])),
+    after_help = "Example:
+  labelshift pick --holdout validation.csv --target production.csv --budget 100 --out to-label.csv
+  (fill in its label column)
+  labelshift estimate --holdout validation.csv --target production.csv --picked to-label.csv"
+)]
+pub struct Pick {
+    #[command(flatten)]
+    fit: FitFlags,
+
+    /// Probabilities or verdicts for the rows to choose from
+    #[arg(long, value_name = "FILE")]
+    target: PathBuf,
+
+    /// The number of rows to choose
+    #[arg(long, value_name = "N")]
+    budget: NonZeroUsize,
+
+    /// The CSV file for them
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    weights: WeightFlags,
+
+    /// The confidence level of the intervals whose width is foretold
+    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level)]
+    level: f64,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    reading: ScoreFlags,
+}
+
+impl Pick {
+    pub fn run(&self, seed: u64) -> Result<()> {
+        let mut options = self.reading.options();
+        self.weights.add_to(&mut options);
+        let mut inputs = Inputs::new(options, &[Some(&self.out)]);
+        let source = self.fit.open(&mut inputs)?.expect("one is required");
+        let input = inputs.open(&self.target)?;
+        let target = ScoredTarget { input, form: source.form.clone(), by: None, picked: None };
+        let mut reader = target.reader()?;
+        let writer = PickWriter::create(&self.out, &inputs.options)?;
+
+        let mut analysis = target.estimate(&source.fit(reader.positive())?.point_only())?;
+        let mut picker = analysis.picker()?;
+        target.pass("picking", target.reader()?, |rows, side| {
+            picker.add(rows).map_err(located(side))
+        })?;
+        let picked = picker.pick(self.budget.get(), self.level, seed)?;
+        analysis.warn(unused_weights(&target.input, reader.side_columns()));
+        writer.write(target.reader()?, picked.rows())?;
+
+        analysis.warn(file_warnings(inputs.warnings()));
+        let reports = analysis.reports();
+        report::print(&reports, Format::Silent)?;
+        match Format::new(self.json, is_stdout(Some(&self.out))) {
+            Format::Text => terminal::print(self.text(&reports[0], &picked)),
+            Format::Json => terminal::print_json(&serde_json::json!({
+                "classes": reports[0].classes().labels(),
+                "rows": reports[0].rows(),
+                "picked": picked.rows().len(),
+                "level": self.level,
+                "expected_width": picked.widths(),
+            })),
+            Format::Silent => Ok(()),
+        }
+    }
+
+    fn text(&self, report: &Report, picked: &Picked) -> String {
+        let out = terminal::printable(&self.out.display().to_string());
+        let row = |(class, name): (usize, &String)| {
+            let share = report.estimate().target_prior()[class];
+            vec![name.clone(), format!("{share:.4}"), format!("{:.4}", picked.widths()[class])]
+        };
+        let width = format!("expected width of the {} interval", terminal::level(self.level));
+        let table = terminal::table(
+            &["class", "share so far", &width],
+            report.classes().labels().iter().enumerate().map(row),
+        );
+        let advice = terminal::wrapped(
+            "The widths hold if the probabilities are about right. Fill in the label column from the top: the rows \
+             are in random order, so you may stop at any point, but skip none for being hard.",
+        );
+        format!(
+            "Wrote {} of {} rows to {out}.\n\n{table}\n\n{advice}\n\
+             Then run labelshift estimate on the same holdout and target, with --picked {out}.",
+            picked.rows().len(),
+            report.rows()
+        )
+    }
+}

@@ -1,0 +1,117 @@
+//! From a holdout, or from a saved quantifier, to a fitted analyzer.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use ls_analyze::{Analyzer, Layout, Workflow};
+use ls_io::{LabelledScores, ScoreForm};
+use ls_quantify::{Calibration, Holdout};
+
+use crate::failure::{Result, about, usage};
+use crate::help::methods_help;
+use crate::inputs::Inputs;
+use crate::periods;
+use crate::saved::{open_quantifier, score_form};
+use crate::shares::Shares;
+
+#[derive(Args)]
+pub struct FitFlags {
+    /// Probabilities or verdicts for labelled rows that the classifier was not trained on
+    #[arg(long, value_name = "FILE")]
+    holdout: Option<PathBuf>,
+
+    /// The holdout's labels, if they are not a column of it
+    #[arg(long, value_name = "FILE", requires = "holdout")]
+    holdout_labels: Option<PathBuf>,
+
+    /// The holdout's column of periods or sites, from which auto learns how this data drifts
+    #[arg(long, value_name = "COLUMN", requires = "holdout")]
+    holdout_by: Option<String>,
+
+    /// A file from --save, in place of --holdout and --method
+    #[arg(long, value_name = "FILE",
+          conflicts_with_all = ["holdout", "holdout_labels", "holdout_by", "method", "train_prior", "calibration"])]
+    quantifier: Option<PathBuf>,
+
+    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto]")]
+    method: Option<String>,
+
+    /// The prior that the classifier was trained under [default: the holdout's label frequency]
+    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, requires = "holdout")]
+    train_prior: Option<Shares>,
+
+    /// Calibrate before the method: ts, bcts, nbvs or vs
+    #[arg(long, value_name = "KIND", requires = "holdout")]
+    calibration: Option<Calibration>,
+}
+
+/// What has been read, and not yet fitted, so that a bad target or path is refused before the work.
+pub struct Source<'a> {
+    pub form: ScoreForm,
+    fit: Box<dyn FnOnce(Option<usize>) -> Result<Analyzer> + 'a>,
+}
+
+impl Source<'_> {
+    /// `positive` is the class whose share a single number in `--train-prior` is.
+    pub fn fit(self, positive: Option<usize>) -> Result<Analyzer> {
+        (self.fit)(positive)
+    }
+}
+
+impl FitFlags {
+    /// Reads the holdout or the quantifier, if there is one.
+    pub fn open(&self, inputs: &mut Inputs) -> Result<Option<Source<'_>>> {
+        inputs.options.ignore.extend(self.holdout_by.clone());
+        if let Some(path) = &self.quantifier {
+            let analyzer = open_quantifier(inputs, path)?;
+            return Ok(Some(Source {
+                form: score_form(&analyzer),
+                fit: Box::new(|_| Ok(analyzer)),
+            }));
+        }
+        self.holdout.as_deref().map(|path| self.open_holdout(inputs, path)).transpose()
+    }
+
+    fn workflow(&self) -> Result<Workflow> {
+        let mut workflow = Workflow::new();
+        if let Some(method) = &self.method {
+            workflow = workflow.method(method).map_err(usage("--method"))?;
+        }
+        if let Some(calibration) = self.calibration {
+            workflow = workflow.calibration(calibration);
+        }
+        Ok(workflow)
+    }
+
+    fn open_holdout(&self, inputs: &mut Inputs, path: &Path) -> Result<Source<'_>> {
+        let workflow = self.workflow()?;
+        let file = inputs.open(path)?;
+        let labels = inputs.open_optional(self.holdout_labels.as_deref())?;
+        let scores = LabelledScores::read(&file, labels.as_ref())?;
+        let form = scores.form();
+        let mut holdout = Holdout::from_indices(scores.posteriors, &scores.classes, &scores.labels)
+            .map_err(about(file.name()))?;
+        if let Some(column) = &self.holdout_by {
+            let periods = periods::read(column, &file, labels.as_ref())?;
+            holdout = holdout.holdout_by(&periods).map_err(about(file.name()))?;
+        }
+        let mut layout = Layout::default();
+        layout.is_hard = form.is_hard;
+        layout.verdicts.clone_from(&form.verdicts);
+        layout.is_logits = inputs.options.logits;
+        let stated = inputs.options.positive.as_deref();
+        layout.positive =
+            if stated.is_some() { form.positive_class(stated) } else { form.positive };
+        let workflow = workflow.layout(layout);
+        workflow.check(holdout.n_classes()).map_err(about(file.name()))?;
+
+        let fit = move |positive| {
+            if let Some(shares) = &self.train_prior {
+                let prior = shares.prior(&scores.classes, positive, "--train-prior")?;
+                holdout = holdout.with_train_prior(prior).map_err(about("--train-prior"))?;
+            }
+            workflow.fit(&holdout).map_err(about(file.name()))
+        };
+        Ok(Source { form, fit: Box::new(fit) })
+    }
+}
