@@ -12,7 +12,7 @@ from harness import Array, geometric_mean, table
 from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 
 LABELS = 60
-DRAWS = 200
+DRAWS = 100
 RESAMPLED = ["academic-success", "dry-bean", "spambase", "wine-quality", "20news", "cifar10", "imdb", "mnist"]
 BINARY = ["imdb", "spambase", "mammographic", "ionosphere"]
 # Short periods are joined until they have this many rows, so that most rows stay unlabelled.
@@ -34,7 +34,8 @@ class Case:
 
     def draws(self) -> Iterator[tuple[Array, Array, Array]]:
         """Each batch's scores, labels and true shares."""
-        for draw in range(max(DRAWS, len(self.batches))):
+        # Two classes give one error a draw, and more classes give several.
+        for draw in range(max(DRAWS * (4 if self.scores.pool.shape[1] == 2 else 1), len(self.batches))):
             rows = self.batches[draw % len(self.batches)]
             y = self.scores.pool_labels[rows]
             yield self.scores.pool[rows], y, np.bincount(y, minlength=self.scores.pool.shape[1]) / len(y)
@@ -93,11 +94,12 @@ def against_ppi(case: Case) -> list[float]:
     for p, y, truth in case.draws():
         rows = rng.choice(len(y), LABELS, replace=False)
         known = some(y, rows)
+        ours = judged(quantifier.estimate(p, labels=known, use_labels=True), truth)
         runs.append(
             [
                 ppi(p, y, rows, truth),
-                judged(quantifier.estimate(p, labels=known, use_labels=True), truth),
-                judged(learnt.estimate(p, labels=known, use_labels=True), truth),
+                ours,
+                ours if case.periods is None else judged(learnt.estimate(p, labels=known, use_labels=True), truth),
                 judged(quantifier.estimate(p), truth),
                 judged(ls.estimate(target=p, target_labels=known, use_labels=True, classes=range(p.shape[1])), truth),
                 scored(np.bincount(y[rows], minlength=len(truth)) / LABELS, truth, truth, truth),
@@ -170,7 +172,7 @@ def compare(data: Data) -> str:
         (p, y), row = pool(data, name), [name]
         for outputs in (p, np.array(["no", "yes"])[p.argmax(axis=1)]):
             rng, runs = np.random.default_rng(0), []
-            for _ in range(2 * DRAWS):
+            for _ in range(4 * DRAWS):
                 holdout = rng.choice(len(y), 300)
                 rates = rng.uniform(0.2, 0.8) + np.array([0, rng.uniform(-0.05, 0.05)])
                 target = np.concatenate([at_prior(y, [1 - rate, rate], 20_000, rng) for rate in rates])
@@ -200,7 +202,7 @@ def judges(data: Data) -> str:
         for p, y in pools:
             said, hard = np.digitize(p[:, 1], edges).astype(str), np.eye(2)[p.argmax(axis=1)]
             said, rng, runs = np.char.add("grade ", said), np.random.default_rng(0), []
-            for rate in rng.uniform(size=2 * DRAWS):
+            for rate in rng.uniform(size=4 * DRAWS):
                 truth = np.array([1 - rate, rate])
                 holdout, target = rng.choice(len(y), 300), at_prior(y, truth, 2000, rng)
                 runs.append(

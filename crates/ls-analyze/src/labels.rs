@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ls_core::{Classes, Label, Verdicts};
+use ls_core::{Classes, Label, Verdicts, conventional_positive};
 use ls_quantify::{Assisted, Comparer, Corrector, LabelledSample, Summary, Warning, WarningKind};
 
 use crate::analysis::Analysis;
@@ -188,6 +188,7 @@ fn from_labels(
     }
     let heading = Arc::new(Heading {
         method: "labels".to_owned(),
+        positive: conventional_positive(classes.labels()),
         classes,
         calibration: None,
         calibration_after: None,

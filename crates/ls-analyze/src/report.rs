@@ -48,6 +48,7 @@ impl Verdict {
 pub(crate) struct Heading {
     pub(crate) method: String,
     pub(crate) classes: Classes<String>,
+    pub(crate) positive: Option<usize>,
     pub(crate) calibration: Option<CalibrationQuality>,
     pub(crate) calibration_after: Option<CalibrationQuality>,
 }
@@ -112,6 +113,11 @@ impl Report {
     /// The classes.
     pub fn classes(&self) -> &Classes<String> {
         &self.heading.classes
+    }
+
+    /// Of two classes, the one of interest: that of the [`Layout`](crate::Layout), or else by convention.
+    pub fn positive(&self) -> Option<usize> {
+        self.heading.positive
     }
 
     /// The number of rows. A row with a count is that many.

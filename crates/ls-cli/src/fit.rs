@@ -33,7 +33,7 @@ pub struct FitFlags {
           conflicts_with_all = ["holdout", "holdout_labels", "holdout_by", "method", "train_prior", "calibration"])]
     quantifier: Option<PathBuf>,
 
-    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto]")]
+    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto, or acc for predicted labels]")]
     method: Option<String>,
 
     /// The prior that the classifier was trained under [default: the holdout's label frequency]

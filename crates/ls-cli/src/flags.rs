@@ -73,12 +73,12 @@ pub struct ScoreFlags {
     #[arg(long)]
     pub logits: bool,
 
-    /// The class that a single score column gives the probability of
+    /// Of two classes, the one of interest, which a single score column gives the probability of
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     pub positive: Option<String>,
 
     /// The column of a judge's verdicts or grades, in place of probabilities [default: detected]
-    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["logits", "positive"])]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "logits")]
     pub verdict: Option<String>,
 
     #[command(flatten)]

@@ -102,7 +102,9 @@ fn table(report: &Report) -> String {
     columns.push(("weight".to_owned(), numbers(report.weights())));
     if let Some(scores) = report.scores() {
         let name = match scores.rows() {
-            rows if rows < report.rows() => format!("in {rows} labelled rows"),
+            rows if rows < report.rows() || report.labels().is_some() => {
+                format!("in {rows} labelled rows")
+            }
             _ => "true prior".to_owned(),
         };
         columns.push((name, numbers(scores.true_prior())));

@@ -45,11 +45,6 @@ pub fn located(side: &Side) -> impl Fn(Error) -> Failure {
             Error::TooManyGroups { row, limit, .. } => {
                 (*row, format!("--by gives more than {limit} groups"))
             }
-            Error::CountedPick { row, .. } => (
-                *row,
-                "it stands for several rows, and one label cannot; pick from the rows one by one"
-                    .to_owned(),
-            ),
             Error::UnknownGroup { row, group, .. } => (
                 *row,
                 format!(

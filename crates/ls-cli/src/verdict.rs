@@ -24,10 +24,15 @@ pub fn verdict(report: &Report) -> Option<String> {
     Some(paragraphs.collect::<Vec<_>>().join("\n\n"))
 }
 
-/// The class to speak of: the one that moved most or, of two, the one that is rarest on either side.
+/// The class to speak of: the one that moved most. Of two, it is the positive one or, if there is none
+/// or the other is rare, the one that is rarest on either side.
 fn headline(report: &Report) -> usize {
     let source = report.estimate().source_prior();
     let target = report.estimate().target_prior();
+    if let Some(class) = report.positive().filter(|&class| source[class].max(target[class]) < 0.98)
+    {
+        return class;
+    }
     let interest = |class: &usize| match source.len() {
         2 => -source[*class].min(target[*class]),
         _ => (target[*class] - source[*class]).abs(),
@@ -225,6 +230,7 @@ impl Words<'_> {
             _ if self.is_unsettled() => {
                 format!("if you know that only the mix changed, use the corrected rows. To settle it, {settle}.")
             }
+            _ if self.report.calibration().is_none() => "use this estimate.".to_owned(),
             _ => "use this estimate, and the corrected rows.".to_owned(),
         };
         format!("What to do: {step}")

@@ -5,19 +5,20 @@ use ndarray::ArrayRef2;
 use crate::matching::value;
 use crate::posteriors::Posteriors;
 
-const NEGATIVE_AND_POSITIVE: [[&str; 2]; 6] = [
+const NEGATIVE_AND_POSITIVE: [[&str; 2]; 7] = [
     ["false", "true"],
     ["no", "yes"],
     ["n", "y"],
     ["f", "t"],
     ["neg", "pos"],
     ["negative", "positive"],
+    ["fail", "pass"],
 ];
 
 /// A few lone logits may all lie between 0 and 1 by chance. This many do not.
 const FEWEST_TELLING_ROWS: usize = 10;
 
-/// Of two classes, the one that convention calls positive: the greater number, true, or yes.
+/// Of two classes, the one that convention calls positive: the greater number, true, yes, or pass.
 ///
 /// ```
 /// assert_eq!(ls_core::conventional_positive(&["Yes", "No"]), Some(0));

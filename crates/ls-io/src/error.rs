@@ -74,6 +74,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_advice(mut self, advice: &str) -> Self {
+        self.0.message = format!("{}; {advice}", self.0.message);
+        self
+    }
+
     pub(crate) fn in_column(mut self, column: &str) -> Self {
         self.0.column = Some(column.to_owned());
         self

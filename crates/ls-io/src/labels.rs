@@ -132,9 +132,34 @@ impl Labels {
     }
 }
 
-/// The column that the options name, or else the one called `label`.
+/// The class of a target's row, if it has one.
+pub(crate) fn target_label(
+    classes: &ClassIndex,
+    table: &Table,
+    row: &Row,
+    column: usize,
+) -> Result<Option<usize>> {
+    if row.is_empty(column) {
+        return Ok(None);
+    }
+    let label = classes.find(&row.text(column));
+    if label.is_none() && table.input.options().use_labels && !row.is_missing(column) {
+        let message = format_args!(
+            "the label {} is none of the classes {}; correct it, or leave the cell empty",
+            quoted(&row.text(column)),
+            listed(&classes.names)
+        );
+        return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
+    }
+    Ok(label)
+}
+
+/// The column that the options name, or else the one called `label`. Where two files have labels, the
+/// name need be that of only one.
 pub(crate) fn label_column(table: &Table) -> Option<usize> {
-    table.find(table.input.options().label.as_deref().unwrap_or("label"))
+    let options = table.input.options();
+    let usual = || table.named("label").filter(|_| options.use_labels);
+    table.find(options.label.as_deref().unwrap_or("label")).or_else(usual)
 }
 
 pub(crate) fn missing_label_column(table: &Table) -> Error {

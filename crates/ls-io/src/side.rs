@@ -1,16 +1,17 @@
 //! What travels beside a chunk's numbers: places, labels, groups, weights and carried columns.
 
 use crate::classes::ClassIndex;
-use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
-use crate::labels::label_column;
+use crate::error::{Error, ErrorKind, Place, Result};
+use crate::labels::{label_column, target_label};
 use crate::options::Setting;
 use crate::row::{Row, Texts};
 use crate::table::Table;
 
-/// The columns that are added to picked rows: the row's number in the target, from 1, and one over
-/// the chance that it had.
+/// The columns that are added to picked rows: the row's number in the target, from 1; one over the
+/// chance that it had; and how many rows were picked of how many, as in "100 of 5000".
 pub(crate) const PICK_ROW: &str = "pick_row";
 pub(crate) const PICK_WEIGHT: &str = "pick_weight";
+pub(crate) const PICK_SIZE: &str = "pick_size";
 
 /// The columns of a target that have a part to play beside its scores or features.
 #[derive(Clone, Copy, Debug)]
@@ -161,7 +162,7 @@ impl SideColumns {
     pub(crate) fn push(&self, table: &Table, row: &Row, side: &mut Side) -> Result<()> {
         side.places.push(row.place);
         if let Some(column) = self.roles.label {
-            side.labels.push(self.label(table, row, column)?);
+            side.labels.push(target_label(&self.classes, table, row, column)?);
         }
         if let Some(column) = self.roles.group {
             side.groups.push_field(&row.word(column));
@@ -181,22 +182,6 @@ impl SideColumns {
             }
         }
         Ok(())
-    }
-
-    pub(crate) fn label(&self, table: &Table, row: &Row, column: usize) -> Result<Option<usize>> {
-        if row.is_empty(column) {
-            return Ok(None);
-        }
-        let label = self.classes.find(&row.text(column));
-        if label.is_none() && table.input.options().use_labels && !row.is_missing(column) {
-            let message = format_args!(
-                "the label {} is none of the classes {}; correct it, or leave the cell empty",
-                quoted(&row.text(column)),
-                listed(&self.classes.names)
-            );
-            return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
-        }
-        Ok(label)
     }
 
     fn push_pick_weight(

@@ -2,11 +2,10 @@
 
 import pickle
 
+import labelshift_rs as ls
 import numpy as np
 import pandas as pd
 import pytest
-
-import labelshift_rs as ls
 
 
 def draw(rows, rate, seed):
@@ -54,6 +53,11 @@ def test_picked_rows_come_back(quantifier):
     assert alone.target_prior[1] == pytest.approx(np.average(columns["label"] == "dog", weights=picked.weights))
     with pytest.raises(ValueError, match="picked rows alone"):
         quantifier.estimate(target, labels=y, picked=picked)
+    for other in (target[::-1], target[:-1], pd.concat([target, target])):
+        with pytest.raises(ValueError, match="not the target"):
+            quantifier.estimate(other, labels=y[picked.rows], picked=picked)
+    with pytest.raises(ValueError, match="another index"):
+        quantifier.estimate(target, labels=columns["label"].sort_index(), picked=picked)
     with pytest.raises(ValueError, match="budget"):
         quantifier.pick(target, -1)
 
@@ -92,6 +96,12 @@ def test_predicted_labels_are_verdicts():
         for method in ["auto", "acc"]:
             found = ls.estimate(said, truth, np.repeat([no, yes], [2950, 2050]), method=method)
             assert found.target_prior == pytest.approx([0.7, 0.3], abs=0.005)
+
+
+def test_true_and_false_get_their_meaning_from_the_labels():
+    frame = pd.DataFrame({"ok": [True, False] * 20, "human": ["correct", "wrong"] * 20})
+    today = [True] * 30 + [False] * 10
+    assert ls.estimate(frame, "human", today, method="cc").target_prior == pytest.approx([0.75, 0.25])
 
 
 def test_verdicts_that_cannot_be_used_are_errors():

@@ -42,7 +42,7 @@ pub struct Estimate {
     use_labels: bool,
 
     /// Use the labels in a file that `pick` wrote for this target
-    #[arg(long, value_name = "FILE", requires = "target", conflicts_with = "point_only")]
+    #[arg(long, value_name = "FILE", requires = "target", conflicts_with_all = ["point_only", "count"])]
     picked: Option<PathBuf>,
 
     /// Give one estimate for each value of this column of the target
@@ -144,8 +144,12 @@ impl Estimate {
                 target.input.name()
             )
         });
-        analysis
-            .warn(file_warnings(inputs.warnings().into_iter().chain(picks_alone).chain(undefined)));
+        let no_column = (self.use_labels && !has_labels).then(|| {
+            format!("{}: there is no label column; name it with --label", target.input.name())
+        });
+        analysis.warn(file_warnings(
+            inputs.warnings().into_iter().chain(picks_alone).chain(no_column).chain(undefined),
+        ));
         analysis.warn(unused_weights(&target.input, side));
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
         report::print(&analysis.reports(), format)?;
@@ -226,7 +230,9 @@ impl Estimate {
 
 fn check_correctable(analyzer: Option<&Analyzer>, form: &ScoreForm) -> Result<()> {
     match analyzer {
-        Some(analyzer) => analyzer.check_correctable().map_err(about("--out")),
+        Some(analyzer) => analyzer.check_correctable().map_err(|_| {
+            about("--out")("there are only predicted labels, and a correction needs probabilities; --method auto learns them")
+        }),
         None if form.is_hard => Err(about("--out")(
             "there are only predicted labels; their probabilities need --holdout and --method auto",
         )),

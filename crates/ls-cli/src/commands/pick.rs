@@ -8,12 +8,12 @@ use ls_quantify::Picked;
 
 use crate::failure::Result;
 use crate::fit::FitFlags;
-use crate::flags::{ScoreFlags, WeightFlags, level};
+use crate::flags::{ScoreFlags, level};
 use crate::inputs::Inputs;
 use crate::outputs::is_stdout;
 use crate::report::{self, Format, file_warnings};
 use crate::scored_target::ScoredTarget;
-use crate::target::{located, unused_weights};
+use crate::target::located;
 use crate::terminal;
 
 /// Choose the rows of a target that are most worth labelling
@@ -41,8 +41,9 @@ pub struct Pick {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    #[command(flatten)]
-    weights: WeightFlags,
+    /// A column of the target with sampling weights
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
 
     /// The confidence level of the intervals whose width is foretold
     #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level)]
@@ -59,13 +60,13 @@ pub struct Pick {
 impl Pick {
     pub fn run(&self, seed: u64) -> Result<()> {
         let mut options = self.reading.options();
-        self.weights.add_to(&mut options);
+        options.weight.clone_from(&self.weight);
         let mut inputs = Inputs::new(options, &[Some(&self.out)]);
         let source = self.fit.open(&mut inputs)?.expect("one is required");
         let input = inputs.open(&self.target)?;
         let target = ScoredTarget { input, form: source.form.clone(), by: None, picked: None };
-        let mut reader = target.reader()?;
-        let writer = PickWriter::create(&self.out, &inputs.options)?;
+        let reader = target.reader()?;
+        let writer = PickWriter::create(&self.out, &reader)?;
 
         let mut analysis = target.estimate(&source.fit(reader.positive())?.point_only())?;
         let mut picker = analysis.picker()?;
@@ -73,7 +74,7 @@ impl Pick {
             picker.add(rows).map_err(located(side))
         })?;
         let picked = picker.pick(self.budget.get(), self.level, seed)?;
-        analysis.warn(unused_weights(&target.input, reader.side_columns()));
+
         writer.write(target.reader()?, picked.rows())?;
 
         analysis.warn(file_warnings(inputs.warnings()));

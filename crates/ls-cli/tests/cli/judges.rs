@@ -126,3 +126,27 @@ fn long_files_are_read_to_their_end() {
     );
     assert_eq!(folder.json(&format!("{ESTIMATE} --picked picks.csv"))["labels"]["rows"], 30_000);
 }
+
+#[test]
+fn other_columns_do_not_pass_for_the_verdicts_in_silence() {
+    let folder = judged("verdict", ["fail", "unsure", "pass"]);
+    let holdout = folder.read("judged.csv");
+    let with = |name: &str, cells: [&str; 2]| {
+        each_line(&holdout, |index, line| {
+            format!("{line},{}", if index == 0 { name } else { cells[index % 2] })
+        })
+    };
+    let line = "estimate --holdout judged.csv --target judged.csv";
+    folder.write("judged.csv", with("cost", ["0.25", "0.5"]));
+    assert!(folder.json(line)["warnings"].to_string().contains("--verdict"));
+    folder.write("judged.csv", with("cost", ["0.25", "0.5"]).replace("pass", "good"));
+    folder.refuses(line, 1, &["'verdict'", "--verdict"]);
+    folder.write("judged.csv", with("judge", ["small", "large"]).replace("verdict", "result"));
+    folder.refuses(line, 1, &["'result', 'judge'"]);
+    folder.write("runs.csv", "verdict,label\npass,pass\nfail,fail\npass,pas\npass,\n");
+    assert!(
+        folder.json("estimate --target runs.csv --use-labels")["warnings"]
+            .to_string()
+            .contains("'pas'")
+    );
+}

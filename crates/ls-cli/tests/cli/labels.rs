@@ -31,10 +31,10 @@ fn folder() -> Folder {
     folder
 }
 
-/// Fills in the first labels of `picks.csv`, whose last columns are the label, the row and the weight.
+/// Fills in the first labels of `picks.csv`, whose last columns are the label, the row, the weight and the size.
 fn filled(folder: &Folder, count: usize) -> String {
     each_line(&folder.read("picks.csv"), |index, line| {
-        let row = line.rsplit(',').nth(1).unwrap().parse::<usize>().ok().filter(|_| index <= count);
+        let row = line.rsplit(',').nth(2).unwrap().parse::<usize>().ok().filter(|_| index <= count);
         row.map_or(line.to_owned(), |row| {
             line.replace(",,", if row <= 1500 { ",cat," } else { ",dog," })
         })
@@ -57,7 +57,7 @@ fn labels_enter_the_estimate_only_with_the_flag() {
     let none = folder.json(&USE.replace("partly", "target"));
     assert_eq!(
         (&none["target_prior"], warning_kinds(&none)),
-        (&usual["target_prior"], vec!["no_labels"])
+        (&usual["target_prior"], vec!["no_labels", "file"])
     );
     assert_near(&folder.json(&USE.replace("partly", "all"))["target_prior"], &[0.75, 0.25], 1e-12);
 
@@ -102,7 +102,8 @@ fn picked_rows_come_back_from_a_spreadsheet() {
     let expected = folder.json(PICK)["expected_width"][1].as_f64().unwrap();
     let picks = folder.read("picks.csv");
     assert!(
-        picks.starts_with("id,cat,dog,label,pick_row,pick_weight\n") && picks.lines().count() == 81
+        picks.starts_with("id,cat,dog,label,pick_row,pick_weight,pick_size\n")
+            && picks.lines().count() == 81
     );
     folder.write("filled.csv", &picks);
     folder.refuses(PICKED, 1, &["no row has a label yet"]);
@@ -127,11 +128,18 @@ fn picked_rows_come_back_from_a_spreadsheet() {
         assert_eq!(folder.json(PICKED), clean);
     }
 
+    folder.write(
+        "filled.csv",
+        each_line(&text, |_, line| line.splitn(4, ',').last().unwrap().to_owned()),
+    );
+    let blind = folder.json(PICKED);
+    assert!(blind["interval"] == clean["interval"] && warning_kinds(&blind) == ["file"]);
+
     // The labels may also be joined to the target, or stand alone.
     let merged = each_line(&folder.read("target.csv"), |_, line| {
         text.lines()
             .find(|picked| picked.starts_with(line))
-            .map_or(format!("{line},,,"), str::to_owned)
+            .map_or(format!("{line},,,,"), str::to_owned)
     });
     folder.write("partly.csv", merged);
     assert_eq!(folder.json(USE), clean);
@@ -143,6 +151,9 @@ fn picked_rows_come_back_from_a_spreadsheet() {
     folder.write("filled.csv", filled(&folder, 30));
     let early = folder.json(PICKED);
     assert!(early["labels"]["rows"] == 30 && width(&early) > width(&clean));
+    folder.run(&PICK.replace("80", "4 --seed 1"));
+    folder.write("filled.csv", format!("{text}{}", filled(&folder, 4).split_once('\n').unwrap().1));
+    assert!(width(&folder.json(PICKED)) < 1.05 * width(&clean));
     // Labels that were not picked cannot be weighed against those that were.
     folder.write("partly.csv", folder.read("all.csv").replacen(",cat\n", ",\n", 100));
     assert_eq!(
@@ -160,6 +171,12 @@ fn picked_rows_are_not_lost_or_joined_to_another_target() {
     assert_eq!(folder.read("picks.csv"), first);
     folder.write("filled.csv", filled(&folder, 80));
     folder.refuses(&PICK.replace("picks.csv", "filled.csv"), 1, &["would be lost"]);
+    folder.write("renamed.csv", filled(&folder, 80).replace("label", "human"));
+    folder.refuses(&PICK.replace("picks.csv", "renamed.csv"), 1, &["would be lost"]);
+    assert_eq!(
+        folder.json(&PICKED.replace("filled.csv", "renamed.csv --label human")),
+        folder.json(PICKED)
+    );
     folder.refuses(&PICK.replace("picks.csv", "picks.xlsx"), 1, &[".csv"]);
     folder.refuses(&PICK.replace("80", "0"), 2, &["--budget"]);
     assert!(
@@ -171,7 +188,9 @@ fn picked_rows_are_not_lost_or_joined_to_another_target() {
     let target = folder.read("target.csv");
     let mut lines: Vec<&str> = target.lines().collect();
     folder.write("target.csv", lines[..1000].join("\n"));
-    folder.refuses(PICKED, 1, &["filled.csv", "is not there"]);
+    folder.refuses(PICKED, 1, &["filled.csv", "another length"]);
+    folder.write("target.csv", format!("{target}r0,0.5,0.5\n"));
+    folder.refuses(PICKED, 1, &["another length than its 2001 rows"]);
     lines[1..].reverse();
     folder.write("target.csv", lines.join("\n"));
     folder.refuses(PICKED, 1, &["filled.csv", "has other scores"]);
@@ -194,6 +213,7 @@ fn rows_are_picked_from_an_array_or_with_decimal_commas() {
     folder.run(
         "correct --train-prior 0.5,0.5 --target-prior 0.5,0.5 --probs target.csv --out target.npy",
     );
+    std::fs::remove_file(folder.path("picks.csv")).unwrap();
     folder.run(&PICK.replace("target.csv", "target.npy"));
     folder.write("filled.csv", filled(&folder, 80));
     assert_near(

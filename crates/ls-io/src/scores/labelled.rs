@@ -210,6 +210,13 @@ impl ScoreForm {
             return Ok(Self { positive: form.positive(), ..Self::new(classes) });
         };
 
+        if index.len() > 2 && input.options().classes.is_empty() {
+            input.warn(format_args!(
+                "the classes were taken to be the labels {}; clear any that is a slip or a note, or name the classes with {}",
+                listed(&index.names),
+                input.setting(Setting::Classes)
+            ));
+        }
         // An unlabelled row matters only if its verdict is new.
         let mut distinct = BTreeSet::new();
         let mut said = Vec::new();

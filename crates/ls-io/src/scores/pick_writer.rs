@@ -1,6 +1,7 @@
 //! Writing the rows that were picked for labelling.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::binding::Form;
@@ -8,28 +9,31 @@ use super::names::PREDICTED_NAMES;
 use super::reader::ScoreReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
-use crate::labels::label_column;
+use crate::limits::MAX_LINE;
 use crate::options::{Decimal, Options};
 use crate::output::{PendingFile, write_table};
 use crate::row::Row;
-use crate::side::{PICK_ROW, PICK_WEIGHT};
+use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT};
 use crate::table::Table;
 
 /// Writes rows of a target as CSV for someone to label: each with all its columns, an empty label,
-/// `pick_row` and `pick_weight`. [`PickedRows`](crate::PickedRows) reads them back.
+/// `pick_row`, `pick_weight` and `pick_size`. [`PickedRows`](crate::PickedRows) reads them back.
 #[derive(Debug)]
 pub struct PickWriter {
     path: PathBuf,
+    /// The target's columns, among which is the label.
+    names: Vec<String>,
+    label: usize,
 }
 
 impl PickWriter {
-    /// Checks the path, and writes nothing yet.
+    /// Checks the path and the target, and writes nothing yet.
     ///
     /// # Errors
     ///
-    /// The extension of another format, a path where nothing can be written, or a file of picked rows
-    /// that someone has begun to label.
-    pub fn create(path: &Path, options: &Options) -> Result<Self> {
+    /// The extension of another format, a path where nothing can be written, a file of picked rows that
+    /// someone has worked on, or a target that has picked rows itself.
+    pub fn create(path: &Path, target: &ScoreReader) -> Result<Self> {
         let name = path.display().to_string();
         if path.extension().is_some_and(|end| !end.eq_ignore_ascii_case("csv")) {
             return Err(Error::new(
@@ -38,25 +42,7 @@ impl PickWriter {
                 "the rows are written as CSV; name the file .csv",
             ));
         }
-        if path.is_file() && has_labelled_picks(path, options).unwrap_or(false) {
-            let message =
-                "it has picked rows with labels, which would be lost; write to another file";
-            return Err(Error::new(ErrorKind::Io, &name, message));
-        }
-        PendingFile::create(path)?;
-        Ok(Self { path: path.to_owned() })
-    }
-
-    /// Writes, in this order, the rows with these numbers from 0 and these pick weights. `target` must
-    /// have just been opened.
-    ///
-    /// # Errors
-    ///
-    /// A row that the target lacks, a target that cannot be read or has picked rows itself, or a
-    /// refusal by the operating system.
-    pub fn write(self, target: ScoreReader, picks: &[(usize, f64)]) -> Result<()> {
-        let mut header = header(&target);
-        let ScoreReader { mut table, side, .. } = target;
+        let ScoreReader { table, side, .. } = target;
         if let Some(column) = side.roles.pick_weight.or(side.roles.pick_row) {
             let message = "rows were picked here before; pick from the target as it was";
             return Err(table
@@ -64,42 +50,78 @@ impl PickWriter {
                 .error(ErrorKind::Columns, message)
                 .in_column(&table.names[column]));
         }
-        let label = side.roles.label.unwrap_or(header.len());
-        header.resize(header.len().max(label + 1), String::new());
+        let mut names = header(target);
+        let label = side.roles.label.unwrap_or(names.len());
+        names.resize(names.len().max(label + 1), String::new());
         if !table.has_header || side.roles.label.is_none() {
-            header[label] =
+            names[label] =
                 table.input.options().label.clone().unwrap_or_else(|| "label".to_owned());
         }
+        let writer = Self { path: path.to_owned(), names, label };
+        if path.is_file() && writer.would_lose_work()? {
+            let message = "it has picked rows with labels or other columns, which would be lost; write to another file";
+            return Err(Error::new(ErrorKind::Io, &name, message));
+        }
+        PendingFile::create(path)?;
+        Ok(writer)
+    }
 
+    fn would_lose_work(&self) -> Result<bool> {
+        let mut start = Vec::new();
+        let input = Input::open(&self.path, &Options::default())?;
+        input.bytes()?.take(MAX_LINE).read_to_end(&mut start).map_err(Error::io(input.name()))?;
+        if memchr::memmem::find(&start, PICK_WEIGHT.as_bytes()).is_none() {
+            return Ok(false);
+        }
+        // A spreadsheet may have saved it in a form that cannot be read.
+        let Ok(table) = Table::open(&input) else { return Ok(true) };
+        Ok(table.names != self.header() || table.sample().any(|row| !row.is_empty(self.label)))
+    }
+
+    fn header(&self) -> Vec<String> {
+        self.names
+            .iter()
+            .cloned()
+            .chain([PICK_ROW, PICK_WEIGHT, PICK_SIZE].map(str::to_owned))
+            .collect()
+    }
+
+    /// Writes, in this order, the rows with these numbers from 0 and these pick weights. `target` must
+    /// have just been opened again.
+    ///
+    /// # Errors
+    ///
+    /// A row that the target lacks, a target that cannot be read, or a refusal by the operating system.
+    pub fn write(self, target: ScoreReader, picks: &[(usize, f64)]) -> Result<()> {
+        let mut table = target.table;
         let mut found: HashMap<usize, Vec<String>> =
             picks.iter().map(|&(row, _)| (row, Vec::new())).collect();
+        let mut n_rows = 0;
         let mut row = Row::default();
-        for position in 0..picks.iter().map(|(row, _)| row + 1).max().unwrap_or(0) {
-            if !table.read(&mut row)? {
-                return Err(table
-                    .input
-                    .error(ErrorKind::Format, "it has fewer rows than were picked from"));
-            }
-            if let Some(cells) = found.get_mut(&position) {
+        while table.read(&mut row)? {
+            if let Some(cells) = found.get_mut(&n_rows) {
                 let cell = |column| {
-                    if column == label { String::new() } else { cell(&table, &row, column) }
+                    if column == self.label { String::new() } else { cell(&table, &row, column) }
                 };
-                *cells = (0..header.len()).map(cell).collect();
+                *cells = (0..self.names.len()).map(cell).collect();
             }
+            n_rows += 1;
         }
-        header.extend([PICK_ROW, PICK_WEIGHT].map(str::to_owned));
+        if found.values().any(Vec::is_empty) {
+            return Err(table
+                .input
+                .error(ErrorKind::Format, "it has fewer rows than were picked from"));
+        }
         let line = |(row, weight): &(usize, f64)| {
-            [found[row].clone(), vec![(row + 1).to_string(), format!("{weight:.4}")]].concat()
+            let added = [
+                (row + 1).to_string(),
+                format!("{weight:.4}"),
+                format!("{} of {n_rows}", picks.len()),
+            ];
+            found[row].iter().cloned().chain(added).collect()
         };
-        write_table(&self.path, std::iter::once(header).chain(picks.iter().map(line)))
+        write_table(&self.path, std::iter::once(self.header()).chain(picks.iter().map(line)))
     }
-}
-
-fn has_labelled_picks(path: &Path, options: &Options) -> Result<bool> {
-    let table = Table::open(&Input::open(path, options)?)?;
-    let has_labels =
-        label_column(&table).is_some_and(|i| table.sample().any(|row| !row.is_empty(i)));
-    Ok(has_labels && table.named(PICK_WEIGHT).is_some())
 }
 
 /// The target's own names or, if it has none, names by which its scores are found again.

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use ls_core::Posteriors;
 
 use super::reader::{ScoreForm, ScoreReader};
+use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
-use crate::labels::missing_label_column;
+use crate::labels::{label_column, missing_label_column, target_label};
 use crate::options::Setting;
 use crate::row::Row;
-use crate::side::{PICK_ROW, PICK_WEIGHT, Side, pick_weight};
+use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT, Side, pick_weight};
+use crate::table::Table;
 
 /// A spreadsheet may have rounded the scores to the two decimals that it showed.
 const ROUNDING: f64 = 0.011;
@@ -26,44 +28,58 @@ pub struct PickedRows {
 #[derive(Debug)]
 struct Picked {
     place: Place,
+    /// Empty if the file has none.
     scores: Vec<f64>,
     label: usize,
     weight: f64,
+    /// The rows of the target that it was picked from, if the file says.
+    target_rows: Option<usize>,
 }
 
 impl PickedRows {
-    /// Reads them. A row that was picked in two rounds has both weights.
+    /// Reads them. Several rounds of picking each count by their size, and a row may be in more than one.
     ///
     /// # Errors
     ///
     /// Those of [`ScoreReader::in_form`], a file that lacks the columns that were added or has no
     /// label, or a row with two labels.
     pub fn read(input: &Input, form: &ScoreForm) -> Result<Self> {
-        let (posteriors, _) = ScoreReader::in_form(input, form, None)?
-            .read_rows(usize::MAX)?
-            .expect("a table has rows");
-        let ScoreReader { mut table, side, .. } = ScoreReader::in_form(input, form, None)?;
-        let absent = |name| table.no_such_column(name, ", which picked rows have");
-        let number = side.roles.pick_row.ok_or_else(|| absent(PICK_ROW))?;
-        let weight = side.roles.pick_weight.ok_or_else(|| absent(PICK_WEIGHT))?;
-        let label = side.roles.label.ok_or_else(|| missing_label_column(&table))?;
+        let posteriors = scores(input, form)?;
+        let mut table = Table::open(input)?;
+        let column = |name| {
+            table.named(name).ok_or_else(|| table.no_such_column(name, ", which picked rows have"))
+        };
+        let number = column(PICK_ROW)?;
+        let weight = column(PICK_WEIGHT)?;
+        let size = table.named(PICK_SIZE);
+        let label = label_column(&table).ok_or_else(|| missing_label_column(&table))?;
+        let classes = ClassIndex::new(input, form.classes.labels());
 
         let mut rows = BTreeMap::new();
+        let mut smallest_round = usize::MAX;
+        let mut scores = posteriors.iter().flat_map(Posteriors::rows);
         let mut row = Row::default();
-        for scores in posteriors.rows() {
-            table.read(&mut row)?;
-            let Some(class) = side.label(&table, &row, label)? else { continue };
+        while table.read(&mut row)? {
+            let scores = scores.next().unwrap_or_default().to_vec();
+            let Some(class) = target_label(&classes, &table, &row, label)? else { continue };
             let position = table.number(&row, number, &"")?;
             if position < 1.0 || position.fract() != 0.0 {
-                let message = format_args!(
-                    "{position} is no row's number; leave this column as it was written"
-                );
-                return Err(table.cell_error(ErrorKind::Value, row.place, number, message));
+                return Err(changed(&table, &row, number));
             }
-            let new =
-                Picked { place: row.place, scores: scores.to_vec(), label: class, weight: 0.0 };
+            let sizes = size
+                .map(|column| sizes(&row.text(column)).ok_or_else(|| changed(&table, &row, column)))
+                .transpose()?;
+            let round = sizes.map_or(1, |(round, _)| round);
+            smallest_round = smallest_round.min(round);
+            let new = Picked {
+                place: row.place,
+                scores,
+                label: class,
+                weight: 0.0,
+                target_rows: sizes.map(|(_, rows)| rows),
+            };
             let picked = rows.entry(position as usize - 1).or_insert(new);
-            picked.weight += pick_weight(&table, &row, weight)?;
+            picked.weight += pick_weight(&table, &row, weight)? * round as f64;
             if picked.label != class {
                 let message =
                     "this row is in the file twice, with different labels; make them agree";
@@ -74,6 +90,9 @@ impl PickedRows {
             let error =
                 input.error(ErrorKind::Value, "no row has a label yet; fill some in, from the top");
             return Err(error.in_column(&table.names[label]));
+        }
+        for picked in rows.values_mut() {
+            picked.weight /= smallest_round as f64;
         }
         Ok(Self { input: input.clone(), rows })
     }
@@ -91,7 +110,7 @@ impl PickedRows {
             let row = position - first_row;
             let scores = posteriors.view();
             if scores.row(row).iter().zip(&picked.scores).any(|(a, b)| (a - b).abs() > ROUNDING) {
-                return Err(self.other_target(*position, picked, "has other scores"));
+                return Err(self.other_target(*position, picked, "has other scores there"));
             }
             side.labels[row] = Some(picked.label);
             side.pick_weights[row] = Some(picked.weight);
@@ -99,16 +118,22 @@ impl PickedRows {
         Ok(())
     }
 
-    /// Checks that a target of so many rows has them all.
+    /// Checks that they were picked from a target of so many rows.
     ///
     /// # Errors
     ///
-    /// It is too short.
+    /// It had another number.
     pub fn check_rows(&self, n_rows: usize) -> Result<()> {
-        let lost = self.rows.range(n_rows..).next();
-        lost.map_or(Ok(()), |(&position, picked)| {
-            Err(self.other_target(position, picked, "is not there"))
-        })
+        for (&position, picked) in &self.rows {
+            if position >= n_rows || picked.target_rows.is_some_and(|rows| rows != n_rows) {
+                return Err(self.other_target(
+                    position,
+                    picked,
+                    &format!("had another length than its {n_rows} rows now"),
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn other_target(&self, position: usize, picked: &Picked, problem: &str) -> Error {
@@ -120,4 +145,30 @@ impl PickedRows {
         );
         self.input.error(ErrorKind::Columns, message).at(picked.place)
     }
+}
+
+/// The file's scores. They may have been taken out, so that whoever labels is not swayed by them.
+fn scores(input: &Input, form: &ScoreForm) -> Result<Option<Posteriors>> {
+    match ScoreReader::in_form(input, form, None) {
+        Ok(mut reader) => Ok(reader.read_rows(usize::MAX)?.map(|(posteriors, _)| posteriors)),
+        Err(error) if error.kind() == ErrorKind::Columns => {
+            input.warn("it lacks columns of the target, so it was not checked that the target is still in its order");
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn sizes(text: &str) -> Option<(usize, usize)> {
+    let (round, target) = text.split_once(" of ")?;
+    Some((round.parse().ok().filter(|&round| round > 0)?, target.parse().ok()?))
+}
+
+fn changed(table: &Table, row: &Row, column: usize) -> Error {
+    table.cell_error(
+        ErrorKind::Value,
+        row.place,
+        column,
+        "this has been changed; leave the column as it was written",
+    )
 }

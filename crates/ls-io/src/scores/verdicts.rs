@@ -26,8 +26,11 @@ impl Binder<'_> {
             return Ok((Form::Predicted(column), classes));
         }
         let bound = self.for_labels(labels);
-        if self.has_scores() || input.options().logits || !self.table.has_header {
+        if input.options().logits || !self.table.has_header {
             return bound;
+        }
+        if self.has_scores() {
+            return self.beside_verdicts(bound);
         }
         let column = match bound {
             // Grades in half steps have fractions, but are no probabilities.
@@ -45,6 +48,29 @@ impl Binder<'_> {
             bound => return bound,
         };
         Ok((Form::Predicted(column), classes))
+    }
+
+    /// One column of shares is taken for a score, but beside verdicts it may be a cost or a confidence.
+    fn beside_verdicts(&self, bound: Result<(Form, ClassIndex)>) -> Result<(Form, ClassIndex)> {
+        let Some(&verdict) = self.free.iter().find(|&&i| self.is_named(i, &VERDICT_NAMES)) else {
+            return bound;
+        };
+        let input = &self.table.input;
+        let name = quoted(&self.table.names[verdict]);
+        let advice = format!(
+            "to use the verdicts in {name} instead, pass it to {}",
+            input.setting(Setting::Verdict)
+        );
+        if let Ok((Form::Score { column, .. }, _)) = bound
+            && column != verdict
+            && input.options().positive.is_none()
+        {
+            input.warn(format_args!(
+                "column {} was read as the score; {advice}",
+                quoted(&self.table.names[column])
+            ));
+        }
+        bound.map_err(|error| error.with_advice(&advice))
     }
 
     /// For a target whose holdout had these verdicts.
@@ -97,7 +123,7 @@ impl Binder<'_> {
         self.free.iter().copied().filter(is_few).collect()
     }
 
-    /// Those of some columns that have a telling name or else, if any has, a word that is known.
+    /// Those of some columns that have a telling name and a word that is known, or else one of the two.
     fn likeliest(&self, columns: Vec<usize>, known: &ClassIndex) -> Vec<usize> {
         let by_name =
             |&i: &usize| self.is_named(i, &VERDICT_NAMES) || self.is_named(i, &PREDICTED_NAMES);
@@ -107,7 +133,7 @@ impl Binder<'_> {
         let keep = |test: &dyn Fn(&usize) -> bool| {
             columns.iter().copied().filter(test).collect::<Vec<_>>()
         };
-        [keep(&by_name), keep(&by_word)]
+        [keep(&|i| by_name(i) && by_word(i)), keep(&|i| by_name(i) || by_word(i))]
             .into_iter()
             .find(|kept| !kept.is_empty())
             .unwrap_or(columns)

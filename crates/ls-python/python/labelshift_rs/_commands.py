@@ -102,7 +102,7 @@ def estimate(
         form, _ = Form.learn(_scores_alone(request, verdict), listed, classes, logits, positive, verdict)
         return request.run(form, lambda rows: _core.analyze_labels(form.names, form.verdicts, rows, level, compare))
     elif holdout is None or labels is None:
-        raise ValueError("give a holdout and its labels, or a quantifier")
+        raise ValueError("give a holdout and its labels, or a quantifier, or target_labels with use_labels=True")
     else:
         fitted = Quantifier(
             holdout,

@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,8 @@ class Picked:
     """For each, one over the chance that it had."""
     expected_width: Floats
     """For each class, the width that its interval should have, if the probabilities are about right."""
+    _target: tuple[int, Floats] = field(repr=False)
+    """The target's number of rows, and these rows' scores."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

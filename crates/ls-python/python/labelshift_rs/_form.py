@@ -34,12 +34,20 @@ class Form:
         verdict: str | None,
     ) -> tuple[Self, list[int | None]]:
         """The form of a table of which some or all rows have labels, and each row's class."""
-        known = [label for label in labels if not _tables.is_blank(label)]
+        known = [label for label in dict.fromkeys(labels) if not _tables.is_blank(label)]
         if not known:
             raise ValueError("no row has a label; label some, or give a holdout")
         is_judged = verdict is not None or (not logits and _holds_verdicts(table))
+        # True and False say nothing of which class they stand for, unless the classes are those too.
+        is_boolean = np.ndim(table) == 1 and np.asarray(table).dtype == bool
+        if is_boolean and positive is None and _tables.named_class(table, list(set(known))) is None:
+            is_judged = None in _tables.find([0, 1], set(known))
         if classes is None:
             classes = _sorted(set(known)) if is_judged else _classes(table, known)
+            if list(classes) == _tables.column_names(table) and set(_tables.find(classes, set(known))) == {None}:
+                raise ValueError(
+                    f"no label is a class: name the columns {list(classes)} for them, or verdicts with verdict="
+                )
         indices = _rows.known_indices(labels, classes)
         stated = None if positive is None else _tables.find(classes, [positive])[0]
         if positive is not None and (stated is None or len(classes) != 2):

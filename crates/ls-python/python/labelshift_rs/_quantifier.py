@@ -62,6 +62,9 @@ class Quantifier:
         holdout_by: Column | None = None,
         verdict: str | None = None,
     ) -> None:
+        if isinstance(labels, str):
+            name, labels = labels, _rows.values(holdout, labels, "labels")
+            holdout = holdout if verdict is not None else _tables.without(holdout, name)
         if np.ndim(labels) != 1:
             raise ValueError("the labels must have 1 dimension")
         periods = None if holdout_by is None else _rows.periods(holdout, holdout_by)
@@ -149,8 +152,11 @@ class Quantifier:
         self, target: ArrayLike, budget: int, *, weight: Column | None = None, level: float = 0.95, seed: int = 0
     ) -> Picked:
         """The ``budget`` rows that are most worth labelling. Give it to :meth:`estimate`, with their labels."""
-        found = self._fitted.pick(self._form.target(target, None, weight), max(budget, 0), level, seed)
-        return Picked(**{name: np.array(values) for name, values in found.items()})
+        rows = self._form.target(target, None, weight)
+        found = {
+            name: np.array(values) for name, values in self._fitted.pick(rows, max(budget, 0), level, seed).items()
+        }
+        return Picked(**found, _target=(len(rows.scores[0]), rows.scores[0][found["rows"]]))
 
     def quantify_and_weigh(self, target: ArrayLike) -> tuple[Floats, Floats]:
         """The target's prevalence and its importance weights."""

@@ -12,8 +12,10 @@ from ._form import Form
 from ._rows import Column, Rows
 
 # What ``labelshift pick`` adds to a file, and the label column that the command looks for.
-PICK_COLUMNS = ("pick_row", "pick_weight")
+PICK_COLUMNS = ("pick_row", "pick_weight", "pick_size")
 LABEL = "label"
+
+_OTHER_TARGET = "this is not the target that the rows were picked from; give that one, in its order"
 
 
 class TargetOptions(TypedDict, total=False):
@@ -36,6 +38,10 @@ class Request:
     picked: Picked | None
     by: Column | None
 
+    def __post_init__(self) -> None:
+        if self.picked is not None and not (isinstance(self.picked, Picked) and self.count is None):
+            raise ValueError("picked must be what Quantifier.pick returned, and does not go with count")
+
     @property
     def uses_labels(self) -> bool:
         return self.use_labels or self.picked is not None
@@ -49,7 +55,7 @@ class Request:
 
     def listed_labels(self) -> list[Any] | None:
         """One for each row of the target."""
-        column = self.label_column()
+        column: Any = self.label_column()
         if column is None:
             return None
         if isinstance(column, list | tuple):
@@ -60,6 +66,10 @@ class Request:
         given = _rows.values(None, column, "labels").tolist()
         if len(given) > len(self.picked.rows):
             raise ValueError(f"there are {len(given)} labels; give them for the picked rows alone, in their order")
+        if hasattr(column, "iloc") and hasattr(self.target, "iloc"):
+            index, rows = column.index, self.picked.rows[: len(given)]
+            if not any(list(index) == list(known) for known in (self.target.index[rows], range(len(given)))):
+                raise ValueError("the labels have another index than the picked rows; put them in that order")
         return self._spread(self.picked, given)
 
     def run(self, form: Form, analyze: Callable[[Rows], list[str]]) -> Estimate | dict[Any, Estimate]:
@@ -80,6 +90,9 @@ class Request:
 
     def _add_pick_weights(self, rows: Rows) -> list[LabelShiftWarning]:
         if self.picked is not None:
+            n_rows, scores = self.picked._target
+            if len(rows.scores[0]) != n_rows or not np.allclose(rows.scores[0][self.picked.rows], scores, atol=1e-6):
+                raise ValueError(_OTHER_TARGET)
             rows.pick_weights = self._spread(self.picked, self.picked.weights.tolist())
             return []
         name = PICK_COLUMNS[1]
@@ -101,7 +114,7 @@ class Request:
         """The first picked rows' values, in their places among the target's rows."""
         spread: list[Any] = [None] * len(self.target)
         if picked.rows.max() >= len(spread):
-            raise ValueError("the target has fewer rows than were picked from; give that target, in its order")
+            raise ValueError(_OTHER_TARGET)
         for row, value in zip(picked.rows, values, strict=False):
             spread[row] = value
         return spread

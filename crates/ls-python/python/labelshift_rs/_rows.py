@@ -91,8 +91,9 @@ def class_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | N
 def known_indices(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | None]:
     """None where a label is missing or empty. Any other must be a class."""
     indices = class_indices(labels, classes)
-    for row, (label, index) in enumerate(zip(labels, indices, strict=True)):
+    for label, index in dict(zip(labels, indices, strict=True)).items():
         if index is None and not _tables.is_blank(label):
+            row = next(row for row, other in enumerate(labels) if other is label or str(other) == str(label))
             raise ValueError(f"the label {label!r} of row {row} is none of the classes {list(classes)}")
     return indices
 

@@ -165,9 +165,10 @@ impl Picker {
         };
         // The share of the mean that a row in doubt has, if it is picked.
         let typical = self.rows.iter().zip(chances).map(noise).sum::<f64>() / (all_doubts / mass);
+        let any: f64 = self.rows.iter().zip(chances).map(|pair| noise(pair) / pair.0.doubt).sum();
         let width = |(doubts, share): (&f64, &f64)| {
             let batch = share * (1.0 - share) * self.squares / mass / mass;
-            let reach = z * (typical * doubts / mass + unseen(typical) + batch).sqrt();
+            let reach = z * (typical * doubts / mass + unseen(typical, any, *share) + batch).sqrt();
             (share + reach).min(1.0) - (share - reach).max(0.0)
         };
         Ok(self.doubts.iter().zip(self.estimate.iter()).map(width).collect())

@@ -19,6 +19,9 @@ const STEEPEST: f64 = 2.0;
 /// Each class starts with this many errors, since a few labels may show none.
 const IMAGINED_ERRORS: f64 = 1.0;
 
+/// A class counts as common from a share of about `1 / SPREAD²`.
+const SPREAD: f64 = 4.0;
+
 /// Every row is given this much doubt, so that certain rows have a typical weight too.
 pub(super) const LEAST_DOUBT: f64 = 1e-9;
 
@@ -78,10 +81,10 @@ impl<'a> Survey<'a> {
             let centre = survey.mean(residual);
             let seen = survey.noise(|row| (residual(row) - centre).powi(2)) * unfitting;
             let expected = survey.noise(|row| doubt(row.scores[class]));
-            // An unseen error would weigh as the rows do about which the classifier is in doubt.
-            let typical = expected / survey.mean(|row| doubt(row.scores[class]));
+            let in_doubt = expected / survey.mean(|row| doubt(row.scores[class]));
+            let unseen = unseen(in_doubt, survey.noise(|_| 1.0), sample.mean(class));
             survey.estimate.push(centre + slope * sample.mean(class));
-            survey.variances.push(Variance { seen, expected, unseen: unseen(typical) });
+            survey.variances.push(Variance { seen, expected, unseen });
         }
         survey
     }
@@ -136,7 +139,10 @@ pub(super) fn doubt(probability: f64) -> f64 {
     probability * (1.0 - probability) + LEAST_DOUBT
 }
 
-/// The variance from the imagined errors, each of which has this share of the mean.
-pub(super) fn unseen(share: f64) -> f64 {
-    IMAGINED_ERRORS * share * share
+/// The variance from the imagined errors, for a class with this `share`. A row has the part `in_doubt` of
+/// the mean if the classifier is in doubt about it, and `any` on the whole. These differ only for picked
+/// rows. Drift puts errors among sure rows too, but few of them are of a class that is rare.
+pub(super) fn unseen(in_doubt: f64, any: f64, share: f64) -> f64 {
+    let commonness = (SPREAD * (share * (1.0 - share)).max(0.0).sqrt()).min(1.0);
+    IMAGINED_ERRORS * (in_doubt + commonness * (any - in_doubt).max(0.0)).powi(2)
 }
