@@ -11,6 +11,7 @@ use ls_kernels::{Panel, RowOrder, add_scaled};
 
 use super::kind::Calibration;
 use super::scaling::Scaling;
+use super::table::Table;
 use crate::density::{Block, Densities, Space, Support, map_blocks};
 use crate::error::Result;
 use crate::holdout::Holdout;
@@ -40,10 +41,19 @@ const LAST_RIDGE: f64 = 1.0;
 
 #[derive(Debug)]
 pub(crate) struct Ensemble {
-    models: Models,
-    shares: Vec<f64>,
-    recalibration: Scaling,
+    form: Form,
     pub(crate) is_optimal: bool,
+}
+
+#[derive(Debug)]
+enum Form {
+    Blend {
+        models: Box<Models>,
+        shares: Vec<f64>,
+        recalibration: Scaling,
+    },
+    /// For two classes, the blend is put in order and looked up.
+    Table(Table),
 }
 
 impl Ensemble {
@@ -67,40 +77,58 @@ impl Ensemble {
             Scaling::fit(Calibration::Bcts, &blended, labels, &weights, FLOOR, LAST_RIDGE);
         let is_optimal = blend.is_optimal && models.bcts.is_optimal && recalibration.is_optimal;
         let out_of_sample = recalibration.apply(&blended);
-        Ok((Self { models, shares: blend.point, recalibration, is_optimal }, out_of_sample))
+        let is_rising = models.bcts.scales[0] >= 0.0;
+        let form = Form::Blend { models: Box::new(models), shares: blend.point, recalibration };
+        let ensemble = Self { form, is_optimal };
+        if holdout.n_classes() > 2 {
+            return Ok((ensemble, out_of_sample));
+        }
+        let (table, raw) =
+            Table::fit(rows, &weights, floor, is_rising, |rows| ensemble.likelihoods(rows))?;
+        let out_of_sample = table.left_out(&raw, rows, &out_of_sample);
+        Ok((Self { form: Form::Table(table), is_optimal }, out_of_sample))
     }
 
     pub(crate) fn likelihoods(&self, rows: &Posteriors) -> Array2<f64> {
-        self.recalibration.apply(&self.models.blend(rows, &[], &self.shares))
+        match &self.form {
+            Form::Blend { models, shares, recalibration } => {
+                recalibration.apply(&models.blend(rows, &[], shares))
+            }
+            Form::Table(table) => table.likelihoods(rows),
+        }
     }
 
     pub(crate) fn state(&self) -> State {
-        State::of_kind("ensemble")
-            .with_part("bcts", self.models.bcts.state())
-            .with_part("support", self.models.support.state())
-            .with_parts("densities", self.models.densities.iter().map(Densities::state))
-            .with_numbers("shares", &self.shares)
-            .with_part("recalibration", self.recalibration.state())
-            .with_flag("is_optimal", self.is_optimal)
+        let state = State::of_kind("ensemble").with_flag("is_optimal", self.is_optimal);
+        match &self.form {
+            Form::Blend { models, shares, recalibration } => state
+                .with_part("bcts", models.bcts.state())
+                .with_part("support", models.support.state())
+                .with_parts("densities", models.densities.iter().map(Densities::state))
+                .with_numbers("shares", shares)
+                .with_part("recalibration", recalibration.state()),
+            Form::Table(table) => state.with_part("table", table.state()),
+        }
     }
 
     pub(crate) fn restore(state: &State, n_classes: usize) -> Result<Self> {
+        let is_optimal = state.flag("is_optimal")?;
+        if let Ok(table) = state.part("table") {
+            return Ok(Self { form: Form::Table(Table::restore(table, n_classes)?), is_optimal });
+        }
         let support = Support::restore(state.part("support")?, n_classes)?;
         let [first, second] = state.parts("densities")? else {
             return Err(State::damaged("densities"));
         };
         let densities =
             [Densities::restore(first, &support)?, Densities::restore(second, &support)?];
-        Ok(Self {
-            models: Models {
-                bcts: Scaling::restore(state.part("bcts")?, n_classes)?,
-                support,
-                densities,
-            },
+        let bcts = Scaling::restore(state.part("bcts")?, n_classes)?;
+        let form = Form::Blend {
+            models: Box::new(Models { bcts, support, densities }),
             shares: state.vector("shares", N_MODELS)?,
             recalibration: Scaling::restore(state.part("recalibration")?, n_classes)?,
-            is_optimal: state.flag("is_optimal")?,
-        })
+        };
+        Ok(Self { form, is_optimal })
     }
 }
 

@@ -8,6 +8,7 @@ mod loss;
 mod quality;
 mod recalibration;
 mod scaling;
+mod table;
 
 pub use calibrator::Calibrator;
 pub(crate) use ensemble::Ensemble;
