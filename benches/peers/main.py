@@ -7,6 +7,7 @@ from pathlib import Path
 
 import accuracy
 import cluster
+import decisions
 import drift
 import experiments
 import labels
@@ -36,6 +37,10 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "pick": labels.pick,
     "compare": labels.compare,
     "judges": labels.judges,
+    "costs": decisions.costs,
+    "performance": decisions.performance,
+    "sets": decisions.sets,
+    "deciding": scale.deciding,
     "coverage": trust.coverage,
     "tests": trust.tests,
     "weights": trust.weights,

@@ -43,6 +43,28 @@ def growth(_: Data) -> str:
     return table(["work", *sizes], [[f"`{work}`", *(cell(work, *size) for size in sizes.values())] for work in works])
 
 
+def deciding(_: Data) -> str:
+    """What decisions and sets add to writing two million corrected rows."""
+    rows = []
+    for n_classes in (2, 10):
+        rng, names = np.random.default_rng(0), [f"c{k}" for k in range(n_classes)]
+        scores = pd.DataFrame(rng.dirichlet([0.5] * n_classes, size=2_000_000).round(6), columns=names)
+        labels = [rng.choice(names, p=row / row.sum()) for row in scores.to_numpy()[:2000]]
+        with tempfile.TemporaryDirectory() as folder:
+            holdout, target, out = (Path(folder, name) for name in ("holdout.csv", "target.csv", "out.csv"))
+            scores[:2000].assign(label=labels).to_csv(holdout, index=False)
+            pyarrow.csv.write_csv(pyarrow.table(scores), target)
+            for method in ("auto", "pacc"):
+                plain = ["estimate", "--holdout", holdout, "--target", target, "--method", method, "--out", out]
+                turns = [
+                    [labelshift(*plain, *flags)[0] for flags in ([], ["--cost", "c1=20", "--sets", 0.9])]
+                    for _ in range(3)
+                ]
+                before, after = np.min(turns, axis=0)
+                rows.append([f"`{method}`, {n_classes} classes", duration(before), f"{after / before - 1:+.0%}"])
+    return table(["method", "`estimate --out`", "with `--cost` and `--sets`"], rows)
+
+
 def streaming(_: Data) -> str:
     """Files of three probabilities a row, with six decimals."""
     rng, names = np.random.default_rng(0), ["a", "b", "c"]

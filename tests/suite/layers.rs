@@ -5,10 +5,11 @@ use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const CRATES: [&str; 9] = [
+const CRATES: [&str; 10] = [
     "ls-core",
     "ls-kernels",
     "ls-quantify",
+    "ls-decide",
     "ls-analyze",
     "ls-adapt",
     "ls-eval",

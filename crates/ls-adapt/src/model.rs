@@ -1,6 +1,7 @@
 //! A trained classifier as it is saved. `docs/files.md` describes the format.
 
 use ls_core::{Classes, Label, Posteriors, Prior, Weights};
+use ls_decide::Decider;
 use ls_quantify::Corrector;
 use ls_quantify::internal::{State, seal, unseal};
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::preprocessing::{Preprocessor, Steps};
 
 const KIND: &str = "model";
 
-/// Version 2 adds a calibration. A model with none is still written as version 1.
+/// Version 2 adds a calibration and a decider. A model with neither is still written as version 1.
 const UNCALIBRATED: u32 = 1;
 const CALIBRATED: u32 = 2;
 
@@ -51,6 +52,8 @@ struct Stored {
     calibration: Option<State>,
     /// The prior that its probabilities are for.
     train_prior: Option<Vec<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decider: Option<Decider>,
 }
 
 impl Model {
@@ -70,6 +73,7 @@ impl Model {
             rescaling: None,
             calibration: None,
             train_prior: classifier.train_prior().map(|prior| prior.to_vec()),
+            decider: None,
         })
     }
 
@@ -92,6 +96,23 @@ impl Model {
         Self::checked(Stored { preprocessor: Some(preprocessor.steps), ..self.stored })
     }
 
+    /// Stores with it what decides on its probabilities.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`] if that is for another number of classes.
+    pub fn with_decider(self, decider: Decider) -> Result<Self> {
+        Self::checked(Stored {
+            decider: Some(decider).filter(|new| *new != Decider::default()),
+            ..self.stored
+        })
+    }
+
+    /// What decides on its probabilities, if that was stored.
+    pub fn decider(&self) -> Option<&Decider> {
+        self.stored.decider.as_ref()
+    }
+
     fn checked(stored: Stored) -> Result<Self> {
         let classes = Classes::new(stored.classes.clone())?;
         let mut corrector = None;
@@ -109,7 +130,11 @@ impl Model {
                 preprocessor.as_ref().is_none_or(|preprocessor| preprocessor.gives(n_features));
             is_fed && n_features > 0 && n_classes == classes.n_classes()
         };
-        if !stored.classifier.shape().is_some_and(fits) {
+        let decides = stored
+            .decider
+            .as_ref()
+            .is_none_or(|decider| decider.check(classes.n_classes()).is_ok());
+        if !decides || !stored.classifier.shape().is_some_and(fits) {
             return Err(Error::Stored(format!("the parts of the {KIND} do not fit together")));
         }
         Ok(Self {
@@ -134,7 +159,11 @@ impl Model {
 
     /// The bytes to save.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let version = if self.stored.calibration.is_some() { CALIBRATED } else { UNCALIBRATED };
+        let version = if self.stored.calibration.is_some() || self.stored.decider.is_some() {
+            CALIBRATED
+        } else {
+            UNCALIBRATED
+        };
         seal(KIND, version, &serde_json::to_vec(&self.stored).expect("plain data serialises"))
     }
 

@@ -1,9 +1,11 @@
-use ls_core::Weights;
-use ls_quantify::{Estimate, Warning, WarningKind};
+use ls_core::{Posteriors, Weights};
+use ls_decide::Plan;
+use ls_quantify::{Corrector, Estimate, Holdout, Warning, WarningKind};
 
 use crate::analyzer::Analyzer;
 use crate::corrections::{CorrectedRows, Corrections};
 use crate::error::{Error, Result};
+use crate::forecast::{Subject, forecast};
 use crate::report::Report;
 use crate::scores::{ScoredRow, Tally};
 use crate::target::Target;
@@ -24,7 +26,31 @@ impl Analysis {
     pub(crate) fn new(analyzer: &Analyzer, reports: Vec<Report>) -> Result<Self> {
         let estimates = reports.iter().map(|report| (report.group(), report.estimate()));
         let corrections = analyzer.corrections_for(estimates)?;
-        Ok(Self { analyzer: Some(analyzer.clone()), ..Self::without_holdout(reports, corrections) })
+        let mut analysis = Self {
+            analyzer: Some(analyzer.clone()),
+            ..Self::without_holdout(reports, corrections)
+        };
+        if analyzer.level.is_some() || analyzer.plan != Plan::new() {
+            analysis
+                .look_ahead(Some((&analyzer.holdout, analyzer.sample()?.held_out.posteriors())))?;
+        }
+        Ok(analysis)
+    }
+
+    /// Gives each report its outlook and decisions, for a classifier with this validation.
+    fn look_ahead(&mut self, validation: Option<(&Holdout, &Posteriors)>) -> Result<()> {
+        let Some(analyzer) = &self.analyzer else { return Ok(()) };
+        for (group, report) in self.reports.iter_mut().enumerate() {
+            forecast(
+                analyzer,
+                &Subject { corrector: &self.corrections.correctors[group], validation },
+                report,
+            )?;
+            if let Some(decisions) = &report.decisions {
+                self.corrections.deciders[group] = decisions.decider.clone();
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn without_holdout(reports: Vec<Report>, corrections: Corrections) -> Self {
@@ -124,7 +150,34 @@ impl Analysis {
         self.check_classes(weights.len())?;
         self.reports[0].estimate = estimate.clone();
         self.reports[0].weights = weights.clone();
-        Ok(())
+        let Some(analyzer) = self.analyzer.clone() else { return Ok(()) };
+        let floored = Estimate::from_weights(estimate.source_prior().clone(), weights.clone())?;
+        self.corrections = analyzer.corrections_for([(None, &floored)])?;
+        self.look_ahead(Some((&analyzer.holdout, analyzer.sample()?.held_out.posteriors())))
+    }
+
+    /// States that the adapter retrained, so that its classifier's own scores are decided on, and need no
+    /// correction. `validated` has those scores for the holdout's rows, out of sample. Without it there can
+    /// be only costs, and no performance after adapting.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::GroupsNeeded`], [`Error::NeedsValidation`], or other rows than the holdout's.
+    pub fn set_retrained(&mut self, validated: Option<&Holdout>) -> Result<()> {
+        self.corrections.groups.check(false)?;
+        let Some(analyzer) = self.analyzer.clone() else { return Ok(()) };
+        let classes = analyzer.classes();
+        self.corrections =
+            Corrector::from_weights(classes, Weights::ones(classes.n_classes())?)?.into();
+        let Some(holdout) = validated else { return self.look_ahead(None) };
+        self.check_classes(holdout.n_classes())?;
+        if holdout.labels() != analyzer.holdout.labels() {
+            return Err(Error::NeedsValidation { what: "the performance" });
+        }
+        self.look_ahead(Some((
+            holdout,
+            &holdout.posteriors().select(analyzer.sample()?.held_out.rows())?,
+        )))
     }
 
     fn check_classes(&self, found: usize) -> Result<()> {

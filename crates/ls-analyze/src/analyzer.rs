@@ -1,7 +1,8 @@
 use std::sync::{Arc, OnceLock};
 
-use ls_core::Classes;
-use ls_quantify::{Corrector, Diagnostics, Estimate, Holdout, Quantifier};
+use ls_core::{Classes, Posteriors};
+use ls_decide::{Decider, Plan};
+use ls_quantify::{Corrector, Diagnostics, Estimate, HeldOut, Holdout, Quantifier};
 
 use crate::corrections::Corrections;
 use crate::error::{Error, Result};
@@ -18,10 +19,22 @@ pub struct Analyzer {
     pub(crate) quantifier: Arc<dyn Quantifier>,
     /// Fitted when a test is first asked for.
     pub(crate) diagnostics: Arc<OnceLock<Diagnostics>>,
+    sample: Arc<OnceLock<Sample>>,
     pub(crate) layout: Layout,
+    pub(crate) plan: Plan,
     /// `None` asks for the point alone.
     pub(crate) level: Option<f64>,
     pub(crate) corrections: Option<Arc<Corrections>>,
+}
+
+/// The holdout rows on which each target's performance and decisions are worked out.
+#[derive(Debug)]
+pub(crate) struct Sample {
+    pub(crate) held_out: HeldOut,
+    /// The classifier's own, with the classes that they predict and their cells in the tests.
+    pub(crate) scores: Posteriors,
+    pub(crate) predicted: Vec<usize>,
+    pub(crate) cells: OnceLock<Vec<usize>>,
 }
 
 impl Analyzer {
@@ -39,7 +52,9 @@ impl Analyzer {
             holdout: holdout.clone(),
             quantifier,
             diagnostics: Arc::default(),
+            sample: Arc::default(),
             layout,
+            plan: Plan::new(),
             level: Some(Self::DEFAULT_LEVEL),
             corrections: None,
         }
@@ -60,7 +75,57 @@ impl Analyzer {
     /// The same fit, for scores that come in another form.
     #[must_use]
     pub fn with_layout(&self, layout: Layout) -> Self {
-        Self { layout, ..self.clone() }
+        let positive = layout.positive_of(self.classes().labels());
+        Self {
+            layout,
+            heading: Arc::new(Heading { positive, ..Heading::clone(&self.heading) }),
+            ..self.clone()
+        }
+    }
+
+    /// The same fit, which also decides on each target's rows as `plan` says. A goal is for the positive
+    /// class of the [`Layout`], or else the conventional one.
+    ///
+    /// ```
+    /// use ls_analyze::{Costs, Holdout, Plan, Posteriors, Target, Workflow};
+    ///
+    /// let holdout = Holdout::new(Posteriors::binary(&[0.25, 0.75])?, &[0, 1])?;
+    /// let analyzer = Workflow::new().method("pacc")?.fit(&holdout)?;
+    /// let plan = Plan::new().with_costs(Costs::of_misses(analyzer.classes(), &[("1", 3.0)])?);
+    ///
+    /// // Class 1's odds have tripled, and it costs three times as much: act from odds of 1 to 9.
+    /// let rows = Posteriors::binary(&[0.25, 0.75, 0.75, 0.75])?;
+    /// let analysis = analyzer.with_plan(plan)?.analyze(&Target::new(&rows))?;
+    /// let report = &analysis.reports()[0];
+    /// let (_, thresholds) = report.decisions().and_then(|found| found.thresholds()).expect("two classes");
+    /// assert!((thresholds[0].score() - 0.1).abs() < 1e-9);
+    /// assert_eq!(analysis.corrections().correct(&Target::new(&rows))?.decisions(), [Some("1"); 4]);
+    /// # Ok::<(), ls_analyze::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Plan::check`] and [`check_correctable`](Self::check_correctable). For a goal,
+    /// [`Error::NoPositiveClass`] and [`Error::NoScore`].
+    pub fn with_plan(&self, plan: Plan) -> Result<Self> {
+        let classes = self.classes().labels();
+        if plan != Plan::new() {
+            self.check_correctable()?;
+        }
+        if plan.goal().is_some() && !self.layout.has_scores() {
+            return Err(Error::NoScore);
+        }
+        if plan.goal().is_some() && classes.len() == 2 && self.heading.positive.is_none() {
+            return Err(Error::NoPositiveClass { classes: classes.to_vec() });
+        }
+        plan.check(self.holdout.counts(), self.heading.positive.unwrap_or(0))
+            .map_err(|error| error.named(classes))?;
+        Ok(Self { plan, ..self.clone() })
+    }
+
+    /// What it decides.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
     }
 
     /// The same fit, holding the corrections that it found for a target, to be saved with it.
@@ -147,7 +212,21 @@ impl Analyzer {
                 found,
             });
         }
-        Ok(Corrections { groups, correctors })
+        Ok(Corrections { groups, deciders: vec![Decider::default(); correctors.len()], correctors })
+    }
+
+    pub(crate) fn sample(&self) -> Result<&Sample> {
+        if self.sample.get().is_none() {
+            let held_out = HeldOut::new(&self.holdout, &self.quantifier)?;
+            let scores = self.holdout.posteriors().select(held_out.rows())?;
+            let _ = self.sample.set(Sample {
+                held_out,
+                predicted: scores.predicted(),
+                scores,
+                cells: OnceLock::new(),
+            });
+        }
+        Ok(self.sample.wait())
     }
 
     pub(crate) fn diagnostics(&self) -> &Diagnostics {

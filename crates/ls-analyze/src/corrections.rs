@@ -1,4 +1,5 @@
 use ls_core::{PartialCorrection, Posteriors};
+use ls_decide::{Costs, Decider};
 use ls_quantify::Corrector;
 
 use crate::error::{Error, Result};
@@ -11,11 +12,17 @@ pub struct Corrections {
     pub(crate) groups: Groups,
     /// Never empty. All have the same calibration.
     pub(crate) correctors: Vec<Corrector>,
+    /// One for each corrector.
+    pub(crate) deciders: Vec<Decider>,
 }
 
 impl From<Corrector> for Corrections {
     fn from(corrector: Corrector) -> Self {
-        Self { groups: Groups::default(), correctors: vec![corrector] }
+        Self {
+            groups: Groups::default(),
+            correctors: vec![corrector],
+            deciders: vec![Decider::default()],
+        }
     }
 }
 
@@ -36,6 +43,43 @@ impl Corrections {
         Ok(&self.correctors[index])
     }
 
+    /// What decides on each group's corrected rows, in the order of the groups.
+    pub fn deciders(&self) -> &[Decider] {
+        &self.deciders
+    }
+
+    /// The same corrections, with a decider for each group, or for the target if it has none.
+    ///
+    /// # Errors
+    ///
+    /// Another number of them, or of classes.
+    pub fn with_deciders(self, deciders: Vec<Decider>) -> Result<Self> {
+        if deciders.len() != self.correctors.len() {
+            return Err(Error::RowCount {
+                what: "deciders",
+                rows: self.correctors.len(),
+                found: deciders.len(),
+            });
+        }
+        for decider in &deciders {
+            decider.check(self.correctors[0].classes().n_classes())?;
+        }
+        Ok(Self { deciders, ..self })
+    }
+
+    /// The same corrections and sets, with every row decided by these costs.
+    ///
+    /// # Errors
+    ///
+    /// Costs for another number of classes.
+    pub fn with_costs(self, costs: &Costs) -> Result<Self> {
+        let mut deciders = self.deciders.clone();
+        for decider in &mut deciders {
+            decider.costs = Some(costs.clone());
+        }
+        self.with_deciders(deciders)
+    }
+
     /// Corrects each row for its group's estimate.
     ///
     /// # Errors
@@ -53,8 +97,13 @@ impl Corrections {
                 calibrated.select(&part.rows)?.reweight_partial(weights)?
             });
         }
+        let deciders = parts.iter().map(|part| self.deciders[part.group].clone()).collect();
         let rows = parts.into_iter().map(|Part { rows, .. }| rows);
-        Ok(CorrectedRows { n_rows: calibrated.n_rows(), parts: rows.zip(corrected).collect() })
+        Ok(CorrectedRows {
+            n_rows: calibrated.n_rows(),
+            parts: rows.zip(corrected).collect(),
+            deciders,
+        })
     }
 }
 
@@ -64,6 +113,8 @@ pub struct CorrectedRows {
     n_rows: usize,
     /// Each group's row numbers, with those rows corrected.
     parts: Vec<(Vec<usize>, PartialCorrection)>,
+    /// One for each part.
+    deciders: Vec<Decider>,
 }
 
 impl CorrectedRows {
@@ -75,6 +126,34 @@ impl CorrectedRows {
     /// Each row's most probable class, or `None` where its posterior is undefined.
     pub fn predicted(&self) -> Vec<Option<usize>> {
         self.in_order(PartialCorrection::predicted)
+    }
+
+    /// Each row's cheapest action, or `None` where there are no costs or its posterior is undefined.
+    pub fn decisions(&self) -> Vec<Option<&str>> {
+        self.rows()
+            .into_iter()
+            .zip(self.deciders())
+            .map(|(row, decider)| decider.decision(row?))
+            .collect()
+    }
+
+    /// Each row's set of classes, or `None` where none were planned or its posterior is undefined.
+    pub fn sets(&self) -> Vec<Option<Vec<usize>>> {
+        let set = |(row, decider): (Option<&[f64]>, &Decider)| {
+            Some(decider.sets.as_ref()?.members(row?).collect())
+        };
+        self.rows().into_iter().zip(self.deciders()).map(set).collect()
+    }
+
+    /// What decides on each row.
+    pub fn deciders(&self) -> Vec<&Decider> {
+        let mut deciders = vec![&self.deciders[0]; self.n_rows];
+        for ((rows, _), decider) in self.parts.iter().zip(&self.deciders).skip(1) {
+            for &row in rows {
+                deciders[row] = decider;
+            }
+        }
+        deciders
     }
 
     /// All the rows as one matrix.

@@ -12,6 +12,22 @@ pub enum Error {
     #[error(transparent)]
     Quantify(#[from] ls_quantify::Error),
 
+    #[error(transparent)]
+    Decide(#[from] ls_decide::Error),
+
+    #[error("a precision or a recall is that of the positive class; say which of {} that is", .classes.join(" and "))]
+    #[non_exhaustive]
+    NoPositiveClass { classes: Vec<String> },
+
+    #[error("{what} for a retrained classifier needs its scores out of sample")]
+    #[non_exhaustive]
+    NeedsValidation { what: &'static str },
+
+    #[error(
+        "there are only verdicts, and so no score to put a threshold on; decide by costs instead"
+    )]
+    NoScore,
+
     #[error("there are {rows} rows but {found} {what}")]
     #[non_exhaustive]
     RowCount { what: &'static str, rows: usize, found: usize },
@@ -86,6 +102,12 @@ pub enum Error {
 
     #[error("a comparison needs at least two groups")]
     OneGroup,
+}
+
+impl Error {
+    pub(crate) fn named(self, classes: &[String]) -> Self {
+        if let Self::Decide(error) = self { Self::Decide(error.named(classes)) } else { self }
+    }
 }
 
 fn in_group(group: &Option<String>) -> String {

@@ -3,6 +3,7 @@
 use ls_quantify::Limit;
 use serde::Serialize;
 
+use crate::json_decisions::{Decisions, Performance, Sets};
 use crate::report::{Report, Verdict};
 
 impl Report {
@@ -39,6 +40,12 @@ struct View<'a> {
     labels: Option<Labels<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     difference: Option<Difference<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    performance: Option<Performance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decisions: Option<Decisions<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sets: Option<Sets>,
     #[serde(skip_serializing_if = "Option::is_none")]
     calibration: Option<Calibration>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -199,6 +206,9 @@ impl<'a> View<'a> {
             history,
             labels,
             difference,
+            performance: report.performance().map(|outlook| Performance::of(outlook, report)),
+            decisions: Decisions::of(report),
+            sets: Sets::of(report),
             calibration,
             scores,
             warnings: warnings

@@ -208,5 +208,8 @@ fn from_labels(
         correctors.push(Corrector::from_weights(&heading.classes, report.weights.clone())?);
         reports.push(report);
     }
-    Ok(Analysis::without_holdout(reports, Corrections { groups, correctors }))
+    Ok(Analysis::without_holdout(
+        reports,
+        Corrections { groups, deciders: vec![Default::default(); correctors.len()], correctors },
+    ))
 }

@@ -1,4 +1,4 @@
-use ls_core::Verdicts;
+use ls_core::{Verdicts, conventional_positive};
 
 /// The form in which a classifier's scores come. It is saved with a fit, so that later scores are
 /// read as the holdout's were.
@@ -18,6 +18,20 @@ pub struct Layout {
     pub group_column: Option<String>,
     /// What the classes were before they became text.
     pub label_type: LabelType,
+}
+
+impl Layout {
+    /// Whether there are probabilities or logits, and not just verdicts.
+    pub(crate) fn has_scores(&self) -> bool {
+        !self.is_hard && self.verdicts.is_none()
+    }
+
+    /// Of two classes, the one of interest.
+    pub(crate) fn positive_of(&self, classes: &[String]) -> Option<usize> {
+        self.positive
+            .or_else(|| conventional_positive(classes))
+            .filter(|&class| class < 2 && classes.len() == 2)
+    }
 }
 
 /// The type of a program's labels.

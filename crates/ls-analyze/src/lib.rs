@@ -5,10 +5,14 @@ mod analyzer;
 mod best_guess;
 mod compare;
 mod corrections;
+mod decisions;
 mod error;
+mod forecast;
 mod groups;
 #[cfg(feature = "serde")]
 mod json;
+#[cfg(feature = "serde")]
+mod json_decisions;
 mod labels;
 mod layout;
 mod pick;
@@ -25,9 +29,12 @@ mod workflow;
 pub use analysis::Analysis;
 pub use analyzer::Analyzer;
 pub use corrections::{CorrectedRows, Corrections};
+pub use decisions::{Decisions, Outlook};
 pub use error::{Error, Result};
 pub use labels::LabelStream;
 pub use layout::{LabelType, Layout};
+pub use ls_decide as decide;
+pub use ls_decide::{Costs, Goal, Plan};
 pub use ls_quantify as quantify;
 pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights, Verdicts};
 pub use pick::PickStream;

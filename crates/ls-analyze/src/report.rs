@@ -6,6 +6,7 @@ use ls_quantify::{
     WarningKind,
 };
 
+use crate::decisions::{Decisions, Outlook};
 use crate::scores::Scores;
 
 /// What the two tests say, at the 5% level.
@@ -44,7 +45,7 @@ impl Verdict {
 }
 
 /// What every report of one fit says alike.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Heading {
     pub(crate) method: String,
     pub(crate) classes: Classes<String>,
@@ -70,6 +71,11 @@ pub struct Report {
     pub(crate) holdout_warning: Option<Warning>,
     /// The sums of the probabilities, for a comparison.
     pub(crate) sums: Option<Summary>,
+    /// The counts of the tests, for the outlook.
+    pub(crate) cells: Option<Summary>,
+    pub(crate) outlook: Option<Outlook>,
+    pub(crate) decisions: Option<Decisions>,
+    pub(crate) decision_warnings: Vec<Warning>,
     pub(crate) labels: Option<LabelUse>,
     pub(crate) difference: Option<Difference>,
     pub(crate) scores: Option<Scores>,
@@ -93,6 +99,10 @@ impl Report {
             misfit_feature: None,
             holdout_warning: None,
             sums: None,
+            cells: None,
+            outlook: None,
+            decisions: None,
+            decision_warnings: Vec::new(),
             labels: None,
             difference: None,
             scores: None,
@@ -157,6 +167,16 @@ impl Report {
         self.diagnosis.map(|found| {
             if do_labels_disagree { Verdict::AssumptionRejected } else { Verdict::of(found) }
         })
+    }
+
+    /// The performance to expect, if there is a holdout and an interval.
+    pub fn performance(&self) -> Option<&Outlook> {
+        self.outlook.as_ref()
+    }
+
+    /// The decisions and sets, if there is a [plan](crate::Analyzer::with_plan).
+    pub fn decisions(&self) -> Option<&Decisions> {
+        self.decisions.as_ref()
     }
 
     /// What the target's labels showed, if they were used.
@@ -225,7 +245,13 @@ impl Report {
             );
             warnings.push(Warning::new(WarningKind::AssumptionRejected, message));
         }
-        warnings.extend(self.holdout_warning.iter().chain(&self.other_warnings).cloned());
+        warnings.extend(
+            self.holdout_warning
+                .iter()
+                .chain(&self.decision_warnings)
+                .chain(&self.other_warnings)
+                .cloned(),
+        );
         warnings
     }
 }

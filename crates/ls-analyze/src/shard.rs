@@ -158,6 +158,7 @@ impl Analyzer {
             diagnosis,
             holdout_warning: diagnosis.and_then(|found| self.diagnostics().holdout_warning(&found)),
             sums,
+            cells: checks.map(|checks| checks.cells.clone()),
             other_warnings,
             ..Report::new(Arc::clone(&self.heading), &shard.summary, estimate)
         })

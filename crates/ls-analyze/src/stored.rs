@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ls_core::{Posteriors, Verdicts, Weights};
+use ls_decide::{Decider, Plan};
 use ls_quantify::internal::State;
 use ls_quantify::{CalibrationQuality, Diagnostics, Estimate, StorableQuantifier};
 
@@ -25,7 +26,13 @@ impl Analyzer {
         if let Some(quality) = self.heading.calibration_after {
             state = state.with_part("calibration_after", quality.state());
         }
+        if self.plan != Plan::new() {
+            state = state.with_text("plan", &to_json(&self.plan));
+        }
         if let Some(corrections) = &self.corrections {
+            if corrections.deciders.iter().any(|decider| *decider != Decider::default()) {
+                state = state.with_texts("deciders", corrections.deciders.iter().map(to_json));
+            }
             let weights =
                 corrections.correctors.iter().flat_map(|corrector| corrector.weights().iter());
             state =
@@ -64,8 +71,16 @@ impl Analyzer {
         let mut analyzer = Self::new(heading, &holdout, Arc::new(stored), layout);
         analyzer.diagnostics =
             Arc::new(Diagnostics::restore(state.part("tests")?, &holdout)?.into());
+        if state.has("plan") {
+            analyzer = analyzer.with_plan(from_json(state.text("plan")?)?)?;
+        }
         if state.has("weights") {
-            analyzer.corrections = Some(Arc::new(analyzer.restore_corrections(&state)?));
+            let mut corrections = analyzer.restore_corrections(&state)?;
+            if state.has("deciders") {
+                let deciders = state.texts("deciders")?.iter().map(|text| from_json(text));
+                corrections = corrections.with_deciders(deciders.collect::<Result<_>>()?)?;
+            }
+            analyzer.corrections = Some(Arc::new(corrections));
         }
         Ok(analyzer)
     }
@@ -85,6 +100,14 @@ impl Analyzer {
             estimates.iter().enumerate().map(|(index, estimate)| (group(index), estimate)),
         )
     }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("plain data serialises")
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    Ok(serde_json::from_str(text).map_err(|_| State::damaged("decisions"))?)
 }
 
 fn layout_state(layout: &Layout) -> State {

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ls_core::{ClassId, Classes, Verdicts, conventional_positive};
+use ls_core::{ClassId, Classes, Verdicts};
 use ls_quantify::{
     Calibrated, Calibration, CalibrationQuality, Holdout, Method, Quantifier, registry,
 };
@@ -159,7 +159,6 @@ impl Workflow {
 pub(crate) fn heading(method: String, holdout: &Holdout, layout: &Layout) -> Result<Heading> {
     let classes = Classes::new(holdout.classes().iter().map(ClassId::name).map(str::to_owned))?;
     let calibration = (!layout.is_hard).then(|| CalibrationQuality::of(holdout));
-    let positive = layout.positive.or_else(|| conventional_positive(classes.labels()));
-    let positive = positive.filter(|&class| class < 2 && classes.n_classes() == 2);
+    let positive = layout.positive_of(classes.labels());
     Ok(Heading { method, classes, positive, calibration, calibration_after: None })
 }

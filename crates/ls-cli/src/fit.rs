@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ls_analyze::{Analyzer, Layout, Workflow};
+use ls_analyze::{Analyzer, Layout, Plan, Workflow};
 use ls_io::{LabelledScores, ScoreForm};
 use ls_quantify::{Calibration, Holdout};
 
 use crate::failure::{Result, about, usage};
+use crate::flags::stated_positive;
 use crate::help::methods_help;
 use crate::inputs::Inputs;
 use crate::periods;
@@ -48,6 +49,8 @@ pub struct FitFlags {
 /// What has been read, and not yet fitted, so that a bad target or path is refused before the work.
 pub struct Source<'a> {
     pub form: ScoreForm,
+    /// That which was saved, if any.
+    pub plan: Plan,
     fit: Box<dyn FnOnce(Option<usize>) -> Result<Analyzer> + 'a>,
 }
 
@@ -63,9 +66,17 @@ impl FitFlags {
     pub fn open(&self, inputs: &mut Inputs) -> Result<Option<Source<'_>>> {
         inputs.options.ignore.extend(self.holdout_by.clone());
         if let Some(path) = &self.quantifier {
-            let analyzer = open_quantifier(inputs, path)?;
+            let mut analyzer = open_quantifier(inputs, path)?;
+            if let Some(class) =
+                stated_positive(&score_form(&analyzer), inputs.options.positive.as_deref())?
+            {
+                let mut layout = analyzer.layout().clone();
+                layout.positive = Some(class);
+                analyzer = analyzer.with_layout(layout);
+            }
             return Ok(Some(Source {
                 form: score_form(&analyzer),
+                plan: analyzer.plan().clone(),
                 fit: Box::new(|_| Ok(analyzer)),
             }));
         }
@@ -99,9 +110,8 @@ impl FitFlags {
         layout.is_hard = form.is_hard;
         layout.verdicts.clone_from(&form.verdicts);
         layout.is_logits = inputs.options.logits;
-        let stated = inputs.options.positive.as_deref();
         layout.positive =
-            if stated.is_some() { form.positive_class(stated) } else { form.positive };
+            stated_positive(&form, inputs.options.positive.as_deref())?.or(form.positive);
         let workflow = workflow.layout(layout);
         workflow.check(holdout.n_classes()).map_err(about(file.name()))?;
 
@@ -112,6 +122,6 @@ impl FitFlags {
             }
             workflow.fit(&holdout).map_err(about(file.name()))
         };
-        Ok(Source { form, fit: Box::new(fit) })
+        Ok(Source { form, plan: Plan::new(), fit: Box::new(fit) })
     }
 }

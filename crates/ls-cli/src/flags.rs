@@ -1,7 +1,9 @@
 //! Flags that several commands share.
 
 use clap::Args;
-use ls_io::{Decimal, Options, Setting};
+use ls_io::{Decimal, Options, ScoreForm, Setting};
+
+use crate::failure::{Failure, Result};
 
 /// What a file does not say about itself.
 #[derive(Args, Clone, Debug, Default)]
@@ -139,6 +141,18 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::Picked => "--picked",
         _ => setting.name(),
     }
+}
+
+/// The class that `--positive` names, if it is given.
+pub fn stated_positive(form: &ScoreForm, stated: Option<&str>) -> Result<Option<usize>> {
+    let Some(name) = stated else { return Ok(None) };
+    let unknown = || {
+        Failure::Usage(format!(
+            "--positive: '{name}' is none of the classes {}",
+            form.classes.labels().join(", ")
+        ))
+    };
+    form.positive_class(stated).ok_or_else(unknown).map(Some)
 }
 
 pub fn level(text: &str) -> Result<f64, &'static str> {

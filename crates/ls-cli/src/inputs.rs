@@ -42,6 +42,18 @@ impl Inputs {
         Ok(input)
     }
 
+    /// Opens a small table with a header. Of how the other files are read, only the encoding holds for it.
+    pub fn open_table(&mut self, path: &Path) -> Result<Input> {
+        let mut options = Options::default();
+        options.header = Some(true);
+        options.encoding.clone_from(&self.options.encoding);
+        options.setting_names = self.options.setting_names;
+        let others = std::mem::replace(&mut self.options, options);
+        let opened = self.open(path);
+        self.options = others;
+        opened
+    }
+
     pub fn open_optional(&mut self, path: Option<&Path>) -> Result<Option<Input>> {
         path.map(|path| self.open(path)).transpose()
     }

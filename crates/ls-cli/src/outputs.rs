@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ls_analyze::CorrectedRows;
+use ls_analyze::decide::Decider;
+use ls_analyze::{CorrectedRows, Plan};
+use ls_core::{Classes, Posteriors};
 use ls_io::{PendingFile, PredictionWriter, Side};
 
 use crate::failure::{Failure, Result};
@@ -46,16 +48,68 @@ pub fn save_after<T>(
     written
 }
 
-/// Writes corrected rows, and deals with those that have no posterior.
+/// Whether the output has the columns `decision` and `set`.
+#[derive(Clone, Copy)]
+pub struct Added {
+    decision: bool,
+    set: bool,
+}
+
+impl From<&Plan> for Added {
+    fn from(plan: &Plan) -> Self {
+        Self {
+            decision: plan.costs().is_some() || plan.goal().is_some(),
+            set: plan.sets().is_some(),
+        }
+    }
+}
+
+impl From<&Decider> for Added {
+    fn from(decider: &Decider) -> Self {
+        Self { decision: decider.costs.is_some(), set: decider.sets.is_some() }
+    }
+}
+
+/// Writes corrected rows with their decisions and sets, and deals with those that have no posterior.
 pub struct CorrectedOutput {
     writer: PredictionWriter,
+    /// The classes as a set has them: with a backslash before each bar or backslash.
+    members: Vec<String>,
     allow_undefined: bool,
     undefined: usize,
 }
 
 impl CorrectedOutput {
-    pub fn new(writer: PredictionWriter, allow_undefined: bool) -> Self {
-        Self { writer, allow_undefined, undefined: 0 }
+    pub fn create(
+        path: &Path,
+        carried: &[String],
+        classes: &Classes<String>,
+        added: Added,
+    ) -> Result<Self> {
+        let added = [added.decision.then_some("decision"), added.set.then_some("set")];
+        let writer = PredictionWriter::create_with(
+            path,
+            carried,
+            classes,
+            &Vec::from_iter(added.into_iter().flatten()),
+        )?;
+        let members = classes
+            .labels()
+            .iter()
+            .map(|name| name.replace('\\', "\\\\").replace('|', "\\|"))
+            .collect();
+        Ok(Self { writer, members, allow_undefined: false, undefined: 0 })
+    }
+
+    pub fn allowing_undefined(self, allow_undefined: bool) -> Self {
+        Self { allow_undefined, ..self }
+    }
+
+    /// Writes rows that all have a posterior.
+    pub fn write_rows(&mut self, side: &Side, rows: &Posteriors, decider: &Decider) -> Result<()> {
+        let fill =
+            |_, row: &[f64], cells: &mut [String]| decide(decider, &self.members, row, cells);
+        Ok(self.writer.write_with(side, rows.rows().map(Some), fill)?)
     }
 
     pub fn write(&mut self, side: &Side, corrected: &CorrectedRows) -> Result<()> {
@@ -66,7 +120,11 @@ impl CorrectedOutput {
             return Err(side.error_at(row, message).into());
         }
         self.undefined += rows.iter().filter(|row| row.is_none()).count();
-        Ok(self.writer.write(side, rows.into_iter())?)
+        let deciders = corrected.deciders();
+        let fill = |index: usize, row: &[f64], cells: &mut [String]| {
+            decide(deciders[index], &self.members, row, cells)
+        };
+        Ok(self.writer.write_with(side, rows.into_iter(), fill)?)
     }
 
     /// Puts the file in its place, and gives a warning if it has empty rows.
@@ -76,5 +134,18 @@ impl CorrectedOutput {
         Ok((undefined > 0).then(|| {
             format!("{undefined} rows are impossible under the target prior, and were left empty")
         }))
+    }
+}
+
+fn decide(decider: &Decider, members: &[String], row: &[f64], cells: &mut [String]) {
+    if let (Some(action), Some(cell)) = (decider.decision(row), cells.first_mut()) {
+        cell.push_str(action);
+    }
+    if let (Some(sets), Some(cell)) = (&decider.sets, cells.last_mut()) {
+        for class in sets.members(row) {
+            cell.push_str(&members[class]);
+            cell.push('|');
+        }
+        cell.pop();
     }
 }

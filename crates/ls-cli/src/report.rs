@@ -6,6 +6,7 @@ use ls_analyze::Report;
 use ls_quantify::{LabelUse, Warning, WarningKind};
 
 use crate::comparison::comparison;
+use crate::decisions::{Style, decisions, performance};
 use crate::failure::Result;
 use crate::terminal;
 use crate::verdict::verdict;
@@ -35,13 +36,13 @@ pub fn file_warnings(messages: impl IntoIterator<Item = String>) -> impl Iterato
 }
 
 /// Prints reports one after another, and each different warning once.
-pub fn print(reports: &[Report], format: Format) -> Result<()> {
+pub fn print(reports: &[Report], format: Format, style: Style) -> Result<()> {
     print_warnings(reports);
     for (index, report) in reports.iter().enumerate() {
         match format {
             Format::Json => terminal::print(report.to_json())?,
-            Format::Text if index == 0 => terminal::print(text(report))?,
-            Format::Text => terminal::print(format_args!("\n{}", text(report)))?,
+            Format::Text if index == 0 => terminal::print(text(report, style))?,
+            Format::Text => terminal::print(format_args!("\n{}", text(report, style)))?,
             Format::Silent => {}
         }
     }
@@ -73,9 +74,16 @@ fn print_warnings(reports: &[Report]) {
     }
 }
 
-fn text(report: &Report) -> String {
+fn text(report: &Report, style: Style) -> String {
     let heading = report.group().map(|group| format!("== {} ==", terminal::printable(group)));
-    let parts = [heading, verdict(report), Some(table(report)), Some(footnotes(report).join("\n"))];
+    let parts = [
+        heading,
+        verdict(report),
+        Some(table(report)),
+        performance(report, style),
+        decisions(report, style),
+        Some(footnotes(report).join("\n")),
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod classes;
+mod costs;
 mod error;
 mod features;
 mod formats;
@@ -17,6 +18,7 @@ mod scores;
 mod side;
 mod table;
 
+pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;

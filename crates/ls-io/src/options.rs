@@ -34,6 +34,8 @@ pub struct Options {
     pub verdict: Option<String>,
     /// Whether a target's labels enter its estimate. One that is no class is then an error.
     pub use_labels: bool,
+    /// Whether a target's scores are carried to the output with its other columns.
+    pub keep_scores: bool,
     /// What the program's own users call each setting, for the advice in errors and warnings.
     /// The default is [`Setting::name`].
     pub setting_names: Option<fn(Setting) -> &'static str>,

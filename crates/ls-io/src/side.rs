@@ -90,8 +90,9 @@ impl SideColumns {
         }
         let is_padding =
             |i: usize| table.names[i].is_empty() && table.sample().all(|row| row.is_empty(i));
-        let others: Vec<usize> =
-            (0..table.width()).filter(|&i| !is_used[i] && !is_padding(i)).collect();
+        let others: Vec<usize> = (0..table.width())
+            .filter(|&i| (!is_used[i] || table.input.options().keep_scores) && !is_padding(i))
+            .collect();
         let name = |&i: &usize| {
             if table.has_header { table.names[i].clone() } else { format!("column_{}", i + 1) }
         };

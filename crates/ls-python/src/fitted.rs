@@ -1,11 +1,18 @@
-use ls_analyze::{Analysis, Analyzer, LabelType, Report, Shard, Workflow};
+use ls_analyze::{Analysis, Analyzer, LabelType, Plan, Report, Shard, Workflow};
 use ls_core::{Prior, Weights};
 use ls_quantify::Estimate;
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use crate::arguments::{Labelled, Matrix, Rows, detached};
+use crate::plan::{self, Wanted};
 use crate::verdicts::Verdicts;
+
+/// A report and any decider, both as JSON.
+pub type Found = (String, Option<String>);
+
+/// A group, a source prior, weights, and any decider.
+type Correction = (Option<String>, Vec<f64>, Vec<f64>, Option<String>);
 
 /// Pickles name this class and its module.
 #[derive(Debug)]
@@ -85,23 +92,52 @@ impl Fitted {
         Self(self.0.with_layout(layout))
     }
 
-    /// Each estimate is a group, a source prior and weights.
-    fn with_corrections(
-        &self,
-        py: Python<'_>,
-        found: Vec<(Option<String>, Vec<f64>, Vec<f64>)>,
-    ) -> PyResult<Self> {
+    fn with_plan(&self, py: Python<'_>, wanted: Option<Wanted>) -> PyResult<Self> {
+        detached(py, || {
+            let plan = wanted.map(|wanted| wanted.plan(&self.0)).transpose()?;
+            self.0.with_plan(plan.unwrap_or_default()).map(Self)
+        })
+    }
+
+    fn with_corrections(&self, py: Python<'_>, found: Vec<Correction>) -> PyResult<Self> {
         detached(py, || {
             let mut estimates = Vec::new();
-            for (group, source_prior, weights) in found {
+            let mut deciders = Vec::new();
+            for (group, source_prior, weights, decider) in found {
                 estimates.push((
                     group,
                     Estimate::from_weights(Prior::new(source_prior)?, Weights::new(weights)?)?,
                 ));
+                let decider = decider.map(|text| serde_json::from_str(&text)).transpose();
+                deciders.push(
+                    decider
+                        .map_err(|error| ls_quantify::Error::Other(error.into()))?
+                        .unwrap_or_default(),
+                );
             }
             let named = estimates.iter().map(|(group, estimate)| (group.as_deref(), estimate));
-            Ok(Self(self.0.with_corrections(self.0.corrections_for(named)?)))
+            Ok(Self(
+                self.0.with_corrections(self.0.corrections_for(named)?.with_deciders(deciders)?),
+            ))
         })
+    }
+
+    fn decide<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<Decided<'py>> {
+        let (posteriors, decisions, sets) = detached(py, || {
+            let corrected = rows.with_target(|target| self.0.corrections()?.correct(target))?;
+            let decisions = plan::decisions(&corrected)
+                .map(|(actions, rows)| (actions.into_iter().map(str::to_owned).collect(), rows));
+            Ok((
+                corrected.to_posteriors()?,
+                decisions,
+                plan::sets(&corrected, self.0.classes().n_classes()),
+            ))
+        })?;
+        Ok(Decided(
+            posteriors.into_array().into_pyarray(py),
+            decisions.map(|(actions, rows)| (actions, rows.into_pyarray(py))),
+            sets.map(|sets| sets.into_pyarray(py)),
+        ))
     }
 
     /// Corrects rows by the corrections that it holds.
@@ -120,7 +156,7 @@ impl Fitted {
         level: Option<f64>,
         use_labels: bool,
         compare: bool,
-    ) -> PyResult<Vec<String>> {
+    ) -> PyResult<Vec<Found>> {
         let analyze = if use_labels { Analyzer::analyze_with_labels } else { Analyzer::analyze };
         detached(py, || {
             reports(rows.with_target(|target| analyze(&self.at(level), target))?, compare)
@@ -137,7 +173,8 @@ impl Fitted {
     ) -> PyResult<Picked> {
         let picked = detached(py, || {
             rows.with_target(|target| {
-                let mut picker = self.0.point_only().analyze(target)?.picker()?;
+                let mut picker =
+                    self.0.with_plan(Plan::new())?.point_only().analyze(target)?.picker()?;
                 picker.add(target)?;
                 picker.pick(budget, level, seed)
             })
@@ -156,7 +193,7 @@ impl Fitted {
         py: Python<'_>,
         one_pass: Py<PyAny>,
         level: Option<f64>,
-    ) -> PyResult<Vec<String>> {
+    ) -> PyResult<Vec<Found>> {
         let other =
             |error: Box<dyn std::error::Error + Send + Sync>| ls_quantify::Error::Other(error);
         let pass = |point: &[f64]| {
@@ -187,6 +224,14 @@ struct Layout {
     label_type: String,
 }
 
+/// The probabilities; the actions, with each row's position among them; and the sets.
+#[derive(IntoPyObject)]
+struct Decided<'py>(
+    Matrix<'py>,
+    Option<(Vec<String>, Bound<'py, PyArray1<usize>>)>,
+    Option<Bound<'py, PyArray2<bool>>>,
+);
+
 #[derive(IntoPyObject)]
 struct Picked {
     rows: Vec<usize>,
@@ -194,9 +239,10 @@ struct Picked {
     expected_width: Vec<f64>,
 }
 
-pub fn reports(mut analysis: Analysis, compare: bool) -> ls_analyze::Result<Vec<String>> {
+pub fn reports(mut analysis: Analysis, compare: bool) -> ls_analyze::Result<Vec<Found>> {
     if compare {
         analysis.compare()?;
     }
-    Ok(analysis.reports().iter().map(Report::to_json).collect())
+    let decider = |report: &Report| serde_json::to_string(report.decisions()?.decider()).ok();
+    Ok(analysis.reports().iter().map(|report| (report.to_json(), decider(report))).collect())
 }

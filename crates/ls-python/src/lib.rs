@@ -3,6 +3,7 @@
 
 mod arguments;
 mod fitted;
+mod plan;
 mod verdicts;
 
 use ls_analyze::{Classes, LabelStream, Shard};
@@ -57,7 +58,7 @@ fn analyze_labels(
     rows: Rows,
     level: f64,
     compare: bool,
-) -> PyResult<Vec<String>> {
+) -> PyResult<Vec<fitted::Found>> {
     detached(py, || {
         let verdicts = verdicts.as_ref().map(|Verdicts(verdicts)| verdicts);
         let mut stream = LabelStream::without_holdout(&Classes::new(classes)?, verdicts, level)?;

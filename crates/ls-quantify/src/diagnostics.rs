@@ -98,6 +98,25 @@ impl Diagnostics {
         Ok(Diagnosis { shift, misfit: Some(misfit), is_less_sure })
     }
 
+    /// The cell of each row.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`encode`](Self::encode).
+    pub fn cells(&self, rows: &Posteriors) -> Result<Vec<usize>> {
+        self.holdout.check_target(rows)?;
+        Ok(predictions(rows).map(|row| self.cells.of(row)).collect())
+    }
+
+    /// Each cell's share of the rows of a summary.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`solve`](Self::solve).
+    pub fn shares(&self, summary: &Summary) -> Result<Vec<f64>> {
+        Ok(summary.means(self.fit, self.cells.len)?.by_mass)
+    }
+
     /// A warning if the holdout looks like the classifier's own training rows: by itself, or because
     /// it is far surer than the batch of this diagnosis.
     pub fn holdout_warning(&self, diagnosis: &Diagnosis) -> Option<Warning> {

@@ -260,7 +260,15 @@ impl Holdout {
         classes
     }
 
-    /// The same in order of each class's own probability: all, or `most` that are evenly spaced.
+    /// The rows of each class that are used where all would take too long: an even share of 20,000, and
+    /// with very many classes still 20.
+    pub(crate) fn most_per_class(&self) -> usize {
+        const MOST_ROWS: usize = 20_000;
+        const FEWEST_PER_CLASS: usize = 20;
+        (MOST_ROWS / self.n_classes()).max(FEWEST_PER_CLASS)
+    }
+
+    /// Each class's rows in order of its own probability: all, or `most` that are evenly spaced.
     /// So the order of the holdout's rows does not matter.
     pub(crate) fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
         let view = self.posteriors().view();

@@ -18,6 +18,7 @@ mod estimate;
 pub mod family;
 mod feature_diagnostics;
 mod fit_id;
+mod held_out;
 mod history;
 mod holdout;
 #[doc(hidden)]
@@ -54,6 +55,7 @@ pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use family::{FittedMixture, FittedMoments, FittedWeights};
 pub use feature_diagnostics::FeatureDiagnostics;
+pub use held_out::HeldOut;
 pub use history::History;
 pub use holdout::Holdout;
 pub use interval::{Covers, Interval, Limit};

@@ -80,6 +80,13 @@ pub trait Quantifier: Send + Sync {
         None
     }
 
+    /// For a calibration that remembers its rows: their numbers in the holdout, their labels, and their
+    /// source posteriors with each left out.
+    #[doc(hidden)]
+    fn left_out(&self) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
+        None
+    }
+
     /// Estimates the prior of a batch, and corrects the batch's posteriors for it, as a
     /// [`Corrector`](crate::Corrector) does.
     ///
@@ -241,6 +248,9 @@ macro_rules! forward_quantifier {
         }
         fn fitted_state(&$this) -> Option<State> {
             $inner.fitted_state()
+        }
+        fn left_out(&$this) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
+            $inner.left_out()
         }
         fn estimate_and_rescale(&$this, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
             $inner.estimate_and_rescale(target)

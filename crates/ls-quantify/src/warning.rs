@@ -56,6 +56,10 @@ pub enum WarningKind {
     LabelsDisagree,
     /// The target's labels were to be used, and it has none.
     NoLabels,
+    /// No threshold reaches the wanted precision.
+    GoalNotReached,
+    /// The named classes are in every prediction set.
+    AlwaysInSet,
 }
 
 impl WarningKind {
@@ -94,6 +98,8 @@ impl WarningKind {
             Self::LabelsNotRandom => "labels_not_random",
             Self::LabelsDisagree => "labels_disagree",
             Self::NoLabels => "no_labels",
+            Self::GoalNotReached => "goal_not_reached",
+            Self::AlwaysInSet => "always_in_set",
         }
     }
 }

@@ -3,19 +3,22 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use ls_adapt::{
-    AdaptedClassifier, Dataset, FittedAdapter, FittedClassifierQuantifier, LabelShiftedClassifier,
-    Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy, Validated, Validation,
+    AdaptedClassifier, ClassWeighted, Dataset, FittedAdapter, FittedClassifierQuantifier,
+    LabelShiftedClassifier, Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy,
+    Validated, Validation,
 };
-use ls_analyze::{Analysis, Analyzer, Workflow};
-use ls_io::{FeatureReader, Input, LabelledFeatures, PredictionWriter};
+use ls_analyze::{Analysis, Analyzer, Layout, Plan, Workflow};
+use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm};
 
+use crate::decisions::Style;
 use crate::failure::{Result, about, usage};
 use crate::feature_target::{for_each_chunk, frame};
-use crate::flags::{FileFlags, WeightFlags};
+use crate::flags::{FileFlags, WeightFlags, stated_positive};
 use crate::help::{classifiers_help, methods_help};
 use crate::inputs::Inputs;
-use crate::outputs::{is_stdout, prepare_save, save_after};
+use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
 use crate::periods;
+use crate::plan::{PlanFlags, planned};
 use crate::report::{self, Format, file_warnings};
 use crate::target::{located, located_in_file, row_weights, target, unused_weights};
 
@@ -87,11 +90,18 @@ pub struct Adapt {
     #[arg(long)]
     json: bool,
 
+    /// Of two classes, the one of interest
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    positive: Option<String>,
+
+    #[command(flatten)]
+    plan: PlanFlags,
+
     #[command(flatten)]
     reading: FileFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum StrategyFlag {
     /// Train again with the weights in the loss
     Retrain,
@@ -138,35 +148,65 @@ impl Adapt {
         let data = &training.data;
 
         // All that can be refused is refused before the work.
+        let workflow = workflow.layout(self.layout(data)?);
         workflow.check(data.n_classes()).map_err(about(train.name()))?;
+        let plan = self.plan.read(&mut inputs, data.classes(), Plan::new())?;
         let mut reader = training.reader(&input)?;
         let weight_hint = unused_weights(&input, reader.side_columns());
         let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
         let writer = self.out.as_ref().map(|out| {
-            PredictionWriter::create(out, reader.side_columns().names(), data.classes())
+            CorrectedOutput::create(
+                out,
+                reader.side_columns().names(),
+                data.classes(),
+                (&plan).into(),
+            )
         });
         let writer = writer.transpose()?;
 
         let validation = Validation::folds(self.folds as usize).seed(seed).with_tests(has_tests);
         let validated = validation.run(&learner, data).map_err(about(train.name()))?;
-        let mut analyzer = workflow.fit(validated.holdout()).map_err(about(train.name()))?;
+        let mut analyzer =
+            planned(&workflow.fit(validated.holdout()).map_err(about(train.name()))?, plan)?;
         if self.point_only {
             analyzer = analyzer.point_only();
         }
         let passes = Passes { input: &input, training: &training, validated: &validated };
         let (mut analysis, repairs) = passes.estimate(&analyzer, reader)?;
-        let adapter = self.adapter(learner, &validated, &analyzer, data)?;
+        let adapter = self.adapter(Arc::clone(&learner), &validated, &analyzer, data)?;
         let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
         analysis.set_adapted(adapted.estimate(), adapted.weights())?;
+        let is_retrained = self.strategy == StrategyFlag::Retrain;
+        if is_retrained {
+            let plan = analyzer.plan();
+            let is_needed = self.plan.performance || plan.goal().is_some() || plan.sets().is_some();
+            let weighted = ClassWeighted::new(learner, adapted.weights().clone());
+            let again =
+                is_needed.then(|| validation.with_tests(false).run(&weighted, data)).transpose()?;
+            analysis.set_retrained(again.as_ref().map(Validated::holdout))?;
+        }
         let written = passes.predict(&adapted, &mut analysis, writer);
         save_after(written, save, || {
-            Ok(adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?.to_bytes())
+            let model = adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?;
+            Ok(model.with_decider(analysis.corrections().deciders()[0].clone())?.to_bytes())
         })?;
 
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
         analysis.warn(repairs.warnings("the target"));
         analysis.warn(file_warnings(inputs.warnings()).chain(weight_hint));
-        report::print(&analysis.reports(), Format::new(self.json, is_stdout(self.out.as_deref())))
+        let style = Style { by_class: self.plan.performance, is_logits: false, is_retrained };
+        report::print(
+            &analysis.reports(),
+            Format::new(self.json, is_stdout(self.out.as_deref())),
+            style,
+        )
+    }
+
+    fn layout(&self, data: &Dataset) -> Result<Layout> {
+        let mut layout = Layout::default();
+        layout.positive =
+            stated_positive(&ScoreForm::new(data.classes().clone()), self.positive.as_deref())?;
+        Ok(layout)
     }
 
     fn read(
@@ -262,7 +302,7 @@ impl Passes<'_> {
         &self,
         adapted: &AdaptedClassifier<String>,
         analysis: &mut Analysis,
-        mut writer: Option<PredictionWriter>,
+        mut writer: Option<CorrectedOutput>,
     ) -> Result<()> {
         let Training { preprocessor, data, .. } = self.training;
         let unadapted = self.validated.classifier();
@@ -279,10 +319,10 @@ impl Passes<'_> {
                 analysis.score(&target(&before, side)?, &predicted)?;
             }
             if let Some(writer) = &mut writer {
-                writer.write(side, after.rows().map(Some))?;
+                writer.write_rows(side, &after, &analysis.corrections().deciders()[0])?;
             }
             Ok(())
         })?;
-        Ok(writer.map_or(Ok(()), PredictionWriter::finish)?)
+        writer.map_or(Ok(()), |writer| writer.finish().map(drop))
     }
 }

@@ -4,15 +4,16 @@ use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Corrections, Corrector};
 use ls_core::ndarray::{Axis, arr1, arr2};
 use ls_core::{Classes, Posteriors, Weights};
-use ls_io::{Input, PredictionWriter, ScoreForm, ScoreReader};
+use ls_io::{Input, ScoreForm, ScoreReader};
 use serde::Serialize;
 
 use super::steps::{Steps, short};
 use crate::chunks::stream;
 use crate::failure::{Failure, Result, about};
-use crate::flags::ScoreFlags;
+use crate::flags::{ScoreFlags, stated_positive};
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout};
+use crate::plan::CostFlags;
 use crate::saved::{open_quantifier, score_form};
 use crate::shares::Shares;
 use crate::target::{located, target};
@@ -67,6 +68,10 @@ pub struct Correct {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
+    /// Keep the file's own scores, beside the corrected ones
+    #[arg(long, requires = "probs")]
+    keep_scores: bool,
+
     /// Leave a row empty if it is impossible under the target prior, and go on
     #[arg(long)]
     allow_undefined: bool,
@@ -74,6 +79,9 @@ pub struct Correct {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    costs: CostFlags,
 
     #[command(flatten)]
     reading: ScoreFlags,
@@ -98,9 +106,10 @@ impl Correct {
     pub fn run(&self) -> Result<()> {
         let out = self.out.as_deref().unwrap_or(Path::new("-"));
         let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
+        inputs.options.keep_scores = self.keep_scores;
         let source = self.source(&mut inputs)?;
         match (&self.posterior, &self.probs) {
-            (Some(posterior), _) => self.correct_one(&source, posterior),
+            (Some(posterior), _) => self.correct_one(&source, &mut inputs, posterior),
             (None, Some(path)) => self.correct_file(source, &mut inputs, path, out),
             (None, None) => Err(Failure::Usage("give --posterior or --probs".to_owned())),
         }
@@ -134,7 +143,12 @@ impl Correct {
         names.find(|names| !names.is_empty())
     }
 
-    fn correct_one(&self, source: &Source<'_>, posterior: &Shares) -> Result<()> {
+    fn correct_one(
+        &self,
+        source: &Source<'_>,
+        inputs: &mut Inputs,
+        posterior: &Shares,
+    ) -> Result<()> {
         let (corrector, positive) = match source {
             Source::Saved(analyzer, corrections) => {
                 let grouped = |_| {
@@ -184,19 +198,18 @@ impl Correct {
         let is_named =
             self.names().is_some() || self.quantifier.is_some() || self.reading.positive.is_some();
         let named_positive = positive.filter(|_| is_named && classes.n_classes() == 2);
-        Steps::new(&corrector, row, named_positive)?.print(self.json)
+        let mut decider = match source {
+            Source::Saved(_, corrections) => corrections.deciders()[0].clone(),
+            Source::Priors { .. } => Default::default(),
+        };
+        decider.costs = self.costs.read(inputs, classes)?.or(decider.costs);
+        Steps::new(&corrector, &decider, row, named_positive)?.print(self.json)
     }
 
     /// The positive class of two, by the rule that files use.
     fn positive(&self, form: &ScoreForm) -> Result<Option<usize>> {
-        let stated = self.reading.positive.as_deref();
-        match (stated, form.positive_class(stated)) {
-            (Some(name), None) => Err(Failure::Usage(format!(
-                "--positive: '{name}' is none of the classes {}",
-                form.classes.labels().join(", ")
-            ))),
-            (_, positive) => Ok(positive),
-        }
+        Ok(stated_positive(form, self.reading.positive.as_deref())?
+            .or_else(|| form.positive_class(None)))
     }
 
     fn correct_file(
@@ -213,10 +226,15 @@ impl Correct {
             ));
         }
         let input = inputs.open(path)?;
-        let (mut reader, corrections) = self.reader(source, &input)?;
+        let (mut reader, mut corrections) = self.reader(source, &input)?;
         let classes = reader.classes().clone();
-        let writer = PredictionWriter::create(out, reader.side_columns().carry(), &classes)?;
-        let mut output = CorrectedOutput::new(writer, self.allow_undefined);
+        if let Some(costs) = self.costs.read(inputs, &classes)? {
+            corrections = corrections.with_costs(&costs)?;
+        }
+        let added = (&corrections.deciders()[0]).into();
+        let mut output =
+            CorrectedOutput::create(out, reader.side_columns().carry(), &classes, added)?
+                .allowing_undefined(self.allow_undefined);
         let mut rows = 0;
         stream(
             &input,

@@ -1,14 +1,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use ls_analyze::{Analysis, Analyzer, LabelStream};
-use ls_io::{PendingFile, PickedRows, PredictionWriter, ScoreForm};
+use ls_analyze::{Analysis, Analyzer, LabelStream, Plan};
+use ls_io::{PendingFile, PickedRows, ScoreForm};
 
+use crate::decisions::Style;
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, WeightFlags, level};
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
+use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::{self, Format, file_warnings};
 use crate::scored_target::ScoredTarget;
 use crate::target::unused_weights;
@@ -26,6 +28,7 @@ use crate::terminal;
   labelshift estimate --holdout validation.csv --target survey.csv --weight w
   labelshift estimate --holdout validation.csv --target partly-labelled.csv --use-labels
   labelshift estimate --holdout judged.csv --target runs.csv --by system --compare
+  labelshift estimate --holdout validation.csv --target production.csv --cost fraud=20 --sets 0.9 --out decided.csv
   labelshift estimate --holdout validation.csv --save fitted.quantifier
   labelshift estimate --quantifier fitted.quantifier --target today.csv --save today.quantifier"
 )]
@@ -60,6 +63,10 @@ pub struct Estimate {
     #[arg(long, value_name = "FILE", requires = "target")]
     out: Option<PathBuf>,
 
+    /// Keep the target's own scores in that file, beside the corrected ones
+    #[arg(long, requires = "out")]
+    keep_scores: bool,
+
     /// Save the fitted quantifier and, with a target, that target's correction for `correct`
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -81,6 +88,9 @@ pub struct Estimate {
     json: bool,
 
     #[command(flatten)]
+    plan: PlanFlags,
+
+    #[command(flatten)]
     reading: ScoreFlags,
 }
 
@@ -89,31 +99,40 @@ impl Estimate {
         let mut options = self.reading.options();
         self.weights.add_to(&mut options);
         options.use_labels = self.uses_labels();
+        options.keep_scores = self.keep_scores;
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
         let source = self.fit.open(&mut inputs)?;
         let Some(input) = inputs.open_optional(self.target.as_deref())? else {
             let source = source.expect("labels need a target");
             let positive = source.form.positive_class(self.reading.positive.as_deref());
-            return self.save_fit(&source.fit(positive)?, &inputs, save);
+            let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
+            return self.save_fit(&planned(&source.fit(positive)?, plan)?, &inputs, save);
         };
         let form = match &source {
             Some(source) => source.form.clone(),
-            None if self.save.is_some() || self.picked.is_some() => {
-                return Err(Failure::Usage(
-                    "--save and --picked need --holdout or --quantifier".to_owned(),
-                ));
-            }
             None => ScoreForm::of_partly_labelled(&input, self.by.as_deref())?,
         };
+        let saved = source.as_ref().map(|source| source.plan.clone());
+        let plan = self.plan.read(&mut inputs, &form.classes, saved.unwrap_or_default())?;
+        if source.is_none()
+            && (self.save.is_some()
+                || self.picked.is_some()
+                || self.plan.performance
+                || plan != Plan::new())
+        {
+            let message = "--save, --picked, --performance, decisions and sets need --holdout or --quantifier";
+            return Err(Failure::Usage(message.to_owned()));
+        }
         let picked = inputs.open_optional(self.picked.as_deref())?;
         let picked = picked.map(|file| PickedRows::read(&file, &form)).transpose()?;
         let target = ScoredTarget { input, form, by: self.by.as_deref(), picked };
         let mut reader = target.reader()?;
         let has_labels = reader.side_columns().has_labels() || target.picked.is_some();
-        let output = self.output(reader.side_columns().names(), &target.form)?;
+        let output = self.output(reader.side_columns().names(), &target.form, &plan)?;
 
-        let analyzer = source.map(|source| source.fit(reader.positive())).transpose()?;
+        let analyzer =
+            source.map(|source| planned(&source.fit(reader.positive())?, plan)).transpose()?;
         let analyzer = analyzer
             .map(|fit| if self.point_only { fit.point_only() } else { fit.at_level(self.level) });
         if output.is_some() {
@@ -152,7 +171,12 @@ impl Estimate {
         ));
         analysis.warn(unused_weights(&target.input, side));
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
-        report::print(&analysis.reports(), format)?;
+        let is_logits = analyzer.as_ref().is_some_and(|analyzer| analyzer.layout().is_logits);
+        report::print(
+            &analysis.reports(),
+            format,
+            Style { by_class: self.plan.performance, is_logits, is_retrained: false },
+        )?;
         if format == Format::Text
             && !self.compare
             && analyzer.is_some_and(|fit| fit.check_correctable().is_ok())
@@ -166,10 +190,17 @@ impl Estimate {
         self.use_labels || self.picked.is_some()
     }
 
-    fn output(&self, carried: &[String], form: &ScoreForm) -> Result<Option<CorrectedOutput>> {
+    fn output(
+        &self,
+        carried: &[String],
+        form: &ScoreForm,
+        plan: &Plan,
+    ) -> Result<Option<CorrectedOutput>> {
         let Some(out) = &self.out else { return Ok(None) };
-        let writer = PredictionWriter::create(out, carried, &form.classes)?;
-        Ok(Some(CorrectedOutput::new(writer, self.allow_undefined)))
+        Ok(Some(
+            CorrectedOutput::create(out, carried, &form.classes, plan.into())?
+                .allowing_undefined(self.allow_undefined),
+        ))
     }
 
     fn analyze(&self, analyzer: Option<&Analyzer>, target: &ScoredTarget<'_>) -> Result<Analysis> {
@@ -230,9 +261,9 @@ impl Estimate {
 
 fn check_correctable(analyzer: Option<&Analyzer>, form: &ScoreForm) -> Result<()> {
     match analyzer {
-        Some(analyzer) => analyzer.check_correctable().map_err(|_| {
-            about("--out")("there are only predicted labels, and a correction needs probabilities; --method auto learns them")
-        }),
+        Some(analyzer) => {
+            analyzer.check_correctable().map_err(|_| about("--out")(NO_PROBABILITIES))
+        }
         None if form.is_hard => Err(about("--out")(
             "there are only predicted labels; their probabilities need --holdout and --method auto",
         )),

@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use ls_analyze::{Analyzer, Report};
+use ls_analyze::{Analyzer, Plan, Report};
 use ls_io::PickWriter;
 use ls_quantify::Picked;
 
@@ -68,7 +68,8 @@ impl Pick {
         let reader = target.reader()?;
         let writer = PickWriter::create(&self.out, &reader)?;
 
-        let mut analysis = target.estimate(&source.fit(reader.positive())?.point_only())?;
+        let mut analysis = target
+            .estimate(&source.fit(reader.positive())?.with_plan(Plan::new())?.point_only())?;
         let mut picker = analysis.picker()?;
         target.pass("picking", target.reader()?, |rows, side| {
             picker.add(rows).map_err(located(side))
@@ -79,7 +80,7 @@ impl Pick {
 
         analysis.warn(file_warnings(inputs.warnings()));
         let reports = analysis.reports();
-        report::print(&reports, Format::Silent)?;
+        report::print(&reports, Format::Silent, Default::default())?;
         match Format::new(self.json, is_stdout(Some(&self.out))) {
             Format::Text => terminal::print(self.text(&reports[0], &picked)),
             Format::Json => terminal::print_json(&serde_json::json!({

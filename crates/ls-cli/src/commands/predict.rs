@@ -2,13 +2,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ls_adapt::{Classifier, Model};
-use ls_io::{FeatureReader, PredictionWriter};
+use ls_io::FeatureReader;
 
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::for_each_chunk;
 use crate::flags::FileFlags;
 use crate::inputs::Inputs;
-use crate::outputs::is_stdout;
+use crate::outputs::{CorrectedOutput, is_stdout};
+use crate::plan::CostFlags;
 use crate::{saved, terminal};
 
 /// Predict with a saved model, which estimates nothing
@@ -30,6 +31,13 @@ pub struct Predict {
     out: Option<PathBuf>,
 
     #[command(flatten)]
+    costs: CostFlags,
+
+    /// Insist on sets at this level. They are those that `adapt --sets` saved, and are written anyway
+    #[arg(long, value_name = "LEVEL")]
+    sets: Option<f64>,
+
+    #[command(flatten)]
     reading: FileFlags,
 }
 
@@ -48,10 +56,26 @@ impl Predict {
         };
         let preprocessor = model.preprocessor().ok_or_else(unnamed)?;
 
+        let mut decider = model.decider().cloned().unwrap_or_default();
+        decider.costs = self.costs.read(&mut inputs, model.classes())?.or(decider.costs);
+        if let Some(level) = self
+            .sets
+            .filter(|&level| decider.sets.as_ref().is_none_or(|sets| sets.level() != level))
+        {
+            return Err(Failure::Usage(format!(
+                "{}: it has no sets at {level}, which take the labelled rows; save it again with adapt --sets {level}",
+                file.name()
+            )));
+        }
+
         let mut reader =
             FeatureReader::new(&target, &preprocessor.columns(), model.classes(), None)?;
-        let mut writer =
-            PredictionWriter::create(out, reader.side_columns().carry(), model.classes())?;
+        let mut writer = CorrectedOutput::create(
+            out,
+            reader.side_columns().carry(),
+            model.classes(),
+            (&decider).into(),
+        )?;
         let mut rows = 0;
         let mut labelled = 0;
         let mut right = 0;
@@ -70,7 +94,7 @@ impl Predict {
                     .zip(posteriors.predicted())
                     .filter(|(label, class)| **label == Some(*class))
                     .count();
-                Ok(writer.write(side, posteriors.rows().map(Some))?)
+                writer.write_rows(side, &posteriors, &decider)
             },
         )?;
         writer.finish()?;

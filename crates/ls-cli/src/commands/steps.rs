@@ -1,6 +1,7 @@
 //! One posterior, corrected step by step.
 
 use ls_analyze::Corrector;
+use ls_analyze::decide::Decider;
 use ls_core::Posteriors;
 use serde::Serialize;
 
@@ -21,11 +22,16 @@ pub struct Steps<'a> {
     weights: &'a [f64],
     normalizer: f64,
     posterior: Vec<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    set: Option<Vec<&'a str>>,
 }
 
 impl<'a> Steps<'a> {
     pub fn new(
         corrector: &'a Corrector,
+        decider: &'a Decider,
         row: ls_core::Result<Posteriors>,
         positive: Option<usize>,
     ) -> Result<Self> {
@@ -42,6 +48,10 @@ impl<'a> Steps<'a> {
             weights: corrector.weights(),
             normalizer: correction.normalizer(),
             posterior: correction.posterior().to_vec(),
+            decision: decider.decision(correction.posterior()),
+            set: decider.sets.as_ref().map(|sets| {
+                sets.members(correction.posterior()).map(|class| classes[class].as_str()).collect()
+            }),
         })
     }
 
@@ -70,6 +80,15 @@ impl<'a> Steps<'a> {
             terminal::table(&header, self.classes.iter().enumerate().map(row)),
             short(self.normalizer)
         ))?;
+        if let Some(action) = self.decision {
+            terminal::print(format_args!("decision   = {}", terminal::printable(action)))?;
+        }
+        if let Some(set) = &self.set {
+            terminal::print(format_args!(
+                "set        = {}",
+                terminal::printable(&format!("{set:?}"))
+            ))?;
+        }
         match self.positive {
             Some(class) => terminal::print(format_args!(
                 "\nThe positive class, which a single number stands for, is {}.",

@@ -1,6 +1,7 @@
 //! The command as users run it, on files in a temporary folder.
 
 mod commands;
+mod decisions;
 mod drift;
 mod experiments;
 mod forms;

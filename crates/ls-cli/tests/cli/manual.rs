@@ -35,6 +35,21 @@ fn every_command_in_the_manual_runs() {
         ("B,pass", 3100),
     ];
     folder.write("runs.csv", rows("system,verdict", &runs));
+    let cards = [
+        ("0.1,ok", 720),
+        ("0.4,ok", 120),
+        ("0.6,ok", 80),
+        ("0.9,ok", 80),
+        ("0.1,fraud", 80),
+        ("0.4,fraud", 80),
+        ("0.6,fraud", 120),
+        ("0.9,fraud", 720),
+    ];
+    folder.write("cards.csv", rows("score,label", &cards));
+    folder.write(
+        "payments.csv",
+        rows("score", &[("0.1", 6880), ("0.4", 1180), ("0.6", 820), ("0.9", 1120)]),
+    );
     for (name, fixture) in [
         ("val.npy", "holdout.f16.npy"),
         ("y.npy", "labels.npy"),

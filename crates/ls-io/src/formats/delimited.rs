@@ -51,6 +51,10 @@ fn find_separator(input: &Input, head: &[u8]) -> u8 {
     let best = SEPARATORS.into_iter().max_by_key(|&separator| regular_rows(separator));
     match best.filter(|&separator| regular_rows(separator) > 0) {
         Some(b',') if is_column_of_decimals(&split(NO_SEPARATOR)) => NO_SEPARATOR,
+        // Bars that set no number apart are in the names of classes.
+        Some(b'|') if regular_rows(b',') == regular_rows(b'|') && !has_numbers(&split(b'|')) => {
+            b','
+        }
         Some(separator) => separator,
         None if regular_rows(b' ') > 0 && is_mostly_numbers(&split(b' ')) => b' ',
         None => NO_SEPARATOR,
@@ -66,6 +70,10 @@ fn is_column_of_decimals(lines: &[Row]) -> bool {
     let has_one_name = !first.stored_text(0).contains(',');
     rest.iter().all(is_number)
         && (has_one_name || (is_number(first) && lines.iter().all(is_fraction)))
+}
+
+fn has_numbers(rows: &[Row]) -> bool {
+    rows.iter().any(|row| (0..row.len()).any(|column| row.looks_numeric(column)))
 }
 
 fn is_mostly_numbers(rows: &[Row]) -> bool {

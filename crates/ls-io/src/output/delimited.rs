@@ -65,6 +65,7 @@ impl Sink for Delimited {
         &mut self,
         carried: &mut dyn Iterator<Item = &str>,
         scores: Option<(&[f64], usize)>,
+        added: &[String],
     ) -> io::Result<()> {
         let mut write = |cell: &str| self.writer.write_field(cell).map_err(io_error);
         for cell in carried {
@@ -76,6 +77,9 @@ impl Sink for Delimited {
                 write(&self.classes[predicted])?;
             }
             None => (0..=self.classes.len()).try_for_each(|_| write(""))?,
+        }
+        for cell in added {
+            write(&inert(cell))?;
         }
         self.writer.write_record(None::<&[u8]>).map_err(io_error)
     }

@@ -78,6 +78,8 @@ pub struct PredictionWriter {
     name: String,
     n_carried: usize,
     n_classes: usize,
+    /// One row's cells in the added columns.
+    added: Vec<String>,
     sink: Box<dyn Sink>,
 }
 
@@ -88,8 +90,22 @@ impl PredictionWriter {
     ///
     /// An extension that names no format, or a path where nothing can be written.
     pub fn create(path: &Path, carried: &[String], classes: &Classes<String>) -> Result<Self> {
+        Self::create_with(path, carried, classes, &[])
+    }
+
+    /// As [`create`](Self::create), with these columns of text after `predicted`.
+    ///
+    /// # Errors
+    ///
+    /// Those of `create`, and added columns in a .npy file.
+    pub fn create_with(
+        path: &Path,
+        carried: &[String],
+        classes: &Classes<String>,
+        added: &[&str],
+    ) -> Result<Self> {
         let name = path.display().to_string();
-        let columns = column_names(carried, classes.labels());
+        let columns = column_names(carried, classes.labels(), added);
         let extension =
             path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
         let sink = match extension.as_deref() {
@@ -97,16 +113,31 @@ impl PredictionWriter {
                 delimited::create(Destination::open(path)?, b',', &columns, classes)
             }
             Some("tsv") => delimited::create(Destination::open(path)?, b'\t', &columns, classes),
+            Some("npy") if !added.is_empty() => {
+                let message = format_args!(
+                    "a .npy file has no room for the column '{}'; use .csv, .tsv or .parquet",
+                    added[0]
+                );
+                return Err(Error::new(ErrorKind::Format, &name, message));
+            }
             Some("npy") => npy::create(Destination::open(path)?, classes.n_classes()),
             #[cfg(feature = "parquet")]
-            Some("parquet") => parquet::create(Destination::open(path)?, &columns, classes),
+            Some("parquet") => {
+                parquet::create(Destination::open(path)?, &columns, carried.len(), classes)
+            }
             Some(_) => {
                 let message = "the extension names no format that is written; use .csv, .tsv, .npy or .parquet";
                 return Err(Error::new(ErrorKind::Format, &name, message));
             }
         };
         let sink = sink.map_err(Error::io(&name))?;
-        Ok(Self { name, n_carried: carried.len(), n_classes: classes.n_classes(), sink })
+        Ok(Self {
+            name,
+            n_carried: carried.len(),
+            n_classes: classes.n_classes(),
+            added: vec![String::new(); added.len()],
+            sink,
+        })
     }
 
     /// Writes a chunk. A row that is `None` has no posterior, and gets empty cells.
@@ -121,6 +152,21 @@ impl PredictionWriter {
         side: &Side,
         rows: impl Iterator<Item = Option<&'a [f64]>>,
     ) -> Result<()> {
+        self.write_with(side, rows, |_, _, _| ())
+    }
+
+    /// As [`write`](Self::write). For each row with a posterior, `fill` gets its number, that posterior,
+    /// and an empty cell for each added column.
+    ///
+    /// # Errors
+    ///
+    /// Those of `write`.
+    pub fn write_with<'a>(
+        &mut self,
+        side: &Side,
+        rows: impl Iterator<Item = Option<&'a [f64]>>,
+        mut fill: impl FnMut(usize, &[f64], &mut [String]),
+    ) -> Result<()> {
         let rows: Vec<_> = rows.collect();
         self.check(side, &rows)?;
         for (index, row) in rows.into_iter().enumerate() {
@@ -128,7 +174,15 @@ impl PredictionWriter {
                 (0..row.len()).fold(0, |best, k| if row[k] > row[best] { k } else { best })
             };
             let scores = row.map(|row| (row, largest(row)));
-            self.sink.write(&mut side.carried(index), scores).map_err(Error::io(&self.name))?;
+            for cell in &mut self.added {
+                cell.clear();
+            }
+            if let Some(row) = row {
+                fill(index, row, &mut self.added);
+            }
+            self.sink
+                .write(&mut side.carried(index), scores, &self.added)
+                .map_err(Error::io(&self.name))?;
         }
         Ok(())
     }
@@ -159,20 +213,23 @@ impl PredictionWriter {
 }
 
 /// The header. A carried column gives way to a column of ours with the same name.
-fn column_names(carried: &[String], classes: &[String]) -> Vec<String> {
-    let mut predicted = "predicted".to_owned();
-    while classes.contains(&predicted) {
-        predicted += "_class";
+fn column_names(carried: &[String], classes: &[String], added: &[&str]) -> Vec<String> {
+    let mut ours = classes.to_vec();
+    for name in std::iter::once("predicted").chain(added.iter().copied()) {
+        let mut name = name.to_owned();
+        while ours.contains(&name) {
+            name += "_class";
+        }
+        ours.push(name);
     }
     let rename = |name: &String| {
         let mut new = name.clone();
-        while new == predicted || classes.contains(&new) || (new != *name && carried.contains(&new))
-        {
+        while ours.contains(&new) || (new != *name && carried.contains(&new)) {
             new += "_input";
         }
         new
     };
-    carried.iter().map(rename).chain(classes.iter().cloned()).chain([predicted.clone()]).collect()
+    carried.iter().map(rename).chain(ours.iter().cloned()).collect()
 }
 
 impl std::fmt::Debug for PredictionWriter {

@@ -24,6 +24,7 @@ impl Sink for Npy {
         &mut self,
         _: &mut dyn Iterator<Item = &str>,
         scores: Option<(&[f64], usize)>,
+        _: &[String],
     ) -> io::Result<()> {
         let undefined = || {
             io::Error::other(

@@ -20,7 +20,8 @@ struct Parquet {
     classes: Vec<ByteArray>,
     carried: Vec<Vec<ByteArray>>,
     scores: Vec<Vec<f64>>,
-    predicted: Vec<ByteArray>,
+    /// The predicted class, and then the added columns.
+    texts: Vec<Vec<ByteArray>>,
     /// For each row, 1 if its posterior is defined.
     levels: Vec<i16>,
 }
@@ -28,11 +29,12 @@ struct Parquet {
 pub(super) fn create(
     destination: Destination,
     columns: &[String],
+    n_carried: usize,
     classes: &Classes<String>,
 ) -> io::Result<Box<dyn Sink>> {
-    let n_carried = columns.len() - classes.n_classes() - 1;
+    let predicted = n_carried + classes.n_classes();
     let field = |(index, name): (usize, &String)| {
-        let is_score = (n_carried..columns.len() - 1).contains(&index);
+        let is_score = (n_carried..predicted).contains(&index);
         Type::primitive_type_builder(
             name,
             if is_score { Physical::DOUBLE } else { Physical::BYTE_ARRAY },
@@ -58,7 +60,7 @@ pub(super) fn create(
         classes: classes.labels().iter().map(|name| name.as_str().into()).collect(),
         carried: vec![Vec::new(); n_carried],
         scores: vec![Vec::new(); classes.n_classes()],
-        predicted: Vec::new(),
+        texts: vec![Vec::new(); columns.len() - predicted],
         levels: Vec::new(),
     }))
 }
@@ -72,7 +74,9 @@ impl Parquet {
         self.scores.iter_mut().try_for_each(|values| {
             write_column::<DoubleType>(&mut group, values, Some(&self.levels))
         })?;
-        write_column::<ByteArrayType>(&mut group, &mut self.predicted, Some(&self.levels))?;
+        for values in &mut self.texts {
+            write_column::<ByteArrayType>(&mut group, values, Some(&self.levels))?;
+        }
         self.levels.clear();
         Ok(group.close().map(drop)?)
     }
@@ -94,6 +98,7 @@ impl Sink for Parquet {
         &mut self,
         carried: &mut dyn Iterator<Item = &str>,
         scores: Option<(&[f64], usize)>,
+        added: &[String],
     ) -> io::Result<()> {
         for (column, cell) in self.carried.iter_mut().zip(carried) {
             column.push(cell.into());
@@ -103,7 +108,10 @@ impl Sink for Parquet {
             for (column, &score) in self.scores.iter_mut().zip(scores) {
                 column.push(score);
             }
-            self.predicted.push(self.classes[predicted].clone());
+            self.texts[0].push(self.classes[predicted].clone());
+            for (column, cell) in self.texts[1..].iter_mut().zip(added) {
+                column.push(cell.as_str().into());
+            }
         }
         let cells = self.levels.len() * (self.carried.len() + self.scores.len());
         if cells >= GROUP_CELLS { self.write_group() } else { Ok(()) }

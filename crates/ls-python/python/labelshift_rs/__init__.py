@@ -2,6 +2,7 @@
 
 from . import _core
 from ._commands import correct, estimate
+from ._decisions import Decided, Decisions, Goal, Performance, Rate, Sets, Threshold
 from ._estimate import Difference, Estimate, History, Interval, LabelShiftWarning, LabelUse, Picked, Scores
 from ._quantifier import Quantifier
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
@@ -12,6 +13,13 @@ METHODS: tuple[str, ...] = tuple(_core.METHODS)
 __all__ = [
     "METHODS",
     "ClassifierQuantifier",
+    "Decided",
+    "Decisions",
+    "Goal",
+    "Performance",
+    "Rate",
+    "Sets",
+    "Threshold",
     "Difference",
     "Estimate",
     "History",

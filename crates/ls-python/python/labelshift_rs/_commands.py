@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _core, _tables
 from ._estimate import Estimate, Picked
 from ._form import Form
+from ._plan import PlanOptions
 from ._quantifier import Quantifier
 from ._request import PICK_COLUMNS, Request, TargetOptions
 from ._rows import Column
@@ -76,6 +77,7 @@ def estimate(
     compare: bool = False,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
     save: str | os.PathLike[str] | None = None,
+    **plan: Unpack[PlanOptions],
 ) -> Estimate | dict[Any, Estimate]:
     """Fits a :class:`Quantifier`, and estimates the class mix of one target.
 
@@ -92,11 +94,11 @@ def estimate(
         fitted = _opened(quantifier, logits, verdict)
     elif holdout is None and labels is None and use_labels:
         if (
-            any(value is not None for value in (train_prior, calibration, holdout_by, save))
+            any(value is not None for value in (train_prior, calibration, holdout_by, save, *plan.values()))
             or method != "auto"
             or point_only
         ):
-            raise ValueError("with no holdout there is no fit, so there is no method to set or save, and no point_only")
+            raise ValueError("with no holdout there is no fit, so there is no method, saving, decisions or point_only")
         request = Request(target, count, weight, target_labels, use_labels, picked, by)
         listed = request.listed_labels() or []
         form, _ = Form.learn(_scores_alone(request, verdict), listed, classes, logits, positive, verdict)
@@ -124,6 +126,7 @@ def estimate(
         use_labels=use_labels,
         picked=picked,
         compare=compare,
+        **plan,
     )
     groups: Any = by
     found: Estimate | dict[Any, Estimate] = fitted.estimate(target, labels=target_labels, by=groups, **options)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _decisions
+from ._decisions import Decisions, Performance, Sets
 from ._tables import Floats
 
 
@@ -128,19 +130,28 @@ class Estimate:
     history: History | None = None
     labels: LabelUse | None = None
     difference: Difference | None = None
+    performance: Performance | None = None
+    decisions: Decisions | None = None
+    sets: Sets | None = None
+    _decider: str | None = field(default=None, repr=False)
 
 
 def announced(
-    classes: tuple[Any, ...], reports: Sequence[str], notes: Sequence[LabelShiftWarning] = (), depth: int = 0
+    classes: tuple[Any, ...],
+    reports: Sequence[tuple[str, str | None]],
+    notes: Sequence[LabelShiftWarning] = (),
+    depth: int = 0,
 ) -> list[Estimate]:
     """The library's JSON reports as estimates, after each different warning has been raised."""
-    estimates = [_estimate(classes, json.loads(report), notes) for report in reports]
+    estimates = [_estimate(classes, json.loads(report), decider, notes) for report, decider in reports]
     for note in {str(note): note for found in estimates for note in found.warnings}.values():
         warnings.warn(note, stacklevel=3 + depth)
     return estimates
 
 
-def _estimate(classes: tuple[Any, ...], report: dict[str, Any], notes: Sequence[LabelShiftWarning]) -> Estimate:
+def _estimate(
+    classes: tuple[Any, ...], report: dict[str, Any], decider: str | None, notes: Sequence[LabelShiftWarning]
+) -> Estimate:
     own_notes = [LabelShiftWarning(note["message"], note["kind"]) for note in report["warnings"]]
     other = report.get("if_inputs_shifted", {})
     return Estimate(
@@ -164,6 +175,10 @@ def _estimate(classes: tuple[Any, ...], report: dict[str, Any], notes: Sequence[
         history=History(**_with_arrays(report["history"])) if "history" in report else None,
         labels=LabelUse(**_with_arrays(report["labels"])) if "labels" in report else None,
         difference=Difference(**_with_arrays(report["difference"])) if "difference" in report else None,
+        performance=_decisions.performance(report["performance"]) if "performance" in report else None,
+        decisions=_decisions.decisions(report["decisions"]) if "decisions" in report else None,
+        sets=Sets(**report["sets"]) if "sets" in report else None,
+        _decider=decider,
     )
 
 

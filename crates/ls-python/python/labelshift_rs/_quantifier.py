@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _rows, _tables
+from ._decisions import Decided
 from ._estimate import Estimate, Picked
 from ._form import Form
+from ._plan import PlanOptions, Wanted
 from ._request import Request, TargetOptions
 from ._rows import Column, Labelled, Rows
 from ._tables import Floats, Shares
@@ -102,7 +104,7 @@ class Quantifier:
 
     def save(self, path: str | os.PathLike[str], estimate: Estimate | Mapping[Any, Estimate] | None = None) -> None:
         """Writes the fit, whole or not at all. With an estimate, or one for each group, the file also
-        holds that correction, for :meth:`correct` and ``labelshift correct --quantifier``."""
+        holds that correction and its decisions, for :meth:`correct` and ``labelshift correct --quantifier``."""
         fitted = self._fitted if estimate is None else self._corrected_for(estimate)
         types = {_label_type(label) for label in self.classes}
         label_type = types.pop() if len(types) == 1 else "text"
@@ -132,6 +134,7 @@ class Quantifier:
         picked: Picked | None = None,
         by: Column | None = None,
         compare: bool = False,
+        **plan: Unpack[PlanOptions],
     ) -> Estimate | dict[Any, Estimate]:
         """The target's class mix, with intervals and tests unless ``point_only``.
 
@@ -143,10 +146,14 @@ class Quantifier:
 
         With ``by``, the result is a dict with an estimate for each group. ``compare`` gives each after the
         first its difference from the first.
+
+        One of ``cost``, ``costs``, ``precision`` and ``recall`` gives the estimate its ``decisions``, and
+        ``sets``, with or without ``per_class``, its ``sets``. :meth:`decide` then applies them to rows.
         """
+        fitted = self._planned(plan)
         request = Request(target, count, weight, labels, use_labels, picked, by)
         asked = None if point_only else level
-        return request.run(self._form, lambda rows: self._fitted.analyze(rows, asked, request.uses_labels, compare))
+        return request.run(self._form, lambda rows: fitted.analyze(rows, asked, request.uses_labels, compare))
 
     def pick(
         self, target: ArrayLike, budget: int, *, weight: Column | None = None, level: float = 0.95, seed: int = 0
@@ -160,7 +167,7 @@ class Quantifier:
 
     def quantify_and_weigh(self, target: ArrayLike) -> tuple[Floats, Floats]:
         """The target's prevalence and its importance weights."""
-        found = self.estimate(target, point_only=True)
+        found: Estimate = self._point(target, None)
         return found.target_prior, found.weights
 
     def get_importance_weights(self, target: ArrayLike) -> Floats:
@@ -176,13 +183,41 @@ class Quantifier:
         another holdout, with the same classes in any order. Verdicts give an array with a column per class.
         """
         if estimate is None:
-            estimate = self.estimate(target, point_only=True, by=by)
+            estimate = self._point(target, by)
         return self._correct(self._corrected_for(estimate), target, by)
 
     def correct(self, probs: ArrayLike, *, by: Column | None = None) -> Any:
         """Probabilities in the same form, corrected as the loaded file says. It estimates nothing, so
         one row gets the same result as in any batch. One row is ``[row]``."""
         return self._correct(self._fitted, probs, self._fitted.layout["group_column"] if by is None else by)
+
+    def decide(
+        self, rows: ArrayLike, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Column | None = None
+    ) -> Decided:
+        """Each row's corrected probabilities, decision and set: for an estimate that was made with costs, a
+        goal or sets, or else as the loaded file says. It estimates nothing."""
+        fitted = self._fitted if estimate is None else self._corrected_for(estimate)
+        by = fitted.layout["group_column"] if by is None else by
+        target = self._form.target(rows)
+        target.groups = None if by is None else [str(group) for group in _rows.groups(rows, by)]
+        probabilities, decisions, sets = fitted.decide(target)
+        if decisions is None and sets is None:
+            raise ValueError("there is nothing to decide by; give this quantifier's estimate with cost= or sets=")
+        if decisions is None:
+            return Decided(probabilities=probabilities, decision=None, set=sets)
+        classes = dict(zip(self._form.names, self.classes, strict=True))
+        actions = [classes.get(action, action) for action in decisions[0]]
+        is_mixed = len({isinstance(action, str) for action in actions}) > 1
+        decision = np.array(actions, dtype=object if is_mixed else None)[decisions[1]]
+        return Decided(probabilities=probabilities, decision=decision, set=sets)
+
+    def _point(self, target: ArrayLike, by: Column | None) -> Any:
+        """The estimate alone, with none of the decisions that a loaded file may plan."""
+        request, fitted = Request(target, None, None, None, False, None, by), self._fitted.with_plan(None)
+        return request.run(self._form, lambda rows: fitted.analyze(rows, None, False, False))
+
+    def _planned(self, plan: PlanOptions) -> _core.Fitted:
+        return self._fitted.with_plan(Wanted.of(plan, self.classes)) if plan else self._fitted
 
     def _correct(self, fitted: _core.Fitted, probs: Any, by: Column | None) -> Any:
         if _tables.is_row(probs, self.classes):
@@ -210,7 +245,8 @@ class Quantifier:
             positions = _tables.order(found.classes, self.classes)
             if positions is None:
                 raise ValueError(f"the estimate is for {list(found.classes)}, but the classes are {list(self.classes)}")
-            ordered.append((group, found.source_prior[positions].tolist(), found.weights[positions].tolist()))
+            decider = found._decider if found.classes == self.classes else None
+            ordered.append((group, found.source_prior[positions].tolist(), found.weights[positions].tolist(), decider))
         fitted = self._fitted.with_corrections(ordered)
         return fitted.with_layout(fitted.layout | {"group_column": None}) if None in by_group else fitted
 

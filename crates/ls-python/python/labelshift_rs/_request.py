@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from . import _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked, announced
 from ._form import Form
+from ._plan import PlanOptions
 from ._rows import Column, Rows
 
 # What ``labelshift pick`` adds to a file, and the label column that the command looks for.
@@ -18,7 +19,7 @@ LABEL = "label"
 _OTHER_TARGET = "this is not the target that the rows were picked from; give that one, in its order"
 
 
-class TargetOptions(TypedDict, total=False):
+class TargetOptions(PlanOptions, total=False):
     level: float
     point_only: bool
     count: Column | None
@@ -72,7 +73,9 @@ class Request:
                 raise ValueError("the labels have another index than the picked rows; put them in that order")
         return self._spread(self.picked, given)
 
-    def run(self, form: Form, analyze: Callable[[Rows], list[str]]) -> Estimate | dict[Any, Estimate]:
+    def run(
+        self, form: Form, analyze: Callable[[Rows], list[tuple[str, str | None]]]
+    ) -> Estimate | dict[Any, Estimate]:
         rows = form.target(self.target, self.count, self.weight)
         labels = self.listed_labels()
         if labels is not None:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import dask
 import numpy as np
 
 from . import _commands, _core
 from ._estimate import Estimate, LabelShiftWarning, announced
+from ._plan import PlanOptions
 from ._quantifier import Quantifier
 from ._tables import Shares
 
@@ -26,6 +27,7 @@ def estimate(
     point_only: bool = False,
     count: str | None = None,
     weight: str | None = None,
+    **plan: Unpack[PlanOptions],
 ) -> Estimate:
     """As :meth:`Quantifier.estimate`. The target is read once, and the workers keep its encoding.
 
@@ -33,6 +35,7 @@ def estimate(
     """
     if not all(column is None or isinstance(column, str) for column in (count, weight)):
         raise ValueError("on Dask, count and weight are the names of columns of the target")
+    fitted = quantifier._planned(plan)
     asked = None if point_only else level
     shared = dask.delayed(quantifier, traverse=False)
     parts = np.ravel(_whole_rows(target).to_delayed())
@@ -44,7 +47,7 @@ def estimate(
         hints.extend(hint for _, shard_hints in answers for hint in shard_hints)
         return [sums for sums, _ in answers]
 
-    reports = quantifier._fitted.analyze_shards(one_pass, asked)
+    reports = fitted.analyze_shards(one_pass, asked)
     return announced(quantifier.classes, reports, hints[:1])[0]
 
 

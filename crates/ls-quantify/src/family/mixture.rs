@@ -283,6 +283,16 @@ impl Quantifier for FittedMixture {
         Some(with_warnings(state, self.warnings()))
     }
 
+    fn left_out(&self) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
+        // Only the default calibrates by its likelihoods, and these are the rows that it takes.
+        self.tests.as_ref()?;
+        let rows = self.holdout.spread_rows(self.holdout.most_per_class()).concat();
+        let (likelihoods, labels) =
+            self.out_of_sample().ok().filter(|(_, labels)| labels.len() == rows.len())?;
+        let posteriors = bayes_rule(likelihoods.clone(), self.recalibration.source_prior());
+        Some((rows, labels.clone(), Posteriors::new(posteriors).ok()?))
+    }
+
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
         self.encode_with(rows, self.likelihoods.per_row(rows))

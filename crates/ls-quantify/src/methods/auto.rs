@@ -21,17 +21,12 @@ use crate::warning::{Warning, WarningKind};
 /// this one's code for the files that have it.
 const REVISION: u64 = 1;
 
-/// The holdout rows that are fitted on, split evenly among the classes.
-const MOST_ROWS: usize = 20_000;
-
-/// With very many classes, each still keeps this many rows.
-const FEWEST_PER_CLASS: usize = 20;
-
 /// The most accurate method here, and the default of the command line. It has nothing to tune.
 ///
 /// 1. It blends eleven models of each class's posteriors: BCTS, and kernel densities on square
 ///    roots and on log-ratios, at five bandwidths each. The blend is the one with the least
-///    class-balanced, leave-one-out log loss on the holdout, and is then recalibrated.
+///    class-balanced, leave-one-out log loss on the holdout, and is then recalibrated. For two
+///    classes it becomes a table that keeps the order of the scores.
 /// 2. It weighs three accounts of the target by their evidence: any mix of the classes, a mix of
 ///    only a few, and no shift. So it shrinks an estimate just where the data leave it uncertain.
 /// 3. It does not take label shift for granted. Where the assumption test rejects, the interval
@@ -58,7 +53,7 @@ impl Auto {
     ///
     /// None is known for a valid holdout. Trouble in the fit becomes a warning of each estimate.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
-        let per_class = (MOST_ROWS / holdout.n_classes()).max(FEWEST_PER_CLASS);
+        let per_class = holdout.most_per_class();
         let is_thinned = holdout.counts().iter().any(|&count| count > per_class);
         let rows = holdout.spread_rows(per_class).concat();
         let used = holdout.select(&rows)?;

@@ -108,6 +108,10 @@ impl Quantifier for FittedCalibrated {
         Some(state.with_part("method", self.inner.fitted_state()?))
     }
 
+    fn left_out(&self) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
+        self.inner.left_out()
+    }
+
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.inner.encode(&self.calibrator.calibrate(rows)?)
     }

@@ -1,0 +1,69 @@
+//! The parts of a report that look ahead: how the classifier should do, and what to decide.
+
+use ls_decide::{Decider, OperatingPoint, Performance, Threshold};
+
+/// How the classifier should perform on a target, as estimated without the target's labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outlook {
+    pub(crate) before: Performance,
+    pub(crate) after: Option<Performance>,
+    pub(crate) doubt: f64,
+}
+
+impl Outlook {
+    /// That of the classifier as it is.
+    pub fn before(&self) -> &Performance {
+        &self.before
+    }
+
+    /// That of the corrected rows. A retrained classifier has none unless it was
+    /// [validated](crate::Analysis::set_retrained).
+    pub fn after(&self) -> Option<&Performance> {
+        self.after.as_ref()
+    }
+
+    /// What each interval was widened by, because the classes seem to look different than in the
+    /// holdout. It is 0 where nothing shows that.
+    pub fn doubt(&self) -> f64 {
+        self.doubt
+    }
+}
+
+/// What a [`Plan`](crate::Plan) comes to for one target.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Decisions {
+    pub(crate) decider: Decider,
+    pub(crate) thresholds: Option<(usize, Vec<Threshold>)>,
+    pub(crate) operating_point: Option<OperatingPoint>,
+    pub(crate) expected_costs: Option<[f64; 2]>,
+    pub(crate) expected_set_size: Option<f64>,
+}
+
+impl Decisions {
+    /// What gives each corrected row its decision and its set.
+    pub fn decider(&self) -> &Decider {
+        &self.decider
+    }
+
+    /// For two classes with scores: a class, and the classifier's own probabilities of it at which the
+    /// decision changes. They give the same decisions with no correction.
+    pub fn thresholds(&self) -> Option<(usize, &[Threshold])> {
+        self.thresholds.as_ref().map(|(class, thresholds)| (*class, thresholds.as_slice()))
+    }
+
+    /// The threshold for the plan's goal, if it has one.
+    pub fn operating_point(&self) -> Option<&OperatingPoint> {
+        self.operating_point.as_ref()
+    }
+
+    /// The mean cost of a row under the plan's costs: on the uncorrected probabilities, and on the
+    /// corrected ones.
+    pub fn expected_costs(&self) -> Option<[f64; 2]> {
+        self.expected_costs
+    }
+
+    /// The mean number of classes in a set.
+    pub fn expected_set_size(&self) -> Option<f64> {
+        self.expected_set_size
+    }
+}

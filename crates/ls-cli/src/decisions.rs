@@ -1,0 +1,117 @@
+//! The expected performance, the decisions and the sets of a report, as text.
+
+use ls_analyze::decide::{Performance, Range, Threshold};
+use ls_analyze::{Decisions, Report};
+
+use crate::terminal::{level, printable, table, wrapped};
+
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// Whether each class's performance is wanted.
+    pub by_class: bool,
+    pub is_logits: bool,
+    /// Whether the decisions are made on a retrained classifier's scores.
+    pub is_retrained: bool,
+}
+
+fn range(range: Range) -> String {
+    format!("{:.3} ({:.3} to {:.3})", range.value(), range.lower(), range.upper())
+}
+
+pub fn performance(report: &Report, style: Style) -> Option<String> {
+    let outlook = report.performance()?;
+    let before = range(outlook.before().accuracy());
+    let mut text = match outlook.after() {
+        Some(after) => {
+            format!("Expected accuracy: {before} as it is, {} corrected.", range(after.accuracy()))
+        }
+        None => format!(
+            "Expected accuracy: {before} as it is. --performance validates the retrained classifier too."
+        ),
+    };
+    if outlook.doubt() > 0.0 {
+        text += " The classes seem to look different than in the holdout, so these ranges are widened, and any threshold \
+                 or set may fall short.";
+    }
+    let mut text = wrapped(&text);
+    if style.by_class {
+        for (title, measures) in
+            [("as it is", Some(outlook.before())), ("corrected", outlook.after())]
+        {
+            text.extend(
+                measures.map(|measures| format!("\n\n{}", by_class(title, measures, report))),
+            );
+        }
+    }
+    Some(text)
+}
+
+fn by_class(title: &str, measures: &Performance, report: &Report) -> String {
+    let row = |(class, name): (usize, &String)| {
+        let rates = [measures.precision(), measures.recall(), measures.f1()]
+            .map(|rates| range(rates[class]));
+        std::iter::once(name.clone()).chain(rates).collect()
+    };
+    table(
+        &[title, "precision", "recall", "F1"],
+        report.classes().labels().iter().enumerate().map(row),
+    )
+}
+
+pub fn decisions(report: &Report, style: Style) -> Option<String> {
+    let found = report.decisions()?;
+    let goal = found.operating_point().map(|point| {
+        let rates = format!(
+            "a precision of {} and a recall of {}",
+            range(point.precision()),
+            range(point.recall())
+        );
+        match point.score() {
+            Some(_) => format!("That should give {rates}."),
+            None => format!(
+                "No threshold reaches a precision of {}. The nearest gives {rates}.",
+                point.goal().rate()
+            ),
+        }
+    });
+    let cost = found.expected_costs().map(|[before, after]| {
+        format!("Expected cost of a row: {after:.4}, against {before:.4} on the uncorrected probabilities.")
+    });
+    let sets = found.decider().sets.as_ref().zip(found.expected_set_size()).map(|(sets, size)| {
+        let rows = if sets.is_per_class() { "each class's rows" } else { "the rows" };
+        format!("The sets should have the true class for {} of {rows}, with {size:.2} classes on average.", level(sets.level()))
+    });
+    let lines = [thresholds(report, found, style), goal, cost, sets].into_iter().flatten();
+    Some(lines.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n"))
+}
+
+fn thresholds(report: &Report, decisions: &Decisions, style: Style) -> Option<String> {
+    let (class, thresholds) = decisions.thresholds()?;
+    let actions = decisions.decider().costs.as_ref()?.actions();
+    let action = |action: usize| format!("'{}'", printable(&actions[action]));
+    let Some(first) = thresholds.first() else {
+        return decisions
+            .operating_point()
+            .is_none()
+            .then(|| "Every score gets the same decision.".to_owned());
+    };
+    let step = |threshold: &Threshold| {
+        let score = threshold.score();
+        let logit =
+            style.is_logits.then(|| format!(" (log-odds {:.4})", (score / (1.0 - score)).ln()));
+        format!("{} from {}{}", action(threshold.above()), digits(score), logit.unwrap_or_default())
+    };
+    Some(format!(
+        "Threshold on the {} score for '{}': decide {}, and otherwise {}.",
+        if style.is_retrained { "retrained model's" } else { "model's original" },
+        printable(&report.classes().labels()[class]),
+        thresholds.iter().rev().map(step).collect::<Vec<_>>().join(", "),
+        action(first.below())
+    ))
+}
+
+/// Four digits past its leading zeros, or nines.
+fn digits(score: f64) -> String {
+    let leading = (-score.min(1.0 - score).max(1e-16).log10()) as usize;
+    format!("{score:.0$}", leading + 4)
+}
