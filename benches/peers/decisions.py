@@ -73,7 +73,9 @@ def cbpe(case: Case) -> Array:
     def frame(p: Array) -> pd.DataFrame:
         return pd.DataFrame(p).add_prefix("p").assign(predicted=p.argmax(axis=1))
 
-    n_classes = case.scores.pool.shape[1]
+    n_classes, labels = case.scores.pool.shape[1], case.scores.holdout_labels
+    # It refuses a class with one row, so such a row is given twice.
+    rows = np.concatenate([np.arange(len(labels)), np.flatnonzero(np.bincount(labels)[labels] == 1)])
     estimator = nannyml.CBPE(
         metrics=["accuracy"],
         y_pred="predicted",
@@ -81,7 +83,7 @@ def cbpe(case: Case) -> Array:
         y_true="label",
         problem_type="classification_binary" if n_classes == 2 else "classification_multiclass",
         chunk_number=1,
-    ).fit(frame(case.scores.holdout).assign(label=case.scores.holdout_labels))
+    ).fit(frame(case.scores.holdout[rows]).assign(label=labels[rows]))
     results = (estimator.estimate(frame(p)).filter(period="analysis").to_df() for p, _ in batches(case))
     return np.array([result["accuracy", "value"].iloc[0] for result in results])
 

@@ -11,6 +11,7 @@ import decisions
 import drift
 import experiments
 import labels
+import monitor
 import scale
 import speed
 import trust
@@ -41,6 +42,10 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "performance": decisions.performance,
     "sets": decisions.sets,
     "deciding": scale.deciding,
+    "tracking": monitor.tracking,
+    "late-labels": monitor.late_labels,
+    "alarms": monitor.alarms,
+    "monitor-speed": monitor.speed,
     "coverage": trust.coverage,
     "tests": trust.tests,
     "weights": trust.weights,

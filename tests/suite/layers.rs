@@ -5,12 +5,13 @@ use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const CRATES: [&str; 10] = [
+const CRATES: [&str; 11] = [
     "ls-core",
     "ls-kernels",
     "ls-quantify",
     "ls-decide",
     "ls-analyze",
+    "ls-monitor",
     "ls-adapt",
     "ls-eval",
     "ls-io",

@@ -16,6 +16,8 @@ mod hard_cases;
 mod judges;
 mod labels;
 mod layers;
+mod monitor;
+mod monitor_state;
 mod optimality;
 mod parsers;
 mod performance;

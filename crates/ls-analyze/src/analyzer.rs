@@ -2,7 +2,9 @@ use std::sync::{Arc, OnceLock};
 
 use ls_core::{Classes, Posteriors};
 use ls_decide::{Decider, Plan};
-use ls_quantify::{Corrector, Diagnostics, Estimate, HeldOut, Holdout, Quantifier};
+use ls_quantify::{
+    Corrector, Diagnostics, Estimate, HeldOut, Holdout, Quantifier, Warning, WarningKind,
+};
 
 use crate::corrections::Corrections;
 use crate::error::{Error, Result};
@@ -213,6 +215,16 @@ impl Analyzer {
             });
         }
         Ok(Corrections { groups, deciders: vec![Decider::default(); correctors.len()], correctors })
+    }
+
+    pub(crate) fn unused_periods(&self, estimate: &Estimate) -> Option<Warning> {
+        (self.holdout.periods().is_some() && estimate.history().is_none()).then(|| {
+            let message = format_args!(
+                "{} learns nothing from the holdout's periods; only auto does",
+                self.method()
+            );
+            Warning::new(WarningKind::UnusedPeriods, message)
+        })
     }
 
     pub(crate) fn sample(&self) -> Result<&Sample> {

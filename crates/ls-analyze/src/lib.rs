@@ -15,6 +15,7 @@ mod json;
 mod json_decisions;
 mod labels;
 mod layout;
+mod outside;
 mod pick;
 mod report;
 mod scores;
@@ -37,6 +38,8 @@ pub use ls_decide as decide;
 pub use ls_decide::{Costs, Goal, Plan};
 pub use ls_quantify as quantify;
 pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights, Verdicts};
+#[doc(hidden)]
+pub use outside::Finding;
 pub use pick::PickStream;
 pub use report::{Report, Verdict};
 pub use scores::Scores;

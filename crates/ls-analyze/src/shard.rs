@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary, Warning, WarningKind};
+use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -144,14 +144,7 @@ impl Analyzer {
         let sums = checks.map(|checks| checks.probabilities.clone());
         let mean =
             sums.as_ref().filter(|_| !self.layout.is_hard).map(Comparer::mean).transpose()?;
-        let mut other_warnings = Vec::new();
-        if self.holdout.periods().is_some() && estimate.history().is_none() {
-            let message = format_args!(
-                "{} learns nothing from the holdout's periods; only auto does",
-                self.method()
-            );
-            other_warnings.push(Warning::new(WarningKind::UnusedPeriods, message));
-        }
+        let other_warnings = Vec::from_iter(self.unused_periods(&estimate));
         Ok(Report {
             if_inputs_shifted: estimate.if_inputs_shifted().cloned().or(mean),
             interval,

@@ -77,8 +77,19 @@ impl<'a> Target<'a> {
         if found == rows { Ok(()) } else { Err(Error::RowCount { what, rows, found }) }
     }
 
+    /// The rows' probabilities.
+    pub fn posteriors(&self) -> &'a Posteriors {
+        self.posteriors
+    }
+
+    /// A row's true class, if it has one.
+    pub fn label(&self, row: usize) -> Option<usize> {
+        *self.labels?.get(row)?
+    }
+
     /// A row's count and sampling weight.
-    pub(crate) fn count_and_weight(&self, row: usize) -> (f64, f64) {
+    #[doc(hidden)]
+    pub fn count_and_weight(&self, row: usize) -> (f64, f64) {
         self.weights.as_ref().map_or((1.0, 1.0), |weights| {
             (weights.row_counts()[row], weights.sampling_weights()[row])
         })
@@ -91,7 +102,7 @@ impl<'a> Target<'a> {
     /// One row with all that it has, and with these probabilities.
     pub(crate) fn row<'p>(&self, row: usize, probabilities: &'p [f64]) -> TargetRow<'p> {
         let (count, weight) = self.count_and_weight(row);
-        let label = self.labels.and_then(|labels| labels[row]);
+        let label = self.label(row);
         let weighted = TargetRow::new(probabilities, label).weighted(count, weight);
         self.pick_weight(row).map_or(weighted, |pick_weight| weighted.picked(pick_weight))
     }

@@ -9,6 +9,8 @@ use crate::terminal::{level, printable, table, wrapped};
 pub struct Style {
     /// Whether each class's performance is wanted.
     pub by_class: bool,
+    /// Whether each of many groups gets its whole report.
+    pub in_full: bool,
     pub is_logits: bool,
     /// Whether the decisions are made on a retrained classifier's scores.
     pub is_retrained: bool,

@@ -12,6 +12,8 @@ pub enum Failure {
     Usage(String),
     /// The reader of standard output has gone, which is no error.
     ClosedPipe,
+    /// All went well, and there is an alarm that was to give exit status 3.
+    Alarm,
 }
 
 impl<E: std::error::Error + 'static> From<E> for Failure {

@@ -114,6 +114,10 @@ impl WeightFlags {
         options.count.clone_from(&self.count);
         options.weight.clone_from(&self.weight);
     }
+
+    pub fn describe(&self) -> String {
+        [&self.count, &self.weight].map(|column| column.as_deref().unwrap_or_default()).join(",")
+    }
 }
 
 /// The flag that a reader's advice names.
@@ -153,6 +157,16 @@ pub fn stated_positive(form: &ScoreForm, stated: Option<&str>) -> Result<Option<
         ))
     };
     form.positive_class(stated).ok_or_else(unknown).map(Some)
+}
+
+/// `CLASS=N`.
+pub fn named_number(text: &str) -> Result<(String, f64), String> {
+    let (class, number) = text.rsplit_once('=').ok_or("give a class, = and a number")?;
+    let number = number
+        .trim()
+        .parse()
+        .map_err(|_| format!("the number for '{class}' is missing or not one"))?;
+    Ok((class.trim().to_owned(), number))
 }
 
 pub fn level(text: &str) -> Result<f64, &'static str> {

@@ -12,6 +12,7 @@ mod flags;
 mod help;
 mod inputs;
 mod outputs;
+mod overview;
 mod periods;
 mod plan;
 mod report;
@@ -54,6 +55,7 @@ enum Command {
     Correct(commands::correct::Correct),
     Estimate(commands::estimate::Estimate),
     Pick(commands::pick::Pick),
+    Monitor(Box<commands::monitor::Monitor>),
     Adapt(commands::adapt::Adapt),
     Predict(commands::predict::Predict),
     Eval(Box<commands::eval::Eval>),
@@ -70,6 +72,7 @@ fn run(cli: &Cli) -> Result<()> {
         Command::Correct(correct) => correct.run(),
         Command::Estimate(estimate) => estimate.run(),
         Command::Pick(pick) => pick.run(cli.seed.unwrap_or(0)),
+        Command::Monitor(monitor) => monitor.run(),
         Command::Predict(predict) => predict.run(),
         Command::Eval(eval) => eval.run(cli.seed),
         Command::Adapt(adapt) => adapt.run(cli.seed.unwrap_or(0)),
@@ -79,6 +82,7 @@ fn run(cli: &Cli) -> Result<()> {
 fn main() -> ExitCode {
     let (message, status) = match run(&Cli::parse()) {
         Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Err(Failure::Alarm) => return ExitCode::from(3),
         Err(Failure::Data(message)) => (message, 1),
         Err(Failure::Usage(message)) => (message, 2),
     };

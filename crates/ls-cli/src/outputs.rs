@@ -26,7 +26,7 @@ pub fn prepare_save(save: Option<&Path>, out: Option<&Path>) -> Result<Option<Pe
 }
 
 /// One name for a file, whether or not it exists yet.
-fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     let in_folder = || {
         let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
         Some(folder.join(path.file_name()?))

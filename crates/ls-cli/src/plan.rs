@@ -8,28 +8,19 @@ use ls_core::Classes;
 use ls_io::CostTable;
 
 use crate::failure::{Failure, Result, about, usage};
-use crate::flags::level;
+use crate::flags::{level, named_number};
 use crate::inputs::Inputs;
 
 #[derive(Args)]
 #[command(next_help_heading = "Deciding")]
 pub struct CostFlags {
     /// Missing this class costs N, and any other error 1. Repeatable. The output gains `decision`
-    #[arg(long, value_name = "CLASS=N", value_parser = cost, allow_hyphen_values = true)]
+    #[arg(long, value_name = "CLASS=N", value_parser = named_number, allow_hyphen_values = true)]
     cost: Vec<(String, f64)>,
 
     /// A table of costs, with a row for each true class and a column for each action
     #[arg(long, value_name = "FILE", conflicts_with = "cost")]
     costs: Option<PathBuf>,
-}
-
-fn cost(text: &str) -> Result<(String, f64), String> {
-    let (class, cost) = text.rsplit_once('=').ok_or("give a class and its cost, as in fraud=20")?;
-    let number = cost
-        .trim()
-        .parse()
-        .map_err(|_| format!("the cost of '{class}' is missing or no number"))?;
-    Ok((class.trim().to_owned(), number))
 }
 
 impl CostFlags {
@@ -67,7 +58,7 @@ pub struct PlanFlags {
     per_class: bool,
 
     /// Print the expected precision, recall and F1 of each class
-    #[arg(long, conflicts_with = "point_only")]
+    #[arg(long)]
     pub performance: bool,
 }
 

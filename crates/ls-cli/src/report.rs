@@ -8,8 +8,12 @@ use ls_quantify::{LabelUse, Warning, WarningKind};
 use crate::comparison::comparison;
 use crate::decisions::{Style, decisions, performance};
 use crate::failure::Result;
+use crate::overview::overview;
 use crate::terminal;
-use crate::verdict::verdict;
+use crate::verdict::{history, verdict};
+
+/// More groups than this get a line each.
+const MOST_IN_FULL: usize = 3;
 
 /// Where the reports go, and in what form.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +41,20 @@ pub fn file_warnings(messages: impl IntoIterator<Item = String>) -> impl Iterato
 
 /// Prints reports one after another, and each different warning once.
 pub fn print(reports: &[Report], format: Format, style: Style) -> Result<()> {
-    print_warnings(reports);
-    for (index, report) in reports.iter().enumerate() {
+    print_warnings(&Vec::from_iter(reports), |_| true);
+    let is_brief =
+        format == Format::Text && reports.len() > MOST_IN_FULL && !style.by_class && !style.in_full;
+    if is_brief {
+        let verdict =
+            |report: &Report| report.verdict().map_or("", |found| found.name()).replace('_', " ");
+        let notes = ("against the holdout", reports.iter().map(verdict).collect());
+        terminal::print(overview("group", &Vec::from_iter(reports), notes))?;
+        let history = history(&reports[0]).map(|sentence| sentence + " ").unwrap_or_default();
+        terminal::print(terminal::wrapped(&format!(
+            "{history}--full prints the whole report of each group."
+        )))?;
+    }
+    for (index, report) in reports.iter().enumerate().filter(|_| !is_brief) {
         match format {
             Format::Json => terminal::print(report.to_json())?,
             Format::Text if index == 0 => terminal::print(text(report, style))?,
@@ -52,11 +68,11 @@ pub fn print(reports: &[Report], format: Format, style: Style) -> Result<()> {
     }
 }
 
-fn print_warnings(reports: &[Report]) {
+pub fn print_warnings(reports: &[&Report], keep: impl Fn(&Warning) -> bool) {
     let mut counts = HashMap::new();
     let mut firsts = Vec::new();
     for report in reports {
-        for warning in report.warnings() {
+        for warning in report.warnings().into_iter().filter(&keep) {
             let count = counts.entry(warning.to_string()).or_insert(0);
             *count += 1;
             if *count == 1 {

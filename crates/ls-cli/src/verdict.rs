@@ -24,6 +24,13 @@ pub fn verdict(report: &Report) -> Option<String> {
     Some(paragraphs.collect::<Vec<_>>().join("\n\n"))
 }
 
+/// What the holdout's periods showed, as a sentence.
+pub fn history(report: &Report) -> Option<String> {
+    let mut sentence = format!("{}.", report.estimate().history()?);
+    sentence[..1].make_ascii_uppercase();
+    Some(sentence)
+}
+
 /// The class to speak of: the one that moved most. Of two, it is the positive one or, if there is none
 /// or the other is rare, the one that is rarest on either side.
 fn headline(report: &Report) -> usize {
@@ -154,12 +161,7 @@ impl Words<'_> {
     }
 
     fn doubts(&self) -> Vec<Option<String>> {
-        let history = self.report.estimate().history().map(|history| {
-            let mut sentence = format!("{history}.");
-            sentence[..1].make_ascii_uppercase();
-            sentence
-        });
-        vec![history, self.misfit(), self.other_reading()]
+        vec![history(self.report), self.misfit(), self.other_reading()]
     }
 
     fn misfit(&self) -> Option<String> {

@@ -90,7 +90,7 @@ impl Labelled {
 #[derive(FromPyObject)]
 pub struct Rows {
     scores: Scores,
-    groups: Option<Vec<String>>,
+    pub groups: Option<Vec<String>>,
     counts: Option<Numbers>,
     weights: Option<Numbers>,
     labels: Option<Vec<Option<usize>>>,

@@ -17,7 +17,7 @@ type Correction = (Option<String>, Vec<f64>, Vec<f64>, Option<String>);
 /// Pickles name this class and its module.
 #[derive(Debug)]
 #[pyclass(frozen, module = "labelshift_rs._core")]
-pub struct Fitted(Analyzer);
+pub struct Fitted(pub Analyzer);
 
 #[pymethods]
 impl Fitted {
@@ -243,6 +243,9 @@ pub fn reports(mut analysis: Analysis, compare: bool) -> ls_analyze::Result<Vec<
     if compare {
         analysis.compare()?;
     }
-    let decider = |report: &Report| serde_json::to_string(report.decisions()?.decider()).ok();
-    Ok(analysis.reports().iter().map(|report| (report.to_json(), decider(report))).collect())
+    Ok(analysis.reports().iter().map(|report| found(report.to_json(), report)).collect())
+}
+
+pub fn found(json: String, report: &Report) -> Found {
+    (json, report.decisions().and_then(|found| serde_json::to_string(found.decider()).ok()))
 }

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod fitted;
+mod monitor;
 mod plan;
 mod verdicts;
 
@@ -97,6 +98,7 @@ fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_quantify::registry::names().collect::<Vec<_>>())?;
     module.add_class::<fitted::Fitted>()?;
+    module.add_class::<monitor::Monitor>()?;
     module.add_class::<Verdicts>()?;
     module.add_function(wrap_pyfunction!(analyze_labels, module)?)?;
     module.add_function(wrap_pyfunction!(conventional_positive, module)?)?;

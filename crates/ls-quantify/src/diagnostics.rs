@@ -13,7 +13,7 @@ use crate::fit_id::FitId;
 use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::row_features::RowFeatures;
-use crate::summary::Summary;
+use crate::summary::{Content, Size, Summary, Weighted};
 use crate::warning::{Warning, WarningKind};
 
 /// A target is far less sure than the holdout with this many times the rows in the lowest tercile.
@@ -106,6 +106,27 @@ impl Diagnostics {
     pub fn cells(&self, rows: &Posteriors) -> Result<Vec<usize>> {
         self.holdout.check_target(rows)?;
         Ok(predictions(rows).map(|row| self.cells.of(row)).collect())
+    }
+
+    #[doc(hidden)]
+    pub fn n_cells(&self) -> usize {
+        self.cells.len
+    }
+
+    /// The summary of so many rows, whose cells have these sums of `c w` and of `c w²`.
+    #[doc(hidden)]
+    pub fn summary(&self, rows: f64, by_mass: Vec<f64>, by_squares: Vec<f64>) -> Summary {
+        let size = Size {
+            rows: rows as u64,
+            mass: by_mass.iter().sum(),
+            squares: by_squares.iter().sum(),
+        };
+        Summary {
+            fit: self.fit,
+            size,
+            content: Content::Sums(Weighted::new(by_mass, by_squares)),
+            tests: None,
+        }
     }
 
     /// Each cell's share of the rows of a summary.

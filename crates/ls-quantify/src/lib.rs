@@ -18,6 +18,7 @@ mod estimate;
 pub mod family;
 mod feature_diagnostics;
 mod fit_id;
+mod gauge;
 mod held_out;
 mod history;
 mod holdout;
@@ -55,6 +56,8 @@ pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use family::{FittedMixture, FittedMoments, FittedWeights};
 pub use feature_diagnostics::FeatureDiagnostics;
+#[doc(hidden)]
+pub use gauge::Gauge;
 pub use held_out::HeldOut;
 pub use history::History;
 pub use holdout::Holdout;

@@ -189,6 +189,22 @@ impl Readouts {
         ((t - reach) / a, (t + reach) / a)
     }
 
+    /// Each class's readout of these mean features, or `None` for a class that has none.
+    pub(crate) fn of_means(&self, means: &[f64]) -> impl Iterator<Item = Option<f64>> {
+        let read = |(class, row)| self.is_identified(class).then(|| dot(row, means));
+        self.coefficients.row_slices().enumerate().map(read)
+    }
+
+    /// Each readout's variance at this mix: in one row of a batch, and from the holdout.
+    pub(crate) fn variances_at(&self, mix: &[f64]) -> impl Iterator<Item = Option<[f64; 2]>> {
+        self.variances.row_slices().enumerate().map(move |(class, variances)| {
+            let holdout =
+                (0..mix.len()).map(|j| mix[j] * mix[j] * variances[j] / self.counts[j]).sum();
+            self.is_identified(class)
+                .then(|| [mix[class] * (1.0 - mix[class]) + dot(variances, mix), holdout])
+        })
+    }
+
     fn is_identified(&self, class: usize) -> bool {
         (self.own_means[class] - 1.0).abs() < UNIDENTIFIED
     }

@@ -60,6 +60,8 @@ pub enum WarningKind {
     GoalNotReached,
     /// The named classes are in every prediction set.
     AlwaysInSet,
+    /// A monitor left out rows that are earlier than some that it had counted.
+    LateRows,
 }
 
 impl WarningKind {
@@ -100,6 +102,7 @@ impl WarningKind {
             Self::NoLabels => "no_labels",
             Self::GoalNotReached => "goal_not_reached",
             Self::AlwaysInSet => "always_in_set",
+            Self::LateRows => "late_rows",
         }
     }
 }

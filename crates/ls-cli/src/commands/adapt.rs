@@ -83,7 +83,7 @@ pub struct Adapt {
     save: Option<PathBuf>,
 
     /// Skip the intervals and the tests
-    #[arg(long)]
+    #[arg(long, conflicts_with = "performance")]
     point_only: bool,
 
     /// Print JSON
@@ -194,7 +194,7 @@ impl Adapt {
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
         analysis.warn(repairs.warnings("the target"));
         analysis.warn(file_warnings(inputs.warnings()).chain(weight_hint));
-        let style = Style { by_class: self.plan.performance, is_logits: false, is_retrained };
+        let style = Style { by_class: self.plan.performance, is_retrained, ..Style::default() };
         report::print(
             &analysis.reports(),
             Format::new(self.json, is_stdout(self.out.as_deref())),

@@ -52,6 +52,10 @@ pub struct Estimate {
     #[arg(long, value_name = "COLUMN", requires = "target")]
     by: Option<String>,
 
+    /// Print each group's whole report, however many there are
+    #[arg(long, requires = "by")]
+    full: bool,
+
     /// Give each group's difference from the first, with an interval
     #[arg(long, requires = "by", conflicts_with = "point_only")]
     compare: bool,
@@ -80,7 +84,7 @@ pub struct Estimate {
     level: f64,
 
     /// Skip the intervals and the tests
-    #[arg(long)]
+    #[arg(long, conflicts_with = "performance")]
     point_only: bool,
 
     /// Print JSON
@@ -175,7 +179,12 @@ impl Estimate {
         report::print(
             &analysis.reports(),
             format,
-            Style { by_class: self.plan.performance, is_logits, is_retrained: false },
+            Style {
+                by_class: self.plan.performance,
+                in_full: self.full,
+                is_logits,
+                is_retrained: false,
+            },
         )?;
         if format == Format::Text
             && !self.compare

@@ -5,6 +5,7 @@ pub mod correct;
 pub mod demo;
 pub mod estimate;
 pub mod eval;
+pub mod monitor;
 pub mod pick;
 pub mod predict;
 mod steps;

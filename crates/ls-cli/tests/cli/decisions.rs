@@ -76,7 +76,7 @@ fn flags_that_cannot_be_met_are_refused() {
     let folder = Folder::new();
     for (flags, status, part) in [
         ("--cost dog=-2", 2, "missing 'dog' is -2"),
-        ("--cost dog=", 2, "the cost of 'dog' is missing"),
+        ("--cost dog=", 2, "the number for 'dog' is missing"),
         ("--cost fox=2", 2, "'fox' is none of the classes"),
         ("--cost dog=2 --recall 0.5", 2, "--recall"),
         ("--sets 0.9", 1, "0.9 needs at least 9 holdout rows"),

@@ -8,6 +8,7 @@ mod forms;
 mod judges;
 mod labels;
 mod manual;
+mod monitor;
 mod real_data;
 mod safety;
 mod serving;

@@ -1,5 +1,6 @@
 use super::document::Document;
-use super::escape::escape;
+use ls_quantify::internal::escape;
+
 use super::figures;
 use super::table::{Entry, Table};
 use crate::results::Results;

@@ -2,7 +2,6 @@
 
 mod baselines;
 mod document;
-mod escape;
 mod figures;
 mod html;
 mod latex;

@@ -1,6 +1,6 @@
 //! Charts as SVG.
 
-use super::escape::escape;
+use ls_quantify::internal::escape;
 
 /// Okabe and Ito's colours, which stay distinct for colour-blind readers. With five markers, the
 /// pairs repeat only after forty series.

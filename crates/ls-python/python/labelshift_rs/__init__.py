@@ -4,6 +4,7 @@ from . import _core
 from ._commands import correct, estimate
 from ._decisions import Decided, Decisions, Goal, Performance, Rate, Sets, Threshold
 from ._estimate import Difference, Estimate, History, Interval, LabelShiftWarning, LabelUse, Picked, Scores
+from ._monitor import Alarm, Monitor, Period
 from ._quantifier import Quantifier
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
 
@@ -12,6 +13,7 @@ METHODS: tuple[str, ...] = tuple(_core.METHODS)
 
 __all__ = [
     "METHODS",
+    "Alarm",
     "ClassifierQuantifier",
     "Decided",
     "Decisions",
@@ -27,6 +29,8 @@ __all__ = [
     "LabelShiftWarning",
     "LabelShiftedClassifier",
     "LabelUse",
+    "Monitor",
+    "Period",
     "Picked",
     "Quantifier",
     "Scores",

@@ -143,13 +143,13 @@ def announced(
     depth: int = 0,
 ) -> list[Estimate]:
     """The library's JSON reports as estimates, after each different warning has been raised."""
-    estimates = [_estimate(classes, json.loads(report), decider, notes) for report, decider in reports]
+    estimates = [parsed(classes, json.loads(report), decider, notes) for report, decider in reports]
     for note in {str(note): note for found in estimates for note in found.warnings}.values():
         warnings.warn(note, stacklevel=3 + depth)
     return estimates
 
 
-def _estimate(
+def parsed(
     classes: tuple[Any, ...], report: dict[str, Any], decider: str | None, notes: Sequence[LabelShiftWarning]
 ) -> Estimate:
     own_notes = [LabelShiftWarning(note["message"], note["kind"]) for note in report["warnings"]]

@@ -40,7 +40,7 @@ class Wanted:
         cost, costs = options.get("cost"), options.get("costs")
         if cost is not None and not hasattr(cost, "items"):
             raise ValueError("cost must name the classes, as in {'fraud': 20}")
-        named = None if cost is None else [(_name(label, classes), _cost(value)) for label, value in cost.items()]
+        named = None if cost is None else [(class_name(label, classes), _cost(value)) for label, value in cost.items()]
         table = None if costs is None else _table(costs, classes)
         return cls(
             named,
@@ -58,11 +58,11 @@ def _table(costs: Any, classes: Sequence[Any]) -> tuple[list[str], list[tuple[st
         raise ValueError("costs must be a frame with a row for each class, or a dict of dicts by class and action")
     actions = list(dict.fromkeys(action for _, row in rows for action in row.keys()))
     return [str(action) for action in actions], [
-        (_name(label, classes), [_cost(row.get(action)) for action in actions]) for label, row in rows
+        (class_name(label, classes), [_cost(row.get(action)) for action in actions]) for label, row in rows
     ]
 
 
-def _name(label: Any, classes: Sequence[Any]) -> str:
+def class_name(label: Any, classes: Sequence[Any]) -> str:
     position = _tables.find(classes, [label])[0]
     return str(label if position is None else classes[position])
 

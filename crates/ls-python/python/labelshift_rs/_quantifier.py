@@ -109,7 +109,7 @@ class Quantifier:
         types = {_label_type(label) for label in self.classes}
         label_type = types.pop() if len(types) == 1 else "text"
         layout = fitted.layout | {"is_logits": self._logits, "label_type": label_type}
-        _write_whole(Path(path), fitted.with_layout(layout).to_bytes())
+        write_whole(Path(path), fitted.with_layout(layout).to_bytes())
 
     @overload
     def estimate(
@@ -259,7 +259,7 @@ def _label_type(label: object) -> str:
     return next(name for name, (kind, _) in _LABEL_TYPES.items() if isinstance(label, kind))
 
 
-def _write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path}: there is no such folder")

@@ -59,12 +59,9 @@ class Request:
         column: Any = self.label_column()
         if column is None:
             return None
-        if isinstance(column, list | tuple):
-            # NumPy would turn a NaN among words into the word "nan".
-            column = np.array(column, dtype=object)
         if self.picked is None or isinstance(column, str):
-            return list(_rows.values(self.target, column, "labels").tolist())
-        given = _rows.values(None, column, "labels").tolist()
+            return _rows.labels(self.target, column)
+        given = _rows.labels(None, column)
         if len(given) > len(self.picked.rows):
             raise ValueError(f"there are {len(given)} labels; give them for the picked rows alone, in their order")
         if hasattr(column, "iloc") and hasattr(self.target, "iloc"):

@@ -67,10 +67,16 @@ def numbers(target: Any, column: Column | None, name: str) -> Floats | None:
     return np.array(given, dtype=np.float64)
 
 
-def groups(target: Any, column: Column) -> list[Any]:
-    given = values(target, column, "by")
+def groups(target: Any, column: Column, name: str = "by") -> list[Any]:
+    given = values(target, column, name)
     # As Python's own values, NumPy's dates would become integers.
     return list(given) if given.dtype.kind in "mM" else given.tolist()
+
+
+def labels(target: Any, column: Column) -> list[Any]:
+    # NumPy would turn a NaN among words into the word "nan".
+    given = np.array(column, dtype=object) if isinstance(column, list | tuple) else column
+    return list(values(target, given, "labels").tolist())
 
 
 def periods(holdout: Any, column: Column) -> list[str]:

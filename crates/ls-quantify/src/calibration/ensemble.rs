@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
-use ls_kernels::{Panel, RowOrder, add_scaled};
+use ls_kernels::{Panel, RowOrder, add_scaled, dot};
 
 use super::kind::Calibration;
 use super::scaling::Scaling;
@@ -34,6 +34,9 @@ const N_MODELS: usize = 1 + SPACES.len() * LEVELS;
 
 /// No class is ever ruled out by more than this factor.
 const FLOOR: f64 = 1e-12;
+
+/// The standard errors by which the kernels must lower the loss.
+const CLEAR_GAIN: f64 = 2.0;
 
 /// The pull of each temperature towards 1, in rows. The blend is nearly calibrated already.
 const FIRST_RIDGE: f64 = 1e-3;
@@ -132,6 +135,17 @@ impl Ensemble {
     }
 }
 
+/// Whether the blend's log loss is clearly below that of the scaling alone, which is its first model.
+/// The kernels are nearly all of a target row's cost.
+fn earns_its_kernels(of_labels: &Array2<f64>, weights: &[f64], shares: &[f64]) -> bool {
+    let gains: Vec<f64> =
+        of_labels.row_slices().map(|row| (dot(row, shares) / row[0]).ln()).collect();
+    let gain = dot(&gains, weights);
+    let variance: f64 =
+        gains.iter().zip(weights).map(|(row, weight)| (weight * (row - gain)).powi(2)).sum();
+    gain > CLEAR_GAIN * variance.sqrt()
+}
+
 /// Row weights that sum to 1, and are the same in total for each class.
 ///
 /// The exception is a lone row whose own class has a probability of 0, as cross-validation leaves
@@ -189,7 +203,12 @@ impl Models {
         });
         let panels: Vec<Panel> = Panel::split(&of_labels).collect();
         let mut log_likelihood = MixtureSum::new(&panels, weights.to_vec(), Shape::Log);
-        maximize(&mut log_likelihood, &[1.0 / N_MODELS as f64; N_MODELS])
+        let best = maximize(&mut log_likelihood, &[1.0 / N_MODELS as f64; N_MODELS])?;
+        // Two classes get a table, which costs the same with the kernels as without.
+        if holdout.n_classes() == 2 || earns_its_kernels(&of_labels, weights, &best.point) {
+            return Ok(best);
+        }
+        Ok(Solution::new((0..N_MODELS).map(|model| f64::from(model == 0)).collect(), true))
     }
 
     fn blend(&self, rows: &Posteriors, left_out: &[Range<usize>], shares: &[f64]) -> Array2<f64> {

@@ -1,6 +1,6 @@
 //! The first line of everything that is stored: `labelshift KIND VERSION CRC32`.
 
-const KINDS: [&str; 3] = ["model", "quantifier", "summary"];
+const KINDS: [&str; 4] = ["model", "monitor", "quantifier", "summary"];
 
 /// `content`, after a line that says what it is and lets damage be detected.
 pub fn seal(kind: &str, version: u32, content: &[u8]) -> Vec<u8> {

@@ -1,0 +1,291 @@
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+use ls_analyze::{Analyzer, Report, Target};
+use ls_io::{PendingFile, Setting, Side};
+use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Settings, StateFile, Update};
+
+use crate::decisions::{Style, decisions, performance};
+use crate::failure::{Failure, Result, about};
+use crate::fit::FitFlags;
+use crate::flags::{ScoreFlags, WeightFlags, flag_for, level, named_number};
+use crate::inputs::Inputs;
+use crate::outputs::{CorrectedOutput, is_stdout, resolved};
+use crate::overview::overview;
+use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
+use crate::report::{self, Format};
+use crate::scored_target::ScoredTarget;
+use crate::target::unused_weights;
+use crate::terminal;
+
+/// Follow the class mix over time, and raise alarms
+#[derive(Args)]
+#[command(
+    group(ArgGroup::new("source").required(true).args(["holdout", "quantifier"])),
+    after_help = "Examples:
+  labelshift monitor --holdout validation.csv --target log.csv --time day --report log.html
+  labelshift monitor --quantifier fitted.quantifier --target today.csv --time day --state log.state --fail-on-alarm"
+)]
+pub struct Monitor {
+    #[command(flatten)]
+    fit: FitFlags,
+
+    /// Probabilities or verdicts, with each row's time
+    #[arg(long, value_name = "FILE")]
+    target: PathBuf,
+
+    /// The column of dates, timestamps or numbers. The rows may be in any order
+    #[arg(long, value_name = "COLUMN")]
+    time: String,
+
+    /// The length of a period: hour, day, week, month, or a number of rows [default: day, or each number]
+    #[arg(long, value_name = "PERIOD")]
+    every: Option<Every>,
+
+    /// The zone whose days these are, such as Europe/Paris [default: UTC]
+    #[arg(long, value_name = "ZONE")]
+    time_zone: Option<String>,
+
+    /// How to read 03/04/2026: dmy or mdy [default: as some date shows]
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+
+    /// Let each period's labels anchor the estimates of later periods
+    #[arg(long)]
+    use_labels: bool,
+
+    #[command(flatten)]
+    weights: WeightFlags,
+
+    /// Raise an alarm when this class rises above this share. Repeatable
+    #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true)]
+    above: Vec<(String, f64)>,
+
+    /// The same, when it falls below
+    #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true)]
+    below: Vec<(String, f64)>,
+
+    /// End with exit status 3 if there is a new alarm
+    #[arg(long)]
+    fail_on_alarm: bool,
+
+    /// Go on from this file, if it is there, and save to it. Rows that it has counted are skipped
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+
+    /// Write an HTML page of all the periods so far
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Write the rows, each corrected for its period
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    /// Keep the target's own scores in that file
+    #[arg(long, requires = "out")]
+    keep_scores: bool,
+
+    /// The confidence level of the intervals
+    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level)]
+    level: f64,
+
+    /// Print JSON, a line for each period
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    plan: PlanFlags,
+
+    #[command(flatten)]
+    reading: ScoreFlags,
+}
+
+/// Why an update failed: in a pass, which has named the line, or after it.
+enum Stop {
+    Pass(Failure),
+    Monitor(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Monitor(error)
+    }
+}
+
+impl Monitor {
+    pub fn run(&self) -> Result<()> {
+        let mut inputs = self.inputs()?;
+        let state = self
+            .state
+            .as_deref()
+            .map(|path| StateFile::lock(path).map_err(self.about_state()))
+            .transpose()?;
+        let page = self.report.as_deref().map(PendingFile::create).transpose()?;
+        let source = self.fit.open(&mut inputs)?.expect("one is required");
+        let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
+        let input = inputs.open(&self.target)?;
+        let target =
+            ScoredTarget { input, form: source.form.clone(), by: Some(&self.time), picked: None };
+        let mut reader = target.reader()?;
+        let carried = reader.side_columns().names();
+        let output = self
+            .out
+            .as_ref()
+            .map(|out| CorrectedOutput::create(out, carried, &target.form.classes, (&plan).into()))
+            .transpose()?;
+
+        let analyzer = planned(&source.fit(reader.positive())?, plan)?.at_level(self.level);
+        if output.is_some() {
+            analyzer.check_correctable().map_err(|_| about("--out")(NO_PROBABILITIES))?;
+        }
+        let mut monitor = ls_monitor::Monitor::new(&analyzer, self.settings())
+            .map_err(|error| Failure::Usage(error.to_string()))?;
+        if let Some(state) = &state {
+            monitor = state.resume(monitor).map_err(self.about_state())?;
+        }
+        let update = monitor.update_in_passes(|visit| {
+            let mut block = |rows: &Target<'_>, side: &Side| {
+                visit(rows, &Vec::from_iter(side.groups())).map_err(located(side))
+            };
+            target
+                .reader()
+                .and_then(|reader| target.pass("reading", reader, &mut block))
+                .map_err(Stop::Pass)
+        });
+        let update = update.map_err(|stop| match stop {
+            Stop::Pass(failure) => failure,
+            Stop::Monitor(error @ Error::DateOrder { .. }) => about(target.input.name())(format!(
+                "{error}; pass --date-order dmy or --date-order mdy"
+            )),
+            Stop::Monitor(error) => about(target.input.name())(error),
+        })?;
+        if let Some(output) = output {
+            write(&target, &update, output)?;
+        }
+        page.map(|file| file.write(monitor.page().as_bytes())).transpose()?;
+
+        let hint = unused_weights(&target.input, reader.side_columns());
+        for warning in
+            update.warnings().iter().chain(&hint).map(ToString::to_string).chain(inputs.warnings())
+        {
+            terminal::note("warning", warning);
+        }
+        self.print(&monitor, &update, analyzer.layout().is_logits)?;
+        // The state comes last: if anything fails, the next run raises the same alarms.
+        state.map(|state| state.save(&monitor)).transpose().map_err(self.about_state())?;
+        if self.fail_on_alarm && update.new_alarms() > 0 { Err(Failure::Alarm) } else { Ok(()) }
+    }
+
+    fn inputs(&self) -> Result<Inputs> {
+        let outputs = [self.out.as_deref(), self.report.as_deref(), self.state.as_deref()];
+        let files: Vec<PathBuf> = outputs.iter().flatten().map(|path| resolved(path)).collect();
+        if outputs[1..].iter().any(|path| is_stdout(*path))
+            || (1..files.len()).any(|index| files[..index].contains(&files[index]))
+        {
+            return Err(Failure::Usage(
+                "--out, --report and --state each need a file of their own".to_owned(),
+            ));
+        }
+        let mut options = self.reading.options();
+        self.weights.add_to(&mut options);
+        options.use_labels = self.use_labels;
+        options.keep_scores = self.keep_scores;
+        options.setting_names =
+            Some(|setting| if setting == Setting::Group { "--time" } else { flag_for(setting) });
+        Ok(Inputs::new(options, &outputs))
+    }
+
+    fn settings(&self) -> Settings {
+        let mut settings = Settings::new();
+        settings.every = self.every;
+        settings.time_zone.clone_from(&self.time_zone);
+        settings.date_order = self.date_order;
+        settings.use_labels = self.use_labels;
+        settings.above.clone_from(&self.above);
+        settings.below.clone_from(&self.below);
+        settings.weighting = self.weights.describe();
+        settings
+    }
+
+    fn about_state(&self) -> impl Fn(Error) -> Failure {
+        |error| about(&self.state.as_deref().unwrap_or(Path::new("")).display().to_string())(error)
+    }
+
+    fn print(&self, monitor: &ls_monitor::Monitor, update: &Update, is_logits: bool) -> Result<()> {
+        let periods = update.periods();
+        let reports: Vec<&Report> = periods.iter().map(Period::report).collect();
+        // A period's own test is wrong one time in twenty, so the alarm speaks for it.
+        report::print_warnings(&reports, |warning| {
+            warning.kind() != ls_quantify::WarningKind::AssumptionRejected
+        });
+        match Format::new(self.json, is_stdout(self.out.as_deref())) {
+            Format::Json => {
+                return periods.iter().try_for_each(|period| terminal::print(period.to_json()));
+            }
+            Format::Silent => {
+                for alarm in periods.iter().flat_map(Period::alarms) {
+                    terminal::note("alarm", alarm);
+                }
+                return Ok(());
+            }
+            Format::Text => {}
+        }
+        let sentence = |text: &str| terminal::wrapped(&terminal::printable(text));
+        let mut parts = vec![sentence(&monitor.verdict())];
+        if let Some((latest, earlier)) = periods.split_last() {
+            parts.push(overview(
+                "period",
+                &reports,
+                ("alarms", periods.iter().map(kinds).collect()),
+            ));
+            let alarms = earlier.iter().flat_map(|period| {
+                period.alarms().iter().map(|alarm| sentence(&format!("{}: {alarm}", period.name())))
+            });
+            parts.push(alarms.collect::<Vec<_>>().join("\n"));
+            let style = Style { by_class: self.plan.performance, is_logits, ..Style::default() };
+            parts.extend(performance(latest.report(), style).filter(|_| style.by_class));
+            parts.extend(decisions(latest.report(), style));
+            parts.extend(self.state.as_ref().map(|_| {
+                format!("{} stays open, and is printed again if it gains rows.", latest.name())
+            }));
+        } else {
+            parts.push("There are no new rows.".to_owned());
+        }
+        parts.extend((update.repeated_rows() > 0).then(|| {
+            format!("{} rows had been counted before, and were skipped.", update.repeated_rows())
+        }));
+        parts.retain(|part| !part.is_empty());
+        terminal::print(parts.join("\n\n"))
+    }
+}
+
+fn kinds(period: &Period) -> String {
+    let kind = |alarm: &ls_monitor::Alarm| match alarm.kind() {
+        AlarmKind::MixMoved => "mix moved",
+        AlarmKind::AssumptionFailed => "assumption failed",
+        _ => "level crossed",
+    };
+    period.alarms().iter().map(kind).collect::<Vec<_>>().join(", ")
+}
+
+fn write(target: &ScoredTarget<'_>, update: &Update, mut output: CorrectedOutput) -> Result<()> {
+    let mut reader = target.reader()?;
+    reader.side_columns().carry();
+    let mut correcting = update.correcting();
+    target.pass("correcting", reader, |rows, side| {
+        output.write(
+            side,
+            &correcting.correct(rows, &Vec::from_iter(side.groups())).map_err(located(side))?,
+        )
+    })?;
+    output.finish().map(drop)
+}
+
+fn located(side: &Side) -> impl Fn(Error) -> Failure {
+    move |error| match error {
+        Error::Time { row, text, problem, .. } => {
+            side.error_at(row, format_args!("the time '{text}' {problem}")).into()
+        }
+        error => side.error_at(usize::MAX, error).into(),
+    }
+}

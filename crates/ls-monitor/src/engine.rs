@@ -1,0 +1,222 @@
+//! One period after another: from its sums to its estimate and its alarms.
+
+use ls_analyze::{Analyzer, Finding};
+use ls_core::{Prior, Weights};
+use ls_quantify::{Covers, Estimate, Gauge, History, Interval};
+use serde::{Deserialize, Serialize};
+
+use crate::alarm::{Alarm, AlarmKind, percent};
+use crate::anchor::{Anchored, anchor};
+use crate::error::{Error, Result};
+use crate::moves::{Move, Moves};
+use crate::record::{Readings, Record};
+use crate::tally::Tally;
+use crate::tracker::{Tracker, clipped};
+use crate::watch::{Assumption, Level};
+
+/// However steady the other classes are, a share stays within this many standard errors of the period's own.
+const FARTHEST: f64 = 3.0;
+
+/// A share that reads as 0 or less is given this many of its standard errors, since it is only small.
+const LEAST_SHARE: f64 = 0.1;
+
+/// What stays the same from period to period.
+#[derive(Debug)]
+pub(crate) struct Fit {
+    pub(crate) analyzer: Analyzer,
+    pub(crate) gauge: Gauge,
+    pub(crate) level: f64,
+    pub(crate) use_labels: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub(crate) struct Engine {
+    tracker: Tracker,
+    moves: Moves,
+    pub(crate) assumption: Assumption,
+    pub(crate) levels: Vec<Level>,
+}
+
+impl Engine {
+    pub(crate) fn fits(&self, fit: &Fit) -> bool {
+        let width = fit.gauge.resting().len();
+        let has_class = |level: &Level| level.class < fit.gauge.source_prior().len();
+        self.tracker.fits(width)
+            && self.moves.fits(width)
+            && self.assumption.fits(fit.analyzer.tests().n_cells())
+            && self.levels.iter().all(has_class)
+    }
+
+    /// Takes the period that follows `earlier`.
+    pub(crate) fn step(
+        &mut self,
+        fit: &Fit,
+        earlier: &[Record],
+        name: String,
+        tally: &Tally,
+    ) -> Result<(Finding, Record)> {
+        let Fit { analyzer, gauge, level, .. } = fit;
+        let cells = tally.cells.summary(analyzer.tests());
+        let rows = cells.effective_rows();
+        if rows == 0.0 {
+            return Err(Error::NoWeight { period: name });
+        }
+        let means = tally.means(&tally.features);
+        let n_classes = tally.predicted.len();
+        let tracked = self.tracker.observe(gauge, tally.position, &means, rows);
+        let reference = gauge.nearest(&clipped(&gauge.read(0, &tracked.means)), tracked.rows);
+        let mut shares = gauge.read(reference, &tracked.means);
+        let disagreement = self.tracker.disagreement(gauge, reference, &shares);
+        let own = gauge.read(reference, &means);
+        let mut variances = gauge.variances(reference, &clipped(&shares));
+        for class in 0..n_classes {
+            let row = variances[class][0];
+            let reach = FARTHEST * (row / rows).sqrt() + FARTHEST / rows;
+            let held = shares[class].clamp(own[class] - reach, own[class] + reach);
+            variances[class][0] =
+                row / tracked.rows + disagreement[class] + (held - shares[class]).powi(2);
+            shares[class] = held;
+        }
+        let shifted = onto_simplex(&shares, &variances)?;
+        let inputs = Prior::from_counts(clipped(&tracked.means[..n_classes]))?;
+        let diagnosis = analyzer.tests().solve(&cells)?;
+        let readings = [shifted.clone(), inputs.clone()];
+        let (mut estimate, mut interval) =
+            gauge.settle(readings, &variances, tracked.rows, &diagnosis, *level)?;
+
+        // Labels tell a period's own shares, which differ from the tracked ones as its mean probability does.
+        let of_own_rows = |shares: &[f64], part: f64| {
+            clipped(&Vec::from_iter(
+                (0..n_classes).map(|k| shares[k] + part * (means[k] - inputs[k])),
+            ))
+        };
+        let of_source = gauge.history().map_or(0.0, |history| history.blend()[0]);
+        let readings = fit.use_labels.then(|| Readings {
+            estimate: of_own_rows(estimate.target_prior(), 1.0 - of_source),
+            inputs: means[..n_classes].to_vec(),
+            shifted: of_own_rows(&shifted, 1.0),
+        });
+        if let Some(readings) = &readings
+            && let Some(anchored) = anchor(earlier, readings, *level)?
+        {
+            (estimate, interval) = revised(&estimate, &interval, readings, anchored, &variances)?;
+        }
+
+        let classes = analyzer.classes().labels();
+        let mut alarms = Vec::from_iter(
+            self.moves.observe(gauge, &name, &means, rows).map(|found| moved(fit, found)),
+        );
+        alarms.extend(self.assumption.observe(analyzer.tests(), &name, &tally.cells)?);
+        for level in &mut self.levels {
+            let class = level.class;
+            alarms.extend(level.observe(
+                &classes[class],
+                &name,
+                estimate.target_prior()[class],
+                variances[class][0].sqrt(),
+            ));
+        }
+        let record = Record {
+            name: name.clone(),
+            position: tally.position,
+            lines: tally.lines,
+            last: tally.last,
+            rows: tally.cells.rows,
+            estimate: estimate.target_prior().to_vec(),
+            lower: interval.lower().to_vec(),
+            upper: interval.upper().to_vec(),
+            weights: estimate.weights().to_vec(),
+            uncorrected: tally.means(&tally.predicted),
+            accuracy: Default::default(),
+            alarms,
+            readings,
+            labels: tally.labels.clone(),
+        };
+        Ok((Finding { group: name, cells, estimate, interval, inputs: Some(inputs) }, record))
+    }
+}
+
+/// The nearest mix, where a share moves in proportion to its variance.
+fn onto_simplex(shares: &[f64], variances: &[[f64; 2]]) -> Result<Prior> {
+    const HALVINGS: usize = 60;
+    let total = |class: usize| (variances[class][0] + variances[class][1]).min(1.0);
+    let least = |class: usize| (LEAST_SHARE * total(class).sqrt()).min(0.1 / shares.len() as f64);
+    let moved = |step: f64| {
+        (0..shares.len()).map(move |class| (shares[class] - step * total(class)).max(least(class)))
+    };
+    let mut high = (0..shares.len()).map(|class| shares[class] / total(class)).fold(0.0, f64::max);
+    let mut low = 0.0;
+    for _ in 0..HALVINGS {
+        let middle = f64::midpoint(low, high);
+        if moved(middle).sum::<f64>() > 1.0 { low = middle } else { high = middle }
+    }
+    Ok(Prior::from_counts(moved(low))?)
+}
+
+/// The estimate that labels have anchored. The rows are corrected as far as it lies from the mean
+/// probability towards the label-shift estimate.
+fn revised(
+    estimate: &Estimate,
+    interval: &Interval,
+    readings: &Readings,
+    anchored: Anchored,
+    variances: &[[f64; 2]],
+) -> Result<(Estimate, Interval)> {
+    const IMAGINED_SHARE: f64 = 1e-3;
+    let mix = Prior::from_counts(anchored.mix)?;
+    let classes = || 0..mix.len();
+    let Readings { inputs, shifted, .. } = readings;
+    let along = |shares: &[f64]| {
+        classes().map(|k| (shares[k] - inputs[k]) * (shifted[k] - inputs[k])).sum::<f64>()
+    };
+    let strength = (along(&mix) / along(shifted).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let source = estimate.source_prior();
+    let mass = |k: usize| {
+        let reached = inputs[k] + strength * (shifted[k] - inputs[k]);
+        source[k] * (shifted[k] / source[k]).powf(strength) * (mix[k] + IMAGINED_SHARE)
+            / (reached + IMAGINED_SHARE)
+    };
+    let weights = Weights::from_priors(source, &Prior::from_counts(classes().map(mass))?)?;
+
+    let range = |k: usize| match &anchored.reach {
+        Some(reach) => {
+            let reach = reach[k].hypot(variances[k][0].sqrt());
+            ((mix[k] - reach).max(0.0), (mix[k] + reach).min(1.0))
+        }
+        None => {
+            let moved = (mix[k] - estimate.target_prior()[k]).abs();
+            (
+                (interval.lower()[k] - 2.0 * moved).max(0.0),
+                (interval.upper()[k] + 2.0 * moved).min(1.0),
+            )
+        }
+    };
+    let (lower, upper) = classes().map(range).unzip();
+    let interval = Interval::new(interval.level(), lower, upper, Covers::PopulationPrior)?;
+    Ok(Gauge::revise(estimate, mix, weights, interval))
+}
+
+fn moved(fit: &Fit, found: Move) -> Alarm {
+    let Move { class, start, means, reference } = found;
+    let class = fit.analyzer.positive().unwrap_or(class);
+    let [source, inputs, labels] = fit.gauge.history().map_or([0.0, 0.0, 1.0], History::blend);
+    let [before, after] = means.map(|means| {
+        source * fit.gauge.source_prior()[class]
+            + inputs * means[class]
+            + labels * clipped(&fit.gauge.read(reference, &means))[class]
+    });
+    let name = &fit.analyzer.classes().labels()[class];
+    let verb = if after > before { "rose" } else { "fell" };
+    let message = format!(
+        "The mix has moved: '{name}' {verb} from {} to {}, most likely from {start}.",
+        percent(before),
+        percent(after)
+    );
+    Alarm {
+        kind: AlarmKind::MixMoved,
+        class: Some(name.clone()),
+        size: after - before,
+        start,
+        message,
+    }
+}

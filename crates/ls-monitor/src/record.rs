@@ -1,0 +1,49 @@
+//! What is remembered of each period: enough for the page, for later labels, and to correct its rows again.
+
+use serde::{Deserialize, Serialize};
+
+use crate::alarm::Alarm;
+use crate::tally::{Labels, Lines};
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Record {
+    pub(crate) name: String,
+    pub(crate) position: f64,
+    pub(crate) lines: Lines,
+    pub(crate) last: i64,
+    pub(crate) rows: f64,
+    pub(crate) estimate: Vec<f64>,
+    pub(crate) lower: Vec<f64>,
+    pub(crate) upper: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
+    /// The share of the rows that the classifier gives to each class.
+    pub(crate) uncorrected: Vec<f64>,
+    /// Before the correction and after it, each with its bounds.
+    pub(crate) accuracy: [[f64; 3]; 2],
+    pub(crate) alarms: Vec<Alarm>,
+    /// Only where labels are used.
+    pub(crate) readings: Option<Readings>,
+    pub(crate) labels: Labels,
+}
+
+/// What a period's own rows said without any label.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Readings {
+    pub(crate) estimate: Vec<f64>,
+    /// The mean calibrated probability, and the label-shift estimate.
+    pub(crate) inputs: Vec<f64>,
+    pub(crate) shifted: Vec<f64>,
+}
+
+impl Record {
+    pub(crate) fn fits(&self, n_classes: usize) -> bool {
+        let of_readings =
+            self.readings.iter().flat_map(|found| [&found.estimate, &found.inputs, &found.shifted]);
+        let mut lists =
+            [&self.estimate, &self.lower, &self.upper, &self.weights, &self.uncorrected]
+                .into_iter()
+                .chain(of_readings);
+        lists.all(|list| list.len() == n_classes)
+            && self.labels.residuals.len() == n_classes * usize::from(self.labels.rows > 0.0)
+    }
+}

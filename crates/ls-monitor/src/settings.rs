@@ -1,0 +1,94 @@
+//! What a monitor is told.
+
+use std::num::NonZeroU64;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// The length of a period.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "they are the calendar's")]
+pub enum Every {
+    Hour,
+    Day,
+    /// From Monday, as in ISO 8601.
+    Week,
+    Month,
+    /// So many rows, in order of time.
+    Rows(NonZeroU64),
+}
+
+impl FromStr for Every {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "hour" => Ok(Self::Hour),
+            "day" => Ok(Self::Day),
+            "week" => Ok(Self::Week),
+            "month" => Ok(Self::Month),
+            _ => text
+                .parse()
+                .map(Self::Rows)
+                .map_err(|_| unknown("period", text, "hour, day, week, month or a number of rows")),
+        }
+    }
+}
+
+/// How to read a date such as 03/04/2026.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// The third of April.
+    DayFirst,
+    /// The fourth of March.
+    MonthFirst,
+}
+
+impl FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "dmy" => Ok(Self::DayFirst),
+            "mdy" => Ok(Self::MonthFirst),
+            _ => Err(unknown("order of dates", text, "dmy or mdy")),
+        }
+    }
+}
+
+pub(crate) fn unknown(what: &'static str, text: &str, expected: &str) -> Error {
+    Error::Setting { what, text: text.to_owned(), expected: expected.to_owned() }
+}
+
+/// How rows are put in periods, and what else is watched for. The default needs no tuning.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// By default, dates and timestamps go by day, and each different number is a period.
+    pub every: Option<Every>,
+    /// The zone whose days these are, such as `Europe/Paris`. The default is UTC.
+    pub time_zone: Option<String>,
+    /// By default, it is that which some date shows.
+    pub date_order: Option<DateOrder>,
+    /// Whether the labels of each period anchor the estimates of later ones.
+    pub use_labels: bool,
+    /// Classes, each with a share that it should not rise above.
+    pub above: Vec<(String, f64)>,
+    /// Classes, each with a share that it should not fall below.
+    pub below: Vec<(String, f64)>,
+    /// Any text that says how the rows are weighted. A state is refused with another.
+    pub weighting: String,
+}
+
+impl Settings {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}

@@ -1,0 +1,231 @@
+//! Pooling periods, as far as they have proved to be alike.
+//!
+//! It holds many accounts of how the mix moves: not at all, in a random walk, or along a wandering trend,
+//! at each of several speeds, and since each of several jumps. Each account is a Kalman filter, and counts
+//! by how well it has foretold the periods so far.
+//!
+//! Variances are in units of one row's, so that a period of `n` rows has `1 / n`, and one gain serves all
+//! the gauge's features.
+
+use ls_kernels::add_scaled;
+use ls_quantify::Gauge;
+use serde::{Deserialize, Serialize};
+
+/// The variance that a period adds to the level and to the slope, for each way of moving.
+const MOTIONS: [[f64; 2]; 14] = [
+    [0.0, 0.0],
+    [1e-6, 0.0],
+    [1e-5, 0.0],
+    [1e-4, 0.0],
+    [4e-4, 0.0],
+    [1.6e-3, 0.0],
+    [6e-3, 0.0],
+    [3e-2, 0.0],
+    [0.2, 0.0],
+    [0.0, 1e-8],
+    [0.0, 3e-7],
+    [0.0, 3e-6],
+    [0.0, 2e-5],
+    [0.0, 1e-4],
+];
+
+/// Before any period, a still mix is as likely as this many of the other motions.
+const STILL: f64 = 5.0;
+
+/// A new trend's slope has this variance, on top of ten periods of its own wandering.
+const FIRST_SLOPE: f64 = 3e-5;
+
+/// The variance of a jump, with its chance in any period. The first is a change of the motion alone.
+const JUMPS: [(f64, f64); 4] = [(0.0, 0.004), (0.02, 0.003), (0.15, 0.005), (1.0, 0.002)];
+
+/// The accounts that are kept beside the best of each motion.
+const OTHERS: usize = 26;
+
+/// A gap of more periods than this is no worse.
+const LONGEST_GAP: f64 = 1000.0;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+struct Account {
+    motion: usize,
+    weight: f64,
+    level: Vec<f64>,
+    /// Empty unless it has a trend.
+    slope: Vec<f64>,
+    /// Of the level, between the two, and of the slope.
+    covariance: [f64; 3],
+}
+
+impl Account {
+    fn advance(&mut self, steps: f64) {
+        let [of_level, of_slope] = MOTIONS[self.motion];
+        let [level, both, slope] = self.covariance;
+        if !self.slope.is_empty() {
+            add_scaled(&mut self.level, steps, &self.slope);
+        }
+        self.covariance = [
+            level
+                + steps * (2.0 * both + steps * slope + of_level)
+                + of_slope * steps.powi(3) / 3.0,
+            both + steps * slope + of_slope * steps * steps / 2.0,
+            slope + steps * of_slope,
+        ];
+    }
+
+    fn observe(&mut self, means: &[f64], rows: f64) {
+        let [level, both, slope] = self.covariance;
+        let total = level + 1.0 / rows;
+        let surprise: Vec<f64> =
+            means.iter().zip(&self.level).map(|(seen, expected)| seen - expected).collect();
+        add_scaled(&mut self.level, level / total, &surprise);
+        if !self.slope.is_empty() {
+            add_scaled(&mut self.slope, both / total, &surprise);
+        }
+        self.covariance = [level / rows / total, both / rows / total, slope - both * both / total];
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub(crate) struct Tracker {
+    accounts: Vec<Account>,
+    /// The last period's position, and the least distance that there has been between two.
+    position: f64,
+    spacing: Option<f64>,
+}
+
+/// The tracked features, and how sure they are.
+pub(crate) struct Tracked {
+    pub(crate) means: Vec<f64>,
+    /// The number of rows that would be as sure, if it were known how the mix moves.
+    pub(crate) rows: f64,
+}
+
+impl Tracker {
+    pub(crate) fn fits(&self, width: usize) -> bool {
+        let fits = |account: &Account| {
+            account.motion < MOTIONS.len()
+                && account.level.len() == width
+                && [0, width].contains(&account.slope.len())
+        };
+        self.accounts.iter().all(fits)
+    }
+
+    /// Takes the next period's mean features, of so many rows.
+    pub(crate) fn observe(
+        &mut self,
+        gauge: &Gauge,
+        position: f64,
+        means: &[f64],
+        rows: f64,
+    ) -> Tracked {
+        self.advance(gauge, position);
+        let expected = self.tracked().means;
+        let reference = gauge.nearest(&clipped(&gauge.read(0, &expected)), rows);
+        let seen = gauge.read(reference, means);
+        // A rare class's count is skewed, and the variance midway to what was seen allows for that.
+        let middle: Vec<f64> =
+            seen.iter().zip(gauge.read(reference, &expected)).map(|(a, b)| a.midpoint(b)).collect();
+        let variances = gauge.variances(reference, &clipped(&middle));
+        let freedom = (seen.len() - 1) as f64;
+
+        let log_weight = |account: &Account| {
+            let total = account.covariance[0] + 1.0 / rows;
+            let gaps = gauge.read(reference, &account.level).into_iter().zip(&seen).zip(&variances);
+            let distance: f64 =
+                gaps.map(|((expected, seen), [row, _])| (seen - expected).powi(2) / row).sum();
+            account.weight.ln()
+                - 0.5 * freedom * (total.ln() + distance / total / seen.len() as f64)
+        };
+        let logs: Vec<f64> = self.accounts.iter().map(log_weight).collect();
+        let best = logs.iter().copied().fold(f64::MIN, f64::max);
+        for (account, log) in self.accounts.iter_mut().zip(logs) {
+            account.weight = (log - best).exp().max(f64::MIN_POSITIVE);
+            account.observe(means, rows);
+        }
+        self.prune();
+        self.tracked()
+    }
+
+    /// For each class, the variance among the accounts.
+    pub(crate) fn disagreement(&self, gauge: &Gauge, reference: usize, centre: &[f64]) -> Vec<f64> {
+        let mut variances = vec![0.0; centre.len()];
+        for account in &self.accounts {
+            for (class, share) in gauge.read(reference, &account.level).into_iter().enumerate() {
+                variances[class] += account.weight * (share - centre[class]).powi(2);
+            }
+        }
+        variances
+    }
+
+    /// Moves each account to the new period, and starts those in which it has just jumped.
+    fn advance(&mut self, gauge: &Gauge, position: f64) {
+        let is_first = self.accounts.is_empty();
+        let gap = position - std::mem::replace(&mut self.position, position);
+        let mut start = Tracked { means: gauge.resting().to_vec(), rows: f64::INFINITY };
+        let mut steps = 1.0;
+        if !is_first {
+            let spacing = self.spacing.insert(self.spacing.map_or(gap, |spacing| spacing.min(gap)));
+            steps = (gap / *spacing).min(LONGEST_GAP);
+            start = self.tracked();
+        }
+        let mut so_far = [0.0; MOTIONS.len()];
+        for account in &mut self.accounts {
+            so_far[account.motion] += account.weight;
+            account.advance(steps);
+        }
+        for (motion, [_, of_slope]) in MOTIONS.into_iter().enumerate() {
+            let at_first =
+                if motion == 0 { STILL } else { 1.0 } / (STILL + MOTIONS.len() as f64 - 1.0);
+            for (variance, chance) in JUMPS.into_iter().skip(usize::from(is_first)) {
+                let has_trend = of_slope > 0.0;
+                self.accounts.push(Account {
+                    motion,
+                    weight: (chance * steps).min(0.1) * at_first.midpoint(so_far[motion]),
+                    level: start.means.clone(),
+                    slope: vec![0.0; if has_trend { start.means.len() } else { 0 }],
+                    covariance: [
+                        variance + 1.0 / start.rows,
+                        0.0,
+                        f64::from(has_trend) * (FIRST_SLOPE + 10.0 * of_slope),
+                    ],
+                });
+            }
+        }
+        self.normalise();
+    }
+
+    fn prune(&mut self) {
+        self.accounts.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let mut is_seen = [false; MOTIONS.len()];
+        let mut others = 0;
+        self.accounts.retain(|account| {
+            let is_best = !std::mem::replace(&mut is_seen[account.motion], true);
+            others += usize::from(!is_best);
+            is_best || others <= OTHERS
+        });
+        self.normalise();
+    }
+
+    fn normalise(&mut self) {
+        let total: f64 = self.accounts.iter().map(|account| account.weight).sum();
+        for account in &mut self.accounts {
+            account.weight /= total;
+        }
+    }
+
+    fn tracked(&self) -> Tracked {
+        let mut means = vec![0.0; self.accounts[0].level.len()];
+        let mut variance = 0.0;
+        for account in &self.accounts {
+            add_scaled(&mut means, account.weight, &account.level);
+            variance += account.weight * account.covariance[0];
+        }
+        Tracked { means, rows: 1.0 / variance }
+    }
+}
+
+/// Shares with none below 0, which sum to 1.
+pub(crate) fn clipped(shares: &[f64]) -> Vec<f64> {
+    const LEAST: f64 = 1e-9;
+    let sum: f64 = shares.iter().map(|share| share.max(LEAST)).sum();
+    shares.iter().map(|share| share.max(LEAST) / sum).collect()
+}

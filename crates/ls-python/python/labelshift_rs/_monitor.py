@@ -1,0 +1,147 @@
+"""Following the class mix over time."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, _rows, _tables
+from ._estimate import Estimate, LabelShiftWarning, parsed
+from ._plan import PlanOptions, class_name
+from ._quantifier import Quantifier, write_whole
+from ._request import LABEL
+from ._rows import Column
+from ._tables import Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alarm:
+    """One change, which is raised once."""
+
+    kind: str
+    """``mix_moved``, ``assumption_failed`` or ``level_crossed``."""
+    class_: str | None
+    size: float
+    start: str
+    """The period in which it most likely began."""
+    message: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Period:
+    """One period. Give its estimate to :meth:`Quantifier.rescale` or :meth:`Quantifier.decide` for its rows."""
+
+    period: str
+    estimate: Estimate
+    uncorrected: Floats
+    """The share of its rows that the classifier gives to each class."""
+    alarms: tuple[Alarm, ...]
+
+
+@dataclass
+class MonitorSettings:
+    """As the bindings take them."""
+
+    every: str | None
+    time_zone: str | None
+    date_order: str | None
+    use_labels: bool
+    above: list[tuple[str, float]]
+    below: list[tuple[str, float]]
+    weighting: str
+    level: float
+
+
+class Monitor:
+    """Estimates each period's mix from its rows and from earlier periods, and raises alarms.
+
+    The arguments are the flags of ``labelshift monitor``. ``count`` and ``weight`` name columns of each
+    frame. With ``state``, each update locks, reads and writes that file, which the command can share.
+    """
+
+    def __init__(
+        self,
+        quantifier: Quantifier,
+        *,
+        every: str | int | None = None,
+        time_zone: str | None = None,
+        date_order: str | None = None,
+        use_labels: bool = False,
+        above: Mapping[Any, float] | None = None,
+        below: Mapping[Any, float] | None = None,
+        count: str | None = None,
+        weight: str | None = None,
+        level: float = 0.95,
+        state: str | os.PathLike[str] | None = None,
+        **plan: Unpack[PlanOptions],
+    ) -> None:
+        if not all(column is None or isinstance(column, str) for column in (count, weight)):
+            raise ValueError("for a monitor, count and weight are the names of columns of the target")
+        ceilings, floors = (
+            [(class_name(label, quantifier.classes), share) for label, share in (shares or {}).items()]
+            for shares in (above, below)
+        )
+        weighting = ",".join(column or "" for column in (count, weight))
+        self._settings = MonitorSettings(
+            None if every is None else str(every), time_zone, date_order, use_labels, ceilings, floors, weighting, level
+        )
+        self._quantifier, self._fitted = quantifier, quantifier._planned(plan)
+        self._count, self._weight = count, weight
+        self._state = None if state is None else os.fspath(state)
+        stored = Path(self._state).read_bytes() if self._state and Path(self._state).exists() else None
+        self._monitor = _core.Monitor(self._fitted, self._settings, stored)
+
+    def update(self, target: ArrayLike, time: Column, *, labels: Column | None = None) -> list[Period]:
+        """Takes more rows, and gives the periods that gained any. Rows that were counted are skipped.
+
+        ``time`` and ``labels`` are each a value for every row, or the name of a column of the target.
+        """
+        form = self._quantifier._form
+        rows = form.target(target, self._count, self._weight)
+        rows.groups = ["" if _tables.is_missing(value) else str(value) for value in _rows.groups(target, time, "time")]
+        if labels is not None and not self._settings.use_labels:
+            raise ValueError("a monitor takes labels only with use_labels=True")
+        if labels is None and self._settings.use_labels and LABEL in (_tables.column_names(target) or []):
+            labels = LABEL
+        if labels is not None:
+            rows.labels = _rows.known_indices(_rows.labels(target, labels), form.classes)
+        updated = self._monitor.update(rows, self._state)
+        self._monitor = updated["monitor"]
+        periods = [_period(form.classes, json.loads(report), decider) for report, decider in updated["periods"]]
+        notes = [LabelShiftWarning(*note) for note in updated["warnings"]]
+        # A period's own test is wrong one time in twenty, so the alarm speaks for it.
+        notes += [note for period in periods for note in period.estimate.warnings if note.kind != "assumption_rejected"]
+        for note in {str(note): note for note in notes}.values():
+            warnings.warn(note, stacklevel=2)
+        return periods
+
+    @property
+    def verdict(self) -> str:
+        """A sentence or two on the latest period."""
+        return self._monitor.verdict()
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Writes a self-contained HTML page of all the periods so far."""
+        write_whole(Path(path), self._monitor.page().encode())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_monitor": self._monitor.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._monitor = _core.Monitor(self._fitted, self._settings, state["_monitor"])
+
+
+def _period(classes: tuple[Any, ...], report: dict[str, Any], decider: str | None) -> Period:
+    return Period(
+        period=report["period"],
+        estimate=parsed(classes, report, decider, ()),
+        uncorrected=np.array(report["uncorrected"]),
+        alarms=tuple(Alarm(class_=alarm.pop("class"), **alarm) for alarm in report["alarms"]),
+    )
