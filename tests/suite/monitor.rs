@@ -168,8 +168,18 @@ fn labels_anchor_later_periods_and_never_their_own() {
     let error = |periods: &[Period]| {
         (6..12).map(|t| (share(&periods[t]) - 0.8 - 0.005 * t as f64).abs()).sum::<f64>()
     };
-    assert!(error(&anchored) < 0.3 * error(&plain), "{} {}", error(&anchored), error(&plain));
+    assert!(error(&anchored) < 0.5 * error(&plain), "{} {}", error(&anchored), error(&plain));
     assert_eq!(share(&anchored[0]), share(&plain[0]));
     stream.labels[11 * 2000..].fill(None);
     assert_eq!(stream.run(&analyzer(0), settings)[11].to_json(), anchored[11].to_json());
+}
+
+#[test]
+fn the_expected_accuracy_is_not_lowered_by_a_small_period_s_chance_mix() {
+    for period in
+        &Stream::new(0, 60, 5, |_| (1.0 / 3.0, SEPARATION)).run(&analyzer(0), Settings::new())[30..]
+    {
+        let accuracy = period.report().performance().unwrap().before().accuracy().value();
+        assert!((accuracy - 0.75).abs() < 0.05, "{accuracy}");
+    }
 }

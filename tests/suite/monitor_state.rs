@@ -139,6 +139,8 @@ fn times_as_people_have_them() {
         "2026-03-14",
         "2026-3-14",
         "20260314",
+        "20260314093000",
+        "202603140930",
         "2026/03/14 09:30",
         "2026-03-14T09:30:00Z",
         "2026-03-14 09:30:00.123456789",
@@ -208,4 +210,28 @@ fn times_that_are_in_doubt_are_refused() {
         periods(&["7"], |settings| settings.every = "week".parse().ok()),
         Error::Time { .. }
     );
+}
+
+#[test]
+fn a_log_in_another_order_is_not_counted_twice() {
+    let stream = stream();
+    let mut monitor = Monitor::new(&analyzer(0), Settings::new()).unwrap();
+    deliver(&mut monitor, &stream, &Vec::from_iter(0..120), 0);
+    let rows = |update: Update| (update.periods()[0].report().rows(), update.warnings().len());
+    assert_eq!(
+        rows(deliver(&mut monitor.clone(), &stream, &Vec::from_iter((0..150).rev()), 0)),
+        (50, 0)
+    );
+    assert_eq!(rows(deliver(&mut monitor.clone(), &stream, &Vec::from_iter(120..150), 0)), (50, 1));
+
+    let fewer = Vec::from_iter((0..100).chain(110..120));
+    let scores = stream.scores.select(&fewer).unwrap();
+    let times: Vec<&String> = fewer.iter().map(|&row| &stream.times[row]).collect();
+    assert_error!(monitor.update(&Target::new(&scores), &times), Error::Overlap);
+}
+
+#[test]
+fn a_mistyped_year_is_refused() {
+    let times = [vec!["2026-03-01"; 30], vec!["2026-03-02"; 30], vec!["2062-03-02"]].concat();
+    assert_error!(periods(&times, |_| ()), Error::StrayPeriod { period, .. } if period == "2062-03-02");
 }

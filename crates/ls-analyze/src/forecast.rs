@@ -35,6 +35,9 @@ pub(crate) fn forecast(
     if let Some(interval) = &report.interval {
         batch = batch.with_bounds(interval.lower(), interval.upper())?.with_doubt(doubt)?;
     }
+    if report.is_pooled {
+        batch = batch.pooled();
+    }
     let mut stand_in = StandIn::new(sample.held_out.labels(), batch.clone())?
         .with_independent_rows(sample.held_out.independent_rows())?;
     if let Some(cells) = &report.cells {

@@ -60,6 +60,7 @@ impl Analyzer {
                 holdout_warning: self.diagnostics().holdout_warning(&diagnosis),
                 other_warnings: Vec::from_iter(self.unused_periods(&estimate)),
                 cells: Some(cells.clone()),
+                is_pooled: true,
                 ..Report::new(Arc::clone(&self.heading), &cells, estimate)
             });
         }

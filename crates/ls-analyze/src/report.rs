@@ -73,6 +73,8 @@ pub struct Report {
     pub(crate) sums: Option<Summary>,
     /// The counts of the tests, for the outlook.
     pub(crate) cells: Option<Summary>,
+    /// Whether the estimate rests on other rows than these too.
+    pub(crate) is_pooled: bool,
     pub(crate) outlook: Option<Outlook>,
     pub(crate) decisions: Option<Decisions>,
     pub(crate) decision_warnings: Vec<Warning>,
@@ -100,6 +102,7 @@ impl Report {
             holdout_warning: None,
             sums: None,
             cells: None,
+            is_pooled: false,
             outlook: None,
             decisions: None,
             decision_warnings: Vec::new(),

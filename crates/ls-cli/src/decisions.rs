@@ -112,8 +112,9 @@ fn thresholds(report: &Report, decisions: &Decisions, style: Style) -> Option<St
     ))
 }
 
-/// Four digits past its leading zeros, or nines.
+/// Four digits past its leading zeros, or nines. It is rounded up, so that it is itself past the threshold.
 fn digits(score: f64) -> String {
     let leading = (-score.min(1.0 - score).max(1e-16).log10()) as usize;
-    format!("{score:.0$}", leading + 4)
+    let scale = 10f64.powi(leading as i32 + 4);
+    format!("{:.1$}", (score * scale - 1e-6).ceil() / scale, leading + 4)
 }

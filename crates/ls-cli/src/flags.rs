@@ -75,7 +75,7 @@ pub struct ScoreFlags {
     #[arg(long)]
     pub logits: bool,
 
-    /// Of two classes, the one of interest, which a single score column gives the probability of
+    /// Of two classes, the one of interest, which a single score is for unless its column names another
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     pub positive: Option<String>,
 

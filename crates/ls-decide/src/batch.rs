@@ -14,6 +14,7 @@ pub struct Batch {
     /// The level, in standard deviations.
     pub(crate) z: f64,
     pub(crate) doubt: f64,
+    pub(crate) is_pooled: bool,
 }
 
 impl Batch {
@@ -31,6 +32,7 @@ impl Batch {
             rows,
             z: -Normal::standard().inverse_cdf((1.0 - level) / 2.0),
             doubt: 0.0,
+            is_pooled: false,
         })
     }
 
@@ -57,6 +59,13 @@ impl Batch {
     pub fn with_doubt(self, doubt: f64) -> Result<Self> {
         check_setting("the doubt", doubt, (0.0..=1.0).contains(&doubt), "from 0 to 1")?;
         Ok(Self { doubt, ..self })
+    }
+
+    /// States that the mix rests on other batches too. This one's scores then differ from it by chance,
+    /// and [raking](crate::StandIn::raked) follows only what is beyond that.
+    #[must_use]
+    pub fn pooled(self) -> Self {
+        Self { is_pooled: true, ..self }
     }
 
     /// A rate that was seen in `holdout` independent rows, for a `share` of the batch.

@@ -7,8 +7,8 @@ use crate::error::{Result, check_count, check_setting, class_counts};
 /// conflict, more would only pile the weight on fewer rows.
 const ROUNDS: usize = 20;
 
-/// Each cell of the target is given this many more rows, so that no holdout row loses all weight.
-const IMAGINED_ROWS: f64 = 0.1;
+/// Added to each cell's share, so that no holdout row loses all weight.
+const LEAST_SHARE: f64 = 1e-12;
 
 /// A holdout whose rows are weighted so that it has the target's class mix. Under label shift,
 /// whatever is measured on it holds for the target.
@@ -68,15 +68,15 @@ impl<'a> StandIn<'a> {
                 "from 0 to 1",
             )?;
         }
-        let imagined = IMAGINED_ROWS / self.batch.rows.min(1e15);
+        let shares = self.steadied(cells, shares);
         for _ in 0..ROUNDS {
-            let mut found = vec![imagined; shares.len()];
+            let mut found = vec![LEAST_SHARE; shares.len()];
             for (row, &cell) in cells.iter().enumerate() {
                 found[cell] += self.weight(row);
             }
             let mut sums = vec![0.0; self.counts.len()];
             for ((weight, &cell), &label) in self.weights.iter_mut().zip(cells).zip(self.labels) {
-                *weight *= (shares[cell] + imagined) / found[cell];
+                *weight *= (shares[cell] + LEAST_SHARE) / found[cell];
                 sums[label] += *weight;
             }
             for (weight, &label) in self.weights.iter_mut().zip(self.labels) {
@@ -84,6 +84,29 @@ impl<'a> StandIn<'a> {
             }
         }
         Ok(self)
+    }
+
+    /// The cells' shares, with one more row a cell of what the mix leads one to expect. A small batch leaves
+    /// most cells empty, which says nothing against the classes that belong there.
+    fn steadied(&self, cells: &[usize], shares: &[f64]) -> Vec<f64> {
+        let mut expected = vec![0.0; shares.len()];
+        for (row, &cell) in cells.iter().enumerate() {
+            expected[cell] += self.weight(row);
+        }
+        let n_cells = shares.len() as f64;
+        let mut trust = 1.0 / (1.0 + n_cells / self.batch.rows);
+        if self.batch.is_pooled {
+            let term = |(seen, expected): (&f64, &f64)| {
+                (seen - expected).powi(2) / expected.max(0.1 / n_cells)
+            };
+            let statistic = self.batch.rows * shares.iter().zip(&expected).map(term).sum::<f64>();
+            trust *= 1.0 - ((n_cells + 2.0 * (2.0 * n_cells).sqrt()) / statistic).min(1.0);
+        }
+        shares
+            .iter()
+            .zip(expected)
+            .map(|(seen, expected)| expected + trust * (seen - expected))
+            .collect()
     }
 
     /// The target's expected mean of a value that each holdout row has, such as its cost.

@@ -35,6 +35,19 @@ pub enum Error {
     #[non_exhaustive]
     NoWeight { period: String },
 
+    #[error(
+        "period {period} has very few rows, and is far later than all the others; correct its rows' time or, if \
+         that is right, wait for more of them"
+    )]
+    #[non_exhaustive]
+    StrayPeriod { period: String },
+
+    #[error(
+        "the rows repeat earlier periods, but those of the latest time are not the counted ones from the top, so \
+         it is not known which are new; keep the rows' order, or give only new rows"
+    )]
+    Overlap,
+
     #[error("the rows changed between two passes over them; run again when they are whole")]
     RowsChanged,
 

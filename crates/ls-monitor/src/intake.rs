@@ -21,12 +21,21 @@ pub(crate) struct Survey<'a> {
     lines: Lines,
     known: u64,
     labelled: u64,
+    /// The rows before the latest time.
+    earlier: u64,
     instants: Vec<i64>,
 }
 
 impl<'a> Survey<'a> {
     pub(crate) fn new(ledger: &'a Ledger) -> Self {
-        Self { ledger, lines: Lines::default(), known: 0, labelled: 0, instants: Vec::new() }
+        Self {
+            ledger,
+            lines: Lines::default(),
+            known: 0,
+            labelled: 0,
+            earlier: 0,
+            instants: Vec::new(),
+        }
     }
 
     pub(crate) fn add(
@@ -38,6 +47,7 @@ impl<'a> Survey<'a> {
         for (row, (stamp, scores)) in
             clock.stamps(times)?.into_iter().zip(target.posteriors().rows()).enumerate()
         {
+            self.earlier += u64::from(self.ledger.latest > Some(stamp.instant));
             if self.ledger.latest == Some(stamp.instant) {
                 self.lines.add(Lines::of_row(stamp.instant, scores));
                 self.labelled += u64::from(target.label(row).is_some());
@@ -52,7 +62,7 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    pub(crate) fn finish(self, fit: &Fit, clock: &Clock, records: &[Record]) -> Sorter {
+    pub(crate) fn finish(self, fit: &Fit, clock: &Clock, records: &[Record]) -> Result<Sorter> {
         let mut sorter = Sorter::new(self.ledger, records);
         // Rows that all have labels, of a period that came with none, are those rows again.
         let was_unlabelled = records.last().is_some_and(|record| record.labels.rows == 0.0);
@@ -61,6 +71,19 @@ impl<'a> Survey<'a> {
             && self.known == 0
             && self.labelled == self.lines.count;
         sorter.repeated = if are_labels { self.lines.count } else { self.known };
+        sorter.adds_to_latest = self.lines.count > 0 && sorter.repeated == 0;
+        // A file with all of the period before is the log again, in which the latest rows have moved.
+        if let [.., before, open] = records
+            && sorter.adds_to_latest
+            && self.earlier >= before.lines.count
+        {
+            let is_whole = open.lines == self.ledger.all && self.lines.count >= open.lines.count;
+            if !is_whole || clock.rows_per_period().is_some() {
+                return Err(Error::Overlap);
+            }
+            sorter.adds_to_latest = false;
+            sorter.recounts_open = true;
+        }
         if let Some(rows) = clock.rows_per_period() {
             sorter.in_blocks(
                 rows,
@@ -68,7 +91,7 @@ impl<'a> Survey<'a> {
                 self.instants,
             );
         }
-        sorter
+        Ok(sorter)
     }
 }
 
@@ -88,7 +111,11 @@ pub(crate) struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     pub(crate) fn new(fit: &'a Fit, sorter: Sorter, open: Option<Tally>) -> Self {
-        let new = open.map(|tally| (ordered(tally.position), tally)).into_iter().collect();
+        let new = open
+            .filter(|_| !sorter.recounts_open)
+            .map(|tally| (ordered(tally.position), tally))
+            .into_iter()
+            .collect();
         Self { fit, sorter, new, delivery: Lines::default(), old: BTreeMap::new(), latest: None }
     }
 

@@ -17,7 +17,7 @@ const DELIVERIES: usize = 1000;
 pub(crate) struct Ledger {
     pub(crate) latest: Option<i64>,
     /// The rows at that time: all of them, and each delivery.
-    all: Lines,
+    pub(crate) all: Lines,
     deliveries: Vec<Lines>,
     /// All the rows of the last delivery that had a new one.
     pub(crate) last_delivery: Lines,
@@ -53,6 +53,9 @@ pub(crate) struct Sorter {
     latest: Option<i64>,
     /// How many more of the rows at the latest time are old.
     pub(crate) repeated: u64,
+    /// Whether there are rows at that time and none is known; or whether they replace the open period's.
+    pub(crate) adds_to_latest: bool,
+    pub(crate) recounts_open: bool,
     /// Each earlier period's position and last time.
     earlier: Vec<(f64, i64)>,
     blocks: Option<Blocks>,

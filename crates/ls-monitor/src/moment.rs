@@ -55,6 +55,13 @@ impl Moment {
         {
             return Some(Self::Civil(date.into()));
         }
+        // As a count of milliseconds, these would be in 1976, or centuries ahead.
+        let compact = || DateTime::strptime("%Y%m%d%H%M%S", format!("{text:0<14}")).ok();
+        if matches!(text.len(), 12 | 14)
+            && let Some(civil) = compact().filter(|civil| (1900..2200).contains(&civil.year()))
+        {
+            return Some(Self::Civil(civil));
+        }
         if number < FIRST_EPOCH {
             return number.is_finite().then_some(Self::Number(number + 0.0));
         }

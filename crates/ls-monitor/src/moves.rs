@@ -22,8 +22,9 @@ const CHANCES: [f64; 4] = [4e-5, 2.4e-4, 8e-5, 1.5e-5];
 /// A move that starts within this many periods of the last one, and in its direction, is that one going on.
 const GOING_ON: usize = 3;
 
-/// The usual wobble between periods is judged on at least this many steps.
-const FEWEST_STEPS: usize = 4;
+/// The usual wobble between periods is judged on at least this many steps. A jump within a period makes two
+/// of them large, and must not raise its own bar.
+const FEWEST_STEPS: usize = 5;
 
 /// The median of a chi-square with one degree of freedom.
 const MEDIAN_SQUARE: f64 = 0.455;
@@ -155,7 +156,7 @@ impl Moves {
             |step: usize| (shares[step + 1][class] - shares[step][class]).powi(2) / sampling(step);
         let mut squares: Vec<f64> = (0..steps).map(square).collect();
         let dispersion =
-            *squares.select_nth_unstable_by(steps / 2, f64::total_cmp).1 / MEDIAN_SQUARE;
+            *squares.select_nth_unstable_by((steps - 1) / 2, f64::total_cmp).1 / MEDIAN_SQUARE;
         // The median of so many steps is off by about this share of itself.
         let noise = 2.5 / (steps as f64).sqrt();
         if dispersion < 1.0 + 3.0 * noise {

@@ -152,7 +152,9 @@ impl Estimate {
             let analyzer = analyzer.as_ref().expect("saving needs a fit");
             let mut layout = analyzer.layout().clone();
             layout.group_column.clone_from(&self.by);
-            layout.positive = reader.form().positive.or(layout.positive);
+            if self.reading.positive.is_none() && analyzer.plan().goal().is_none() {
+                layout.positive = reader.form().positive.or(layout.positive);
+            }
             Ok(analyzer
                 .with_layout(layout)
                 .with_corrections(analysis.corrections().clone())

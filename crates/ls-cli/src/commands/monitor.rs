@@ -4,6 +4,7 @@ use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Report, Target};
 use ls_io::{PendingFile, Setting, Side};
 use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Settings, StateFile, Update};
+use ls_quantify::WarningKind::{AssumptionRejected, GoalNotReached, TrainedOnHoldout};
 
 use crate::decisions::{Style, decisions, performance};
 use crate::failure::{Failure, Result, about};
@@ -214,9 +215,18 @@ impl Monitor {
     fn print(&self, monitor: &ls_monitor::Monitor, update: &Update, is_logits: bool) -> Result<()> {
         let periods = update.periods();
         let reports: Vec<&Report> = periods.iter().map(Period::report).collect();
-        // A period's own test is wrong one time in twenty, so the alarm speaks for it.
-        report::print_warnings(&reports, |warning| {
-            warning.kind() != ls_quantify::WarningKind::AssumptionRejected
+        // A period's own test is wrong one time in twenty, so the alarm speaks for it. What it says of the
+        // holdout counts if most periods say it, and a goal matters for the latest.
+        let has_doubt = |report: &&&Report| {
+            report.warnings().iter().any(|warning| warning.kind() == TrainedOnHoldout)
+        };
+        let is_doubted = 2 * reports.iter().filter(has_doubt).count() > reports.len();
+        report::print_warnings(&reports, |warning| match warning.kind() {
+            AssumptionRejected | GoalNotReached => false,
+            kind => kind != TrainedOnHoldout || is_doubted,
+        });
+        report::print_warnings(&reports[reports.len().saturating_sub(1)..], |warning| {
+            warning.kind() == GoalNotReached
         });
         match Format::new(self.json, is_stdout(self.out.as_deref())) {
             Format::Json => {

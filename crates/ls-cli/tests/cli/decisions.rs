@@ -183,3 +183,14 @@ fn the_expected_performance_is_near_the_labels_and_does_not_use_them() {
     assert_eq!(folder.json(line)["performance"], report["performance"]);
     assert!(folder.run(&format!("{line} --performance")).contains("F1"));
 }
+
+#[test]
+fn the_class_of_interest_does_not_turn_a_named_score_around() {
+    let folder = Folder::new();
+    folder.write("target.csv", "dog\n0.25\n0.75\n0.875\n");
+    assert_near(
+        &folder.json(&format!("{ESTIMATE} --positive cat"))["target_prior"],
+        &[0.25, 0.75],
+        1e-9,
+    );
+}

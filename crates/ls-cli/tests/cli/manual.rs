@@ -1,7 +1,7 @@
 //! Every command in the README and the manual runs, and prints what is shown.
 
 use crate::judges::rows;
-use crate::support::{Folder, HOLDOUT, each_line};
+use crate::support::{Folder, HOLDOUT, each_line, timid_scores};
 
 #[test]
 fn every_command_in_the_manual_runs() {
@@ -50,6 +50,8 @@ fn every_command_in_the_manual_runs() {
         "payments.csv",
         rows("score", &[("0.1", 6880), ("0.4", 1180), ("0.6", 820), ("0.9", 1120)]),
     );
+    folder.write("scored.csv", timid_scores(1000, 1000));
+    folder.write("log.csv", crate::monitor::log(1..=9));
     for (name, fixture) in [
         ("val.npy", "holdout.f16.npy"),
         ("y.npy", "labels.npy"),
@@ -59,6 +61,7 @@ fn every_command_in_the_manual_runs() {
     }
     let pages = root.join("../../docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let manual: String = pages
+        .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
         .chain([root.join("../../README.md")])
         .map(|page| std::fs::read_to_string(page).unwrap())
         .collect();

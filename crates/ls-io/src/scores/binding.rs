@@ -135,7 +135,10 @@ impl<'a> Binder<'a> {
                 let by_name = named.and_then(|named| {
                     named.matched.iter().find(|m| m.0 == columns[0]).map(|m| m.1)
                 });
-                return self.score_form(columns[0], classes, by_name.or(positive));
+                return match by_name {
+                    Some(positive) => Ok(Form::Score { column: columns[0], positive }),
+                    None => self.score_form(columns[0], classes, positive),
+                };
             }
             _ => {}
         }
