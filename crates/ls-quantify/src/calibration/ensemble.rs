@@ -86,8 +86,9 @@ impl Ensemble {
         if holdout.n_classes() > 2 {
             return Ok((ensemble, out_of_sample));
         }
-        let (table, raw) =
-            Table::fit(rows, &weights, floor, is_rising, |rows| ensemble.likelihoods(rows))?;
+        let (table, raw) = Table::fit(rows, &weights, &out_of_sample, floor, is_rising, |rows| {
+            ensemble.likelihoods(rows)
+        })?;
         let out_of_sample = table.left_out(&raw, rows, &out_of_sample);
         Ok((Self { form: Form::Table(table), is_optimal }, out_of_sample))
     }

@@ -6,7 +6,7 @@
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
-use ls_kernels::RowOrder;
+use ls_kernels::{RowOrder, add_scaled};
 
 use crate::error::Result;
 use crate::internal::state::State;
@@ -39,10 +39,12 @@ pub(super) struct Table {
 
 impl Table {
     /// The nearest table to `likelihoods` that never falls or, unless `is_rising`, never rises. Each of
-    /// the holdout's `rows` has a weight. The second result is the table before it was put in order.
+    /// the holdout's `rows` has a weight, and likelihoods that it was left out of.
+    /// The second result is the table before it was put in order.
     pub(super) fn fit(
         rows: &Posteriors,
         weights: &[f64],
+        left_out: &Array2<f64>,
         floor: f64,
         is_rising: bool,
         likelihoods: impl Fn(&Posteriors) -> Array2<f64>,
@@ -50,18 +52,20 @@ impl Table {
         let floor = floor.min(HIGHEST_FLOOR);
         let of_rows: Vec<f64> = rows.rows().map(|row| log_odds(row, floor)).collect();
         let knots = knots(of_rows.clone(), floor);
-        let mut masses = vec![EMPTY_KNOT; knots.len()];
-        for (&odds, weight) in of_rows.iter().zip(weights) {
+        let at_knots =
+            Posteriors::from_rows(&Vec::from_iter(knots.iter().map(|&knot| pair(knot))))?;
+        let at_knots: Vec<[f64; 2]> = likelihoods(&at_knots)
+            .row_slices()
+            .map(|row| [0, 1].map(|k| row[k].max(SMALLEST)))
+            .collect();
+        // At a holdout row the likelihoods lean towards its own label, so there they are taken out of sample.
+        let mut pairs: Vec<[f64; 2]> =
+            at_knots.iter().map(|pair| pair.map(|value| EMPTY_KNOT * value)).collect();
+        for ((&odds, weight), row) in of_rows.iter().zip(weights).zip(left_out.row_slices()) {
             let (next, share) = place(&knots, odds);
-            masses[next - 1] += (1.0 - share) * weight;
-            masses[next] += share * weight;
+            add_scaled(&mut pairs[next - 1], (1.0 - share) * weight, row);
+            add_scaled(&mut pairs[next], share * weight, row);
         }
-        let at_knots = likelihoods(&Posteriors::from_rows(&Vec::from_iter(
-            knots.iter().map(|&knot| pair(knot)),
-        ))?);
-        let pairs = at_knots.rows().into_iter().zip(&masses);
-        let pairs: Vec<[f64; 2]> =
-            pairs.map(|(row, mass)| [0, 1].map(|k| mass * row[k].max(SMALLEST))).collect();
 
         let sign = if is_rising { 1.0 } else { -1.0 };
         let ordered = pooled(&pairs, sign).into_iter().zip(&knots);
@@ -69,7 +73,7 @@ impl Table {
         let raw = Self {
             floor,
             log_odds: knots.clone(),
-            log_ratios: pairs.iter().map(log_ratio).collect(),
+            log_ratios: at_knots.iter().map(log_ratio).collect(),
         };
         Ok((Self { floor, log_odds: knots, log_ratios: ordered }, raw))
     }
