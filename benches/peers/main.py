@@ -12,6 +12,7 @@ import drift
 import experiments
 import labels
 import monitor
+import reading
 import scale
 import speed
 import trust
@@ -27,6 +28,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "machine": scale.machine,
     "growth": scale.growth,
     "streaming": scale.streaming,
+    "reading": reading.reading,
     "dask": cluster.cluster,
     "adaptation": experiments.adaptation,
     "public": experiments.public,

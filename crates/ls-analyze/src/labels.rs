@@ -187,6 +187,7 @@ fn from_labels(
         return Err(ls_core::Error::NoRows.into());
     }
     let heading = Arc::new(Heading {
+        order_warning: None,
         method: "labels".to_owned(),
         positive: conventional_positive(classes.labels()),
         classes,

@@ -14,6 +14,8 @@ pub struct Layout {
     pub is_logits: bool,
     /// Of two classes, the one that a single score is the probability of.
     pub positive: Option<usize>,
+    /// Whether a column says which class a row's score is of.
+    pub is_paired: bool,
     /// The column that names each row's group.
     pub group_column: Option<String>,
     /// What the classes were before they became text.

@@ -44,7 +44,7 @@ pub use pick::PickStream;
 pub use report::{Report, Verdict};
 pub use scores::Scores;
 pub use shard::Shard;
-pub use stream::Stream;
+pub use stream::{BlockSummary, Stream};
 pub use target::Target;
 pub use weight_hint::looks_like_weights;
 pub use workflow::Workflow;

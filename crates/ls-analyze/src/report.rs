@@ -52,6 +52,7 @@ pub(crate) struct Heading {
     pub(crate) positive: Option<usize>,
     pub(crate) calibration: Option<CalibrationQuality>,
     pub(crate) calibration_after: Option<CalibrationQuality>,
+    pub(crate) order_warning: Option<Warning>,
 }
 
 /// All that was found about a target, or about one of its groups. The command's text and JSON, and

@@ -149,7 +149,11 @@ impl Analyzer {
             if_inputs_shifted: estimate.if_inputs_shifted().cloned().or(mean),
             interval,
             diagnosis,
-            holdout_warning: diagnosis.and_then(|found| self.diagnostics().holdout_warning(&found)),
+            holdout_warning: self
+                .heading
+                .order_warning
+                .clone()
+                .or_else(|| self.diagnostics().holdout_warning(&diagnosis?)),
             sums,
             cells: checks.map(|checks| checks.cells.clone()),
             other_warnings,

@@ -120,6 +120,7 @@ fn layout_state(layout: &Layout) -> State {
     state
         .with_flag("is_hard", layout.is_hard)
         .with_flag("is_logits", layout.is_logits)
+        .with_flag("is_paired", layout.is_paired)
         .with_indices("positive", layout.positive)
         .with_texts("group_column", &layout.group_column)
         .with_text("label_type", layout.label_type.name())
@@ -137,6 +138,7 @@ fn restore_layout(state: &State, n_classes: usize) -> Result<Layout> {
         verdicts,
         is_hard: state.flag("is_hard")?,
         is_logits: state.flag("is_logits")?,
+        is_paired: state.has("is_paired") && state.flag("is_paired")?,
         positive: state.indices("positive", n_classes)?.first().copied(),
         group_column: state.texts("group_column")?.first().cloned(),
         label_type: LabelType::named(label_type).ok_or_else(|| State::unknown(label_type))?,

@@ -43,8 +43,34 @@ impl Analyzer {
     /// # Ok::<(), ls_analyze::Error>(())
     /// ```
     pub fn stream(&self) -> Stream<'_> {
+        // The tests are fitted here, since threads that wait for them could not help.
+        if self.level.is_some() {
+            self.diagnostics();
+        }
         Stream { analyzer: self, groups: Groups::default(), totals: Vec::new(), n_rows: 0 }
     }
+
+    /// Does the per-row work of [`Stream::add`], which any thread can do, for [`Stream::add_summary`].
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, or too many groups.
+    pub fn summarize(&self, target: &Target<'_>) -> Result<BlockSummary> {
+        let mut groups = Groups::default();
+        let parts = split(target, |row, name| groups.insert(row, name))?;
+        let shards = self.shards(target, &parts)?;
+        let totals =
+            parts.iter().zip(shards).map(|(part, shard)| Total { first_row: part.rows[0], shard });
+        Ok(BlockSummary { groups, totals: totals.collect(), n_rows: target.posteriors.n_rows() })
+    }
+}
+
+/// What a [`Stream`] keeps of one block.
+#[derive(Debug)]
+pub struct BlockSummary {
+    groups: Groups,
+    totals: Vec<Total>,
+    n_rows: usize,
 }
 
 /// The first pass over a target. With a moment method, its memory does not grow with the rows.
@@ -71,20 +97,32 @@ impl Stream<'_> {
     /// Another number of classes, too many groups, or groups in only some blocks. None of the
     /// block has then been taken.
     pub fn add(&mut self, target: &Target<'_>) -> Result<()> {
+        self.add_summary(self.analyzer.summarize(target)?)
+    }
+
+    /// As [`add`](Self::add), for a block that the same analyzer has [summarized](Analyzer::summarize).
+    ///
+    /// # Errors
+    ///
+    /// Those of `add`, and a summary from another fit.
+    pub fn add_summary(&mut self, block: BlockSummary) -> Result<()> {
+        let names = block.groups.names();
         if !self.totals.is_empty() {
-            self.groups.check(target.groups.is_some())?;
+            self.groups.check(!names.is_empty())?;
         }
-        let parts = split(target, |row, name| self.groups.insert(row, name));
-        let shards = parts.and_then(|parts| Ok((self.analyzer.shards(target, &parts)?, parts)));
+        let groups = block.totals.iter().enumerate().map(|(index, total)| {
+            names.get(index).map_or(Ok(0), |name| self.groups.insert(total.first_row, name))
+        });
+        let groups: Result<Vec<usize>> = groups.collect();
         // A block that is refused must leave no group without rows.
-        let (shards, parts) = shards.inspect_err(|_| self.groups.truncate(self.totals.len()))?;
-        for (part, shard) in parts.iter().zip(shards) {
-            match self.totals.get_mut(part.group) {
+        let groups = groups.inspect_err(|_| self.groups.truncate(self.totals.len()))?;
+        for (group, Total { first_row, shard }) in groups.into_iter().zip(block.totals) {
+            match self.totals.get_mut(group) {
                 Some(total) => total.shard.merge(shard)?,
-                None => self.totals.push(Total { first_row: self.n_rows + part.rows[0], shard }),
+                None => self.totals.push(Total { first_row: self.n_rows + first_row, shard }),
             }
         }
-        self.n_rows += target.posteriors.n_rows();
+        self.n_rows += block.n_rows;
         Ok(())
     }
 

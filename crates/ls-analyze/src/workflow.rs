@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use ls_core::{ClassId, Classes, Verdicts};
 use ls_quantify::{
-    Calibrated, Calibration, CalibrationQuality, Holdout, Method, Quantifier, registry,
+    Calibrated, Calibration, CalibrationQuality, Holdout, Method, Quantifier, Warning, WarningKind,
+    registry,
 };
 
 use crate::analyzer::Analyzer;
@@ -160,5 +161,14 @@ pub(crate) fn heading(method: String, holdout: &Holdout, layout: &Layout) -> Res
     let classes = Classes::new(holdout.classes().iter().map(ClassId::name).map(str::to_owned))?;
     let calibration = (!layout.is_hard).then(|| CalibrationQuality::of(holdout));
     let positive = layout.positive_of(classes.labels());
-    Ok(Heading { method, classes, positive, calibration, calibration_after: None })
+    let order = layout.has_scores().then(|| holdout.posteriors().better_order(holdout.labels()));
+    let order_warning = order.flatten().map(|order| {
+        let names: Vec<&str> = order.iter().map(|&class| classes.labels()[class].as_str()).collect();
+        let message = format_args!(
+            "the holdout's columns seem to be in another order: its labels fit far better if their classes are {}",
+            names.join(",")
+        );
+        Warning::new(WarningKind::ColumnOrder, message)
+    });
+    Ok(Heading { method, classes, positive, calibration, calibration_after: None, order_warning })
 }

@@ -3,8 +3,8 @@
 use ls_adapt::{Features, Frame, Preprocessor, Repairs};
 use ls_io::{Column, FeatureReader, Input, Side};
 
-use crate::chunks::stream;
 use crate::failure::{Failure, Result, about};
+use crate::terminal::Progress;
 
 /// Reads a table of features chunk by chunk, and returns what had to be made up in it.
 pub fn for_each_chunk(
@@ -16,8 +16,9 @@ pub fn for_each_chunk(
 ) -> Result<Repairs> {
     let mut repairs = Repairs::default();
     let names: Vec<String> = preprocessor.columns().into_iter().map(|(name, _)| name).collect();
-    let next = || Ok(reader.next_chunk(preprocessor.n_features().max(n_classes))?);
-    stream(input, "predicting", next, |(columns, side)| {
+    let progress = Progress::new("predicting");
+    reader.for_each_chunk(preprocessor.n_features().max(n_classes), |columns, side| {
+        progress.set(input.progress());
         let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
         let located = |error: ls_adapt::Error| match error {
             ls_adapt::Error::FeatureValue { row, value, expected, .. } => side

@@ -100,14 +100,16 @@ impl FitFlags {
         let labels = inputs.open_optional(self.holdout_labels.as_deref())?;
         let scores = LabelledScores::read(&file, labels.as_ref())?;
         let form = scores.form();
+        let advice = scores.unseen_advice().map(|advice| format!("; {advice}")).unwrap_or_default();
         let mut holdout = Holdout::from_indices(scores.posteriors, &scores.classes, &scores.labels)
-            .map_err(about(file.name()))?;
+            .map_err(|error| about(file.name())(format!("{error}{advice}")))?;
         if let Some(column) = &self.holdout_by {
             let periods = periods::read(column, &file, labels.as_ref())?;
             holdout = holdout.holdout_by(&periods).map_err(about(file.name()))?;
         }
         let mut layout = Layout::default();
         layout.is_hard = form.is_hard;
+        layout.is_paired = form.is_paired;
         layout.verdicts.clone_from(&form.verdicts);
         layout.is_logits = inputs.options.logits;
         layout.positive =

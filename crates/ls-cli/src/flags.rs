@@ -45,7 +45,7 @@ pub struct FileFlags {
     #[arg(long)]
     pub no_header: bool,
 
-    /// The sheet of a workbook that has several
+    /// The sheet of a workbook, or the file in a zip archive, where there are several
     #[arg(long)]
     pub sheet: Option<String>,
 }
@@ -83,6 +83,18 @@ pub struct ScoreFlags {
     #[arg(long, value_name = "COLUMN", conflicts_with = "logits")]
     pub verdict: Option<String>,
 
+    /// The columns with the scores; with --classes, in that order [default: detected]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', conflicts_with = "verdict")]
+    score_columns: Vec<String>,
+
+    /// The column that says which class a row's score is of [default: detected]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "verdict")]
+    class_column: Option<String>,
+
+    /// The column that names the item, where each item has a row per class [default: detected]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "verdict")]
+    item_column: Option<String>,
+
     #[command(flatten)]
     pub file: FileFlags,
 }
@@ -93,6 +105,10 @@ impl ScoreFlags {
         options.logits = self.logits;
         options.positive.clone_from(&self.positive);
         options.verdict.clone_from(&self.verdict);
+        options.score_columns =
+            self.score_columns.iter().map(|name| name.trim().to_owned()).collect();
+        options.class_column.clone_from(&self.class_column);
+        options.item_column.clone_from(&self.item_column);
         options
     }
 }
@@ -143,6 +159,9 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::Periods => "--holdout-by",
         Setting::Verdict => "--verdict",
         Setting::Picked => "--picked",
+        Setting::ScoreColumns => "--score-columns",
+        Setting::ClassColumn => "--class-column",
+        Setting::ItemColumn => "--item-column",
         _ => setting.name(),
     }
 }

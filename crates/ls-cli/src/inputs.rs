@@ -3,6 +3,8 @@ use std::path::Path;
 use ls_io::{Input, Options};
 
 use crate::failure::{Failure, Result};
+use crate::outputs::resolved;
+use crate::terminal;
 
 /// The inputs of one command.
 pub struct Inputs {
@@ -25,17 +27,24 @@ impl Inputs {
         if is_stdin && std::mem::replace(&mut self.has_read_stdin, true) {
             return Err(Failure::Usage("only one file can come from standard input".to_owned()));
         }
-        let handle = if is_stdin { same_file::Handle::stdin() } else { handle(path) };
-        if let Some(output) = self.outputs.iter().find(|output| {
-            handle
-                .as_ref()
-                .ok()
-                .is_some_and(|input| self::handle(output).is_ok_and(|output| output == *input))
-        }) {
-            return Err(Failure::Usage(format!(
-                "{} is an input, and would be replaced; write to another file",
-                output.display()
-            )));
+        let input = if is_stdin { same_file::Handle::stdin().ok() } else { handle(path) };
+        for output in &self.outputs {
+            let is_stdout = output == Path::new("-");
+            let written = if is_stdout { same_file::Handle::stdout().ok() } else { handle(output) };
+            // A terminal is both read and written, and loses nothing by it.
+            let is_file = |handle: &same_file::Handle| {
+                handle.as_file().metadata().is_ok_and(|file| file.is_file())
+            };
+            let problem = if input.is_some() && written.filter(is_file) == input {
+                "is an input, and would be changed"
+            } else if !is_stdout && path.is_dir() && resolved(output).starts_with(resolved(path)) {
+                "would become a part of an input"
+            } else {
+                continue;
+            };
+            let name =
+                if is_stdout { "standard output".to_owned() } else { output.display().to_string() };
+            return Err(Failure::Usage(format!("{name} {problem}; write to another file")));
         }
         let input = Input::open(path, &self.options)?;
         self.opened.push(input.clone());
@@ -58,6 +67,12 @@ impl Inputs {
         path.map(|path| self.open(path)).transpose()
     }
 
+    /// How each file of scores or of training rows was read, in a line for each.
+    pub fn readings(&self) -> String {
+        let lines: Vec<String> = self.opened.iter().filter_map(Input::reading).collect();
+        terminal::printable(&lines.join("\n"))
+    }
+
     /// What the readers assumed or skipped.
     pub fn warnings(&self) -> Vec<String> {
         self.opened.iter().flat_map(Input::warnings).collect()
@@ -65,10 +80,6 @@ impl Inputs {
 }
 
 /// The identity of a regular file. Opening a pipe to ask would block, or use it up.
-fn handle(path: &Path) -> std::io::Result<same_file::Handle> {
-    if path.is_file() {
-        same_file::Handle::from_path(path)
-    } else {
-        Err(std::io::ErrorKind::NotFound.into())
-    }
+fn handle(path: &Path) -> Option<same_file::Handle> {
+    path.is_file().then(|| same_file::Handle::from_path(path).ok()).flatten()
 }

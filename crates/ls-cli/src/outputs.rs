@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use ls_analyze::decide::Decider;
 use ls_analyze::{CorrectedRows, Plan};
 use ls_core::{Classes, Posteriors};
-use ls_io::{PendingFile, PredictionWriter, Side};
+use ls_io::{EncodedRows, PendingFile, PredictionWriter, RowEncoder, Side, WrittenFile};
 
 use crate::failure::{Failure, Result};
 
 /// Whether `--out` is standard output, which then has no room for a report.
 pub fn is_stdout(out: Option<&Path>) -> bool {
-    out == Some(Path::new("-"))
+    out.is_some_and(|out| {
+        ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| out == Path::new(name))
+    })
 }
 
 /// Opens `--save` before the work, so that a bad path is refused while every old file is whole.
@@ -29,23 +31,24 @@ pub fn prepare_save(save: Option<&Path>, out: Option<&Path>) -> Result<Option<Pe
 pub fn resolved(path: &Path) -> PathBuf {
     let in_folder = || {
         let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
-        Some(folder.join(path.file_name()?))
+        Some(folder.join(path.read_link().ok().as_deref().unwrap_or(path.file_name()?.as_ref())))
     };
     path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
 }
 
-/// Saves unless writing the rows has failed. A reader that has had enough of them is no failure.
-pub fn save_after<T>(
-    written: Result<T>,
+/// Saves unless writing the rows has failed, and only then puts both files in their places. A reader
+/// that has had enough of the rows is no failure. It returns the rows' warning.
+pub fn save_after(
+    written: Result<Option<WrittenRows>>,
     file: Option<PendingFile>,
     bytes: impl FnOnce() -> Result<Vec<u8>>,
-) -> Result<T> {
+) -> Result<Option<String>> {
     if let Some(file) = file
         && matches!(written, Ok(_) | Err(Failure::ClosedPipe))
     {
         file.write(&bytes()?)?;
     }
-    written
+    written?.map_or(Ok(None), WrittenRows::commit)
 }
 
 /// Whether the output has the columns `decision` and `set`.
@@ -70,12 +73,31 @@ impl From<&Decider> for Added {
     }
 }
 
-/// Writes corrected rows with their decisions and sets, and deals with those that have no posterior.
+/// Writes corrected rows with their decisions and sets.
 pub struct CorrectedOutput {
     writer: PredictionWriter,
+    encoder: Encoder,
+    undefined: usize,
+}
+
+/// The part of that work that any thread can do. It deals with the rows that have no posterior.
+#[derive(Clone)]
+pub struct Encoder {
+    rows: RowEncoder,
     /// The classes as a set has them: with a backslash before each bar or backslash.
     members: Vec<String>,
+    added: Added,
     allow_undefined: bool,
+}
+
+pub struct Encoded {
+    rows: EncodedRows,
+    undefined: usize,
+}
+
+/// A whole file of corrected rows, which is not yet in its place.
+pub struct WrittenRows {
+    file: WrittenFile,
     undefined: usize,
 }
 
@@ -86,50 +108,77 @@ impl CorrectedOutput {
         classes: &Classes<String>,
         added: Added,
     ) -> Result<Self> {
-        let added = [added.decision.then_some("decision"), added.set.then_some("set")];
+        let names = [added.decision.then_some("decision"), added.set.then_some("set")];
         let writer = PredictionWriter::create_with(
             path,
             carried,
             classes,
-            &Vec::from_iter(added.into_iter().flatten()),
+            &Vec::from_iter(names.into_iter().flatten()),
         )?;
         let members = classes
             .labels()
             .iter()
             .map(|name| name.replace('\\', "\\\\").replace('|', "\\|"))
             .collect();
-        Ok(Self { writer, members, allow_undefined: false, undefined: 0 })
+        let encoder = Encoder { rows: writer.encoder(), members, added, allow_undefined: false };
+        Ok(Self { writer, encoder, undefined: 0 })
     }
 
-    pub fn allowing_undefined(self, allow_undefined: bool) -> Self {
-        Self { allow_undefined, ..self }
+    pub fn allowing_undefined(mut self, allow_undefined: bool) -> Self {
+        self.encoder.allow_undefined = allow_undefined;
+        self
+    }
+
+    pub fn encoder(&self) -> Encoder {
+        self.encoder.clone()
     }
 
     /// Writes rows that all have a posterior.
     pub fn write_rows(&mut self, side: &Side, rows: &Posteriors, decider: &Decider) -> Result<()> {
-        let fill =
-            |_, row: &[f64], cells: &mut [String]| decide(decider, &self.members, row, cells);
+        let fill = |_, row: &[f64], cells: &mut [String]| {
+            decide(decider, &self.encoder.members, row, cells)
+        };
         Ok(self.writer.write_with(side, rows.rows().map(Some), fill)?)
     }
 
     pub fn write(&mut self, side: &Side, corrected: &CorrectedRows) -> Result<()> {
+        self.append(self.encoder.encode(side, corrected)?)
+    }
+
+    pub fn append(&mut self, encoded: Encoded) -> Result<()> {
+        self.undefined += encoded.undefined;
+        Ok(self.writer.append(encoded.rows)?)
+    }
+
+    pub fn close(self) -> Result<WrittenRows> {
+        Ok(WrittenRows { file: self.writer.close()?, undefined: self.undefined })
+    }
+}
+
+impl Encoder {
+    pub fn encode(&self, side: &Side, corrected: &CorrectedRows) -> Result<Encoded> {
         let rows = corrected.rows();
         if let Some(row) = rows.iter().position(Option::is_none).filter(|_| !self.allow_undefined) {
             let message = "the row is impossible under the target prior, so its posterior is undefined: all of its \
-                           probability is on classes whose weight is 0; pass --allow-undefined to leave such rows empty";
+                           probability is on classes whose weight is 0; pass `--allow-undefined` to leave such rows empty";
             return Err(side.error_at(row, message).into());
         }
-        self.undefined += rows.iter().filter(|row| row.is_none()).count();
-        let deciders = corrected.deciders();
+        let deciders =
+            if self.added.decision || self.added.set { corrected.deciders() } else { Vec::new() };
         let fill = |index: usize, row: &[f64], cells: &mut [String]| {
-            decide(deciders[index], &self.members, row, cells)
+            if let Some(decider) = deciders.get(index) {
+                decide(decider, &self.members, row, cells);
+            }
         };
-        Ok(self.writer.write_with(side, rows.into_iter(), fill)?)
+        let undefined = rows.iter().filter(|row| row.is_none()).count();
+        Ok(Encoded { rows: self.rows.encode(side, &rows, fill)?, undefined })
     }
+}
 
+impl WrittenRows {
     /// Puts the file in its place, and gives a warning if it has empty rows.
-    pub fn finish(self) -> Result<Option<String>> {
-        self.writer.finish()?;
+    pub fn commit(self) -> Result<Option<String>> {
+        self.file.commit()?;
         let undefined = self.undefined;
         Ok((undefined > 0).then(|| {
             format!("{undefined} rows are impossible under the target prior, and were left empty")

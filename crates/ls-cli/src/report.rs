@@ -39,8 +39,9 @@ pub fn file_warnings(messages: impl IntoIterator<Item = String>) -> impl Iterato
     messages.into_iter().map(|message| Warning::new(WarningKind::File, message))
 }
 
-/// Prints reports one after another, and each different warning once.
-pub fn print(reports: &[Report], format: Format, style: Style) -> Result<()> {
+/// Prints reports one after another, and each different warning once. `readings` says how the
+/// files were read.
+pub fn print(reports: &[Report], format: Format, style: Style, readings: &str) -> Result<()> {
     print_warnings(&Vec::from_iter(reports), |_| true);
     let is_brief =
         format == Format::Text && reports.len() > MOST_IN_FULL && !style.by_class && !style.in_full;
@@ -62,6 +63,9 @@ pub fn print(reports: &[Report], format: Format, style: Style) -> Result<()> {
             Format::Silent => {}
         }
     }
+    if format == Format::Text && !readings.is_empty() {
+ terminal::print(readings)?;
+}
     match comparison(reports).filter(|_| format == Format::Text) {
         Some(text) => terminal::print(format_args!("\n{text}")),
         None => Ok(()),

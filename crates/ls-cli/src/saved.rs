@@ -46,6 +46,7 @@ pub fn open_quantifier(inputs: &mut Inputs, path: &Path) -> Result<Analyzer> {
 pub fn score_form(analyzer: &Analyzer) -> ScoreForm {
     let mut form = ScoreForm::new(analyzer.classes().clone());
     form.is_hard = analyzer.layout().is_hard;
+    form.is_paired = analyzer.layout().is_paired;
     form.positive = analyzer.layout().positive;
     form.verdicts = analyzer.layout().verdicts.clone().filter(|verdicts| !verdicts.are_classes());
     form

@@ -3,9 +3,9 @@
 use ls_analyze::{Analysis, Analyzer, LabelStream, Target};
 use ls_io::{Input, PickedRows, ScoreForm, ScoreReader, Side};
 
-use crate::chunks::stream;
+use crate::chunks::map_chunks;
 use crate::failure::{Result, about};
-use crate::outputs::CorrectedOutput;
+use crate::outputs::{CorrectedOutput, WrittenRows};
 use crate::target::{located, located_in_file, target};
 
 pub struct ScoredTarget<'a> {
@@ -24,20 +24,32 @@ impl ScoredTarget<'_> {
     pub fn pass(
         &self,
         task: &'static str,
-        mut reader: ScoreReader,
+        reader: ScoreReader,
         mut visit: impl FnMut(&Target<'_>, &Side) -> Result<()> + Send,
     ) -> Result<()> {
+        self.pass_after(task, reader, |_, _| Ok(()), |(), target, side| visit(target, side))
+    }
+
+    /// As `pass`, with the result of `work` on each chunk, which any thread does and which sees no picks.
+    fn pass_after<T: Send>(
+        &self,
+        task: &'static str,
+        reader: ScoreReader,
+        work: impl Fn(&Target<'_>, &Side) -> Result<T> + Sync,
+        mut visit: impl FnMut(T, &Target<'_>, &Side) -> Result<()> + Send,
+    ) -> Result<()> {
         let mut n_rows = 0;
-        stream(
+        map_chunks(
             &self.input,
             task,
-            || Ok(reader.next_chunk()?),
-            |(posteriors, mut side)| {
+            reader,
+            |posteriors, side| Ok((work(&target(&posteriors, &side)?, &side)?, posteriors, side)),
+            |(result, posteriors, mut side)| {
                 if let Some(picked) = &self.picked {
                     picked.fill(n_rows, &posteriors, &mut side)?;
                 }
                 n_rows += side.n_rows();
-                visit(&target(&posteriors, &side)?, &side)
+                visit(result, &target(&posteriors, &side)?, &side)
             },
         )?;
         Ok(self.picked.as_ref().map_or(Ok(()), |picked| picked.check_rows(n_rows))?)
@@ -46,9 +58,12 @@ impl ScoredTarget<'_> {
     /// The first pass, which takes no notice of labels.
     pub fn estimate(&self, analyzer: &Analyzer) -> Result<Analysis> {
         let mut first_pass = analyzer.stream();
-        self.pass("estimating", self.reader()?, |target, side| {
-            first_pass.add(target).map_err(located(side))
-        })?;
+        self.pass_after(
+            "estimating",
+            self.reader()?,
+            |target, side| analyzer.summarize(target).map_err(located(side)),
+            |summary, _, side| first_pass.add_summary(summary).map_err(located(side)),
+        )?;
         first_pass.finish().or_else(|error| {
             let mut reader = self.reader()?;
             Err(located_in_file(error, &self.input, || {
@@ -65,20 +80,30 @@ impl ScoredTarget<'_> {
     }
 
     /// The last pass: scores each row that has a label, and writes each corrected if there is an
-    /// output. It returns a warning if rows were left empty.
+    /// output.
     pub fn correct(
         &self,
         analysis: &mut Analysis,
         mut output: Option<CorrectedOutput>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<WrittenRows>> {
         let mut reader = self.reader()?;
         if output.is_some() {
             reader.side_columns().carry();
         }
-        self.pass("correcting", reader, |target, side| {
-            let corrected = analysis.correct(target).map_err(located(side))?;
-            output.as_mut().map_or(Ok(()), |output| output.write(side, &corrected))
+        let corrections = analysis.corrections().clone();
+        let encoder = output.as_ref().map(CorrectedOutput::encoder);
+        let has_labels = reader.side_columns().has_labels() || self.picked.is_some();
+        let work = |target: &Target<'_>, side: &Side| {
+            let corrected = corrections.correct(target).map_err(located(side))?;
+            let encoded = encoder.as_ref().map(|encoder| encoder.encode(side, &corrected));
+            Ok((encoded.transpose()?, has_labels.then(|| corrected.predicted())))
+        };
+        self.pass_after("correcting", reader, work, |(encoded, predicted), target, side| {
+            if let Some(predicted) = predicted {
+                analysis.score(target, &predicted).map_err(located(side))?;
+            }
+            output.as_mut().zip(encoded).map_or(Ok(()), |(output, encoded)| output.append(encoded))
         })?;
-        output.map_or(Ok(None), CorrectedOutput::finish)
+        output.map(CorrectedOutput::close).transpose()
     }
 }

@@ -5,6 +5,7 @@ mod conventions;
 mod correction;
 mod error;
 mod matching;
+mod order;
 mod posteriors;
 mod prior;
 mod probability;

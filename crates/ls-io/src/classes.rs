@@ -1,13 +1,16 @@
 //! Class names as files spell them. `ls-core` has the rule for when two are the same.
 
+use std::collections::HashMap;
+
 use ls_core::{Classes, LabelMatcher};
 
+use crate::cell::canonical;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::input::Input;
 use crate::limits::MAX_CLASSES;
+use crate::lists::LABEL_MARK;
 use crate::number;
 use crate::options::{Decimal, Setting};
-use crate::row::canonical;
 
 /// A float holds every whole number below this. A larger one sorts as text.
 const LARGEST_EXACT: f64 = 1e15;
@@ -17,30 +20,59 @@ const LARGEST_EXACT: f64 = 1e15;
 pub(crate) struct ClassIndex {
     pub(crate) names: Vec<String>,
     matcher: LabelMatcher,
+    /// By the names as R writes them. One that two classes share finds neither.
+    mangled: HashMap<String, Option<usize>>,
 }
 
 impl ClassIndex {
     pub(crate) fn new(input: &Input, names: &[String]) -> Self {
-        if !input.options().case_sensitive {
-            return Self::ignoring_case(names);
+        if input.options().case_sensitive {
+            Self::with(LabelMatcher::default(), names)
+        } else {
+            Self::ignoring_case(names)
         }
-        let matcher = LabelMatcher::new(names.iter().map(|name| canonical(name.into())));
-        Self { names: names.to_vec(), matcher }
     }
 
     pub(crate) fn ignoring_case(names: &[String]) -> Self {
-        let matcher = LabelMatcher::ignoring_case(names.iter().map(|name| canonical(name.into())));
-        Self { names: names.to_vec(), matcher }
+        Self::with(LabelMatcher::ignoring_case([""; 0]), names)
+    }
+
+    /// The classes 0, 1, 2 and so on.
+    pub(crate) fn numbered(n_classes: usize) -> Self {
+        Self::ignoring_case(&Vec::from_iter((0..n_classes).map(|class| class.to_string())))
+    }
+
+    fn with(matcher: LabelMatcher, names: &[String]) -> Self {
+        let mut index = Self { names: Vec::new(), matcher, mangled: HashMap::new() };
+        for name in names {
+            index.push(name);
+        }
+        index
     }
 
     pub(crate) fn push(&mut self, name: &str) {
-        self.matcher.push(&canonical(name.into()));
+        let word = canonical(name.into());
+        self.matcher.push(&word);
+        self.mangled
+            .entry(mangled(&word))
+            .and_modify(|class| *class = None)
+            .or_insert(Some(self.names.len()));
         self.names.push(name.to_owned());
     }
 
     /// The class of a label from another file or column.
     pub(crate) fn find(&self, text: &str) -> Option<usize> {
-        self.matcher.find(&canonical(text.into()))
+        let word = canonical(text.into());
+        self.matcher.find(&word).or_else(|| self.matcher.find(undecorated(&word)?.1))
+    }
+
+    /// The class of a name that a tool made from a label, such as `red.fox` or `X1st`.
+    pub(crate) fn find_mangled(&self, text: &str) -> Option<usize> {
+        let find = |text: &str| self.mangled.get(&mangled(text)).copied().flatten();
+        let unmarked = text.strip_prefix(LABEL_MARK).unwrap_or(text);
+        let unprefixed =
+            || text.strip_prefix('X').filter(|rest| !rest.starts_with(char::is_alphabetic));
+        self.find(text).or_else(|| find(unmarked)).or_else(|| find(unprefixed()?))
     }
 
     /// The class of a label from the column that the names came from.
@@ -61,6 +93,22 @@ impl ClassIndex {
             names.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
         names
+    }
+
+    /// The names in the order in which a classifier would give their scores, and whether the labels
+    /// say so themselves, as `1:cat` and `2:dog` do.
+    pub(crate) fn usual_order(&self) -> (Vec<String>, bool) {
+        let parts = self.names.iter().map(|name| undecorated(name));
+        let Some(mut parts) = parts.collect::<Option<Vec<_>>>() else {
+            return (self.sorted_names(), self.is_numeric());
+        };
+        parts.sort_unstable();
+        let bare = Self::ignoring_case(&Vec::from_iter(parts.iter().map(|part| part.1.to_owned())));
+        if parts.iter().all(|part| part.0.is_some()) {
+            (bare.names, true)
+        } else {
+            (bare.sorted_names(), bare.is_numeric())
+        }
     }
 
     pub(crate) fn is_numeric(&self) -> bool {
@@ -91,6 +139,22 @@ impl ClassIndex {
             input.error(ErrorKind::Columns, format_args!("{error}: {}", listed(&self.names)))
         })
     }
+}
+
+/// The position and the name in a label such as `3:fox`, `__label__fox` or `LABEL_3`.
+fn undecorated(label: &str) -> Option<(Option<usize>, &str)> {
+    if let Some(name) = label.strip_prefix(LABEL_MARK).or_else(|| label.strip_prefix("LABEL_")) {
+        return Some((None, name));
+    }
+    let (position, name) = label.split_once(':')?;
+    Some((Some(position.parse().ok()?), name))
+}
+
+/// A name with a dot for all but letters and digits. Its length in bytes is the same.
+pub(crate) fn mangled(name: &str) -> String {
+    let mangle =
+        |c: char| if c.is_ascii() && !c.is_alphanumeric() { '.' } else { c.to_ascii_lowercase() };
+    name.chars().map(mangle).collect()
 }
 
 pub(crate) fn numeric_value(text: &str) -> Option<f64> {

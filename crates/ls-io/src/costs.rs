@@ -2,7 +2,6 @@
 
 use crate::error::{ErrorKind, Result};
 use crate::input::Input;
-use crate::row::Row;
 use crate::table::Table;
 
 /// A file whose first column names the true classes, and whose other columns are actions.
@@ -22,7 +21,7 @@ impl CostTable {
     ///
     /// A file that cannot be read or has no header, or a cost that is missing or no number.
     pub fn read(input: &Input) -> Result<Self> {
-        let mut table = Table::open(input)?;
+        let table = Table::open(input)?;
         if !table.has_header {
             return Err(input.error(ErrorKind::Columns, "its first row must name the actions"));
         }
@@ -32,11 +31,11 @@ impl CostTable {
         let first = usize::from(table.width() > 1 && table.is_unnamed(0) && !table.is_numeric(1));
         let columns: Vec<usize> = (first + 1..table.width()).filter(|&i| !is_padding(i)).collect();
         let mut rows = Vec::new();
-        let mut row = Row::default();
-        while table.read(&mut row)? {
-            let costs = columns.iter().map(|&column| table.number(&row, column, &""));
+        table.each_row(|row| {
+            let costs = columns.iter().map(|&column| table.number(row, column, &""));
             rows.push((row.word(first).into_owned(), costs.collect::<Result<_>>()?));
-        }
+            Ok(())
+        })?;
         Ok(Self { actions: columns.iter().map(|&i| table.names[i].clone()).collect(), rows })
     }
 }

@@ -1,16 +1,19 @@
 //! Tables of features.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use ls_core::Classes;
 
+use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
-use crate::error::{ErrorKind, Result, listed, quoted};
+use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::input::Input;
-use crate::labels::{Labels, label_column, missing_label_column};
-use crate::limits::MAX_CELLS;
+use crate::labels::{
+    Labels, is_named_as_truth, label_column, may_hold_labels, missing_label_column,
+};
+use crate::limits::{MAX_CELLS, block_rows};
 use crate::options::Setting;
-use crate::row::Row;
+use crate::parallel::pipeline;
 use crate::side::{Roles, Side, SideColumns};
 use crate::table::Table;
 
@@ -32,31 +35,84 @@ impl Column {
         if is_text { Self::Text(Vec::new()) } else { Self::Numbers(Vec::new()) }
     }
 
-    fn push(&mut self, table: &Table, row: &Row, column: usize) -> Result<()> {
-        let is_known = !row.is_missing(column);
+    fn extend(&mut self, table: &Table, block: &Block, column: usize) -> Result<()> {
         match self {
-            Self::Text(values) => values.push(is_known.then(|| row.word(column).into_owned())),
-            Self::Numbers(values) if is_known => {
-                let categorical = table.input.setting(Setting::Categorical);
-                let ignore = table.input.setting(Setting::Ignore);
-                let advice = format_args!(
-                    ", as the column's other values are; mend it, or pass the column to {categorical} or {ignore}"
-                );
-                let value = table.number(row, column, &advice)?;
-                if value.is_infinite() {
-                    return Err(table.cell_error(
-                        ErrorKind::Value,
-                        row.place,
-                        column,
-                        "the value is infinite",
-                    ));
-                }
-                values.push(Some(value));
+            Self::Text(values) => {
+                let word = |row: Row<'_>| {
+                    (!row.has_no_word(column)).then(|| row.word(column).into_owned())
+                };
+                values.extend(block.rows().map(word));
             }
-            Self::Numbers(values) => values.push(None),
+            Self::Numbers(values) => {
+                let numbers = block.cells.numbers(block.range.clone(), &[column], table.decimal);
+                for (row, number) in block.rows().zip(numbers) {
+                    values.push(if number.is_finite() {
+                        Some(number)
+                    } else {
+                        feature(table, row, column)?
+                    });
+                }
+            }
         }
         Ok(())
     }
+
+    /// Two categories that differ only in letter case.
+    fn twins(&self) -> Option<(&String, &String)> {
+        let Self::Text(values) = self else { return None };
+        let mut first = HashMap::new();
+        let distinct = BTreeSet::from_iter(values.iter().flatten());
+        distinct
+            .into_iter()
+            .find_map(|value| Some((first.insert(value.to_lowercase(), value)?, value)))
+    }
+}
+
+fn feature(table: &Table, row: Row<'_>, column: usize) -> Result<Option<f64>> {
+    let value = match row.number(column, table.decimal) {
+        Some(value) => value,
+        None if row.is_missing(column) => return Ok(None),
+        None => {
+            let [as_text, without] = [Setting::Categorical, Setting::Ignore]
+                .map(|setting| table.input.advice(&[(setting, &table.names[column])]));
+            table.number(
+                row,
+                column,
+                &format_args!(
+                    ", as the column's other values are; mend it, or pass {as_text} or {without}"
+                ),
+            )?
+        }
+    };
+    if value.is_infinite() {
+        return Err(table.cell_error(ErrorKind::Value, row, column, "the value is infinite"));
+    }
+    Ok(Some(value))
+}
+
+/// The last column holds the labels, unless it looks like a feature or another looks more like them.
+fn last_as_label(table: &Table) -> Result<Option<usize>> {
+    let mut columns = table.columns_besides(&[]);
+    let Some(last) = columns.pop().filter(|_| table.input.options().label.is_none()) else {
+        return Ok(None);
+    };
+    let is_named = |i: usize| is_named_as_truth(table, i) || table.name_has(i, &["class", "label"]);
+    let is_measure = table.has_fractions(last) && table.words(last).len() > FEW_CLASSES;
+    let is_plainly_named = |i: usize| {
+        ["target", "y", "class", "labels", "outcome"].contains(&&*table.names[i].to_lowercase())
+    };
+    columns.retain(|&i| {
+        (is_measure || (is_plainly_named(i) && !is_named(last))) && may_hold_labels(table, i)
+    });
+    if columns.is_empty() {
+        return Ok(Some(last));
+    }
+    columns.sort_by_key(|&i| !is_named(i));
+    columns.extend((!is_measure).then_some(last));
+    let choices = table.input.choices(Setting::Label, columns.iter().map(|&i| &table.names[i]));
+    let message =
+        format_args!("this last column may not be the labels; name theirs with {choices}");
+    Err(table.column_error(ErrorKind::Ambiguous, last, message))
 }
 
 /// A whole table of features with their labels.
@@ -82,10 +138,9 @@ impl LabelledFeatures {
     /// A file that cannot be read, has no label or feature column, has a bad cell, or is past a
     /// limit.
     pub fn read(input: &Input, labels: Option<&Input>) -> Result<Self> {
-        let mut table = Table::open(input)?;
+        let table = Table::open(input)?;
         let options = input.options();
-        let named =
-            |name: &String| if table.has_header { table.named(name) } else { table.find(name) };
+        let named = |name: &String| table.find_own(name);
         if let Some(name) = options.categorical.iter().find(|name| named(name).is_none()) {
             return Err(table
                 .no_such_column(name, &format!(" for {}", input.setting(Setting::Categorical))));
@@ -94,8 +149,11 @@ impl LabelledFeatures {
             input.warn(format_args!("there is no column {} to ignore", quoted(name)));
         }
         table.warn_of_weight_columns();
-        let last = table.columns_besides(&[]).pop().filter(|_| options.label.is_none());
-        let (mut labels, label) = match (labels, label_column(&table).or(last)) {
+        let column = match label_column(&table) {
+            None if labels.is_none() => last_as_label(&table)?,
+            named => named,
+        };
+        let (mut labels, label) = match (labels, column) {
             (Some(file), _) => (Labels::read_file(file)?, None),
             (None, Some(column)) => (Labels::new(&table, column), Some(column)),
             (None, None) => return Err(missing_label_column(&table)),
@@ -110,14 +168,15 @@ impl LabelledFeatures {
         }
         let categorical: Vec<_> = options.categorical.iter().map(named).collect();
         let is_text = |&i: &usize| {
-            !table.is_numeric(i) || categorical.contains(&Some(i)) || table.categorical.contains(&i)
+            !table.is_numeric(i)
+                || categorical.contains(&Some(i))
+                || table.traits.categorical.contains(&i)
         };
         let mut columns: Vec<Column> = features.iter().map(is_text).map(Column::empty).collect();
 
-        let mut row = Row::default();
         let mut n_rows = 0;
-        while table.read(&mut row)? {
-            n_rows += 1;
+        while let Some(block) = table.next_block()? {
+            n_rows += block.n_rows();
             if (n_rows * features.len()) as u64 > MAX_CELLS {
                 return Err(input.error(
                     ErrorKind::Limit,
@@ -127,9 +186,23 @@ impl LabelledFeatures {
             columns
                 .iter_mut()
                 .zip(&features)
-                .try_for_each(|(values, &i)| values.push(&table, &row, i))?;
-            label.map_or(Ok(()), |column| labels.push(&table, &row, column))?;
+                .try_for_each(|(values, &i)| values.extend(&table, &block, i))?;
+            if let Some(column) = label {
+                block.rows().try_for_each(|row| labels.push(&table, row, column))?;
+            }
         }
+        for (values, &column) in columns.iter().zip(&features).filter(|_| !options.case_sensitive) {
+            if let Some((one, other)) = values.twins() {
+                input.warn(format_args!(
+                    "in column {}, {} and {} were taken for two categories; if they are one, spell them alike",
+                    quoted(&table.names[column]), quoted(one), quoted(other)
+                ));
+            }
+        }
+        let place = label.map_or("another file".to_owned(), |column| {
+            format!("column {}", quoted(&table.names[column]))
+        });
+        input.set_reading(format_args!("{}: features, and the labels in {place}", table.traits.format));
         let names = if options.classes.is_empty() {
             labels.seen.sorted_names()
         } else {
@@ -176,6 +249,8 @@ pub struct FeatureReader {
     /// Each feature's column in this file, and whether it is text.
     features: Vec<(usize, bool)>,
     side: SideColumns,
+    /// What is left of the latest block.
+    block: Option<Block>,
 }
 
 impl FeatureReader {
@@ -192,7 +267,8 @@ impl FeatureReader {
         label_name: Option<&str>,
     ) -> Result<Self> {
         let mut table = Table::open(input)?;
-        if table.is_sparse {
+        if table.traits.is_sparse {
+            check_base(&table, features)?;
             let present: std::collections::HashSet<String> = table.names.iter().cloned().collect();
             let names = features.iter().map(|(name, _)| name);
             table.names.extend(
@@ -213,13 +289,11 @@ impl FeatureReader {
         let columns: Vec<usize> = if table.has_header && (!was_unnamed || !found.contains(&None)) {
             let column = |(found, (name, _)): (&Option<usize>, &(String, bool))| {
                 found.ok_or_else(|| {
-                    table.no_such_column(
-                        name,
-                        &format!(
-                            ", which the training data has (pass it to {} to train without it)",
-                            input.setting(Setting::Ignore)
-                        ),
-                    )
+                    let without = input.advice(&[(Setting::Ignore, name)]);
+                    let as_label = input.advice(&[(Setting::Label, name)]);
+                    table.no_such_column(name, &format!(
+                        ", which the training data has (to train without it, pass {without}; if it holds the labels, {as_label})"
+                    ))
                 })
             };
             found.iter().zip(features).map(column).collect::<Result<_>>()?
@@ -259,6 +333,7 @@ impl FeatureReader {
             features: columns.into_iter().zip(features.iter().map(|feature| feature.1)).collect(),
             table,
             side,
+            block: None,
         })
     }
 
@@ -274,18 +349,53 @@ impl FeatureReader {
     ///
     /// A row that is cut short, or a cell that is not of its column's kind.
     pub fn next_chunk(&mut self, values_per_row: usize) -> Result<Option<(Vec<Column>, Side)>> {
-        let mut columns: Vec<Column> =
-            self.features.iter().map(|&(_, is_text)| Column::empty(is_text)).collect();
-        let mut side = self.side.start(&self.table);
-        let mut row = Row::default();
-        while side.n_rows() < self.table.chunk_rows(values_per_row) && self.table.read(&mut row)? {
-            self.side.push(&self.table, &row, &mut side)?;
-            for (values, &(column, _)) in columns.iter_mut().zip(&self.features) {
-                values.push(&self.table, &row, column)?;
-            }
+        if self.block.as_ref().is_none_or(|block| block.n_rows() == 0) {
+            self.block = self.table.next_block()?;
         }
-        side.into_chunk(|_| Ok(columns))
+        let Some(rest) = &mut self.block else { return Ok(None) };
+        let block = rest.take(block_rows(values_per_row));
+        let side = self.side.read(&self.table, &block)?;
+        let mut columns = Vec::new();
+        for &(column, is_text) in &self.features {
+            let mut values = Column::empty(is_text);
+            values.extend(&self.table, &block, column)?;
+            columns.push(values);
+        }
+        Ok(Some((columns, side)))
     }
+
+    /// Visits each chunk that is left, while the next are read on another thread of rayon's pool.
+    ///
+    /// # Errors
+    ///
+    /// The first in the file's order, of [`next_chunk`](Self::next_chunk) and `visit`.
+    pub fn for_each_chunk<E: From<Error> + Send>(
+        &mut self,
+        values_per_row: usize,
+        mut visit: impl FnMut(Vec<Column>, Side) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        pipeline(
+            || self.next_chunk(values_per_row),
+            |chunk| Ok(Some(chunk)),
+            |(columns, side)| visit(columns, side),
+        )
+    }
+}
+
+/// An index means the same in every LIBSVM file. One whose whole range is off by one counts otherwise.
+fn check_base(table: &Table, features: &[(String, bool)]) -> Result<()> {
+    let has_zero = |name: &String| name == "feature_0";
+    let trained = features.first().is_some_and(|feature| has_zero(&feature.0));
+    let own = table.names.iter().any(has_zero);
+    if trained == own || features.len() + 1 != table.width() {
+        return Ok(());
+    }
+    let message = format_args!(
+        "its features are counted from {}, and those in training from {}; save both files with one base",
+        u8::from(!own),
+        u8::from(!trained)
+    );
+    Err(table.input.error(ErrorKind::Ambiguous, message))
 }
 
 impl std::fmt::Debug for FeatureReader {

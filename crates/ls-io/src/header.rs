@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::block::Row;
+use crate::error::Place;
 use crate::input::Input;
 use crate::options::{Decimal, Setting};
-use crate::row::Row;
 
 /// The most common number of cells in a row. Of equals, the largest.
-pub(crate) fn usual_width(rows: &[Row]) -> usize {
+pub(crate) fn usual_width<'a>(rows: impl Iterator<Item = Row<'a>>) -> usize {
     let mut counts = BTreeMap::new();
     for row in rows {
         *counts.entry(row.len()).or_insert(0) += 1;
@@ -15,24 +16,33 @@ pub(crate) fn usual_width(rows: &[Row]) -> usize {
     counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
 }
 
-/// Removes any title rows and the header from `rows`. Returns the width, and the names if any.
-pub(crate) fn take_header(input: &Input, rows: &mut Vec<Row>) -> (usize, Option<Vec<String>>) {
-    let used =
-        |row: &Row| (0..row.len()).rposition(|i| !row.is_empty(i)).map_or(0, |last| last + 1);
-    // Spreadsheets pad rows with empty cells.
-    let width = usual_width(rows).min(rows.iter().map(used).max().unwrap_or(0));
+pub(crate) struct Header {
+    /// The titles and the header, which come before the data.
+    pub(crate) n_rows: usize,
+    pub(crate) width: usize,
+    pub(crate) names: Option<Vec<String>>,
+}
 
-    let titles = rows.iter().take_while(|row| is_title(row, width)).count();
-    if titles > 0 && titles < rows.len() {
+pub(crate) fn find_header(input: &Input, rows: &[Row<'_>]) -> Header {
+    let used =
+        |row: Row<'_>| (0..row.len()).rposition(|i| !row.is_empty(i)).map_or(0, |last| last + 1);
+    // Spreadsheets pad rows with empty cells.
+    let width =
+        usual_width(rows.iter().copied()).min(rows.iter().copied().map(used).max().unwrap_or(0));
+
+    let is_title = |&i: &usize| is_title(rows[i], width) || is_above_header(&rows[i..], width);
+    let titles =
+        Some((0..rows.len()).take_while(is_title).count()).filter(|&n| n < rows.len()).unwrap_or(0);
+    if titles > 0 {
         input.warn(format_args!(
             "the table starts at {}; what is above it was skipped",
-            rows[titles].place
+            rows[titles].place()
         ));
-        rows.drain(..titles);
     }
-    let Some((first, body)) = rows.split_first() else { return (width, None) };
+    let none = Header { n_rows: titles, width, names: None };
+    let Some((&first, body)) = rows[titles..].split_first() else { return none };
     if !input.options().header.unwrap_or_else(|| is_header(input, first, body, width)) {
-        return (width, None);
+        return none;
     }
     let mut names: Vec<String> =
         (0..used(first).max(first.len().min(width))).map(|i| first.text(i).into()).collect();
@@ -46,21 +56,51 @@ pub(crate) fn take_header(input: &Input, rows: &mut Vec<Row>) -> (usize, Option<
         // R's write.table gives the row names no header.
         names.insert(0, String::new());
     }
-    rows.remove(0);
-    (names.len(), Some(names))
+    Header { n_rows: titles + 1, width: names.len(), names: Some(names) }
+}
+
+/// A title with a separator in it is short of the header below, or set off from it by a blank line.
+fn is_above_header(rows: &[Row<'_>], width: usize) -> bool {
+    let &[title, header, data, ..] = rows else { return false };
+    let is_apart = match (title.place(), header.place()) {
+        (Place::Line(above), Place::Line(below)) | (Place::Row(above), Place::Row(below)) => {
+            below > above + 1
+        }
+        _ => false,
+    };
+    let mut numeric = (0..width).filter(|&i| is_value(data, i)).peekable();
+    (title.len() != width || is_apart)
+        && is_text(title, 0)
+        && header.len() >= width
+        && numeric.peek().is_some()
+        && numeric.all(|i| is_text(header, i) || (i == 0 && width > 2 && header.is_empty(0)))
+}
+
+/// Whether a cell holds a number, or a list of scores.
+fn is_value(row: Row<'_>, column: usize) -> bool {
+    row.looks_numeric(column) || has_scores(row, column)
+}
+
+fn has_scores(row: Row<'_>, column: usize) -> bool {
+    let has_fraction = || row.text(column).contains('.');
+    has_fraction()
+        && !row.looks_numeric(column)
+        && row.list(column).is_some_and(|list| list.has_scores())
+}
+
+fn is_text(row: Row<'_>, column: usize) -> bool {
+    !row.is_missing(column) && !is_value(row, column)
 }
 
 /// A title has text in only a few cells at the left, or is not split as the table is.
-fn is_title(row: &Row, width: usize) -> bool {
+fn is_title(row: Row<'_>, width: usize) -> bool {
     let filled = (0..row.len()).filter(|&i| !row.is_empty(i)).count();
-    let is_text = !row.is_missing(0) && !row.looks_numeric(0);
     let is_short = row.len() + 1 < width || row.len() == 1;
-    width > 1 && is_text && (is_short || 2 * filled <= width)
+    width > 1 && is_text(row, 0) && (is_short || 2 * filled <= width)
 }
 
-fn is_header(input: &Input, first: &Row, body: &[Row], width: usize) -> bool {
-    let is_text = |row: &Row, i| !row.is_missing(i) && !row.looks_numeric(i);
-    let is_numeric = |i| 2 * body.iter().filter(|row| row.looks_numeric(i)).count() > body.len();
+fn is_header(input: &Input, first: Row<'_>, body: &[Row<'_>], width: usize) -> bool {
+    let is_numeric = |i| 2 * body.iter().filter(|&&row| is_value(row, i)).count() > body.len();
     let is_label = |i| {
         let name = input.options().label.as_deref().filter(|name| name.parse::<usize>().is_err());
         first.text(i).eq_ignore_ascii_case(name.unwrap_or("label"))
@@ -70,6 +110,9 @@ fn is_header(input: &Input, first: &Row, body: &[Row], width: usize) -> bool {
     {
         return true;
     }
+    if (0..width).any(|i| has_scores(first, i) && (body.is_empty() || is_numeric(i))) {
+        return false;
+    }
     if (0..width).all(|i| !first.looks_numeric(i)) {
         // All is text, so only a value that comes again shows that the row is data.
         return !(0..width).all(|i| body.iter().any(|row| row.text(i) == first.text(i)));
@@ -78,7 +121,7 @@ fn is_header(input: &Input, first: &Row, body: &[Row], width: usize) -> bool {
 }
 
 /// pandas names columns 0, 1, 2, and probability columns are often named for numeric classes.
-fn has_numbers_for_names(input: &Input, first: &Row, body: &[Row], width: usize) -> bool {
+fn has_numbers_for_names(input: &Input, first: Row<'_>, body: &[Row<'_>], width: usize) -> bool {
     let is_whole = |i: usize| !first.text(i).contains(['.', ',', 'e', 'E']);
     let columns: Vec<usize> = (0..width).filter(|&i| first.looks_numeric(i)).collect();
     let names: Vec<f64> =
@@ -87,7 +130,7 @@ fn has_numbers_for_names(input: &Input, first: &Row, body: &[Row], width: usize)
     if names.len() < columns.len() || names.iter().enumerate().any(is_repeat) {
         return false;
     }
-    let is_share = |row: &Row, i| {
+    let is_share = |row: &Row<'_>, i| {
         let reads_as_share =
             |mark| row.number(i, Some(mark)).is_some_and(|x| (0.0..=1.001).contains(&x));
         row.is_missing(i) || reads_as_share(Decimal::Point) || reads_as_share(Decimal::Comma)
@@ -102,12 +145,12 @@ fn has_numbers_for_names(input: &Input, first: &Row, body: &[Row], width: usize)
         2 => tops_shares || (counts_from_zero && (has_index || columns.iter().all(has_fractions))),
         _ => tops_shares || counts_from_zero,
     };
-    if is_header && width <= 2 && !has_index && names.iter().all(|name| (0.0..=1.0).contains(name))
-    {
+    let may_be_data = !tops_shares || names.iter().all(|name| (0.0..=1.0).contains(name));
+    if is_header && may_be_data && !has_index {
         input.warn(format_args!(
             "{} was taken for the header; if it is data, pass {}",
-            first.place,
-            input.setting(Setting::NoHeader)
+            first.place(),
+            input.advice(&[(Setting::NoHeader, "")])
         ));
     }
     is_header

@@ -1,28 +1,40 @@
 use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::limits::MAX_COLUMNS;
 use crate::options::{Options, Setting};
 
-/// A file to read, any number of times, one reader after another. Cloning is cheap.
+/// A file to read, any number of times. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Input(Arc<Shared>);
+pub struct Input {
+    name: Arc<str>,
+    content: Arc<Content>,
+    shared: Arc<Shared>,
+}
 
 #[derive(Debug)]
+enum Content {
+    File(Mutex<File>),
+    Folder(PathBuf),
+}
+
+/// What an input shares with the files inside it.
+#[derive(Debug)]
 struct Shared {
-    name: String,
-    file: File,
     options: Options,
     warnings: Mutex<Vec<String>>,
+    reading: Mutex<Option<String>>,
+    progress: Mutex<f64>,
 }
 
 impl Input {
-    /// Opens a file, or standard input for the path `-`. A pipe is copied to a temporary file.
+    /// Opens a file, a folder of Parquet parts, or standard input for the path `-`. A pipe is copied
+    /// to a temporary file.
     ///
     /// # Errors
     ///
@@ -30,67 +42,140 @@ impl Input {
     pub fn open(path: &Path, options: &Options) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
-        let file = if is_stdin { spool(io::stdin().lock()) } else { open_seekable(path) };
-        let file = file.map_err(|error| Error::new(ErrorKind::Io, &name, error))?;
-        Ok(Self(Arc::new(Shared {
-            name,
-            file,
+        let content = if !is_stdin && path.is_dir() {
+            Content::Folder(path.to_owned())
+        } else {
+            let file = if is_stdin { spool(io::stdin().lock()) } else { open_seekable(path) };
+            Content::File(file.map_err(|error| Error::new(ErrorKind::Io, &name, error))?.into())
+        };
+        let shared = Shared {
             options: options.clone(),
             warnings: Mutex::default(),
-        })))
+            reading: Mutex::default(),
+            progress: Mutex::default(),
+        };
+        Ok(Self { name: name.into(), content: content.into(), shared: shared.into() })
+    }
+
+    /// A file that was unpacked from this one, or found in this folder.
+    pub(crate) fn part(&self, name: &str, file: io::Result<File>) -> Result<Self> {
+        let content = Content::File(file.map_err(Error::io(name))?.into());
+        Ok(Self { name: name.into(), content: content.into(), shared: Arc::clone(&self.shared) })
     }
 
     /// The file as messages name it.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.name
     }
 
-    /// The share of the file that the current reader has passed, from 0 to 1.
+    /// The share of the file that the latest reader has passed, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        let position = (&self.0.file).stream_position();
-        let len = self.len();
-        position
-            .ok()
-            .zip(len.ok())
-            .map_or(0.0, |(position, len)| position as f64 / len.max(1) as f64)
+        *locked(&self.shared.progress)
+    }
+
+    pub(crate) fn set_progress(&self, done: u64, total: u64) {
+        *locked(&self.shared.progress) = done as f64 / total.max(1) as f64;
     }
 
     /// What readers have assumed or skipped so far, each once.
     pub fn warnings(&self) -> Vec<String> {
-        self.0.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.shared.warnings).clone()
     }
 
-    /// The file's bytes from the start, unpacked if they are gzip.
+    /// In one line, the format that was found and what its columns were taken for.
+    pub fn reading(&self) -> Option<String> {
+        locked(&self.shared.reading).clone()
+    }
+
+    pub(crate) fn set_reading(&self, reading: impl std::fmt::Display) {
+        *locked(&self.shared.reading) = Some(format!("Read {} as {reading}.", self.name));
+    }
+
+    /// The file's bytes from the start, unpacked if they are compressed.
     ///
     /// # Errors
     ///
     /// The operating system refused.
     pub fn bytes(&self) -> Result<Box<dyn Read + Send>> {
+        self.unpacked().map(|(bytes, _)| bytes)
+    }
+
+    /// As `bytes`, and whether they were compressed.
+    pub(crate) fn unpacked(&self) -> Result<(Box<dyn Read + Send>, bool)> {
+        let file = BufReader::new(Reader { shows_progress: true, ..self.reader()? });
+        let unpacked: Box<dyn Read + Send> = match self.magic(self.reader()?)?[..] {
+            [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
+            #[cfg(feature = "archives")]
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..] => {
+                Box::new(bzip2::read::MultiBzDecoder::new(file))
+            }
+            #[cfg(feature = "archives")]
+            [0xfd, b'7', b'z', b'X', b'Z', ..] => Box::new(lzma_rust2::XzReader::new(file, true)),
+            #[cfg(feature = "archives")]
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+                Box::new(zstd::Decoder::new(file).map_err(Error::io(self.name()))?)
+            }
+            _ => return Ok((Box::new(file), false)),
+        };
+        Ok((unpacked, true))
+    }
+
+    /// The first few of some bytes, by which a format is known.
+    pub(crate) fn magic(&self, bytes: impl Read) -> Result<Vec<u8>> {
         let mut magic = Vec::new();
-        self.file()?.take(2).read_to_end(&mut magic).map_err(Error::io(self.name()))?;
-        let file = self.file()?;
-        Ok(if magic == [0x1f, 0x8b] { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+        bytes.take(8).read_to_end(&mut magic).map_err(Error::io(self.name()))?;
+        Ok(magic)
     }
 
-    /// The file, at its start.
-    pub(crate) fn file(&self) -> Result<File> {
-        (&self.0.file)
-            .rewind()
-            .and_then(|()| self.0.file.try_clone())
-            .map_err(Error::io(self.name()))
+    /// The file as it is stored, at its start.
+    pub(crate) fn reader(&self) -> Result<Reader> {
+        let len =
+            self.file().and_then(|file| file.metadata()).map_err(Error::io(self.name()))?.len();
+        Ok(Reader { input: self.clone(), position: 0, len, shows_progress: false })
     }
 
-    pub(crate) fn len(&self) -> Result<u64> {
-        Ok(self.0.file.metadata().map_err(Error::io(self.name()))?.len())
+    fn file(&self) -> io::Result<MutexGuard<'_, File>> {
+        match &*self.content {
+            Content::File(file) => Ok(locked(file)),
+            Content::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
+        }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        if let Content::Folder(path) = &*self.content { Some(path) } else { None }
     }
 
     pub(crate) fn options(&self) -> &Options {
-        &self.0.options
+        &self.shared.options
     }
 
     /// What the caller's users call a setting.
     pub(crate) fn setting(&self, setting: Setting) -> &'static str {
         self.options().setting_names.unwrap_or(Setting::name)(setting)
+    }
+
+    /// Settings with their values, as a user would type them in a shell. Lists are joined by commas.
+    pub(crate) fn advice(&self, settings: &[(Setting, &str)]) -> String {
+        let typed = |&(setting, value): &(Setting, &str)| {
+            let is_plain = value.chars().all(|c| c.is_alphanumeric() || "_-+.,:=/".contains(c));
+            match value {
+                "" => self.setting(setting).to_owned(),
+                _ if is_plain => format!("{} {value}", self.setting(setting)),
+                _ => format!("{} '{}'", self.setting(setting), value.replace('\'', r"'\''")),
+            }
+        };
+        format!("`{}`", settings.iter().map(typed).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The first few values that a setting could have.
+    pub(crate) fn choices<'a>(
+        &self,
+        setting: Setting,
+        values: impl IntoIterator<Item = &'a String>,
+    ) -> String {
+        let choices = values.into_iter().take(4).map(|value| self.advice(&[(setting, value)]));
+        choices.collect::<Vec<_>>().join(" or ")
     }
 
     pub(crate) fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {
@@ -104,13 +189,65 @@ impl Input {
         )
     }
 
+    /// Warns of something that may come up again and again, with the place where it first did.
+    pub(crate) fn warn_once(&self, message: &str, place: Place) {
+        let mut warnings = locked(&self.shared.warnings);
+        if !warnings.iter().any(|known| known.ends_with(message)) {
+            warnings.push(format!("{}, {place}: {message}", self.name()));
+        }
+    }
+
     pub(crate) fn warn(&self, message: impl std::fmt::Display) {
         let message = format!("{}: {message}", self.name());
-        let mut warnings = self.0.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings = locked(&self.shared.warnings);
         if !warnings.contains(&message) {
             warnings.push(message);
         }
     }
+}
+
+/// A position of its own in an input, so that readers and threads can share one.
+#[derive(Clone)]
+pub(crate) struct Reader {
+    input: Input,
+    position: u64,
+    pub(crate) len: u64,
+    shows_progress: bool,
+}
+
+impl Reader {
+    pub(crate) fn at(&self, position: u64) -> Self {
+        Self { position, ..self.clone() }
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.input.file()?;
+        file.seek(SeekFrom::Start(self.position))?;
+        let read = file.read(bytes)?;
+        self.position += read as u64;
+        if self.shows_progress {
+            self.input.set_progress(self.position, self.len);
+        }
+        Ok(read)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.len.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn open_seekable(path: &Path) -> io::Result<File> {
@@ -118,7 +255,7 @@ fn open_seekable(path: &Path) -> io::Result<File> {
     if file.metadata()?.is_file() { Ok(file) } else { spool(file) }
 }
 
-fn spool(mut pipe: impl Read) -> io::Result<File> {
+pub(crate) fn spool(mut pipe: impl Read) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;
     io::copy(&mut pipe, &mut file)?;
     Ok(file)

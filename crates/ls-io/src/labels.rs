@@ -1,11 +1,11 @@
 //! The labels of a file.
 
+use crate::block::Row;
 use crate::classes::{ClassIndex, too_many_classes};
 use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
 use crate::input::Input;
 use crate::limits::MAX_CLASSES;
 use crate::options::Setting;
-use crate::row::Row;
 use crate::table::Table;
 
 /// The labels of a file, collected row by row.
@@ -27,24 +27,18 @@ impl Labels {
     }
 
     /// All the labels in one column of a table.
-    pub(crate) fn read(mut table: Table, column: usize) -> Result<Self> {
-        let mut labels = Self::new(&table, column);
-        let mut row = Row::default();
-        while table.read(&mut row)? {
-            labels.push(&table, &row, column)?;
-        }
+    pub(crate) fn read(table: &Table, column: usize) -> Result<Self> {
+        let mut labels = Self::new(table, column);
+        table.each_row(|row| labels.push(table, row, column))?;
         Ok(labels)
     }
 
     /// The labels in a column in which only some rows have one.
-    pub(crate) fn read_some(mut table: Table, column: usize) -> Result<Self> {
-        let mut labels = Self::new(&table, column);
-        let mut row = Row::default();
-        while table.read(&mut row)? {
-            if !row.is_missing(column) {
-                labels.push(&table, &row, column)?;
-            }
-        }
+    pub(crate) fn read_some(table: &Table, column: usize) -> Result<Self> {
+        let mut labels = Self::new(table, column);
+        table.each_row(|row| {
+            if row.has_no_word(column) { Ok(()) } else { labels.push(table, row, column) }
+        })?;
         Ok(labels)
     }
 
@@ -55,16 +49,15 @@ impl Labels {
             (Some(column), _) | (None, &[column]) => column,
             _ => return Err(missing_label_column(&table)),
         };
-        Self::read(table, column)
+        Self::read(&table, column)
     }
 
-    pub(crate) fn push(&mut self, table: &Table, row: &Row, column: usize) -> Result<()> {
+    pub(crate) fn push(&mut self, table: &Table, row: Row<'_>, column: usize) -> Result<()> {
         let text = row.word(column);
-        let refuse =
-            |kind, message: String| Err(table.cell_error(kind, row.place, column, message));
+        let refuse = |kind, message: String| Err(table.cell_error(kind, row, column, message));
         let is_named =
             || self.input.options().classes.iter().chain(&table.names).any(|name| *name == text);
-        if row.is_missing(column) && (text.is_empty() || !is_named()) {
+        if row.has_no_word(column) && (text.is_empty() || !is_named()) {
             let message = format!(
                 "the label is missing; remove the row, or list {} in {}",
                 quoted(&text),
@@ -80,7 +73,7 @@ impl Labels {
             None if index == MAX_CLASSES => return Err(too_many_classes(&self.input)),
             None => {
                 self.seen.push(&text);
-                self.first_places.push(row.place);
+                self.first_places.push(row.place());
             }
             Some(name) if *name == text => {}
             Some(name) if name.to_lowercase() == text.to_lowercase() => {
@@ -89,7 +82,7 @@ impl Labels {
                      {} if they are two classes",
                     quoted(name),
                     quoted(&text),
-                    self.input.setting(Setting::CaseSensitive)
+                    self.input.advice(&[(Setting::CaseSensitive, "")])
                 );
                 return refuse(ErrorKind::Ambiguous, message);
             }
@@ -136,20 +129,20 @@ impl Labels {
 pub(crate) fn target_label(
     classes: &ClassIndex,
     table: &Table,
-    row: &Row,
+    row: Row<'_>,
     column: usize,
 ) -> Result<Option<usize>> {
     if row.is_empty(column) {
         return Ok(None);
     }
     let label = classes.find(&row.text(column));
-    if label.is_none() && table.input.options().use_labels && !row.is_missing(column) {
+    if label.is_none() && table.input.options().use_labels && !row.has_no_word(column) {
         let message = format_args!(
             "the label {} is none of the classes {}; correct it, or leave the cell empty",
             quoted(&row.text(column)),
             listed(&classes.names)
         );
-        return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
+        return Err(table.cell_error(ErrorKind::Value, row, column, message));
     }
     Ok(label)
 }
@@ -163,9 +156,41 @@ pub(crate) fn label_column(table: &Table) -> Option<usize> {
 }
 
 pub(crate) fn missing_label_column(table: &Table) -> Error {
-    let setting = table.input.setting(Setting::Label);
-    match &table.input.options().label {
-        Some(name) => table.no_such_column(name, &format!(" for {setting}")),
-        None => table.no_such_column("label", &format!(" (name the label column with {setting})")),
+    let input = &table.input;
+    if let Some(name) = &input.options().label {
+        return table.no_such_column(name, &format!(" for {}", input.setting(Setting::Label)));
     }
+    let mut columns = table.columns_besides(&[]);
+    columns.retain(|&column| may_hold_labels(table, column));
+    columns.sort_by_key(|&column| {
+        (table.name_has(column, &["pred"]), !is_named_as_truth(table, column))
+    });
+    if columns.first().is_some_and(|&column| is_named_as_truth(table, column)) {
+        columns.retain(|&column| is_named_as_truth(table, column));
+    }
+    let advice = match input.choices(Setting::Label, columns.iter().map(|&i| &table.names[i])) {
+        none if none.is_empty() => input.setting(Setting::Label).to_owned(),
+        choices => choices,
+    };
+    let file = input.setting(Setting::LabelFile);
+    table.no_such_column(
+        "label",
+        &format!(" (name the true labels' column with {advice}, or their file with {file})"),
+    )
+}
+
+/// Whether a column has a few whole values that come again and again.
+pub(crate) fn may_hold_labels(table: &Table, column: usize) -> bool {
+    let most = table.sample().count().div_ceil(2).max(2);
+    !table.has_fractions(column) && (2..=most).contains(&table.words(column).len())
+}
+
+/// Whether a column is called what true labels often are.
+pub(crate) fn is_named_as_truth(table: &Table, column: usize) -> bool {
+    let name = table.names[column].to_lowercase();
+    ["y", "obs", "labels", "outcome"].contains(&name.as_str())
+        || table.name_has(
+            column,
+            &["true", "truth", "gold", "actual", "observed", "expected", "target"],
+        )
 }

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod block;
+mod cell;
 mod classes;
 mod costs;
 mod error;
@@ -9,14 +11,16 @@ mod header;
 mod input;
 mod labels;
 mod limits;
+mod lists;
 mod number;
 mod options;
 mod output;
+mod parallel;
 mod periods;
-mod row;
 mod scores;
 mod side;
 mod table;
+mod texts;
 
 pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
@@ -24,7 +28,9 @@ pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;
 pub use ls_core;
 pub use options::{Decimal, Options, Setting};
-pub use output::{PendingFile, PredictionWriter, write_table, write_whole};
+pub use output::{
+    EncodedRows, PendingFile, PredictionWriter, RowEncoder, WrittenFile, write_table, write_whole,
+};
 pub use periods::read_periods;
 pub use scores::{LabelledScores, PickWriter, PickedRows, ScoreForm, ScoreReader};
 pub use side::{Side, SideColumns};

@@ -94,6 +94,11 @@ fn plain(text: &str) -> Option<f64> {
 
 /// A number that may have groups of thousands, a typographic minus or a percent sign.
 fn styled(text: &str, mark: char, group: char) -> Option<f64> {
+    // Weka marks the largest score, and a model with one output gives vectors of one.
+    let text = text.strip_prefix('*').unwrap_or(text);
+    if let Some(inner) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        return plain(inner.trim());
+    }
     let (text, divisor) =
         text.strip_suffix('%').map_or((text, 1.0), |text| (text.trim_end(), 100.0));
     let (sign, text) = match text.strip_prefix(['-', '\u{2212}']) {

@@ -10,7 +10,7 @@ pub struct Options {
     pub decimal: Option<Decimal>,
     /// Whether the first row names the columns.
     pub header: Option<bool>,
-    /// The sheet of a workbook.
+    /// The sheet of a workbook, or the file in a zip archive.
     pub sheet: Option<String>,
     /// The label column, by name or by its position from 1.
     pub label: Option<String>,
@@ -32,6 +32,12 @@ pub struct Options {
     pub weight: Option<String>,
     /// The column that holds a judge's verdicts, or predicted labels, in place of scores.
     pub verdict: Option<String>,
+    /// The columns that hold the scores, by name or position. Each file uses those that it has.
+    pub score_columns: Vec<String>,
+    /// The column that says which class a row's score is of.
+    pub class_column: Option<String>,
+    /// The column that says which item a row is about, where an item has a row for each class.
+    pub item_column: Option<String>,
     /// Whether a target's labels enter its estimate. One that is no class is then an error.
     pub use_labels: bool,
     /// Whether a target's scores are carried to the output with its other columns.
@@ -72,6 +78,9 @@ pub enum Setting {
     Verdict,
     /// The file that [`PickedRows::read`](crate::PickedRows::read) takes.
     Picked,
+    ScoreColumns,
+    ClassColumn,
+    ItemColumn,
 }
 
 impl Setting {
@@ -98,6 +107,9 @@ impl Setting {
             Self::Periods => "the periods",
             Self::Verdict => "Options::verdict",
             Self::Picked => "PickedRows",
+            Self::ScoreColumns => "Options::score_columns",
+            Self::ClassColumn => "Options::class_column",
+            Self::ItemColumn => "Options::item_column",
         }
     }
 }

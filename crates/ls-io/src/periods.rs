@@ -3,8 +3,7 @@
 use crate::error::{ErrorKind, Result};
 use crate::input::Input;
 use crate::options::Setting;
-use crate::row::Row;
-use crate::table::Table;
+use crate::scores::open_scores;
 
 /// The text of one column, for each row. List the column in
 /// [`Options::ignore`](crate::Options::ignore) too, so that it is no feature or score.
@@ -13,16 +12,16 @@ use crate::table::Table;
 ///
 /// The file cannot be read, lacks the column, or has a row with nothing in it.
 pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
-    let mut table = Table::open(input)?;
+    let table = open_scores(input, None)?;
     let column = table.require(Some(column), Setting::Periods)?.expect("a name was given");
     let mut periods = Vec::new();
-    let mut row = Row::default();
-    while table.read(&mut row)? {
+    table.each_row(|row| {
         if row.is_empty(column) {
             let message = "the period is missing; fill it in, or remove the row";
-            return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
+            return Err(table.cell_error(ErrorKind::Value, row, column, message));
         }
         periods.push(row.word(column).into_owned());
-    }
+        Ok(())
+    })?;
     Ok(periods)
 }

@@ -1,11 +1,12 @@
 //! What travels beside a chunk's numbers: places, labels, groups, weights and carried columns.
 
+use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
-use crate::error::{Error, ErrorKind, Place, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::labels::{label_column, target_label};
 use crate::options::Setting;
-use crate::row::{Row, Texts};
 use crate::table::Table;
+use crate::texts::Texts;
 
 /// The columns that are added to picked rows: the row's number in the target, from 1; one over the
 /// chance that it had; and how many rows were picked of how many, as in "100 of 5000".
@@ -49,10 +50,7 @@ impl Roles {
                 table.input.setting(Setting::Count),
                 table.input.setting(Setting::Weight)
             );
-            return Err(table
-                .input
-                .error(ErrorKind::Columns, message)
-                .in_column(&table.names[column]));
+            return Err(table.column_error(ErrorKind::Columns, column, message));
         }
         Ok(roles)
     }
@@ -146,92 +144,73 @@ impl SideColumns {
         &self.unused_numbers
     }
 
-    pub(crate) fn start(&self, table: &Table) -> Side {
-        Side {
-            file: table.input.name().to_owned(),
-            places: Vec::new(),
+    /// Their cells in a block.
+    pub(crate) fn read(&self, table: &Table, block: &Block) -> Result<Side> {
+        let numbers =
+            |column: Option<usize>| column.map_or(Ok(Vec::new()), |i| table.numbers(block, &[i]));
+        let mut side = Side {
+            block: block.clone(),
             labels: Vec::new(),
             groups: Texts::default(),
-            counts: Vec::new(),
-            weights: Vec::new(),
+            counts: numbers(self.roles.count)?,
+            weights: numbers(self.roles.weight)?,
             pick_weights: Vec::new(),
-            carried: Texts::default(),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn push(&self, table: &Table, row: &Row, side: &mut Side) -> Result<()> {
-        side.places.push(row.place);
+            carried: if self.is_carrying { self.others.clone() } else { Vec::new() },
+        };
         if let Some(column) = self.roles.label {
-            side.labels.push(target_label(&self.classes, table, row, column)?);
+            let labels = block.rows().map(|row| target_label(&self.classes, table, row, column));
+            side.labels = labels.collect::<Result<_>>()?;
         }
         if let Some(column) = self.roles.group {
-            side.groups.push_field(&row.word(column));
-        }
-        if let Some(column) = self.roles.count {
-            side.counts.push(table.number(row, column, &"")?);
-        }
-        if let Some(column) = self.roles.weight {
-            side.weights.push(table.number(row, column, &"")?);
-        }
-        if let Some(column) = self.roles.pick_weight {
-            self.push_pick_weight(table, row, column, side)?;
-        }
-        if self.is_carrying {
-            for &column in &self.others {
-                side.carried.push_field(&row.text(column));
+            for row in block.rows() {
+                side.groups.push(&row.word(column));
             }
         }
-        Ok(())
-    }
-
-    fn push_pick_weight(
-        &self,
-        table: &Table,
-        row: &Row,
-        column: usize,
-        side: &mut Side,
-    ) -> Result<()> {
-        if !self.is_picks_alone {
-            let weight = (!row.is_missing(column)).then(|| pick_weight(table, row, column));
-            side.pick_weights.push(weight.transpose()?);
-            return Ok(());
+        match self.roles.pick_weight {
+            Some(column) if self.is_picks_alone => {
+                side.weights.resize(block.n_rows(), 1.0);
+                for (weight, row) in side.weights.iter_mut().zip(block.rows()) {
+                    *weight *= pick_weight(table, row, column)?;
+                }
+            }
+            Some(column) => {
+                for row in block.rows() {
+                    let weight = (!row.is_missing(column)).then(|| pick_weight(table, row, column));
+                    side.pick_weights.push(weight.transpose()?);
+                }
+            }
+            None => {}
         }
-        if self.roles.weight.is_none() {
-            side.weights.push(1.0);
-        }
-        *side.weights.last_mut().expect("this row has one") *= pick_weight(table, row, column)?;
-        Ok(())
+        Ok(side)
     }
 }
 
-pub(crate) fn pick_weight(table: &Table, row: &Row, column: usize) -> Result<f64> {
+pub(crate) fn pick_weight(table: &Table, row: Row<'_>, column: usize) -> Result<f64> {
     let weight = table.number(row, column, &"")?;
     if (1.0..=1e15).contains(&weight) {
         return Ok(weight);
     }
     let message = format_args!("{weight} is no pick weight; leave this column as it was written");
-    Err(table.cell_error(ErrorKind::Value, row.place, column, message))
+    Err(table.cell_error(ErrorKind::Value, row, column, message))
 }
 
 /// The cells of [`SideColumns`] for one chunk of rows.
 #[derive(Debug)]
 pub struct Side {
-    file: String,
-    pub(crate) places: Vec<Place>,
+    pub(crate) block: Block,
     pub(crate) labels: Vec<Option<usize>>,
     groups: Texts,
     counts: Vec<f64>,
     weights: Vec<f64>,
     pub(crate) pick_weights: Vec<Option<f64>>,
-    /// Row by row.
-    carried: Texts,
+    /// The block's columns that go to the output.
+    pub(crate) carried: Vec<usize>,
 }
 
 impl Side {
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
-        self.places.len()
+        self.block.n_rows()
     }
 
     /// Each row's true class, or `None` if it is missing or no known class. Empty if the file has
@@ -264,26 +243,10 @@ impl Side {
 
     /// An error that names the file and the line of one of these rows.
     pub fn error_at(&self, row: usize, message: impl std::fmt::Display) -> Error {
-        let error = Error::new(ErrorKind::Value, &self.file, message);
-        match self.places.get(row) {
-            Some(&place) => error.at(place),
-            None => error,
+        if row < self.n_rows() {
+            self.block.row(row).error(ErrorKind::Value, message)
+        } else {
+            self.block.error(ErrorKind::Value, message)
         }
-    }
-
-    pub(crate) fn n_carried(&self) -> usize {
-        self.carried.len() / self.n_rows()
-    }
-
-    pub(crate) fn carried(&self, row: usize) -> impl Iterator<Item = &str> {
-        let width = self.n_carried();
-        (row * width..(row + 1) * width).map(|index| self.carried.get(index))
-    }
-
-    pub(crate) fn into_chunk<T>(
-        self,
-        values: impl FnOnce(&Self) -> Result<T>,
-    ) -> Result<Option<(T, Self)>> {
-        if self.places.is_empty() { Ok(None) } else { Ok(Some((values(&self)?, self))) }
     }
 }

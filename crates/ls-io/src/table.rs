@@ -1,22 +1,21 @@
 //! A file of any format as named columns and rows.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::fmt::Display;
+use std::sync::Mutex;
 
-use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
-use crate::formats::{self, Names};
-use crate::header::take_header;
-use crate::input::Input;
-use crate::limits::{CHUNK_CELLS, MAX_COLUMNS, SAMPLE_CELLS};
+use crate::block::{Block, Pending, Row, Source};
+use crate::cell::{Cell, canonical};
+use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::formats::{self, Names, Opened, Traits};
+use crate::header::{Header, find_header};
+use crate::input::{Input, locked};
+use crate::limits::{MAX_COLUMNS, SAMPLE_CELLS};
 use crate::number;
 use crate::options::{Decimal, Setting};
-use crate::row::{Row, Source, canonical};
 
 /// The sample has at least this many rows, however wide they are, and at most this many.
 const SAMPLE_ROWS: std::ops::Range<usize> = 20..2_000;
-
-/// A chunk has enough rows to be worth spreading across threads, however wide they are.
-const FEWEST_CHUNK_ROWS: usize = 128;
 
 pub(crate) struct Table {
     pub(crate) input: Input,
@@ -24,65 +23,77 @@ pub(crate) struct Table {
     pub(crate) names: Vec<String>,
     pub(crate) has_header: bool,
     pub(crate) decimal: Option<Decimal>,
-    pub(crate) is_sparse: bool,
-    /// The columns that the file declares to hold categories.
-    pub(crate) categorical: Vec<usize>,
-    /// The first rows, until `read` has handed them out.
-    sample: VecDeque<Row>,
-    source: Box<dyn Source>,
-    /// Whether a row of empty cells is a gap in a sheet, and not a row of missing values.
-    has_gaps: bool,
+    pub(crate) traits: Traits,
+    /// The first rows, by which the file's form is judged.
+    sample: Vec<Block>,
+    /// Whether those are all the rows.
+    pub(crate) is_all_sampled: bool,
+    /// The blocks that were read for the sample and are still to be handed out, and the others.
+    unread: Mutex<(VecDeque<Block>, Source)>,
 }
 
 impl Table {
     pub(crate) fn open(input: &Input) -> Result<Self> {
-        let formats::Opened { source, names, expects_point, is_sparse, categorical } =
-            formats::open(input)?;
-        let mut table = Self {
-            input: input.clone(),
-            names: Vec::new(),
-            has_header: false,
-            decimal: None,
-            is_sparse,
-            categorical,
-            sample: VecDeque::new(),
-            source,
-            has_gaps: matches!(names, Names::InRows),
-        };
-        let (rows, width, names) = match names {
-            Names::Given(names) => (
-                table.check_width(names.len()).and_then(|()| table.read_sample())?,
-                names.len(),
-                Some(names),
-            ),
-            Names::Absent(width) => {
-                (table.check_width(width).and_then(|()| table.read_sample())?, width, None)
-            }
-            Names::InRows => {
-                let mut rows = table.read_sample()?;
-                let (width, names) = take_header(input, &mut rows);
-                (rows, width, names)
-            }
-        };
-        if rows.is_empty() {
-            return Err(input.error(ErrorKind::Format, "there are no rows of data"));
-        }
-        table.has_header = names.is_some();
-        table.names =
-            names.unwrap_or_else(|| (1..=width).map(|position| position.to_string()).collect());
-        table.names = table.names.iter().map(|name| canonical(name.into()).into_owned()).collect();
-        table.check_names()?;
-        table.decimal = input.options().decimal.or_else(|| find_decimal(&rows, expects_point));
-        table.sample = rows.into();
-        Ok(table)
+        Self::new(input, formats::open(input)?)
     }
 
-    fn check_width(&self, width: usize) -> Result<()> {
-        match width {
-            0 => Err(self.input.error(ErrorKind::Format, "there are no columns")),
-            1..=MAX_COLUMNS => Ok(()),
-            _ => Err(self.input.too_many_columns()),
+    pub(crate) fn new(input: &Input, opened: Opened) -> Result<Self> {
+        let Opened { mut source, names, traits } = opened;
+        let width = match &names {
+            Names::Given(names) => Some(names.len()),
+            Names::Absent(width) => Some(*width),
+            Names::InRows => None,
+        };
+        width.map_or(Ok(()), |width| check_width(input, width))?;
+        let mut blocks = Vec::new();
+        let mut n_rows = 0;
+        let mut n_cells = 0;
+        let is_full = |n_rows, n_cells| {
+            n_rows >= SAMPLE_ROWS.end || (n_rows >= SAMPLE_ROWS.start && n_cells >= SAMPLE_CELLS)
+        };
+        while !is_full(n_rows, n_cells)
+            && let Some(pending) = source()?
+        {
+            let block = pending()?;
+            for row in block.rows() {
+                if is_full(n_rows, n_cells) {
+                    break;
+                }
+                let len = width.unwrap_or_else(|| row.len());
+                check_width(input, len)?;
+                n_rows += 1;
+                n_cells += len;
+            }
+            blocks.push(block);
         }
+        let Header { n_rows: above, width, names } = match names {
+            Names::Given(names) => Header { n_rows: 0, width: names.len(), names: Some(names) },
+            Names::Absent(width) => Header { n_rows: 0, width, names: None },
+            Names::InRows => find_header(
+                input,
+                &Vec::from_iter(blocks.iter().flat_map(Block::rows).take(n_rows)),
+            ),
+        };
+        if n_rows == above || width == 0 {
+            return Err(input.error(ErrorKind::Format, "there are no rows of data"));
+        }
+        take_rows(&mut blocks, above);
+        let has_header = names.is_some();
+        let names =
+            names.unwrap_or_else(|| (1..=width).map(|position| position.to_string()).collect());
+        let mut table = Self {
+            input: input.clone(),
+            names: names.iter().map(|name| canonical(name.into()).into_owned()).collect(),
+            has_header,
+            decimal: input.options().decimal,
+            traits,
+            sample: take_rows(&mut blocks.clone(), n_rows - above),
+            is_all_sampled: !is_full(n_rows, n_cells),
+            unread: Mutex::new((blocks.into(), source)),
+        };
+        table.check_names()?;
+        table.decimal = table.decimal.or_else(|| table.find_decimal());
+        Ok(table)
     }
 
     fn check_names(&self) -> Result<()> {
@@ -91,7 +102,7 @@ impl Table {
             Some(name) => {
                 let message = format!(
                     "two columns have this name; rename one, or pass {} if the row is data",
-                    self.input.setting(Setting::NoHeader)
+                    self.input.advice(&[(Setting::NoHeader, "")])
                 );
                 Err(self.input.error(ErrorKind::Ambiguous, message).in_column(name))
             }
@@ -99,66 +110,52 @@ impl Table {
         }
     }
 
-    fn read_sample(&mut self) -> Result<Vec<Row>> {
-        let mut rows = Vec::new();
-        let mut cells = 0;
-        let mut row = Row::default();
-        while (rows.len() < SAMPLE_ROWS.start
-            || (rows.len() < SAMPLE_ROWS.end && cells < SAMPLE_CELLS))
-            && self.read_source(&mut row)?
-        {
-            self.check_width(row.len())?;
-            cells += row.len();
-            rows.push(std::mem::take(&mut row));
-        }
-        Ok(rows)
+    /// The next block, to be decoded on any thread by [`decode`](Self::decode).
+    pub(crate) fn next_pending(&self) -> Result<Option<Pending>> {
+        let (blocks, source) = &mut *locked(&self.unread);
+        blocks.pop_front().map_or_else(source, |block| Ok(Some(block.into_pending())))
     }
 
-    fn read_source(&mut self, row: &mut Row) -> Result<bool> {
-        while self.source.read(row)? {
-            if !self.has_gaps || (0..row.len()).any(|column| !row.is_empty(column)) {
-                return Ok(true);
-            }
-            if row.len() > 1 {
-                self.input.warn("rows in which every cell is empty were skipped");
-            }
-        }
-        Ok(false)
-    }
-
-    /// Overwrites `row` with the next one, or returns `false` at the end.
-    pub(crate) fn read(&mut self, row: &mut Row) -> Result<bool> {
-        match self.sample.pop_front() {
-            Some(next) => *row = next,
-            None if self.read_source(row)? => {}
-            None => return Ok(false),
-        }
+    /// A block in which no row is short of a cell, unless it has no rows.
+    pub(crate) fn decode(&self, pending: Pending) -> Result<Option<Block>> {
+        let block = pending()?;
         let width = self.width();
-        if self.is_sparse {
-            row.numbers.resize(width, 0.0);
+        for (row, index) in block.rows().zip(block.range.clone()) {
+            let Some(len) = block.cells.len(index) else { break };
+            if len < width || (width..len).any(|column| !row.is_empty(column)) {
+                let message = format_args!(
+                    "expected {width} cells, found {len}; is the file cut short, or is the {} another?",
+                    self.input.setting(Setting::Separator)
+                );
+                return Err(row.error(ErrorKind::Format, message));
+            }
         }
-        if row.len() < width || (width..row.len()).any(|column| !row.is_empty(column)) {
-            let message = format_args!(
-                "expected {width} cells, found {}; is the file cut short, or is the {} another?",
-                row.len(),
-                self.input.setting(Setting::Separator)
-            );
-            return Err(self.input.error(ErrorKind::Format, message).at(row.place));
+        Ok((block.n_rows() > 0).then_some(block))
+    }
+
+    pub(crate) fn next_block(&self) -> Result<Option<Block>> {
+        while let Some(pending) = self.next_pending()? {
+            if let Some(block) = self.decode(pending)? {
+                return Ok(Some(block));
+            }
         }
-        Ok(true)
+        Ok(None)
+    }
+
+    /// Visits all the rows that are left.
+    pub(crate) fn each_row(&self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        while let Some(block) = self.next_block()? {
+            block.rows().try_for_each(&mut visit)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn width(&self) -> usize {
         self.names.len()
     }
 
-    /// The rows in a chunk whose rows each take this many values.
-    pub(crate) fn chunk_rows(&self, values_per_row: usize) -> usize {
-        CHUNK_CELLS.div_ceil(self.width().max(values_per_row)).max(FEWEST_CHUNK_ROWS)
-    }
-
-    pub(crate) fn sample(&self) -> impl Iterator<Item = &Row> + Clone {
-        self.sample.iter()
+    pub(crate) fn sample(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        self.sample.iter().flat_map(Block::rows)
     }
 
     /// The numbers in the sample of a column.
@@ -170,6 +167,27 @@ impl Table {
     pub(crate) fn is_numeric(&self, column: usize) -> bool {
         let known = self.sample().filter(|row| !row.is_missing(column));
         2 * known.clone().filter(|row| row.looks_numeric(column)).count() >= known.count()
+    }
+
+    /// Whether no number in the sample of a column is outside [0, 1] by more than `ls-core` allows.
+    pub(crate) fn is_share(&self, column: usize) -> bool {
+        self.sample_numbers(column).all(|value| (-0.001..=1.001).contains(&value))
+    }
+
+    pub(crate) fn has_fractions(&self, column: usize) -> bool {
+        self.sample_numbers(column).any(|value| value.fract() != 0.0)
+    }
+
+    /// The different words in the sample of a column.
+    pub(crate) fn words(&self, column: usize) -> BTreeSet<String> {
+        let known = self.sample().filter(|row| !row.has_no_word(column));
+        known.map(|row| row.word(column).into_owned()).collect()
+    }
+
+    /// Whether a column's name has one of these parts, in any letter case.
+    pub(crate) fn name_has(&self, column: usize, parts: &[&str]) -> bool {
+        let name = self.names[column].to_lowercase();
+        parts.iter().any(|part| name.contains(part))
     }
 
     /// The column of this name: exactly, or else in another letter case.
@@ -186,6 +204,12 @@ impl Table {
         let position =
             || name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < self.width());
         self.named(name).or_else(position)
+    }
+
+    /// As `find`, for a setting that serves several files. In a second file a position would mean
+    /// another column, so it counts only without names.
+    pub(crate) fn find_own(&self, name: &str) -> Option<usize> {
+        if self.has_header { self.named(name) } else { self.find(name) }
     }
 
     pub(crate) fn no_such_column(&self, name: &str, advice: &str) -> Error {
@@ -226,27 +250,42 @@ impl Table {
         self.names[column].is_empty() || self.names[column].starts_with("Unnamed: ")
     }
 
-    /// The columns that are left after the ignored ones, the unnamed ones, the given ones and any
-    /// of counts or weights.
+    /// The columns that are left after the ignored ones, the unnamed ones, those of an index, the
+    /// given ones and any of counts or weights.
     pub(crate) fn columns_besides(&self, taken: &[Option<usize>]) -> Vec<usize> {
-        // In a second file a position would mean another column, so it counts only without names.
-        let find = |name: &String| if self.has_header { self.named(name) } else { self.find(name) };
-        let mut ignored: Vec<_> = self.input.options().ignore.iter().map(find).collect();
+        let mut ignored: Vec<_> =
+            self.input.options().ignore.iter().map(|name| self.find_own(name)).collect();
         ignored.extend(self.named_weight_columns().map(Some));
+        ignored.extend(self.traits.index.iter().copied().map(Some));
         let is_free = |&i: &usize| {
             !self.is_unnamed(i) && !ignored.contains(&Some(i)) && !taken.contains(&Some(i))
         };
         (0..self.width()).filter(is_free).collect()
     }
 
+    /// Some columns of a block as a matrix, row by row.
+    pub(crate) fn numbers(&self, block: &Block, columns: &[usize]) -> Result<Vec<f64>> {
+        let mut values = block.cells.numbers(block.range.clone(), columns, self.decimal);
+        if values.iter().fold(false, |found, value| found | value.is_nan()) {
+            for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan())
+            {
+                *value = self.number(
+                    block.row(index / columns.len()),
+                    columns[index % columns.len()],
+                    &"",
+                )?;
+            }
+        }
+        Ok(values)
+    }
+
     /// The number in a cell, or an error that says what is there instead and ends with `advice`.
-    #[inline]
-    pub(crate) fn number(&self, row: &Row, column: usize, advice: &dyn Display) -> Result<f64> {
+    pub(crate) fn number(&self, row: Row<'_>, column: usize, advice: &dyn Display) -> Result<f64> {
         row.number(column, self.decimal).ok_or_else(|| self.not_a_number(row, column, advice))
     }
 
     #[cold]
-    fn not_a_number(&self, row: &Row, column: usize, advice: &dyn Display) -> Error {
+    fn not_a_number(&self, row: Row<'_>, column: usize, advice: &dyn Display) -> Error {
         let text = row.text(column);
         let (kind, message) = if row.is_missing(column) {
             (ErrorKind::Value, "the value is missing or NaN".to_owned())
@@ -259,45 +298,76 @@ impl Table {
             (
                 ErrorKind::Ambiguous,
                 format!(
-                    "{} {problem}; pass {1} point or {1} comma",
+                    "{} {problem}; pass {} or {}",
                     quoted(&text),
-                    self.input.setting(Setting::Decimal)
+                    self.input.advice(&[(Setting::Decimal, "point")]),
+                    self.input.advice(&[(Setting::Decimal, "comma")])
                 ),
             )
         } else {
             (ErrorKind::Value, format!("{} is not a number{advice}", quoted(&text)))
         };
-        self.cell_error(kind, row.place, column, message)
+        self.cell_error(kind, row, column, message)
     }
 
     pub(crate) fn cell_error(
         &self,
         kind: ErrorKind,
-        place: Place,
+        row: Row<'_>,
         column: usize,
         message: impl Display,
     ) -> Error {
-        self.input.error(kind, message).at(place).in_column(&self.names[column])
+        row.error(kind, message).in_column(&self.names[column])
+    }
+
+    pub(crate) fn column_error(
+        &self,
+        kind: ErrorKind,
+        column: usize,
+        message: impl Display,
+    ) -> Error {
+        self.input.error(kind, message).in_column(&self.names[column])
+    }
+
+    /// The decimal mark that most cells prove, or that the format implies.
+    fn find_decimal(&self) -> Option<Decimal> {
+        let mut points = 0;
+        let mut commas = 0;
+        let mut has_unclear_comma = false;
+        for cell in self.sample().flat_map(|row| (0..self.width()).map(move |i| row.cell(i))) {
+            if matches!(cell, Cell::Text(_) | Cell::String(_)) {
+                let text = cell.text();
+                match number::proven_decimal(&text) {
+                    Some(Decimal::Point) => points += 1,
+                    Some(Decimal::Comma) => commas += 1,
+                    None => has_unclear_comma |= text.contains(',') && number::is_ambiguous(&text),
+                }
+            }
+        }
+        if commas > points {
+            Some(Decimal::Comma)
+        } else {
+            (points > 0 || !(self.traits.doubts_point || has_unclear_comma))
+                .then_some(Decimal::Point)
+        }
     }
 }
 
-/// The decimal mark that most cells prove, or that the format implies.
-fn find_decimal(rows: &[Row], expects_point: bool) -> Option<Decimal> {
-    let mut points = 0;
-    let mut commas = 0;
-    let mut has_unclear_comma = false;
-    for text in
-        rows.iter().flat_map(|row| (0..row.texts.len()).map(|column| row.stored_text(column)))
-    {
-        match number::proven_decimal(text) {
-            Some(Decimal::Point) => points += 1,
-            Some(Decimal::Comma) => commas += 1,
-            None => has_unclear_comma |= text.contains(',') && number::is_ambiguous(text),
-        }
+fn check_width(input: &Input, width: usize) -> Result<()> {
+    match width {
+        0 => Err(input.error(ErrorKind::Format, "there are no columns")),
+        1..=MAX_COLUMNS => Ok(()),
+        _ => Err(input.too_many_columns()),
     }
-    if commas > points {
-        Some(Decimal::Comma)
-    } else {
-        (points > 0 || (expects_point && !has_unclear_comma)).then_some(Decimal::Point)
+}
+
+/// Takes so many rows off the start of some blocks.
+fn take_rows(blocks: &mut [Block], mut n_rows: usize) -> Vec<Block> {
+    let mut taken = Vec::new();
+    for block in blocks {
+        let start = block.take(n_rows);
+        n_rows -= start.n_rows();
+        taken.push(start);
     }
+    taken
 }

@@ -62,6 +62,8 @@ pub enum WarningKind {
     AlwaysInSet,
     /// A monitor left out rows that are earlier than some that it had counted.
     LateRows,
+    /// Another order of the holdout's columns fits its labels far better.
+    ColumnOrder,
 }
 
 impl WarningKind {
@@ -103,6 +105,7 @@ impl WarningKind {
             Self::GoalNotReached => "goal_not_reached",
             Self::AlwaysInSet => "always_in_set",
             Self::LateRows => "late_rows",
+            Self::ColumnOrder => "column_order",
         }
     }
 }

@@ -8,15 +8,15 @@ use ls_adapt::{
     Validated, Validation,
 };
 use ls_analyze::{Analysis, Analyzer, Layout, Plan, Workflow};
-use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm};
+use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm, Setting};
 
 use crate::decisions::Style;
 use crate::failure::{Result, about, usage};
 use crate::feature_target::{for_each_chunk, frame};
-use crate::flags::{FileFlags, WeightFlags, stated_positive};
+use crate::flags::{FileFlags, WeightFlags, flag_for, stated_positive};
 use crate::help::{classifiers_help, methods_help};
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
+use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, prepare_save, save_after};
 use crate::periods;
 use crate::plan::{PlanFlags, planned};
 use crate::report::{self, Format, file_warnings};
@@ -140,6 +140,12 @@ impl Adapt {
         options.categorical.clone_from(&self.categorical);
         self.weights.add_to(&mut options);
         options.ignore.extend(self.holdout_by.clone());
+        options.setting_names =
+            Some(
+                |setting| {
+                    if setting == Setting::LabelFile { "--train-labels" } else { flag_for(setting) }
+                },
+            );
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let train = inputs.open(&self.train)?;
         let input = inputs.open(&self.target)?;
@@ -193,12 +199,14 @@ impl Adapt {
 
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
         analysis.warn(repairs.warnings("the target"));
+        
         analysis.warn(file_warnings(inputs.warnings()).chain(weight_hint));
         let style = Style { by_class: self.plan.performance, is_retrained, ..Style::default() };
         report::print(
             &analysis.reports(),
             Format::new(self.json, is_stdout(self.out.as_deref())),
             style,
+&inputs.readings(),
         )
     }
 
@@ -303,12 +311,12 @@ impl Passes<'_> {
         adapted: &AdaptedClassifier<String>,
         analysis: &mut Analysis,
         mut writer: Option<CorrectedOutput>,
-    ) -> Result<()> {
+    ) -> Result<Option<WrittenRows>> {
         let Training { preprocessor, data, .. } = self.training;
         let unadapted = self.validated.classifier();
         let mut reader = self.training.reader(self.input)?;
         if writer.is_none() && !reader.side_columns().has_labels() {
-            return Ok(());
+            return Ok(None);
         }
         reader.side_columns().carry();
         for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
@@ -323,6 +331,6 @@ impl Passes<'_> {
             }
             Ok(())
         })?;
-        writer.map_or(Ok(()), |writer| writer.finish().map(drop))
+        writer.map(CorrectedOutput::close).transpose()
     }
 }

@@ -8,7 +8,7 @@ use ls_io::{Input, ScoreForm, ScoreReader};
 use serde::Serialize;
 
 use super::steps::{Steps, short};
-use crate::chunks::stream;
+use crate::chunks::map_chunks;
 use crate::failure::{Failure, Result, about};
 use crate::flags::{ScoreFlags, stated_positive};
 use crate::inputs::Inputs;
@@ -94,6 +94,8 @@ struct Written<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     weights: Option<&'a [f64]>,
     rows: usize,
+    #[serde(skip)]
+    readings: String,
 }
 
 /// Where the correction comes from.
@@ -236,17 +238,16 @@ impl Correct {
             CorrectedOutput::create(out, reader.side_columns().carry(), &classes, added)?
                 .allowing_undefined(self.allow_undefined);
         let mut rows = 0;
-        stream(
-            &input,
-            "correcting",
-            || Ok(reader.next_chunk()?),
-            |(posteriors, side)| {
-                rows += side.n_rows();
-                let corrected = corrections.correct(&target(&posteriors, &side)?);
-                output.write(&side, &corrected.map_err(located(&side))?)
-            },
-        )?;
-        for message in inputs.warnings().into_iter().chain(output.finish()?) {
+        let encoder = output.encoder();
+        let work = |posteriors, side| {
+            let corrected = corrections.correct(&target(&posteriors, &side)?);
+            Ok((encoder.encode(&side, &corrected.map_err(located(&side))?)?, side.n_rows()))
+        };
+        map_chunks(&input, "correcting", reader, work, |(encoded, n_rows)| {
+            rows += n_rows;
+            output.append(encoded)
+        })?;
+        for message in inputs.warnings().into_iter().chain(output.close()?.commit()?) {
             terminal::note("warning", message);
         }
         if is_stdout(Some(out)) {
@@ -254,7 +255,10 @@ impl Correct {
         }
         let weights =
             corrections.of_group(None).ok().map(|corrector| corrector.weights().as_slice());
-        self.print(&Written { classes: classes.labels(), weights, rows }, out)
+        self.print(
+            &Written { classes: classes.labels(), weights, rows, readings: inputs.readings() },
+            out,
+        )
     }
 
     fn reader(&self, source: Source<'_>, input: &Input) -> Result<(ScoreReader, Corrections)> {
@@ -289,6 +293,7 @@ impl Correct {
             terminal::print(format_args!("{table}\n"))?;
         }
         let file = terminal::printable(&out.display().to_string());
+        terminal::print(&written.readings)?;
         terminal::print(format_args!("Wrote {} corrected rows to {file}.", written.rows))
     }
 }

@@ -176,6 +176,7 @@ impl Estimate {
             inputs.warnings().into_iter().chain(picks_alone).chain(no_column).chain(undefined),
         ));
         analysis.warn(unused_weights(&target.input, side));
+        
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
         let is_logits = analyzer.as_ref().is_some_and(|analyzer| analyzer.layout().is_logits);
         report::print(
@@ -187,6 +188,7 @@ impl Estimate {
                 is_logits,
                 is_retrained: false,
             },
+&inputs.readings(),
         )?;
         if format == Format::Text
             && !self.compare
@@ -249,7 +251,7 @@ impl Estimate {
         inputs: &Inputs,
         save: Option<PendingFile>,
     ) -> Result<()> {
-        save_after(Ok(()), save, || Ok(analyzer.to_bytes()?))?;
+        save_after(Ok(None), save, || Ok(analyzer.to_bytes()?))?;
         for warning in inputs.warnings() {
             terminal::note("warning", warning);
         }

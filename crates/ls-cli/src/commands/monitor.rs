@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Report, Target};
-use ls_io::{PendingFile, Setting, Side};
+use ls_io::{PendingFile, Setting, Side, WrittenFile};
 use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Settings, StateFile, Update};
 use ls_quantify::WarningKind::{AssumptionRejected, GoalNotReached, TrainedOnHoldout};
 
@@ -11,7 +11,7 @@ use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, WeightFlags, flag_for, level, named_number};
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, is_stdout, resolved};
+use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, resolved};
 use crate::overview::overview;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::{self, Format};
@@ -160,10 +160,8 @@ impl Monitor {
             )),
             Stop::Monitor(error) => about(target.input.name())(error),
         })?;
-        if let Some(output) = output {
-            write(&target, &update, output)?;
-        }
-        page.map(|file| file.write(monitor.page().as_bytes())).transpose()?;
+        let rows = output.map(|output| write(&target, &update, output)).transpose()?;
+        let page = page.map(|file| file.fill(monitor.page().as_bytes())).transpose()?;
 
         let hint = unused_weights(&target.input, reader.side_columns());
         for warning in
@@ -171,9 +169,17 @@ impl Monitor {
         {
             terminal::note("warning", warning);
         }
-        self.print(&monitor, &update, analyzer.layout().is_logits)?;
-        // The state comes last: if anything fails, the next run raises the same alarms.
-        state.map(|state| state.save(&monitor)).transpose().map_err(self.about_state())?;
+        let printed =
+            self.print(&monitor, &update, analyzer.layout().is_logits, &inputs.readings());
+        // The state is saved only once the alarms are out, or else the next run raises them again.
+        match (&printed, state) {
+            (Ok(()), Some(state)) => state.save(&monitor).map_err(self.about_state())?,
+            (Ok(()) | Err(Failure::ClosedPipe), _) => {}
+            (Err(_), _) => return printed,
+        }
+        rows.map(WrittenRows::commit).transpose()?;
+        page.map(WrittenFile::commit).transpose()?;
+        printed?;
         if self.fail_on_alarm && update.new_alarms() > 0 { Err(Failure::Alarm) } else { Ok(()) }
     }
 
@@ -212,7 +218,13 @@ impl Monitor {
         |error| about(&self.state.as_deref().unwrap_or(Path::new("")).display().to_string())(error)
     }
 
-    fn print(&self, monitor: &ls_monitor::Monitor, update: &Update, is_logits: bool) -> Result<()> {
+    fn print(
+        &self,
+        monitor: &ls_monitor::Monitor,
+        update: &Update,
+        is_logits: bool,
+        readings: &str,
+    ) -> Result<()> {
         let periods = update.periods();
         let reports: Vec<&Report> = periods.iter().map(Period::report).collect();
         // A period's own test is wrong one time in twenty, so the alarm speaks for it. What it says of the
@@ -264,6 +276,7 @@ impl Monitor {
         parts.extend((update.repeated_rows() > 0).then(|| {
             format!("{} rows had been counted before, and were skipped.", update.repeated_rows())
         }));
+        parts.push(readings.to_owned());
         parts.retain(|part| !part.is_empty());
         terminal::print(parts.join("\n\n"))
     }
@@ -278,7 +291,11 @@ fn kinds(period: &Period) -> String {
     period.alarms().iter().map(kind).collect::<Vec<_>>().join(", ")
 }
 
-fn write(target: &ScoredTarget<'_>, update: &Update, mut output: CorrectedOutput) -> Result<()> {
+fn write(
+    target: &ScoredTarget<'_>,
+    update: &Update,
+    mut output: CorrectedOutput,
+) -> Result<WrittenRows> {
     let mut reader = target.reader()?;
     reader.side_columns().carry();
     let mut correcting = update.correcting();
@@ -288,7 +305,7 @@ fn write(target: &ScoredTarget<'_>, update: &Update, mut output: CorrectedOutput
             &correcting.correct(rows, &Vec::from_iter(side.groups())).map_err(located(side))?,
         )
     })?;
-    output.finish().map(drop)
+    output.close()
 }
 
 fn located(side: &Side) -> impl Fn(Error) -> Failure {

@@ -80,9 +80,9 @@ impl Pick {
 
         analysis.warn(file_warnings(inputs.warnings()));
         let reports = analysis.reports();
-        report::print(&reports, Format::Silent, Default::default())?;
+        report::print(&reports, Format::Silent, Default::default(), "")?;
         match Format::new(self.json, is_stdout(Some(&self.out))) {
-            Format::Text => terminal::print(self.text(&reports[0], &picked)),
+            Format::Text => terminal::print(format_args!("{}\n{}", inputs.readings(), self.text(&reports[0], &picked))),
             Format::Json => terminal::print_json(&serde_json::json!({
                 "classes": reports[0].classes().labels(),
                 "rows": reports[0].rows(),

@@ -97,7 +97,7 @@ impl Predict {
                 writer.write_rows(side, &posteriors, &decider)
             },
         )?;
-        writer.finish()?;
+        writer.close()?.commit()?;
 
         let repairs = repairs.warnings("the target").into_iter().map(|warning| warning.to_string());
         for warning in inputs.warnings().into_iter().chain(repairs) {
@@ -114,7 +114,7 @@ impl Predict {
         });
         terminal::print(format_args!(
             "Wrote {rows} predictions to {}.{}",
-            out.display(),
+            terminal::printable(&out.display().to_string()),
             accuracy.unwrap_or_default()
         ))
     }

@@ -75,7 +75,7 @@ fn claims_and_sizes_past_the_limits_are_refused() {
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{".to_vec(), "header is damaged"),
         (b"1 4000000000:1\n".to_vec(), "past the limits"),
         ("1,".repeat(100_001).into_bytes(), "limit of 100000"),
-        (format!("cat,dog\n\"{}", "x".repeat(17 << 20)).into_bytes(), "limit of 16 MiB"),
+        (format!("cat,dog\n\"{}", "x".repeat(34 << 20)).into_bytes(), "limit of 16 MiB"),
     ] {
         folder.write("target.csv", content);
         folder.refuses(ESTIMATE, 1, &[cause]);

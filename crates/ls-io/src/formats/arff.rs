@@ -1,10 +1,10 @@
 //! Weka's ARFF, in its dense form.
 
-use super::opened::{Names, Opened};
+use super::opened::{Names, Opened, gathered};
 use super::text::{LineReader, Text};
-use crate::error::Result;
+use crate::cell::Cell;
+use crate::error::{Place, Result};
 use crate::limits::MAX_COLUMNS;
-use crate::row::{Row, Source};
 
 pub(super) fn is_arff(head: &str) -> bool {
     head.lines()
@@ -24,6 +24,7 @@ fn after<'a>(keyword: &str, line: &'a str) -> Option<&'a str> {
 }
 
 pub(super) fn open(text: Text) -> Result<Opened> {
+    let input = text.input.clone();
     let mut lines = LineReader::new(text);
     let mut names = Vec::new();
     let mut categorical = Vec::new();
@@ -43,7 +44,10 @@ pub(super) fn open(text: Text) -> Result<Opened> {
             return Err(lines.error("expected @attribute or @data"));
         }
     }
-    Ok(Opened { categorical, ..Opened::new(Box::new(Arff(lines)), Names::Given(names)) })
+    let records = std::iter::from_fn(move || record(&mut lines).transpose());
+    let mut opened = Opened::new("ARFF", gathered(&input, records), Names::Given(names));
+    opened.traits.categorical = categorical;
+    Ok(opened)
 }
 
 /// A quoted or bare value, and what follows it.
@@ -63,28 +67,22 @@ fn token(text: &str, ends: impl Fn(char) -> bool) -> Option<(String, &str)> {
     }
 }
 
-struct Arff(LineReader);
-
-impl Source for Arff {
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
-        let lines = &mut self.0;
-        while lines.advance()? {
-            let mut rest = lines.text.trim();
-            if rest.starts_with('{') {
-                return Err(lines.error("sparse ARFF is not read; save it in the dense form"));
-            }
-            row.texts.clear();
-            while is_content(rest) {
-                let (value, tail) = token(rest, |c| [',', '\t', '%'].contains(&c))
-                    .ok_or_else(|| lines.error("a quote is left open"))?;
-                row.texts.push_field(&value);
-                rest = tail.trim_start().strip_prefix(',').unwrap_or(tail).trim_start();
-            }
-            if !row.texts.is_empty() {
-                row.place = lines.place();
-                return Ok(true);
-            }
+fn record(lines: &mut LineReader) -> Result<Option<(Place, Vec<Cell<'static>>)>> {
+    while lines.advance()? {
+        let mut rest = lines.text.trim();
+        if rest.starts_with('{') {
+            return Err(lines.error("sparse ARFF is not read; save it in the dense form"));
         }
-        Ok(false)
+        let mut cells = Vec::new();
+        while is_content(rest) {
+            let (value, tail) = token(rest, |c| [',', '\t', '%'].contains(&c))
+                .ok_or_else(|| lines.error("a quote is left open"))?;
+            cells.push(Cell::Text(value.into()));
+            rest = tail.trim_start().strip_prefix(',').unwrap_or(tail).trim_start();
+        }
+        if !cells.is_empty() {
+            return Ok(Some((lines.place(), cells)));
+        }
     }
+    Ok(None)
 }

@@ -1,16 +1,19 @@
-//! NumPy's .npy, in either memory order.
+//! NumPy's arrays, in either memory order.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
 
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyHeader, Order, TypeRead};
 
 use super::opened::{Names, Opened};
+use crate::block::{Block, Cells, Source};
+use crate::cell::Cell;
 use crate::error::{Error, ErrorKind, Place, Result};
-use crate::input::Input;
-use crate::limits::MAX_COLUMNS;
-use crate::row::{Row, Source};
+use crate::input::{Input, Reader};
+use crate::limits::{MAX_COLUMNS, block_rows};
+use crate::options::Decimal;
 
 /// The header of a plain array takes under 200 bytes. NumPy's own limit is this.
 const MAX_HEADER: usize = 10_000;
@@ -18,51 +21,145 @@ const MAX_HEADER: usize = 10_000;
 /// The bytes of one item: a label of 256 characters.
 const MAX_ITEM: usize = 1024;
 
-/// The bytes that are read at a time.
-const BLOCK_BYTES: usize = 2 << 20;
+/// Items, row by row.
+enum Items {
+    Numbers(Vec<f64>),
+    Texts(Vec<String>),
+}
 
-/// Appends one item to a row.
-type Decode = Box<dyn Fn(&[u8], &mut Row) -> io::Result<()>>;
+type Decode = Box<dyn Fn(&[u8]) -> io::Result<Items> + Send + Sync>;
+
+struct Array {
+    file: Reader,
+    /// The position of the first item.
+    start: u64,
+    n_rows: u64,
+    width: usize,
+    item: usize,
+    order: Order,
+    decode: Decode,
+}
 
 pub(super) fn open(input: &Input) -> Result<Opened> {
-    let refuse = |message: &str| input.error(ErrorKind::Format, message);
-    let mut file = input.file()?;
-    let mut start = Vec::new();
-    file.by_ref()
-        .take(MAX_HEADER as u64)
-        .read_to_end(&mut start)
-        .map_err(Error::io(input.name()))?;
-    let header_len = plain_header_len(&start).ok_or_else(|| {
-        refuse("the .npy header is damaged, or is not that of a plain array of 1 or 2 dimensions")
-    })?;
-    let header = NpyHeader::from_reader(&start[..header_len]).map_err(Error::io(input.name()))?;
-    let (n_rows, width) = match *header.shape() {
-        [n_rows] => (n_rows, 1),
-        [n_rows, width] => (n_rows, usize::try_from(width).unwrap_or(usize::MAX)),
-        _ => return Err(refuse("the array must have 1 or 2 dimensions")),
+    let array = Array::open(input)?;
+    let names = Names::Absent(array.width);
+    Ok(Opened::new("NumPy", source(input, vec![array], true), names))
+}
+
+/// The arrays of an .npz file as the columns of one table. A matrix is a column of vectors.
+#[cfg(feature = "archives")]
+pub(super) fn open_several(input: &Input, files: Vec<(String, Input)>) -> Result<Opened> {
+    let mut arrays = Vec::new();
+    let mut left_out = Vec::new();
+    for (name, file) in files {
+        match Array::open(&file) {
+            Ok(array) => arrays.push((name, array)),
+            Err(error) => left_out.push(error),
+        }
+    }
+    let Some(n_rows) = arrays.iter().map(|(_, array)| array.n_rows).max() else {
+        return Err(left_out.swap_remove(0));
     };
-    let item = header.dtype().num_bytes().filter(|item| (1..=MAX_ITEM).contains(item));
-    let (item, decode) = item.zip(decoder(&header.dtype())).ok_or_else(|| {
+    for error in left_out {
+        input.warn(format_args!("an array was left out: {error}"));
+    }
+    for (name, array) in arrays.extract_if(.., |(_, array)| array.n_rows < n_rows) {
+        let name = crate::error::quoted(&name);
+        input.warn(format_args!("{name} was left out: it has {} rows, not {n_rows}", array.n_rows));
+    }
+    let (names, arrays) = arrays.into_iter().unzip();
+    Ok(Opened::new("NumPy", source(input, arrays, false), Names::Given(names)))
+}
+
+/// `is_spread` gives each column of a lone array a column of the table.
+fn source(input: &Input, arrays: Vec<Array>, is_spread: bool) -> Source {
+    let n_rows = arrays[0].n_rows;
+    let step = block_rows(arrays.iter().map(|array| array.width).sum());
+    let mut starts = (0..n_rows).step_by(step);
+    let arrays = Arc::new(arrays);
+    let input = input.clone();
+    Box::new(move || {
+        let Some(first) = starts.next() else { return Ok(None) };
+        input.set_progress(first, n_rows);
+        let len = (n_rows - first).min(step as u64) as usize;
+        let (input, arrays) = (input.clone(), Arc::clone(&arrays));
+        Ok(Some(Box::new(move || {
+            let parts = arrays.iter().map(|array| Ok((array.read(first, len)?, array.width)));
+            let parts = parts.collect::<io::Result<_>>().map_err(Error::io(input.name()))?;
+            Ok(Block::new(input.name(), Slab { first, len, parts, is_spread }))
+        })))
+    })
+}
+
+impl Array {
+    fn open(input: &Input) -> Result<Self> {
+        let refuse = |message: &str| input.error(ErrorKind::Format, message);
+        let file = input.reader()?;
+        let mut start = Vec::new();
+        file.at(0)
+            .take(MAX_HEADER as u64)
+            .read_to_end(&mut start)
+            .map_err(Error::io(input.name()))?;
+        let header_len = plain_header_len(&start).ok_or_else(|| {
+            refuse(
+                "the .npy header is damaged, or is not that of a plain array of 1 or 2 dimensions",
+            )
+        })?;
+        let header =
+            NpyHeader::from_reader(&start[..header_len]).map_err(Error::io(input.name()))?;
+        let (n_rows, width) = match *header.shape() {
+            [n_rows] => (n_rows, 1),
+            [n_rows, width] => (n_rows, usize::try_from(width).unwrap_or(usize::MAX)),
+            _ => return Err(refuse("the array must have 1 or 2 dimensions")),
+        };
+        let item = header.dtype().num_bytes().filter(|item| (1..=MAX_ITEM).contains(item));
+        let (item, decode) = item.zip(decoder(&header.dtype())).ok_or_else(|| {
         refuse("the array holds neither numbers nor short strings; convert it with astype before saving")
     })?;
-    let needed = u128::from(header.len()) * item as u128;
-    let held = input.len()? - header_len as u64;
-    if needed != u128::from(held) {
-        return Err(refuse(&format!(
-            "the header promises {needed} bytes of data, but the file holds {held}"
-        )));
+        let needed = u128::from(header.len()) * item as u128;
+        let held = file.len - header_len as u64;
+        if needed != u128::from(held) {
+            return Err(refuse(&format!(
+                "the header promises {needed} bytes of data, but the file holds {held}"
+            )));
+        }
+        if width > MAX_COLUMNS {
+            return Err(input.too_many_columns());
+        }
+        Ok(Self {
+            file,
+            start: header_len as u64,
+            n_rows,
+            width,
+            item,
+            order: header.order(),
+            decode,
+        })
     }
-    let source = Npy {
-        input: input.clone(),
-        file,
-        decode,
-        layout: Layout { start: header_len as u64, n_rows, width, item, order: header.order() },
-        block: Vec::new(),
-        block_rows: 0..0,
-        next_row: 0,
-    };
-    let names = Names::Absent(width.min(MAX_COLUMNS + 1));
-    Ok(Opened::new(Box::new(source), names))
+
+    fn read(&self, first: u64, len: usize) -> io::Result<Items> {
+        let Self { start, n_rows, width, item, .. } = *self;
+        let mut bytes = vec![0; len * width * item];
+        if self.order == Order::C {
+            self.file.at(start + first * (width * item) as u64).read_exact(&mut bytes)?;
+            return (self.decode)(&bytes);
+        }
+        for (run, column) in bytes.chunks_exact_mut(len * item).zip(0..) {
+            self.file.at(start + (first + column * n_rows) * item as u64).read_exact(run)?;
+        }
+        Ok(match (self.decode)(&bytes)? {
+            Items::Numbers(columns) => Items::Numbers(by_rows(&columns, len)),
+            Items::Texts(columns) => Items::Texts(by_rows(&columns, len)),
+        })
+    }
+}
+
+fn by_rows<T: Clone>(columns: &[T], n_rows: usize) -> Vec<T> {
+    let mut rows = Vec::with_capacity(columns.len());
+    for row in 0..n_rows {
+        rows.extend(columns.chunks_exact(n_rows).map(|column| column[row].clone()));
+    }
+    rows
 }
 
 /// The length of the header, if it is safe to parse: npyz allocates the length that a header
@@ -82,93 +179,107 @@ fn plain_header_len(start: &[u8]) -> Option<usize> {
 }
 
 fn decoder(dtype: &DType) -> Option<Decode> {
-    fn of<T>(dtype: &DType, push: impl Fn(T, &mut Row) + 'static) -> Option<Decode>
+    fn of<T, U: 'static>(
+        dtype: &DType,
+        convert: fn(T) -> U,
+        items: fn(Vec<U>) -> Items,
+    ) -> Option<Decode>
     where
-        T: Deserialize<TypeReader: 'static>,
+        T: Deserialize<TypeReader: Send + Sync> + 'static,
     {
         let reader = T::reader(dtype).ok()?;
-        Some(Box::new(move |bytes, row| reader.read_one(bytes).map(|value| push(value, row))))
+        let size = dtype.num_bytes()?;
+        Some(Box::new(move |bytes| {
+            let values = bytes.chunks_exact(size).map(|item| reader.read_one(item).map(convert));
+            values.collect::<io::Result<_>>().map(items)
+        }))
     }
-    fn number<T: Into<f64>>(value: T, row: &mut Row) {
-        row.numbers.push(value.into());
+    fn number<T: Deserialize<TypeReader: Send + Sync> + Into<f64> + 'static>(
+        dtype: &DType,
+    ) -> Option<Decode> {
+        of(dtype, T::into, Items::Numbers)
     }
     // A 64-bit integer may be an identifier that a float would round.
-    fn text(value: impl ToString, row: &mut Row) {
-        row.texts.push_field(&value.to_string());
+    fn text<T: Deserialize<TypeReader: Send + Sync> + ToString + 'static>(
+        dtype: &DType,
+    ) -> Option<Decode> {
+        of(dtype, |value: T| value.to_string(), Items::Texts)
     }
-    None.or_else(|| of(dtype, number::<f64>))
-        .or_else(|| of(dtype, number::<f32>))
-        .or_else(|| of(dtype, number::<f16>))
-        .or_else(|| of(dtype, number::<i32>))
-        .or_else(|| of(dtype, number::<u32>))
-        .or_else(|| of(dtype, number::<i16>))
-        .or_else(|| of(dtype, number::<u16>))
-        .or_else(|| of(dtype, number::<i8>))
-        .or_else(|| of(dtype, number::<u8>))
-        .or_else(|| of(dtype, number::<bool>))
-        .or_else(|| of::<i64>(dtype, text))
-        .or_else(|| of::<u64>(dtype, text))
-        .or_else(|| of::<String>(dtype, text))
-}
-
-struct Layout {
-    start: u64,
-    n_rows: u64,
-    width: usize,
-    item: usize,
-    order: Order,
-}
-
-struct Npy {
-    input: Input,
-    file: File,
-    decode: Decode,
-    layout: Layout,
-    /// Some rows, in the file's memory order.
-    block: Vec<u8>,
-    block_rows: std::ops::Range<u64>,
-    next_row: u64,
-}
-
-impl Npy {
-    fn load_block(&mut self) -> io::Result<()> {
-        let Layout { start, n_rows, width, item, order } = self.layout;
-        let rows = (n_rows - self.next_row).min(BLOCK_BYTES.div_ceil(width * item) as u64);
-        self.block_rows = self.next_row..self.next_row + rows;
-        self.block.resize(rows as usize * width * item, 0);
-        let (run, first) = match order {
-            Order::C => (self.block.len(), self.next_row * width as u64),
-            Order::Fortran => (rows as usize * item, self.next_row),
-        };
-        for (run, column) in self.block.chunks_exact_mut(run).zip(0..) {
-            self.file.seek(SeekFrom::Start(start + (first + column * n_rows) * item as u64))?;
-            self.file.read_exact(run)?;
-        }
-        Ok(())
+    // The two usual types are copied with no call for each item.
+    fn usual<const N: usize>(
+        value: impl Fn([u8; N]) -> f64 + Send + Sync + 'static,
+    ) -> Option<Decode> {
+        Some(Box::new(move |bytes| {
+            Ok(Items::Numbers(bytes.as_chunks().0.iter().map(|&item| value(item)).collect()))
+        }))
+    }
+    match dtype.descr().as_str() {
+        "'<f8'" => usual(f64::from_le_bytes),
+        "'<f4'" => usual(|item| f32::from_le_bytes(item).into()),
+        _ => [
+            number::<f64>,
+            number::<f32>,
+            number::<f16>,
+            number::<i32>,
+            number::<u32>,
+            number::<i16>,
+            number::<u16>,
+            number::<i8>,
+            number::<u8>,
+            number::<bool>,
+            text::<i64>,
+            text::<u64>,
+            text::<String>,
+        ]
+        .iter()
+        .find_map(|decoder| decoder(dtype)),
     }
 }
 
-impl Source for Npy {
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
-        if self.next_row == self.layout.n_rows {
-            return Ok(false);
+/// Some rows of each array.
+struct Slab {
+    first: u64,
+    len: usize,
+    /// Each with its width.
+    parts: Vec<(Items, usize)>,
+    is_spread: bool,
+}
+
+impl Cells for Slab {
+    fn n_rows(&self) -> usize {
+        self.len
+    }
+
+    fn place(&self, row: usize) -> Place {
+        Place::Row(self.first + row as u64 + 1)
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        let (items, width) = &self.parts[if self.is_spread { 0 } else { column }];
+        let start = row * width;
+        let span =
+            if self.is_spread { start + column..start + column + 1 } else { start..start + width };
+        match items {
+            Items::Numbers(numbers) if span.len() == 1 => Cell::Number(numbers[span.start]),
+            Items::Numbers(numbers) => Cell::Numbers(numbers[span].into()),
+            Items::Texts(texts) if span.len() == 1 => Cell::Text(texts[span.start].as_str().into()),
+            Items::Texts(texts) => Cell::Text(format!("{:?}", &texts[span]).into()),
         }
-        if !self.block_rows.contains(&self.next_row) {
-            self.load_block().map_err(Error::io(self.input.name()))?;
+    }
+
+    fn numbers(&self, rows: Range<usize>, columns: &[usize], _: Option<Decimal>) -> Vec<f64> {
+        match &self.parts[0] {
+            &(Items::Numbers(ref numbers), width) if self.is_spread => {
+                let numbers = &numbers[rows.start * width..rows.end * width];
+                if columns.iter().copied().eq(0..width) {
+                    return numbers.to_vec();
+                }
+                numbers
+                    .chunks_exact(width)
+                    .flat_map(|row| columns.iter().map(|&i| row[i]))
+                    .collect()
+            }
+            _ => vec![f64::NAN; rows.len() * columns.len()],
         }
-        let Layout { width, item, order, .. } = self.layout;
-        let index = (self.next_row - self.block_rows.start) as usize;
-        let (first, step) = match order {
-            Order::C => (index * width, 1),
-            Order::Fortran => (index, (self.block_rows.end - self.block_rows.start) as usize),
-        };
-        self.next_row += 1;
-        row.place = Place::Row(self.next_row);
-        row.texts.clear();
-        row.numbers.clear();
-        for bytes in self.block[first * item..].chunks_exact(item).step_by(step).take(width) {
-            (self.decode)(bytes, row).map_err(Error::io(self.input.name()))?;
-        }
-        Ok(true)
     }
 }

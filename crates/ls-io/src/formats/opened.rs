@@ -1,6 +1,9 @@
 //! What every format gives.
 
-use crate::row::Source;
+use crate::block::{Block, Records, Source};
+use crate::error::Result;
+use crate::input::Input;
+use crate::limits::block_rows;
 
 /// How a format names its columns.
 pub(crate) enum Names {
@@ -12,18 +15,42 @@ pub(crate) enum Names {
 }
 
 pub(crate) struct Opened {
-    pub(crate) source: Box<dyn Source>,
+    pub(crate) source: Source,
     pub(crate) names: Names,
-    /// Whether a number such as `1.234` surely has a decimal point.
-    pub(crate) expects_point: bool,
+    pub(crate) traits: Traits,
+}
+
+/// What a file says about itself.
+#[derive(Clone, Default)]
+pub(crate) struct Traits {
+    /// What users call its format.
+    pub(crate) format: String,
+    /// Whether a number such as `1.234` may have a mark of thousands.
+    pub(crate) doubts_point: bool,
     /// Whether a column that the file never mentions is all 0.
     pub(crate) is_sparse: bool,
-    /// The columns that the file declares to hold categories.
+    /// The columns that hold categories.
     pub(crate) categorical: Vec<usize>,
+    /// The columns that name or place the rows, and so are neither labels nor features.
+    pub(crate) index: Vec<usize>,
 }
 
 impl Opened {
-    pub(super) fn new(source: Box<dyn Source>, names: Names) -> Self {
-        Self { source, names, expects_point: true, is_sparse: false, categorical: Vec::new() }
+    pub(crate) fn new(format: &str, source: Source, names: Names) -> Self {
+        Self { source, names, traits: Traits { format: format.to_owned(), ..Traits::default() } }
     }
+}
+
+/// The source of a format that gives one record at a time.
+pub(crate) fn gathered(
+    input: &Input,
+    mut records: impl Iterator<Item = Result<<Records as IntoIterator>::Item>> + Send + 'static,
+) -> Source {
+    let input = input.clone();
+    Box::new(move || {
+        let Some(first) = records.next().transpose()? else { return Ok(None) };
+        let others = records.by_ref().take(block_rows(first.1.len()) - 1);
+        let block: Records = std::iter::once(Ok(first)).chain(others).collect::<Result<_>>()?;
+        Ok(Some(Block::new(input.name(), block).into_pending()))
+    })
 }

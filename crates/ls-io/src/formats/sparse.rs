@@ -2,10 +2,14 @@
 
 use super::opened::{Names, Opened};
 use super::text::{LineReader, Text};
-use crate::error::{ErrorKind, Result, quoted};
+use crate::block::{Block, Cells};
+use crate::cell::Cell;
+use crate::error::{ErrorKind, Place, Result, quoted};
 use crate::input::Input;
 use crate::limits::{MAX_CELLS, MAX_COLUMNS};
-use crate::row::{Row, Source};
+
+/// The rows in a block.
+const BLOCK_ROWS: usize = 1024;
 
 pub(super) fn is_sparse(head: &str) -> bool {
     let mut lines = head
@@ -16,7 +20,7 @@ pub(super) fn is_sparse(head: &str) -> bool {
         .peekable();
     let is_row = |line: &str| {
         let mut cells = line.split_whitespace();
-        cells.next().is_some_and(|label| label.parse::<f64>().is_ok())
+        cells.next().is_some_and(|label| label.split(',').all(|one| one.parse::<f64>().is_ok()))
             && cells.all(|cell| pair(cell).is_some() || cell.starts_with("qid:"))
     };
     lines.peek().is_some() && lines.all(is_row)
@@ -33,89 +37,84 @@ fn pair(cell: &str) -> Option<(usize, f64)> {
 
 pub(super) fn open(input: &Input) -> Result<Opened> {
     // Only the whole file shows how many features there are.
-    let start = || {
-        Ok(Sparse {
-            lines: LineReader::new(Text::open(input)?),
-            pairs: Vec::new(),
-            first: 1,
-            last: 0,
-        })
-    };
-    let mut scan: Sparse = start()?;
-    let mut rows: u64 = 0;
-    let mut row = Row::default();
-    while scan.read_pairs(&mut row)? {
+    let mut lines = LineReader::new(Text::open(input)?);
+    let (mut rows, mut first, mut last) = (0, 1, 0);
+    while let Some(line) = read_line(&mut lines)? {
         rows += 1;
-        scan.first = scan.pairs.iter().fold(scan.first, |first, pair| first.min(pair.0));
-        scan.last = scan.pairs.iter().fold(scan.last, |last, pair| last.max(pair.0));
+        first = line.pairs.first().map_or(first, |pair| pair.0.min(first));
+        last = line.pairs.last().map_or(last, |pair| pair.0.max(last));
     }
-    if scan.last >= MAX_COLUMNS || rows * scan.last as u64 > MAX_CELLS {
+    if last >= MAX_COLUMNS || rows * last as u64 > MAX_CELLS {
         let message = format_args!(
-            "{rows} rows of {} features are past the limits of {MAX_COLUMNS} columns and {MAX_CELLS} cells, zeros included",
-            scan.last
+            "{rows} rows of {last} features are past the limits of {MAX_COLUMNS} columns and {MAX_CELLS} cells, zeros included"
         );
         return Err(input.error(ErrorKind::Limit, message));
     }
-    let names = ["label".to_owned()]
-        .into_iter()
-        .chain((scan.first..=scan.last).map(|index| format!("feature_{index}")))
-        .collect();
-    let source = Box::new(Sparse { first: scan.first, last: scan.last, ..start()? });
-    Ok(Opened { is_sparse: true, ..Opened::new(source, Names::Given(names)) })
+    let features = (first..=last).map(|index| format!("feature_{index}"));
+    let names = Names::Given(std::iter::once("label".to_owned()).chain(features).collect());
+
+    let mut lines = LineReader::new(Text::open(input)?);
+    let input = input.clone();
+    let source = move || {
+        let block = std::iter::from_fn(|| read_line(&mut lines).transpose()).take(BLOCK_ROWS);
+        let lines = block.collect::<Result<Vec<Line>>>()?;
+        Ok((!lines.is_empty())
+            .then(|| Block::new(input.name(), Lines { lines, first }).into_pending()))
+    };
+    let mut opened = Opened::new("LIBSVM", Box::new(source), names);
+    opened.traits.is_sparse = true;
+    Ok(opened)
 }
 
-struct Sparse {
-    lines: LineReader,
+struct Line {
+    place: Place,
+    label: String,
     pairs: Vec<(usize, f64)>,
-    /// The lowest index, which is 0 or 1, and the highest.
-    first: usize,
-    last: usize,
 }
 
-impl Sparse {
-    /// Puts the label in `row`, and the features in `self.pairs`.
-    fn read_pairs(&mut self, row: &mut Row) -> Result<bool> {
-        while self.lines.advance()? {
-            let mut cells = content(&self.lines.text)
-                .split_whitespace()
-                .filter(|cell| !cell.starts_with("qid:"));
-            let Some(label) = cells.next() else { continue };
-            row.place = self.lines.place();
-            row.texts.clear();
-            row.texts.push_field(label);
-            self.pairs.clear();
-            for cell in cells {
-                let next =
-                    pair(cell).filter(|next| self.pairs.last().is_none_or(|last| last.0 < next.0));
-                let refuse = || {
-                    self.lines.error(format_args!(
-                        "{} is not index:value with a rising index",
-                        quoted(cell)
-                    ))
-                };
-                self.pairs.push(next.ok_or_else(refuse)?);
-            }
-            return if label.contains(':') {
-                Err(self.lines.error("the line has no label"))
-            } else {
-                Ok(true)
+fn read_line(lines: &mut LineReader) -> Result<Option<Line>> {
+    while lines.advance()? {
+        let mut cells =
+            content(&lines.text).split_whitespace().filter(|cell| !cell.starts_with("qid:"));
+        let Some(label) = cells.next() else { continue };
+        if label.contains(':') {
+            return Err(lines.error("the line has no label"));
+        }
+        if label.contains(',') {
+            return Err(lines.error("the line has several labels; each row must have one class"));
+        }
+        let mut pairs: Vec<(usize, f64)> = Vec::new();
+        for cell in cells {
+            let next = pair(cell).filter(|next| pairs.last().is_none_or(|last| last.0 < next.0));
+            let refuse = || {
+                lines.error(format_args!("{} is not index:value with a rising index", quoted(cell)))
             };
+            pairs.push(next.ok_or_else(refuse)?);
         }
-        Ok(false)
+        return Ok(Some(Line { place: lines.place(), label: label.to_owned(), pairs }));
     }
+    Ok(None)
 }
 
-impl Source for Sparse {
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
-        let is_read = self.read_pairs(row)?;
-        row.numbers.clear();
-        row.numbers.resize(self.last + 2 - self.first, 0.0);
-        for &(index, value) in &self.pairs {
-            if let Some(cell) = row.numbers.get_mut(index + 1 - self.first) {
-                *cell = value;
-            }
-        }
-        row.numbers[0] = f64::NAN;
-        Ok(is_read)
+struct Lines {
+    lines: Vec<Line>,
+    /// The lowest index, which is 0 or 1.
+    first: usize,
+}
+
+impl Cells for Lines {
+    fn n_rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    fn place(&self, row: usize) -> Place {
+        self.lines[row].place
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        let Line { label, pairs, .. } = &self.lines[row];
+        let Some(feature) = column.checked_sub(1) else { return Cell::Text(label.into()) };
+        let found = pairs.binary_search_by_key(&(feature + self.first), |pair| pair.0);
+        Cell::Number(found.map_or(0.0, |position| pairs[position].1))
     }
 }

@@ -56,8 +56,8 @@ impl Text {
         if head.contains(&0) {
             let message = format!(
                 "this is not text, nor any other format that is read; for UTF-16 with no \
-                 byte-order mark, pass {} utf-16le",
-                input.setting(Setting::Encoding)
+                 byte-order mark, pass {}",
+                input.advice(&[(Setting::Encoding, "utf-16le")])
             );
             return Err(input.error(ErrorKind::Format, message));
         }
@@ -145,10 +145,17 @@ pub(super) fn is_line_end(byte: u8) -> bool {
     (byte == b'\n') | (byte == b'\r')
 }
 
+/// The line ends in some text, which does not stop between the two bytes of one.
+pub(super) fn count_lines(text: &[u8]) -> u64 {
+    let lone_returns =
+        memchr::memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n'));
+    (memchr::memchr_iter(b'\n', text).count() + lone_returns.count()) as u64
+}
+
 pub(super) fn not_utf8(input: &Input, line: u64) -> Error {
     let message = format!(
-        "the text is not UTF-8; name its encoding, as in {} windows-1252",
-        input.setting(Setting::Encoding)
+        "the text is not UTF-8; name its encoding, as in {}",
+        input.advice(&[(Setting::Encoding, "windows-1252")])
     );
     input.error(ErrorKind::Ambiguous, message).at(Place::Line(line))
 }

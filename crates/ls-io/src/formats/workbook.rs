@@ -5,20 +5,19 @@ use std::io::BufReader;
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 
 use super::guard::guarded;
-use super::opened::{Names, Opened};
+use super::opened::{Names, Opened, gathered};
+use crate::cell::Cell;
 use crate::error::{ErrorKind, Place, Result, listed, quoted};
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::limits::{MAX_CELLS, MAX_COLUMNS};
 use crate::options::Setting;
-use crate::row::{Row, Source};
 
-/// A cell that is not empty: its row, its column, and a number or else NaN and a text.
-type Cell = (u32, u32, f64, String);
+/// A cell that is not empty: its row, its column, and its value unless it is a formula with none.
+type Placed = (u32, u32, Option<Cell<'static>>);
 
 pub(super) fn open(input: &Input) -> Result<Opened> {
-    let mut workbook = guarded(input, ".xlsx", || {
-        Xlsx::new(BufReader::new(input.file().map_err(std::io::Error::other)?))
-    })?;
+    let file = BufReader::new(input.reader()?);
+    let mut workbook = guarded(input, ".xlsx", || Xlsx::new(file))?;
     let names = workbook.sheet_names();
     let mut cells_of =
         |name: &str, most| guarded(input, ".xlsx", || cells(&mut workbook, name, most));
@@ -46,9 +45,9 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
                 return Err(input.error(
                     ErrorKind::Ambiguous,
                     format_args!(
-                        "choose one of the sheets {} with {}",
+                        "the sheets are {}; choose one with {}",
                         listed(&names),
-                        input.setting(Setting::Sheet)
+                        input.choices(Setting::Sheet, &names)
                     ),
                 ));
             }
@@ -67,60 +66,65 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
             ),
         ));
     }
-    Ok(Opened::new(
-        Box::new(Sheet { cells: cells.into_iter().peekable(), first, width }),
-        Names::InRows,
-    ))
+    let mut cells = cells.into_iter().peekable();
+    let file = input.clone();
+    let records = std::iter::from_fn(move || {
+        let row = cells.peek()?.0;
+        let place = Place::Row(u64::from(row) + 1);
+        let mut record = vec![Cell::EMPTY; width];
+        while let Some((_, column, value)) = cells.next_if(|cell| cell.0 == row) {
+            let Some(value) = value else {
+                let message = format_args!(
+                    "cell {}{} has a formula and no saved value; open the workbook in a spreadsheet, and save it",
+                    letters(column),
+                    row + 1
+                );
+                return Some(Err(file.error(ErrorKind::Value, message).at(place)));
+            };
+            record[(column - first) as usize] = value;
+        }
+        Some(Ok((place, record)))
+    });
+    Ok(Opened::new("Excel", gathered(input, records), Names::InRows))
+}
+
+/// A spreadsheet's name for the column with this number from 0.
+fn letters(column: u32) -> String {
+    let last = char::from(b'A' + (column % 26) as u8);
+    if column < 26 { last.to_string() } else { format!("{}{last}", letters(column / 26 - 1)) }
 }
 
 fn cells(
-    workbook: &mut Xlsx<BufReader<std::fs::File>>,
+    workbook: &mut Xlsx<BufReader<input::Reader>>,
     sheet: &str,
     most: usize,
-) -> Result<Vec<Cell>, XlsxError> {
+) -> Result<Vec<Placed>, XlsxError> {
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
     let mut cells = Vec::new();
     while cells.len() < most
-        && let Some(cell) = reader.next_cell()?
+        && let Some(cell) = reader.next_cell_with_formula()?
     {
-        let (number, text) = match cell.get_value() {
+        let text = |text: String| Some(Cell::Text(text.into()));
+        let value = match cell.value {
+            DataRef::Empty if cell.formula.is_some() => None,
             DataRef::Empty => continue,
-            DataRef::Float(number) => (*number, String::new()),
-            DataRef::Int(number) => (f64::NAN, number.to_string()),
-            DataRef::Bool(value) => (f64::NAN, value.to_string().to_uppercase()),
-            DataRef::SharedString(text) => (f64::NAN, (*text).to_owned()),
-            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-                (f64::NAN, text.clone())
+            DataRef::SharedString(blank) if blank.trim().is_empty() => continue,
+            DataRef::String(blank) if blank.trim().is_empty() => continue,
+            DataRef::Float(number) => Some(Cell::Number(number)),
+            DataRef::Int(number) => text(number.to_string()),
+            DataRef::Bool(value) => text(value.to_string().to_uppercase()),
+            DataRef::SharedString(value) => text(value.to_owned()),
+            DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => {
+                text(value)
             }
-            DataRef::Error(error) => (f64::NAN, error.to_string()),
+            DataRef::Error(error) => text(error.to_string()),
             DataRef::DateTime(date) => {
                 let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
-                let text = format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
-                (f64::NAN, text.trim_end_matches(" 00:00:00").to_owned())
+                let time = format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
+                text(time.trim_end_matches(" 00:00:00").to_owned())
             }
         };
-        cells.push((cell.get_position().0, cell.get_position().1, number, text));
+        cells.push((cell.pos.0, cell.pos.1, value));
     }
     Ok(cells)
-}
-
-struct Sheet {
-    cells: std::iter::Peekable<std::vec::IntoIter<Cell>>,
-    /// The first column that is used.
-    first: u32,
-    width: usize,
-}
-
-impl Source for Sheet {
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
-        let Some(index) = self.cells.peek().map(|cell| cell.0) else { return Ok(false) };
-        let mut texts = vec![String::new(); self.width];
-        (row.place, row.numbers) = (Place::Row(u64::from(index) + 1), vec![f64::NAN; self.width]);
-        while let Some((_, column, number, text)) = self.cells.next_if(|cell| cell.0 == index) {
-            let column = (column - self.first) as usize;
-            (row.numbers[column], texts[column]) = (number, text);
-        }
-        row.texts = texts.into_iter().collect();
-        Ok(true)
-    }
 }

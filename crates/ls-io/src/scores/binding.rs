@@ -2,73 +2,15 @@
 
 use ls_core::conventional_positive;
 
-use super::names::{PREDICTED_NAMES, Wrapping};
+use super::binder::{Binder, FEW_ROWS};
+use super::form::Form;
+use super::named::Named;
+use super::names::{PREDICTED_NAMES, SCORE_PARTS, Wrapping, is_series};
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::options::Setting;
-use crate::row::Row;
-use crate::table::Table;
 
-/// As `ls-core` allows a probability to be off.
-const SHARE: std::ops::RangeInclusive<f64> = -0.001..=1.001;
-
-/// Fewer rows than this show no class mix, so they are there to be corrected and not counted.
-const FEW_ROWS: usize = 20;
-
-/// As `ls-core` allows a row's sum to be off.
-const SUM_TOLERANCE: f64 = 0.02;
-
-/// A class's column exceeds what the others leave by rounding alone, and so by less than this share
-/// of its own total. An unrelated column exceeds it by nearly all.
-const LARGEST_EXCESS: f64 = 0.25;
-const ROUNDING: f64 = 1e-9;
-
-#[derive(Debug)]
-pub(super) enum Form {
-    /// The column of each class.
-    Columns(Vec<usize>),
-    /// One column, for one class of two.
-    Score { column: usize, positive: usize },
-    /// One column of predicted labels, or of other verdicts.
-    Predicted(usize),
-}
-
-impl Form {
-    pub(super) fn columns(&self) -> &[usize] {
-        match self {
-            Self::Columns(columns) => columns,
-            Self::Score { column, .. } | Self::Predicted(column) => std::slice::from_ref(column),
-        }
-    }
-
-    pub(super) fn positive(&self) -> Option<usize> {
-        if let Self::Score { positive, .. } = self { Some(*positive) } else { None }
-    }
-}
-
-/// Columns that are named for classes in one wrapping.
-struct Named {
-    wrapping: Wrapping,
-    /// Each column with its class, in the file's order.
-    matched: Vec<(usize, usize)>,
-}
-
-pub(super) struct Binder<'a> {
-    pub(super) table: &'a Table,
-    pub(super) free: Vec<usize>,
-    numeric: Vec<usize>,
-}
-
-impl<'a> Binder<'a> {
-    pub(super) fn new(table: &'a Table, taken: &[Option<usize>]) -> Self {
-        let free = table.columns_besides(taken);
-        Self {
-            table,
-            numeric: free.iter().copied().filter(|&column| table.is_numeric(column)).collect(),
-            free,
-        }
-    }
-
+impl Binder<'_> {
     /// For a holdout. The columns say which classes there are, and the labels how they are named.
     pub(super) fn for_labels(&self, labels: &ClassIndex) -> Result<(Form, ClassIndex)> {
         let input = &self.table.input;
@@ -76,23 +18,48 @@ impl<'a> Binder<'a> {
             let classes = ClassIndex::new(input, &input.options().classes);
             return Ok((self.for_classes(&classes, None)?, classes));
         }
-        if let Some(named) = self
-            .named(labels)?
-            .filter(|named| named.matched.len() > 1 || !self.strays(named).is_empty())
-        {
+        let is_series =
+            self.score_columns(labels.len()).is_some_and(|found| self.is_series(&found));
+        let is_enough = |named: &Named| {
+            (named.matched.len() > 1 || !self.strays(named).is_empty())
+                && (named.matched.len() == labels.len() || !is_series)
+        };
+        if let Some(named) = self.named(labels)?.filter(is_enough) {
             let mut columns: Vec<usize> = named.matched.iter().map(|&(column, _)| column).collect();
             columns.extend(self.strays(&named));
             columns.sort_unstable();
-            let names: Vec<String> =
-                columns.iter().map(|&column| self.class_name(&named.wrapping, column)).collect();
+            let name = |&column: &usize| {
+                let name = self.class_name(&named.wrapping, column);
+                let mangled = labels.find_mangled(&name).filter(|_| labels.find(&name).is_none());
+                mangled.map_or(name, |label| labels.names[label].clone())
+            };
+            let names: Vec<String> = columns.iter().map(name).collect();
             return Ok((Form::Columns(columns), ClassIndex::new(input, &names)));
         }
-        let classes = match self.table.has_header || self.free.len() < 2 {
-            true => ClassIndex::new(input, &labels.sorted_names()),
-            false => self.unnamed_classes(labels)?,
+
+        let (names, is_order_known) = labels.usual_order();
+        let usual = ClassIndex::new(input, &names);
+        let (form, classes) = if let Some(form) = self.pairs(&usual)? {
+            (form, usual)
+        } else if let Some(len) = self.vector_len()? {
+            let classes =
+                Some(ClassIndex::numbered(len)).filter(|all| has_all(all, labels)).unwrap_or(usual);
+            (self.for_classes(&classes, None)?, classes)
+        } else if let Some(form) = self.shape(&usual, None)? {
+            (form, usual)
+        } else {
+            let classes = match self.table.has_header || self.candidates.len() < 2 {
+                _ if is_series => usual,
+                true => ClassIndex::new(input, &labels.sorted_names()),
+                false => self.unnamed_classes(labels)?,
+            };
+            classes.to_classes(input)?;
+            (self.for_classes(&classes, None)?, classes)
         };
-        classes.to_classes(input)?;
-        Ok((self.for_classes(&classes, None)?, classes))
+        if matches!(form, Form::Columns(_) | Form::Vector { .. }) && !is_order_known {
+            self.warn_of_order(&classes);
+        }
+        Ok((form, classes))
     }
 
     /// For known classes. `positive` is the class that a single score column stood for elsewhere.
@@ -101,226 +68,169 @@ impl<'a> Binder<'a> {
         classes: &ClassIndex,
         positive: Option<usize>,
     ) -> Result<Form> {
+        let has_classes = !self.table.input.options().classes.is_empty();
+        if self.is_stated && has_classes && self.candidates.len() == classes.len() {
+            return Ok(Form::Columns(self.candidates.clone()));
+        }
         let named = self.named(classes)?;
         if let Some(named) = named.as_ref().filter(|named| named.matched.len() == classes.len()) {
-            let is_used =
-                |&column: &usize| self.table.sample_numbers(column).any(|score| score != 0.0);
-            if let Some(stray) = self.strays(named).into_iter().find(is_used) {
-                let message = format!(
-                    "this looks like the column of a class that the holdout lacks; if it is not, pass it to {}",
-                    self.setting(Setting::Ignore)
-                );
-                return Err(self
-                    .table
-                    .input
-                    .error(ErrorKind::Columns, message)
-                    .in_column(&self.table.names[stray]));
-            }
-            let mut matched = named.matched.clone();
-            matched.sort_unstable_by_key(|&(_, class)| class);
-            return Ok(Form::Columns(matched.into_iter().map(|(column, _)| column).collect()));
+            return self.by_name(named);
         }
-        let is_positional = !self.table.has_header
-            || (named.is_none() && !self.table.input.options().classes.is_empty());
-        match self.score_columns(classes.len()) {
-            Some(columns) if columns.len() == classes.len() && is_positional => {
-                return Ok(Form::Columns(columns));
-            }
-
-            Some(columns)
-                if columns.len() == 1
-                    && (self.has_fractions(columns[0])
-                        || (positive.is_some() && self.may_be_sure_scores(columns[0]))) =>
-            {
-                let by_name = named.and_then(|named| {
-                    named.matched.iter().find(|m| m.0 == columns[0]).map(|m| m.1)
-                });
-                return match by_name {
-                    Some(positive) => Ok(Form::Score { column: columns[0], positive }),
-                    None => self.score_form(columns[0], classes, positive),
-                };
-            }
-            _ => {}
+        let form = match self.shape(classes, positive)? {
+            Some(form) => form,
+            None => self.by_position(classes, named.as_ref(), positive)?,
+        };
+        let is_positional = matches!(form, Form::Columns(_) | Form::Vector { .. });
+        if is_positional && !has_classes && classes.names != classes.sorted_names() {
+            self.warn_of_order(classes);
         }
-        self.predicted_column(classes).map(Form::Predicted).ok_or_else(|| self.unbound(classes))
+        Ok(form)
     }
 
     /// For a file with no labels to go by.
     pub(super) fn for_count(&self, n_classes: usize) -> Result<(Form, ClassIndex)> {
         let input = &self.table.input;
-        let numbered = || (0..n_classes).map(|class| class.to_string()).collect::<Vec<_>>();
+        if let Some(found) = self.shape_for_count(n_classes)? {
+            return Ok(found);
+        }
         let columns = self.score_columns(n_classes).ok_or_else(|| {
             let message = format_args!(
-                "the priors have {n_classes} classes, but it is not clear which {n_classes} of the columns {} \
-                 hold their probabilities; name them with {}, or pass the others to {}", listed(&self.table.names), self.setting(Setting::Classes), self.setting(Setting::Ignore)
+                "the priors have {n_classes} classes, but it is not clear which of the columns {} hold \
+                 their probabilities; {}",
+                listed(&self.table.names),
+                self.columns_advice(n_classes)
             );
             input.error(ErrorKind::Columns, message)
         })?;
         if let [column] = columns[..] {
-            return Ok((Form::Score { column, positive: 1 }, ClassIndex::new(input, &numbered())));
+            return Ok((Form::Score { column, positive: 1 }, ClassIndex::numbered(2)));
         }
-        let wraps_all = |wrapping: &Wrapping| {
-            columns.iter().all(|&i| wrapping.strip(&self.table.names[i]).is_some())
-        };
+        if !self.table.has_header || columns.iter().any(|&column| self.table.is_unnamed(column)) {
+            return Ok((Form::Columns(columns), ClassIndex::numbered(n_classes)));
+        }
+        let wraps_all =
+            |wrapping: &Wrapping| columns.iter().all(|&i| wrapping.strip(self.name(i)).is_some());
         let wrapping = Wrapping::usual().find(wraps_all).unwrap_or_default();
-        let names = columns.iter().map(|&column| self.class_name(&wrapping, column)).collect();
-        Ok((
-            Form::Columns(columns),
-            ClassIndex::new(input, &if self.table.has_header { names } else { numbered() }),
-        ))
+        let names: Vec<_> =
+            columns.iter().map(|&column| self.class_name(&wrapping, column)).collect();
+        Ok((Form::Columns(columns), ClassIndex::new(input, &names)))
     }
 
-    fn setting(&self, setting: Setting) -> &'static str {
-        self.table.input.setting(setting)
-    }
-
-    fn class_name(&self, wrapping: &Wrapping, column: usize) -> String {
-        wrapping.strip(&self.table.names[column]).unwrap_or_default().to_owned()
-    }
-
-    /// The wrapping that names the most classes.
-    fn named(&self, classes: &ClassIndex) -> Result<Option<Named>> {
-        if !self.table.has_header {
-            return Ok(None);
+    fn by_name(&self, named: &Named) -> Result<Form> {
+        let is_used = |&column: &usize| self.table.sample_numbers(column).any(|score| score != 0.0);
+        if let Some(stray) = self.strays(named).into_iter().find(is_used) {
+            let message = format!(
+                "this looks like the column of a class that the holdout lacks; if it is not, pass {}",
+                self.table.input.advice(&[(Setting::Ignore, self.name(stray))])
+            );
+            return Err(self.table.column_error(ErrorKind::Columns, stray, message));
         }
-        let name = |column: usize| self.table.names[column].as_str();
-        let match_columns = |wrapping: Wrapping| {
-            let class_of =
-                |&column: &usize| Some((column, classes.find(wrapping.strip(name(column))?)?));
-            Named { matched: self.free.iter().filter_map(class_of).collect(), wrapping }
-        };
-        let wrappings =
-            Wrapping::candidates(self.numeric.iter().map(|&column| name(column)), classes);
-        let mut all: Vec<Named> = wrappings.into_iter().map(match_columns).collect();
-        let most = all.iter().map(|named| named.matched.len()).max().unwrap_or(0);
-        // A short class name turns up inside other words, so one match needs a usual wrapping.
-        let is_usual = |wrapping: &Wrapping| {
-            wrapping.is_bare() || Wrapping::usual().any(|usual| usual == *wrapping)
-        };
-        let is_numbered = classes.is_numeric();
-        all.retain(|named| {
-            named.matched.len() == most
-                && most > 0
-                && (most > 1 || is_numbered || is_usual(&named.wrapping))
-        });
-        if all.len() > 1 {
-            let holds_shares =
-                |named: &Named| named.matched.iter().all(|&(column, _)| self.is_share(column));
-            let fits = |named: &Named| holds_shares(named) != self.table.input.options().logits;
-            if all.iter().any(fits) {
-                all.retain(fits);
+        let mut matched = named.matched.clone();
+        matched.sort_unstable_by_key(|&(_, class)| class);
+        Ok(Form::Columns(matched.into_iter().map(|(column, _)| column).collect()))
+    }
+
+    /// `named` are the columns that are named for some of the classes.
+    fn by_position(
+        &self,
+        classes: &ClassIndex,
+        named: Option<&Named>,
+        positive: Option<usize>,
+    ) -> Result<Form> {
+        let matched = named.map_or(&[][..], |named| &named.matched);
+        let columns = self.score_columns(classes.len()).unwrap_or_default();
+        if columns.len() == classes.len() {
+            let is_told = self.is_stated || !self.table.input.options().classes.is_empty();
+            let agrees = matched.iter().all(|&(column, class)| columns[class] == column);
+            if !self.table.has_header || self.is_series(&columns) || (is_told && agrees) {
+                return Ok(Form::Columns(columns));
             }
         }
-        let Some(named) = all.pop() else { return Ok(None) };
-        let twice = |&&(column, class): &&(usize, usize)| {
-            named.matched.iter().any(|&(c, k)| k == class && c < column)
-        };
-        let rival = all
-            .iter()
-            .map(|other| &other.matched[0])
-            .find(|first| most > 1 && **first != named.matched[0]);
-        if let Some(&(column, _)) = rival.or_else(|| named.matched.iter().find(twice)) {
-            let message = format!(
-                "more than one column could be this class's; pass the others to {}",
-                self.setting(Setting::Ignore)
-            );
-            return Err(self
-                .table
-                .input
-                .error(ErrorKind::Ambiguous, message)
-                .in_column(name(column)));
+        if let [column] = columns[..]
+            && (self.is_stated
+                || self.table.has_fractions(column)
+                || (positive.is_some() && self.may_be_sure_scores(column)))
+        {
+            return match matched.iter().find(|matched| matched.0 == column) {
+                Some(&(_, positive)) => Ok(Form::Score { column, positive }),
+                None => self.score_form(column, classes, positive),
+            };
         }
-        Ok(Some(named))
+        self.predicted_column(classes).map(Form::Predicted).ok_or_else(|| self.unbound(classes))
     }
 
-    /// Columns in the same wrapping that hold scores, but of no known class.
-    fn strays(&self, named: &Named) -> Vec<usize> {
-        let matched = |column: usize| named.matched.iter().any(|&(known, _)| known == column);
-        let is_wrapped =
-            |&i: &usize| !matched(i) && named.wrapping.strip(&self.table.names[i]).is_some();
-        let wrapped = self.numeric.iter().copied().filter(is_wrapped);
-        if self.table.input.options().logits {
-            return wrapped.filter(|&column| self.has_fractions(column)).collect();
-        }
-        // A class takes no more probability than the known classes leave.
-        let value = |row: &Row, column| row.number(column, self.table.decimal).unwrap_or(0.0);
-        let rests: Vec<f64> = self
-            .table
-            .sample()
-            .map(|row| 1.0 - named.matched.iter().map(|m| value(row, m.0)).sum::<f64>())
-            .collect();
-        let fits = |&column: &usize| {
-            let sum = |f: &dyn Fn(f64, f64) -> f64| {
-                self.table
-                    .sample()
-                    .zip(&rests)
-                    .map(|(row, &rest)| f(value(row, column), rest))
-                    .sum::<f64>()
-            };
-            self.is_share(column)
-                && sum(&|score, rest| (score - rest).max(0.0))
-                    <= LARGEST_EXCESS * sum(&|score, _| score) + ROUNDING
-        };
-        wrapped.filter(fits).collect()
+    fn is_series(&self, columns: &[usize]) -> bool {
+        self.table.has_header
+            && is_series(&Vec::from_iter(columns.iter().map(|&i| self.name(i).as_str())))
+    }
+
+    fn warn_of_order(&self, classes: &ClassIndex) {
+        self.table.input.warn(format_args!(
+            "the columns were taken for {}; if their order is another, pass {}",
+            listed(&classes.names),
+            self.table.input.setting(Setting::Classes)
+        ));
     }
 
     /// The classes of columns with no names: their positions from 0, or the labels in order.
     fn unnamed_classes(&self, labels: &ClassIndex) -> Result<ClassIndex> {
         let input = &self.table.input;
-        let n_classes = self.free.len();
-        let positions = ClassIndex::new(
-            input,
-            &(0..n_classes).map(|class| class.to_string()).collect::<Vec<_>>(),
-        );
-        if labels.names.iter().all(|label| positions.find(label).is_some()) {
+        let n_columns = self.candidates.len();
+        let positions = ClassIndex::numbered(n_columns);
+        let is_among_others = || {
+            self.score_columns(labels.len()).is_some()
+                && !self.sum_to_one(&self.candidates)
+                && !input.options().logits
+        };
+        let names = labels.sorted_names();
+        if labels.len() != n_columns && is_among_others() {
+            return Ok(ClassIndex::new(input, &names));
+        }
+        if has_all(&positions, labels) {
             return Ok(positions);
         }
-        if labels.len() != n_classes {
-            let message = format_args!(
-                "there are {n_classes} columns of scores with no names, and {} different labels; name the columns with {}",
-                labels.len(),
-                self.setting(Setting::Classes)
-            );
-            return Err(input.error(ErrorKind::Ambiguous, message));
+        if labels.len() == n_columns {
+            return Ok(ClassIndex::new(input, &names));
         }
-        let names = labels.sorted_names();
-        if !labels.is_numeric() {
-            input.warn(format_args!(
-                "the columns were taken for {}; if their order is another, pass {}",
-                listed(&names),
-                self.setting(Setting::Classes)
-            ));
-        }
-        Ok(ClassIndex::new(input, &names))
+        let advice = match labels.len() < n_columns {
+            true => self.columns_advice(labels.len()),
+            false => format!("is {} the right column?", input.setting(Setting::Label)),
+        };
+        let message = format_args!(
+            "there are {n_columns} columns of scores with no names, and {} different labels; {advice}",
+            labels.len()
+        );
+        Err(input.error(ErrorKind::Ambiguous, message))
     }
 
     /// The `n_classes` columns that hold scores, or the one that does for two classes.
     fn score_columns(&self, n_classes: usize) -> Option<Vec<usize>> {
+        let table = self.table;
+        let is_logits = table.input.options().logits;
         let keep = |test: &dyn Fn(usize) -> bool| {
             self.numeric.iter().copied().filter(|&i| test(i)).collect::<Vec<_>>()
         };
-        let wrapped = Wrapping::usual()
-            .map(|wrapping| keep(&|i| wrapping.strip(&self.table.names[i]).is_some()));
+        let wrapped =
+            Wrapping::usual().map(|wrapping| keep(&|i| wrapping.strip(self.name(i)).is_some()));
         let mut guesses: Vec<Vec<usize>> = wrapped.collect();
-        if !self.table.input.options().logits {
-            guesses.extend([
-                keep(&|i| self.is_share(i) && self.has_fractions(i)),
-                keep(&|i| self.is_share(i)),
-            ]);
+        if !is_logits {
+            let shares = self.shares();
+            let named =
+                shares.iter().copied().filter(|&i| table.name_has(i, &SCORE_PARTS)).collect();
+            let run = shares
+                .windows(n_classes)
+                .take(FEW_ROWS)
+                .find(|run| self.sum_to_one(run))
+                .map(<[_]>::to_vec);
+            guesses.extend([shares, keep(&|i| table.is_share(i)), run.unwrap_or_default(), named]);
         }
-        guesses.push(keep(&|i| self.has_fractions(i)));
-        // A column of whole numbers beside a single score is a flag, unless the two sum to 1.
-        let sums_to_one = |columns: &[usize]| {
-            let sum = |row: &Row| {
-                columns.iter().filter_map(|&i| row.number(i, self.table.decimal)).sum::<f64>()
-            };
-            self.table.sample().all(|row| (sum(row) - 1.0).abs() < SUM_TOLERANCE)
-        };
+        guesses.push(keep(&|i| table.has_fractions(i)));
+        // A second column beside a single score is something else, unless the two sum to 1.
         let is_whole = |columns: &&Vec<usize>| {
             columns.len() == n_classes
                 && (n_classes > 2
-                    || columns.iter().all(|&i| self.has_fractions(i))
-                    || sums_to_one(columns))
+                    || (is_logits && columns.iter().all(|&i| table.has_fractions(i)))
+                    || self.sum_to_one(columns))
         };
         let single = || guesses.iter().find(|columns| columns.len() == 1 && n_classes == 2);
         let all = || {
@@ -342,15 +252,10 @@ impl<'a> Binder<'a> {
             |name| classes.find(name),
         );
         positive.map(|positive| Form::Score { column, positive }).ok_or_else(|| {
-            let message = format!(
-                "say with {} which of {} this is the probability of",
-                self.setting(Setting::Positive),
-                listed(&classes.names)
-            );
-            self.table
-                .input
-                .error(ErrorKind::Ambiguous, message)
-                .in_column(&self.table.names[column])
+            let choices = self.table.input.choices(Setting::Positive, classes.names.iter().rev());
+            let message =
+                format_args!("say which class this is the probability of, with {choices}");
+            self.table.column_error(ErrorKind::Ambiguous, column, message)
         })
     }
 
@@ -375,41 +280,77 @@ impl<'a> Binder<'a> {
 
     /// Beside scores that could not be bound, predicted labels would hide the mistake.
     pub(super) fn has_scores(&self) -> bool {
-        self.numeric.iter().any(|&column| self.is_share(column) && self.has_fractions(column))
+        let holds_lists =
+            |&column: &usize| self.first_list(column).is_some_and(|list| list.is_of_shares());
+        self.is_stated || !self.shares().is_empty() || self.candidates.iter().any(holds_lists)
+    }
+
+    /// Names the likeliest columns: any one for two classes, or those with the most probability.
+    fn columns_advice(&self, n_classes: usize) -> String {
+        let input = &self.table.input;
+        let mut columns = match input.options().logits {
+            true => self.numeric.iter().copied().filter(|&i| self.table.has_fractions(i)).collect(),
+            false => self.shares(),
+        };
+        if n_classes == 2 && !columns.is_empty() && !self.sum_to_one(&columns) {
+            let choices =
+                input.choices(Setting::ScoreColumns, columns.iter().map(|&i| self.name(i)));
+            return format!("name the score's column with {choices}");
+        }
+        if columns.len() < n_classes {
+            return format!("each of the {n_classes} classes needs a score");
+        }
+        let total = |column: usize| self.table.sample_numbers(column).sum::<f64>();
+        let mut totals: Vec<(f64, usize)> = columns.iter().map(|&i| (total(i), i)).collect();
+        totals.sort_by(|a, b| b.0.total_cmp(&a.0));
+        columns = totals[..n_classes].iter().map(|&(_, column)| column).collect();
+        columns.sort_unstable();
+        format!(
+            "name the classes' columns, as in {}",
+            input.advice(&[(Setting::ScoreColumns, &self.joined(&columns))])
+        )
     }
 
     fn unbound(&self, classes: &ClassIndex) -> Error {
+        let input = &self.table.input;
         let has_column =
             |class: &&String| self.table.names.iter().any(|name| name.contains(class.as_str()));
-        let message = match classes
-            .names
-            .iter()
-            .find(|class| !has_column(class))
-            .filter(|_| self.table.has_header)
-        {
-            Some(class) => format!(
-                "there is no probability column for class {}; the columns are {}. Name them for the \
-                 classes, pass those that are not scores to {}, or give the classes in column order with {}",
-                quoted(class),
-                listed(&self.table.names),
-                self.setting(Setting::Ignore),
-                self.setting(Setting::Classes)
-            ),
-            None => format!(
-                "the columns {} do not give one score for each of the {} classes; pass other columns to {}",
-                listed(&self.table.names),
-                classes.len(),
-                self.setting(Setting::Ignore)
-            ),
+        let problem = match classes.names.iter().find(|class| !has_column(class)) {
+            Some(class) if self.table.has_header => {
+                format!("there is no probability column for class {}", quoted(class))
+            }
+            _ => format!("there is not one score for each of the {} classes", classes.len()),
         };
-        self.table.input.error(ErrorKind::Columns, message)
+        let is_whole = |columns: &Vec<usize>| {
+            columns.len() == classes.len() && (input.options().logits || self.sum_to_one(columns))
+        };
+        let advice = if let Some(columns) = self.score_columns(classes.len()).filter(is_whole) {
+            let settings = [
+                (Setting::ScoreColumns, &*self.joined(&columns)),
+                (Setting::Classes, &classes.names.join(",")),
+            ];
+            format!("give the classes in column order, as in {}", input.advice(&settings))
+        } else if let (&[score], &[class, ..]) =
+            (&self.shares()[..], &self.class_columns(classes)[..])
+        {
+            let settings = [
+                (Setting::ScoreColumns, &**self.name(score)),
+                (Setting::ClassColumn, self.name(class)),
+            ];
+            format!(
+                "if each row is one item with one of its scores, pass {}; if an item has several rows, name its column with {}",
+                input.advice(&settings),
+                input.setting(Setting::ItemColumn)
+            )
+        } else {
+            self.columns_advice(classes.len())
+        };
+        let message =
+            format_args!("{problem} among the columns {}; {advice}", listed(&self.table.names));
+        input.error(ErrorKind::Columns, message)
     }
+}
 
-    fn is_share(&self, column: usize) -> bool {
-        self.table.sample_numbers(column).all(|value| SHARE.contains(&value))
-    }
-
-    fn has_fractions(&self, column: usize) -> bool {
-        self.table.sample_numbers(column).any(|value| value.fract() != 0.0)
-    }
+fn has_all(classes: &ClassIndex, labels: &ClassIndex) -> bool {
+    labels.names.iter().all(|label| classes.find(label).is_some())
 }

@@ -2,21 +2,21 @@ use std::collections::BTreeSet;
 
 use ls_core::{Classes, Posteriors, Verdicts};
 
-use super::binding::{Binder, Form};
+use super::binder::Binder;
+use super::decoder::Decoder;
+use super::doubts;
+use super::form::Form;
 use super::reader::{ScoreForm, ScoreReader};
+use super::stacked::open_scores;
 use super::verdicts;
 use crate::classes::ClassIndex;
-use crate::error::{ErrorKind, Result, listed, quoted};
+use crate::error::{ErrorKind, Result, listed};
 use crate::input::Input;
 use crate::labels::{Labels, label_column, missing_label_column};
 use crate::limits::MAX_CLASSES;
 use crate::options::Setting;
-use crate::row::Row;
 use crate::side::{PICK_WEIGHT, Roles};
 use crate::table::Table;
-
-/// A difference in mean score that a useless classifier does not reach by chance.
-const CLEAR_GAP: f64 = 0.05;
 
 /// A whole file of scores with their true labels.
 #[derive(Clone, Debug)]
@@ -34,6 +34,8 @@ pub struct LabelledScores {
     positive: Option<usize>,
     /// A judge's verdicts, if they are not the classes.
     verdicts: Option<Verdicts>,
+    is_paired: bool,
+    unseen_advice: Option<String>,
 }
 
 impl LabelledScores {
@@ -47,15 +49,15 @@ impl LabelledScores {
         let (labels, label) = match labels {
             Some(file) => (Labels::read_file(file)?, None),
             None => {
-                let table = Table::open(input)?;
+                let table = open_scores(input, None)?;
                 let last = (!table.has_header && input.options().label.is_none())
                     .then_some(table.width() - 1);
                 let column =
                     label_column(&table).or(last).ok_or_else(|| missing_label_column(&table))?;
-                (Labels::read(table, column)?, Some(column))
+                (Labels::read(&table, column)?, Some(column))
             }
         };
-        let table = Table::open(input)?;
+        let table = open_scores(input, label.is_none().then_some(&labels.seen))?;
         let options = input.options();
         for (name, setting) in
             [(&options.count, Setting::Count), (&options.weight, Setting::Weight)]
@@ -77,7 +79,8 @@ impl LabelledScores {
                 input.setting(Setting::Picked)
             ));
         }
-        let binder = Binder::new(&table, &[label.or_else(|| label_column(&table))]);
+        let spare = label_column(&table).filter(|_| label.is_none());
+        let binder = Binder { spare, ..Binder::new(&table, &[label, spare]) };
         let (form, classes) =
             binder.for_labels_or_verdicts(&labels.seen).map_err(|error| match label {
                 Some(_)
@@ -96,37 +99,39 @@ impl LabelledScores {
                 _ => error,
             })?;
         if let Form::Predicted(column) = form {
-            return Self::of_verdicts(table, column, &classes, &labels);
+            input.set_reading(form.describe(&table, &classes));
+            return Self::of_verdicts(&table, column, &classes, &labels);
         }
-        let positive = form.positive();
+        label.map_or(Ok(()), |label| doubts::check_truth(&binder, &form, label))?;
 
-        let mut reader = ScoreReader::new(table, form, classes.clone(), Roles::NONE)?;
         classes.warn_of_equal_numbers(input);
-        let (posteriors, _) = reader.read_rows(usize::MAX)?.expect("a table has rows");
-        let labels = labels.encode(&classes, posteriors.n_rows(), input)?;
-        let scores = Self {
-            classes: reader.classes().clone(),
+        let mut reader =
+            ScoreReader::new(Decoder { table, form, classes, verdicts: None }, Roles::NONE)?;
+        let posteriors = reader.read_all()?;
+        let decoder = &reader.decoder;
+        let labels = labels.encode(&decoder.classes, posteriors.n_rows(), input)?;
+        doubts::check_order(decoder, &posteriors, &labels)?;
+        let ScoreForm { classes, positive, is_paired, .. } = reader.form();
+        let unseen_advice = doubts::unseen_advice(decoder, &labels);
+        Ok(Self {
+            classes,
             posteriors,
             labels,
             is_hard: false,
             positive,
             verdicts: None,
-        };
-        if let Some(class) =
-            scores.contradicted_positive().filter(|_| input.options().positive.is_none())
-        {
-            let message = format!(
-                "the score was taken for that of {}, but is lower on its rows; name its class with {}",
-                quoted(class),
-                input.setting(Setting::Positive)
-            );
-            return Err(input.error(ErrorKind::Ambiguous, message));
-        }
-        Ok(scores)
+            is_paired,
+            unseen_advice,
+        })
+    }
+
+    /// If some classes have scores and no labelled row, how to leave them out.
+    pub fn unseen_advice(&self) -> Option<&str> {
+        self.unseen_advice.as_deref()
     }
 
     fn of_verdicts(
-        mut table: Table,
+        table: &Table,
         column: usize,
         index: &ClassIndex,
         labels: &Labels,
@@ -134,13 +139,12 @@ impl LabelledScores {
         let classes = index.to_classes(&table.input)?;
         index.warn_of_equal_numbers(&table.input);
         let mut said = Vec::new();
-        let mut row = Row::default();
-        while table.read(&mut row)? {
-            said.push(verdicts::verdict(&table, &row, column, index)?);
-        }
+        table.each_row(|row| {
+            verdicts::verdict(table, row, column, index).map(|verdict| said.push(verdict))
+        })?;
         let labels = labels.encode(index, said.len(), &table.input)?;
         let known: Vec<_> = labels.iter().copied().map(Some).collect();
-        let verdicts = verdicts::fit(&table, column, &classes, &said, &known)?;
+        let verdicts = verdicts::fit(table, column, &classes, &said, &known)?;
         let posteriors = verdicts
             .posteriors(&said)
             .map_err(|error| table.input.error(ErrorKind::Value, error))?;
@@ -152,6 +156,8 @@ impl LabelledScores {
             is_hard,
             positive: None,
             verdicts: (!is_hard).then_some(verdicts),
+            is_paired: false,
+            unseen_advice: None,
         })
     }
 
@@ -162,20 +168,8 @@ impl LabelledScores {
             is_hard: self.is_hard,
             positive: self.positive,
             verdicts: self.verdicts.clone(),
+            is_paired: self.is_paired,
         }
-    }
-
-    /// The class that a single score column was taken for, if the labels say otherwise.
-    fn contradicted_positive(&self) -> Option<&String> {
-        let positive = self.positive?;
-        let mut sums = [0.0; 2];
-        let mut counts = [0.0; 2];
-        for (row, &label) in self.posteriors.rows().zip(&self.labels) {
-            sums[label] += row[positive];
-            counts[label] += 1.0;
-        }
-        let gap = sums[positive] / counts[positive] - sums[1 - positive] / counts[1 - positive];
-        (gap < -CLEAR_GAP).then(|| &self.classes.labels()[positive])
     }
 }
 
@@ -187,11 +181,11 @@ impl ScoreForm {
     ///
     /// Those of [`LabelledScores::read`], except that labels may be missing.
     pub fn of_partly_labelled(input: &Input, group: Option<&str>) -> Result<Self> {
-        let table = Table::open(input)?;
+        let table = open_scores(input, None)?;
         let roles = Roles::with_picks(&table, group)?;
         let label = roles.label.ok_or_else(|| missing_label_column(&table))?;
-        let seen = Labels::read_some(table, label)?.seen;
-        let mut table = Table::open(input)?;
+        let seen = Labels::read_some(&table, label)?.seen;
+        let table = open_scores(input, None)?;
         let bound = Binder::new(&table, &roles.columns()).for_labels_or_verdicts(&seen);
         if seen.len() < 2 && !bound.as_ref().is_ok_and(|(_, classes)| classes.len() > 1) {
             let message = match seen.len() {
@@ -207,7 +201,11 @@ impl ScoreForm {
         let (form, index) = bound?;
         let classes = index.to_classes(input)?;
         let Form::Predicted(column) = form else {
-            return Ok(Self { positive: form.positive(), ..Self::new(classes) });
+            return Ok(Self {
+                positive: form.positive(),
+                is_paired: form.class_column().is_some(),
+                ..Self::new(classes)
+            });
         };
 
         if index.len() > 2 && input.options().classes.is_empty() {
@@ -221,15 +219,17 @@ impl ScoreForm {
         let mut distinct = BTreeSet::new();
         let mut said = Vec::new();
         let mut labels = Vec::new();
-        let mut row = Row::default();
-        while table.read(&mut row)? && distinct.len() <= MAX_CLASSES {
-            let verdict = verdicts::verdict(&table, &row, column, &index)?;
+        table.each_row(|row| {
+            let verdict = verdicts::verdict(&table, row, column, &index)?;
             let class = index.find(&row.text(label));
-            if distinct.insert(verdict.clone()) || class.is_some() {
+            if distinct.len() <= MAX_CLASSES
+                && (distinct.insert(verdict.clone()) || class.is_some())
+            {
                 said.push(verdict);
                 labels.push(class);
             }
-        }
+            Ok(())
+        })?;
         let verdicts = verdicts::fit(&table, column, &classes, &said, &labels)?;
         let is_hard = verdicts.are_classes();
         Ok(Self { is_hard, verdicts: (!is_hard).then_some(verdicts), ..Self::new(classes) })

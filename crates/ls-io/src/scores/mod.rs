@@ -1,14 +1,22 @@
 //! Files of a classifier's scores.
 
+mod binder;
 mod binding;
+mod decoder;
+mod doubts;
+mod form;
 mod labelled;
+mod named;
 mod names;
 mod pick_writer;
 mod picked;
 mod reader;
+mod shapes;
+mod stacked;
 mod verdicts;
 
 pub use labelled::LabelledScores;
 pub use pick_writer::PickWriter;
 pub use picked::PickedRows;
 pub use reader::{ScoreForm, ScoreReader};
+pub(crate) use stacked::open_scores;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::classes::{ClassIndex, numeric_value};
+use crate::classes::{ClassIndex, mangled, numeric_value};
 
 /// The wrappings are looked for around this many classes; any that fits all of them is among these.
 const PROBED_CLASSES: usize = 3;
@@ -14,6 +14,26 @@ const USUAL_PREFIXES: [&str; 8] =
 /// Names that tools give to a column of predicted labels.
 pub(super) const PREDICTED_NAMES: [&str; 6] =
     ["predicted", "prediction", "pred", "y_pred", "predicted_label", ".pred_class"];
+
+/// Parts of the names of columns that hold predictions, and of those that hold scores.
+pub(super) const PREDICTION_PARTS: [&str; 6] =
+    ["pred", "class", "label", "verdict", "guess", "top"];
+pub(super) const SCORE_PARTS: [&str; 3] = ["score", "prob", "conf"];
+
+/// Whether names only count their columns: `V1, V2, V3`, or one name and then none.
+pub(super) fn is_series(names: &[&str]) -> bool {
+    let split = |name: &str| {
+        let (digits, others): (String, String) = name.chars().partition(char::is_ascii_digit);
+        Some((others, digits.parse::<usize>().ok()?))
+    };
+    let follows = |pair: &[&str]| {
+        let counts_on = split(pair[0])
+            .zip(split(pair[1]))
+            .is_some_and(|(a, b)| a.0 == b.0 && b.1.checked_sub(a.1) == Some(1));
+        counts_on || pair[1].is_empty() || pair[1].starts_with("Unnamed: ")
+    };
+    names.len() > 1 && names.windows(2).all(follows)
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Wrapping {
@@ -32,11 +52,10 @@ impl Wrapping {
                 .map_or_else(|| name.to_lowercase(), |value| (value + 0.0).to_string());
             [name.clone(), shortest]
         });
-        let spellings: Vec<String> =
-            spellings.map(|spelling| spelling.to_ascii_lowercase()).collect();
+        let spellings: Vec<String> = spellings.map(|spelling| mangled(&spelling)).collect();
         let mut found = BTreeSet::from([Self::default()]);
         for name in names {
-            let lower = name.to_ascii_lowercase();
+            let lower = mangled(name);
             for (start, class) in
                 spellings.iter().flat_map(|class| lower.match_indices(class.as_str()))
             {

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::binding::Form;
+use super::decoder::Decoder;
+use super::form::Form;
 use super::names::PREDICTED_NAMES;
 use super::reader::ScoreReader;
+use crate::block::Row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::limits::MAX_LINE;
-use crate::options::{Decimal, Options};
+use crate::options::{Decimal, Options, Setting};
 use crate::output::{PendingFile, write_table};
-use crate::row::Row;
 use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT};
 use crate::table::Table;
 
@@ -42,7 +43,7 @@ impl PickWriter {
                 "the rows are written as CSV; name the file .csv",
             ));
         }
-        let ScoreReader { table, side, .. } = target;
+        let ScoreReader { decoder: Decoder { table, form, .. }, side, .. } = target;
         if let Some(column) = side.roles.pick_weight.or(side.roles.pick_row) {
             let message = "rows were picked here before; pick from the target as it was";
             return Err(table
@@ -50,12 +51,22 @@ impl PickWriter {
                 .error(ErrorKind::Columns, message)
                 .in_column(&table.names[column]));
         }
+        let label_name = table.input.options().label.as_deref().unwrap_or("label");
+        if let Some(column) = table
+            .named(label_name)
+            .filter(|&i| form.class_column() == Some(i) || form.columns().contains(&i))
+        {
+            let message = format_args!(
+                "it holds predictions, so the labels need another column, as with {}",
+                table.input.advice(&[(Setting::Label, "truth")])
+            );
+            return Err(table.column_error(ErrorKind::Columns, column, message));
+        }
         let mut names = header(target);
         let label = side.roles.label.unwrap_or(names.len());
         names.resize(names.len().max(label + 1), String::new());
         if !table.has_header || side.roles.label.is_none() {
-            names[label] =
-                table.input.options().label.clone().unwrap_or_else(|| "label".to_owned());
+            names[label] = label_name.to_owned();
         }
         let writer = Self { path: path.to_owned(), names, label };
         if path.is_file() && writer.would_lose_work()? {
@@ -93,20 +104,20 @@ impl PickWriter {
     ///
     /// A row that the target lacks, a target that cannot be read, or a refusal by the operating system.
     pub fn write(self, target: ScoreReader, picks: &[(usize, f64)]) -> Result<()> {
-        let mut table = target.table;
+        let table = target.decoder.table;
         let mut found: HashMap<usize, Vec<String>> =
             picks.iter().map(|&(row, _)| (row, Vec::new())).collect();
         let mut n_rows = 0;
-        let mut row = Row::default();
-        while table.read(&mut row)? {
+        table.each_row(|row| {
             if let Some(cells) = found.get_mut(&n_rows) {
                 let cell = |column| {
-                    if column == self.label { String::new() } else { cell(&table, &row, column) }
+                    if column == self.label { String::new() } else { cell(&table, row, column) }
                 };
                 *cells = (0..self.names.len()).map(cell).collect();
             }
             n_rows += 1;
-        }
+            Ok(())
+        })?;
         if found.values().any(Vec::is_empty) {
             return Err(table
                 .input
@@ -126,13 +137,13 @@ impl PickWriter {
 
 /// The target's own names or, if it has none, names by which its scores are found again.
 fn header(target: &ScoreReader) -> Vec<String> {
-    if target.table.has_header {
-        return target.table.names.clone();
+    if target.decoder.table.has_header {
+        return target.decoder.table.names.clone();
     }
     let mut names: Vec<String> =
-        (1..=target.table.width()).map(|i| format!("column_{i}")).collect();
+        (1..=target.decoder.table.width()).map(|i| format!("column_{i}")).collect();
     let classes = target.classes().labels();
-    match &target.form {
+    match &target.decoder.form {
         Form::Columns(columns) => {
             for (&column, class) in columns.iter().zip(classes) {
                 names[column] = format!("p_{class}");
@@ -140,17 +151,19 @@ fn header(target: &ScoreReader) -> Vec<String> {
         }
         &Form::Score { column, positive } => names[column] = format!("p_{}", classes[positive]),
         &Form::Predicted(column) => names[column] = PREDICTED_NAMES[0].to_owned(),
+        Form::Paired { columns, .. } => names[columns[0].0] = PREDICTED_NAMES[0].to_owned(),
+        Form::Vector { .. } | Form::Listed(_) => {}
     }
     names
 }
 
 /// A cell as it was, but with the decimal mark of the pick weights.
-fn cell(table: &Table, row: &Row, column: usize) -> String {
+fn cell(table: &Table, row: Row<'_>, column: usize) -> String {
     let text = row.text(column);
     match row.number(column, table.decimal) {
         Some(number) if table.decimal == Some(Decimal::Comma) && text.contains([',', '.']) => {
             number.to_string()
         }
-        _ => text.into_owned(),
+        _ => row.cell(column).raw().into_owned(),
     }
 }

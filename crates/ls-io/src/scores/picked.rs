@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use ls_core::Posteriors;
 
 use super::reader::{ScoreForm, ScoreReader};
+use crate::block::Row;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
 use crate::labels::{label_column, missing_label_column, target_label};
 use crate::options::Setting;
-use crate::row::Row;
 use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT, Side, pick_weight};
 use crate::table::Table;
 
@@ -45,7 +45,7 @@ impl PickedRows {
     /// label, or a row with two labels.
     pub fn read(input: &Input, form: &ScoreForm) -> Result<Self> {
         let posteriors = scores(input, form)?;
-        let mut table = Table::open(input)?;
+        let table = Table::open(input)?;
         let column = |name| {
             table.named(name).ok_or_else(|| table.no_such_column(name, ", which picked rows have"))
         };
@@ -58,34 +58,34 @@ impl PickedRows {
         let mut rows = BTreeMap::new();
         let mut smallest_round = usize::MAX;
         let mut scores = posteriors.iter().flat_map(Posteriors::rows);
-        let mut row = Row::default();
-        while table.read(&mut row)? {
+        table.each_row(|row| {
             let scores = scores.next().unwrap_or_default().to_vec();
-            let Some(class) = target_label(&classes, &table, &row, label)? else { continue };
-            let position = table.number(&row, number, &"")?;
+            let Some(class) = target_label(&classes, &table, row, label)? else { return Ok(()) };
+            let position = table.number(row, number, &"")?;
             if position < 1.0 || position.fract() != 0.0 {
-                return Err(changed(&table, &row, number));
+                return Err(changed(&table, row, number));
             }
             let sizes = size
-                .map(|column| sizes(&row.text(column)).ok_or_else(|| changed(&table, &row, column)))
+                .map(|column| sizes(&row.text(column)).ok_or_else(|| changed(&table, row, column)))
                 .transpose()?;
             let round = sizes.map_or(1, |(round, _)| round);
             smallest_round = smallest_round.min(round);
             let new = Picked {
-                place: row.place,
+                place: row.place(),
                 scores,
                 label: class,
                 weight: 0.0,
                 target_rows: sizes.map(|(_, rows)| rows),
             };
             let picked = rows.entry(position as usize - 1).or_insert(new);
-            picked.weight += pick_weight(&table, &row, weight)? * round as f64;
+            picked.weight += pick_weight(&table, row, weight)? * round as f64;
             if picked.label != class {
                 let message =
                     "this row is in the file twice, with different labels; make them agree";
-                return Err(table.cell_error(ErrorKind::Value, row.place, label, message));
+                return Err(table.cell_error(ErrorKind::Value, row, label, message));
             }
-        }
+            Ok(())
+        })?;
         if rows.is_empty() {
             let error =
                 input.error(ErrorKind::Value, "no row has a label yet; fill some in, from the top");
@@ -150,7 +150,7 @@ impl PickedRows {
 /// The file's scores. They may have been taken out, so that whoever labels is not swayed by them.
 fn scores(input: &Input, form: &ScoreForm) -> Result<Option<Posteriors>> {
     match ScoreReader::in_form(input, form, None) {
-        Ok(mut reader) => Ok(reader.read_rows(usize::MAX)?.map(|(posteriors, _)| posteriors)),
+        Ok(mut reader) => reader.read_all().map(Some),
         Err(error) if error.kind() == ErrorKind::Columns => {
             input.warn("it lacks columns of the target, so it was not checked that the target is still in its order");
             Ok(None)
@@ -164,10 +164,10 @@ fn sizes(text: &str) -> Option<(usize, usize)> {
     Some((round.parse().ok().filter(|&round| round > 0)?, target.parse().ok()?))
 }
 
-fn changed(table: &Table, row: &Row, column: usize) -> Error {
+fn changed(table: &Table, row: Row<'_>, column: usize) -> Error {
     table.cell_error(
         ErrorKind::Value,
-        row.place,
+        row,
         column,
         "this has been changed; leave the column as it was written",
     )

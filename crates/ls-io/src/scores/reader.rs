@@ -1,16 +1,15 @@
 use ls_core::ndarray::Array2;
-use ls_core::{
-    Classes, Lookalike, Posteriors, Verdicts, conventional_positive, look_like_probabilities,
-};
+use ls_core::{Classes, Posteriors, Verdicts, conventional_positive, look_like_probabilities};
 
-use super::binding::{Binder, Form};
-use super::verdicts::verdict;
+use super::binder::Binder;
+use super::decoder::Decoder;
+use super::form::Form;
+use super::stacked::open_scores;
+use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
-use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
-use crate::limits::CHUNK_CELLS;
-use crate::options::Setting;
-use crate::row::Row;
+use crate::parallel::pipeline;
 use crate::side::{Roles, Side, SideColumns};
 use crate::table::Table;
 
@@ -26,12 +25,14 @@ pub struct ScoreForm {
     pub positive: Option<usize>,
     /// What a judge's verdicts stand for, if there are those and they are not the classes.
     pub verdicts: Option<Verdicts>,
+    /// Whether a column says which class a row's score is of.
+    pub is_paired: bool,
 }
 
 impl ScoreForm {
     /// A probability for each class.
     pub fn new(classes: Classes<String>) -> Self {
-        Self { classes, is_hard: false, positive: None, verdicts: None }
+        Self { classes, is_hard: false, positive: None, verdicts: None, is_paired: false }
     }
 
     /// Of two classes, the positive one: the one called `stated`, or the class of a single score
@@ -47,14 +48,9 @@ impl ScoreForm {
 
 /// A file of scores, in chunks.
 pub struct ScoreReader {
-    pub(super) table: Table,
-    pub(super) form: Form,
+    pub(super) decoder: Decoder,
     classes: Classes<String>,
     pub(super) side: SideColumns,
-    /// Verdicts that are not the classes, and their names.
-    verdicts: Option<(Verdicts, ClassIndex)>,
-    /// Whether the first row was taken for data, though it names classes, as numeric codes do.
-    may_have_header: bool,
 }
 
 impl ScoreReader {
@@ -65,9 +61,9 @@ impl ScoreReader {
     ///
     /// The file cannot be read, lacks a column that was named, or has no scores for these classes.
     pub fn in_form(input: &Input, holdout: &ScoreForm, group: Option<&str>) -> Result<Self> {
-        let table = Table::open(input)?;
-        let mut roles = Roles::with_picks(&table, group)?;
         let classes = ClassIndex::new(input, holdout.classes.labels());
+        let table = open_scores(input, Some(&classes))?;
+        let mut roles = Roles::with_picks(&table, group)?;
         let last = table.width() - 1;
         let free = table.columns_besides(&roles.columns());
         let holds_labels = table.sample().all(|row| classes.find(&row.text(last)).is_some());
@@ -84,7 +80,10 @@ impl ScoreReader {
             let names = ClassIndex::ignoring_case(verdicts.names());
             (verdicts, names)
         });
-        let binder = Binder::new(&table, &roles.columns());
+        let binder = Binder {
+            expects_pairs: holdout.is_paired,
+            ..target_binder(&table, &mut roles, &classes)
+        };
         let form = match &verdicts {
             Some((_, names)) => binder.for_verdicts(names)?,
             None if input.options().verdict.is_some() => binder.for_verdicts(&classes)?,
@@ -100,7 +99,7 @@ impl ScoreReader {
                 "it has predicted labels, but the holdout has probabilities; give both in one form";
             return Err(input.error(ErrorKind::Columns, message));
         }
-        Ok(Self { verdicts, ..Self::new(table, form, classes, roles)? })
+        Self::new(Decoder { table, form, classes, verdicts }, roles)
     }
 
     /// Reads scores for classes that are known by name.
@@ -110,17 +109,17 @@ impl ScoreReader {
     /// A file that cannot be read, or whose columns do not clearly give a probability for each
     /// class.
     pub fn with_classes(input: &Input, classes: &[String]) -> Result<Self> {
-        let table = Table::open(input)?;
-        let roles = Roles::find(&table, None)?;
         let classes = ClassIndex::new(input, classes);
-        let form = Binder::new(&table, &roles.columns()).for_classes(&classes, None)?;
+        let table = open_scores(input, Some(&classes))?;
+        let mut roles = Roles::find(&table, None)?;
+        let form = target_binder(&table, &mut roles, &classes).for_classes(&classes, None)?;
         if matches!(form, Form::Predicted(_)) {
             return Err(input.error(
                 ErrorKind::Columns,
                 "it has predicted labels, but probabilities are needed",
             ));
         }
-        Self::new(table, form, classes, roles)
+        Self::new(Decoder { table, form, classes, verdicts: None }, roles)
     }
 
     /// Reads scores of which only the number of classes is known.
@@ -130,32 +129,26 @@ impl ScoreReader {
     /// A file that cannot be read, or whose columns do not clearly give a probability for each
     /// class.
     pub fn with_n_classes(input: &Input, n_classes: usize) -> Result<Self> {
-        let table = Table::open(input)?;
-        let roles = Roles::find(&table, None)?;
-        let (form, classes) = Binder::new(&table, &roles.columns()).for_count(n_classes)?;
-        Self::new(table, form, classes, roles)
+        let table = open_scores(input, None)?;
+        let mut roles = Roles::find(&table, None)?;
+        let binder = target_binder(&table, &mut roles, &ClassIndex::numbered(n_classes));
+        let (form, classes) = binder.for_count(n_classes)?;
+        Self::new(Decoder { table, form, classes, verdicts: None }, roles)
     }
 
-    pub(super) fn new(table: Table, form: Form, index: ClassIndex, roles: Roles) -> Result<Self> {
+    pub(super) fn new(decoder: Decoder, mut roles: Roles) -> Result<Self> {
+        let Decoder { table, form, classes: index, .. } = &decoder;
         let classes = index.to_classes(&table.input)?;
         if table.input.options().logits
-            && !matches!(form, Form::Predicted(_))
-            && holds_probabilities(&table, form.columns())
+            && matches!(form, Form::Columns(_) | Form::Score { .. })
+            && holds_probabilities(table, &form.columns())
         {
             table.input.warn("the scores were read as logits, but look like probabilities");
         }
-        let names_classes = |row: &Row| {
-            form.columns().iter().all(|&column| index.find(&row.text(column)).is_some())
-        };
-        let may_have_header = !table.has_header && table.sample().next().is_some_and(names_classes);
-        Ok(Self {
-            may_have_header,
-            verdicts: None,
-            side: SideColumns::new(&table, form.columns(), roles, index),
-            table,
-            form,
-            classes,
-        })
+        table.input.set_reading(form.describe(table, index));
+        roles.label = roles.label.filter(|&label| form.class_column() != Some(label));
+        let side = SideColumns::new(table, &form.columns(), roles, index.clone());
+        Ok(Self { decoder, classes, side })
     }
 
     /// The classes, in the order of the posteriors' columns.
@@ -165,23 +158,23 @@ impl ScoreReader {
 
     /// The form that its scores were found to have.
     pub fn form(&self) -> ScoreForm {
-        let verdicts = self.verdicts.as_ref().map(|(verdicts, _)| verdicts.clone());
-        let is_hard = matches!(self.form, Form::Predicted(_)) && verdicts.is_none();
+        let Decoder { form, verdicts, .. } = &self.decoder;
         ScoreForm {
             classes: self.classes.clone(),
-            is_hard,
-            positive: self.form.positive(),
-            verdicts,
+            is_hard: matches!(form, Form::Predicted(_)) && verdicts.is_none(),
+            positive: form.positive(),
+            verdicts: verdicts.as_ref().map(|(verdicts, _)| verdicts.clone()),
+            is_paired: form.class_column().is_some(),
         }
     }
 
     /// Of two classes, the positive one: as the options say, or the class of a single score
     /// column, or by convention, such as 1 over 0 and yes over no.
     pub fn positive(&self) -> Option<usize> {
-        let stated = &self.table.input.options().positive;
+        let stated = &self.decoder.table.input.options().positive;
         let classes = &self.side.classes;
         stated.as_ref().map_or_else(
-            || self.form.positive().or_else(|| conventional_positive(&classes.names)),
+            || self.decoder.form.positive().or_else(|| conventional_positive(&classes.names)),
             |name| classes.find(name),
         )
     }
@@ -197,124 +190,72 @@ impl ScoreReader {
     ///
     /// A row that is cut short, or whose cells are not scores.
     pub fn next_chunk(&mut self) -> Result<Option<(Posteriors, Side)>> {
-        self.read_rows(self.table.chunk_rows(self.classes.n_classes()))
+        self.decoder.table.next_block()?.map(|block| self.chunk(&block)).transpose()
     }
 
-    pub(super) fn read_rows(&mut self, most: usize) -> Result<Option<(Posteriors, Side)>> {
-        let mut values = Vec::with_capacity(2 * CHUNK_CELLS);
-        let mut side = self.side.start(&self.table);
-        let mut row = Row::default();
-        while side.n_rows() < most && self.table.read(&mut row)? {
-            self.side.push(&self.table, &row, &mut side)?;
-            if let Form::Predicted(column) = self.form {
-                self.push_verdict(&row, column, &mut values)?;
-                continue;
-            }
-            for &column in self.form.columns() {
-                values.push(self.table.number(&row, column, &"")?);
-            }
-        }
-        side.into_chunk(|side| self.posteriors(values).map_err(|error| self.locate(&error, side)))
-    }
-
-    fn push_verdict(&self, row: &Row, column: usize, values: &mut Vec<f64>) -> Result<()> {
-        let n_classes = self.classes.n_classes();
-        let known = self.verdicts.as_ref().map_or(&self.side.classes, |(_, names)| names);
-        let Some(position) = known.find(&row.text(column)) else {
-            let message = format_args!(
-                "{} is none of the {} {}; if it is a verdict of its own, label some rows that have it",
-                quoted(&verdict(&self.table, row, column, known)?),
-                if self.verdicts.is_some() { "holdout's verdicts" } else { "classes" },
-                listed(&known.names)
-            );
-            return Err(self.table.cell_error(ErrorKind::Value, row.place, column, message));
+    /// Decodes all the rows that are left on the threads of rayon's pool, and does `work` on each
+    /// chunk there. `visit` gets the results in the file's order. No chunk depends on the number of
+    /// threads, and only a few are held at a time.
+    ///
+    /// # Errors
+    ///
+    /// The first in the file's order, of [`next_chunk`](Self::next_chunk), `work` and `visit`.
+    pub fn map_chunks<T: Send, E: From<Error> + Send>(
+        &mut self,
+        work: impl Fn(Posteriors, Side) -> Result<T, E> + Sync,
+        visit: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let table = &self.decoder.table;
+        let work = |pending| {
+            let Some(block) = table.decode(pending)? else { return Ok(None) };
+            let (posteriors, side) = self.chunk(&block)?;
+            work(posteriors, side).map(Some)
         };
-        match &self.verdicts {
-            Some((verdicts, _)) => values.extend(verdicts.meanings().view().row(position)),
-            None => values.extend((0..n_classes).map(|class| f64::from(class == position))),
-        }
-        Ok(())
+        pipeline(|| table.next_pending(), work, visit)
     }
 
-    fn posteriors(&self, mut values: Vec<f64>) -> ls_core::Result<Posteriors> {
-        let is_logits =
-            self.table.input.options().logits && !matches!(self.form, Form::Predicted(_));
+    fn chunk(&self, block: &Block) -> Result<(Posteriors, Side)> {
+        let side = self.side.read(&self.decoder.table, block)?;
+        Ok((self.decoder.posteriors(block)?, side))
+    }
+
+    /// All the rows that are left.
+    pub(super) fn read_all(&mut self) -> Result<Posteriors> {
+        let mut values = Vec::new();
+        self.map_chunks(
+            |posteriors, _| Ok::<_, Error>(posteriors),
+            |posteriors| {
+                values.extend_from_slice(posteriors.as_slice());
+                Ok(())
+            },
+        )?;
         let n_classes = self.classes.n_classes();
-        if let Some(positive) = self.form.positive() {
-            if is_logits {
-                for logit in &mut values {
-                    *logit = 1.0 / (1.0 + (-*logit).exp());
-                }
-            }
-            values = Posteriors::binary(&values)?.as_slice().to_vec();
-            if positive == 0 {
-                for row in values.chunks_exact_mut(2) {
-                    row.reverse();
-                }
-            }
-        }
         let matrix = Array2::from_shape_vec((values.len() / n_classes, n_classes), values);
-        let matrix = matrix.expect("the values are whole rows");
-        if is_logits && self.form.positive().is_none() {
-            Posteriors::from_logits(matrix)
-        } else {
-            Posteriors::new(matrix)
-        }
+        Posteriors::new(matrix.expect("the values are whole rows"))
+            .map_err(|error| self.decoder.table.input.error(ErrorKind::Value, error))
     }
+}
 
-    fn advice(&self, lookalike: Lookalike) -> String {
-        let logits = self.table.input.setting(Setting::Logits);
-        match lookalike {
-            Lookalike::LogProbabilities => {
-                format!("; the values look like log-probabilities: pass {logits}")
-            }
-            Lookalike::Logits => format!("; the values look like raw scores: pass {logits}"),
-            _ => format!("; {lookalike}"),
-        }
-    }
-
-    /// Restates an error of `ls-core` in the file's lines and column names.
-    fn locate(&self, error: &ls_core::Error, side: &Side) -> Error {
-        use ls_core::Error::{NotLogit, NotProbability, RowSum};
-        let in_cell = |row: usize, column: usize, message: String| {
-            self.table.cell_error(
-                ErrorKind::Value,
-                side.places[row],
-                self.form.columns()[column],
-                message,
-            )
-        };
-        match *error {
-            NotProbability { row, column, value, looks_like, .. } => {
-                let hint = if row == 0 && self.may_have_header {
-                    let header = self.table.input.setting(Setting::Header);
-                    Some(format!("; if this line names the columns, pass {header}"))
-                } else {
-                    looks_like.map(|lookalike| self.advice(lookalike))
-                };
-                in_cell(
-                    row,
-                    column,
-                    format!("{value} is not a probability{}", hint.unwrap_or_default()),
-                )
-            }
-            NotLogit { row, column, value, .. } => {
-                in_cell(row, column, format!("{value} is not a usable logit"))
-            }
-            RowSum { row, sum, .. } => side.error_at(
-                row,
-                format_args!(
-                    "the probabilities sum to {sum:.4}, not 1; is the column of a class missing?"
-                ),
-            ),
-            _ => self.table.input.error(ErrorKind::Value, error),
-        }
-    }
+/// In a target, the column that had the holdout's labels may have the scores, or the predictions.
+fn target_binder<'a>(table: &'a Table, roles: &mut Roles, classes: &ClassIndex) -> Binder<'a> {
+    let holds_scores = |&column: &usize| {
+        let is_class = |row: &Row<'_>| classes.find(&row.text(column)).is_some();
+        let has_lists = table
+            .sample()
+            .next()
+            .and_then(|row| row.list(column))
+            .is_some_and(|list| list.is_of_shares());
+        (has_lists || table.has_fractions(column))
+            && 2 * table.sample().filter(is_class).count() < table.sample().count()
+    };
+    roles.label = roles.label.filter(|column| !holds_scores(column));
+    let spare = roles.label.filter(|_| !table.input.options().use_labels);
+    Binder { spare, ..Binder::new(table, &roles.columns()) }
 }
 
 /// Whether these columns look like probabilities in the sampled rows.
 fn holds_probabilities(table: &Table, columns: &[usize]) -> bool {
-    let rows: Vec<&Row> = table.sample().collect();
+    let rows: Vec<Row<'_>> = table.sample().collect();
     look_like_probabilities(&Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
         rows[row].number(columns[column], table.decimal).unwrap_or(f64::NAN)
     }))

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use ls_core::{Classes, Verdicts};
 
-use super::binding::{Binder, Form};
+use super::binder::Binder;
+use super::form::Form;
 use super::names::PREDICTED_NAMES;
+use crate::block::Row;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::options::Setting;
-use crate::row::Row;
 use crate::table::Table;
 
 /// Names that show a column to hold verdicts.
@@ -42,7 +43,7 @@ impl Binder<'_> {
                 match self.likeliest(self.few_valued(&classes), &classes)[..] {
                     [] => return Err(error),
                     [column] => column,
-                    ref columns => return Err(self.ambiguous(columns)),
+                    ref columns => return Err(self.ambiguous_verdicts(columns)),
                 }
             }
             bound => return bound,
@@ -58,10 +59,11 @@ impl Binder<'_> {
         let input = &self.table.input;
         let name = quoted(&self.table.names[verdict]);
         let advice = format!(
-            "to use the verdicts in {name} instead, pass it to {}",
-            input.setting(Setting::Verdict)
+            "to use the verdicts in {name} instead, pass {}",
+            input.advice(&[(Setting::Verdict, &self.table.names[verdict])])
         );
-        if let Ok((Form::Score { column, .. }, _)) = bound
+        if let Ok((ref form @ (Form::Score { .. } | Form::Paired { .. }), _)) = bound
+            && let [column] = form.columns()[..]
             && column != verdict
             && input.options().positive.is_none()
         {
@@ -94,7 +96,7 @@ impl Binder<'_> {
                 );
                 Err(self.table.input.error(ErrorKind::Columns, message))
             }
-            ref columns => Err(self.ambiguous(columns)),
+            ref columns => Err(self.ambiguous_verdicts(columns)),
         }
     }
 
@@ -143,12 +145,12 @@ impl Binder<'_> {
         names.iter().any(|name| self.table.named(name) == Some(column))
     }
 
-    fn ambiguous(&self, columns: &[usize]) -> Error {
+    fn ambiguous_verdicts(&self, columns: &[usize]) -> Error {
         let names: Vec<String> = columns.iter().map(|&i| self.table.names[i].clone()).collect();
         let message = format_args!(
             "there are no probabilities, and each of the columns {} could hold a judge's verdicts; name one with {}",
             listed(&names),
-            self.table.input.setting(Setting::Verdict)
+            self.table.input.choices(Setting::Verdict, &names)
         );
         self.table.input.error(ErrorKind::Ambiguous, message)
     }
@@ -157,14 +159,14 @@ impl Binder<'_> {
 /// The verdict in a cell, which must have one.
 pub(super) fn verdict(
     table: &Table,
-    row: &Row,
+    row: Row<'_>,
     column: usize,
     classes: &ClassIndex,
 ) -> Result<String> {
     if row.is_empty(column) {
         let message =
             "the verdict is missing; fill in a word of its own, such as unsure, in each file";
-        return Err(table.cell_error(ErrorKind::Value, row.place, column, message));
+        return Err(table.cell_error(ErrorKind::Value, row, column, message));
     }
     let word = row.word(column);
     Ok(classes.find(&word).map_or_else(|| word.into_owned(), |class| classes.names[class].clone()))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ls_eval::{Experiment, Results};
-use ls_io::Setting;
+use ls_io::{PendingFile, Setting, WrittenFile};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{ScoreFlags, flag_for};
@@ -76,6 +76,11 @@ impl Eval {
         })?;
 
         let folder = RunFolder::open(&self.out, experiment.record())?;
+        let [table, summary, tables, report, batches] = &outputs;
+        let table = PendingFile::create(table)?;
+        let page_files = [summary, tables, report].map(|path| PendingFile::create(path));
+        let page_files = page_files.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let batches = self.export_batches.then(|| PendingFile::create(batches)).transpose()?;
         let n_cells = experiment.n_cells();
         let finished = folder.finished_cells(experiment.n_cells())?;
         if !finished.is_empty() {
@@ -91,19 +96,16 @@ impl Eval {
         })?;
         drop(progress);
 
-        let [table, summary, tables, report, batches] = &outputs;
-        let (written, pages) = rayon::join(
-            || ls_io::write_table(table, results.table()),
+        let (table, pages) = rayon::join(
+            || table.fill_table(results.table()),
             || [results.markdown(), results.latex(), results.html()],
         );
-        written?;
-        [summary, tables, report]
-            .iter()
-            .zip(&pages)
-            .try_for_each(|(path, page)| ls_io::write_whole(path, page.as_bytes()))?;
-        if self.export_batches {
-            ls_io::write_table(batches, batch_table(&experiment))?;
+        let mut written = vec![table?];
+        for (file, page) in page_files.into_iter().zip(pages) {
+            written.push(file.fill(page.as_bytes())?);
         }
+        written.extend(batches.map(|file| file.fill_table(batch_table(&experiment))).transpose()?);
+        written.into_iter().try_for_each(WrittenFile::commit)?;
         for warning in inputs.warnings().into_iter().chain(results.warnings()) {
             terminal::note("warning", warning);
         }
@@ -159,7 +161,7 @@ impl Eval {
         let table = terminal::table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows);
         terminal::print(format_args!(
             "{table}\n\nThe full report is {}.",
-            self.out.join("report.html").display()
+            terminal::printable(&self.out.join("report.html").display().to_string())
         ))?;
         match results.cells().iter().all(|cell| cell.failure().is_some()) {
             true => Err(Failure::Data("every cell failed".to_owned())),

@@ -34,6 +34,9 @@ pub struct Source {
     encoding: Option<String>,
     sheet: Option<String>,
     logits: bool,
+    score_columns: Vec<String>,
+    class_column: Option<String>,
+    item_column: Option<String>,
 }
 
 impl Source {
@@ -110,6 +113,8 @@ impl Source {
             (&mut options.positive, &self.positive),
             (&mut options.encoding, &self.encoding),
             (&mut options.sheet, &self.sheet),
+            (&mut options.class_column, &self.class_column),
+            (&mut options.item_column, &self.item_column),
         ] {
             *option = own.clone().or(option.take());
         }
@@ -118,6 +123,7 @@ impl Source {
         if !self.classes.is_empty() {
             options.classes.clone_from(&self.classes);
         }
+        options.score_columns.extend(self.score_columns.iter().cloned());
         options.logits |= self.logits;
         options
     }

@@ -1,0 +1,175 @@
+//! Chunks of predictions in the form in which a file holds them.
+
+use super::delimited::{end_line, push_cell};
+#[cfg(feature = "parquet")]
+use super::parquet::Part;
+use crate::error::{Error, ErrorKind, Result};
+use crate::side::Side;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Format {
+    Delimited(u8),
+    Npy,
+    #[cfg(feature = "parquet")]
+    Parquet,
+}
+
+/// The part of a [`PredictionWriter`](crate::PredictionWriter)'s work that any thread can do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RowEncoder {
+    pub(super) name: String,
+    pub(super) format: Format,
+    pub(super) n_carried: usize,
+    pub(super) classes: Vec<String>,
+    pub(super) n_added: usize,
+}
+
+/// Rows that are ready to be appended.
+pub struct EncodedRows {
+    pub(super) encoder: RowEncoder,
+    pub(super) n_rows: usize,
+    pub(super) content: Content,
+}
+
+pub(super) enum Content {
+    Bytes(Vec<u8>),
+    #[cfg(feature = "parquet")]
+    Parquet(Part),
+}
+
+impl RowEncoder {
+    /// Encodes what [`PredictionWriter::write_with`](crate::PredictionWriter::write_with) would write.
+    ///
+    /// # Errors
+    ///
+    /// Rows that do not fit, or an undefined row in a .npy file.
+    pub fn encode(
+        &self,
+        side: &Side,
+        rows: &[Option<&[f64]>],
+        mut fill: impl FnMut(usize, &[f64], &mut [String]),
+    ) -> Result<EncodedRows> {
+        self.check(side, rows)?;
+        let mut add = |index: usize, row: Option<&[f64]>, added: &mut [String]| {
+            for cell in added.iter_mut() {
+                cell.clear();
+            }
+            if let Some(row) = row {
+                fill(index, row, added);
+            }
+        };
+        let content = match self.format {
+            Format::Delimited(separator) => Content::Bytes(self.lines(side, rows, separator, add)),
+            Format::Npy => {
+                let mut bytes = Vec::with_capacity(8 * rows.len() * self.classes.len());
+                for (index, &row) in rows.iter().enumerate() {
+                    add(index, row, &mut []);
+                    let message =
+                        "a .npy file has no empty cells for an undefined row; write .csv instead";
+                    let row = row.ok_or_else(|| Error::new(ErrorKind::Io, &self.name, message))?;
+                    bytes.extend(row.iter().flat_map(|score| score.to_le_bytes()));
+                }
+                Content::Bytes(bytes)
+            }
+            #[cfg(feature = "parquet")]
+            Format::Parquet => Content::Parquet(self.columns(side, rows, add)),
+        };
+        Ok(EncodedRows { encoder: self.clone(), n_rows: rows.len(), content })
+    }
+
+    fn lines(
+        &self,
+        side: &Side,
+        rows: &[Option<&[f64]>],
+        separator: u8,
+        mut add: impl FnMut(usize, Option<&[f64]>, &mut [String]),
+    ) -> Vec<u8> {
+        let cell = |class: &String| {
+            let mut cell = Vec::new();
+            push_cell(&mut cell, class, separator);
+            cell
+        };
+        let classes: Vec<Vec<u8>> = self.classes.iter().map(cell).collect();
+        let mut added = vec![String::new(); self.n_added];
+        let mut digits = zmij::Buffer::new();
+        let mut bytes = Vec::with_capacity(24 * rows.len() * (classes.len() + self.n_carried + 1));
+        for (index, (cells, &row)) in side.block.rows().zip(rows).enumerate() {
+            for &column in &side.carried {
+                push_cell(&mut bytes, &cells.cell(column).raw(), separator);
+            }
+            match row {
+                Some(scores) => {
+                    for &score in scores {
+                        bytes.extend_from_slice(digits.format(score).as_bytes());
+                        bytes.push(separator);
+                    }
+                    bytes.extend_from_slice(&classes[largest(scores)]);
+                }
+                None => bytes.resize(bytes.len() + classes.len() + 1, separator),
+            }
+            add(index, row, &mut added);
+            for cell in &added {
+                push_cell(&mut bytes, cell, separator);
+            }
+            end_line(&mut bytes);
+        }
+        bytes
+    }
+
+    #[cfg(feature = "parquet")]
+    fn columns(
+        &self,
+        side: &Side,
+        rows: &[Option<&[f64]>],
+        mut add: impl FnMut(usize, Option<&[f64]>, &mut [String]),
+    ) -> Part {
+        let classes: Vec<parquet::data_type::ByteArray> =
+            self.classes.iter().map(|name| name.as_str().into()).collect();
+        let mut added = vec![String::new(); self.n_added];
+        let mut texts = vec![Vec::new(); 1 + self.n_added];
+        for (index, &row) in rows.iter().enumerate() {
+            let Some(scores) = row else { continue };
+            add(index, row, &mut added);
+            texts[0].push(classes[largest(scores)].clone());
+            for (column, cell) in texts[1..].iter_mut().zip(&added) {
+                column.push(cell.as_str().into());
+            }
+        }
+        Part {
+            block: side.block.clone(),
+            carried: side.carried.clone(),
+            levels: rows.iter().map(|row| row.is_some().into()).collect(),
+            scores: (0..classes.len())
+                .map(|class| rows.iter().flatten().map(|row| row[class]).collect())
+                .collect(),
+            texts,
+        }
+    }
+
+    fn check(&self, side: &Side, rows: &[Option<&[f64]>]) -> Result<()> {
+        let widths =
+            rows.iter().flatten().map(|row| ("probabilities", row.len(), self.classes.len()));
+        let counts = [
+            ("rows", rows.len(), side.n_rows()),
+            ("carried columns", side.carried.len(), self.n_carried),
+        ];
+        let misfit =
+            counts.into_iter().chain(widths).find(|(_, found, expected)| found != expected);
+        misfit.map_or(Ok(()), |(what, found, expected)| {
+            let message = format_args!("a chunk has {found} {what} in place of {expected}");
+            Err(Error::new(ErrorKind::Columns, &self.name, message))
+        })
+    }
+}
+
+/// The first of the most probable classes.
+fn largest(row: &[f64]) -> usize {
+    (0..row.len())
+        .fold(0, |best, class| std::hint::select_unpredictable(row[class] > row[best], class, best))
+}
+
+impl std::fmt::Debug for EncodedRows {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("EncodedRows").field("n_rows", &self.n_rows).finish_non_exhaustive()
+    }
+}
