@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow
 import pyarrow.csv
 from datasets import Data
-from harness import duration, labelshift, ours, seconds, table
+from harness import duration, labelshift, ours, table
 
 
 def machine(_: Data) -> str:
@@ -95,11 +95,6 @@ def streaming(_: Data) -> str:
         for millions in (1, 10, 20):
             pyarrow.csv.write_csv(pyarrow.concat_tables([pyarrow.table(million)] * millions), target)
             os.sync()  # or the first run would share the machine with the file's writing
-            first, *others = commands.values()
-            turns = [(labelshift(*first), seconds(lambda: pd.read_csv(target))) for _ in range(3)]
-            runs = [min(run for run, _ in turns), *(labelshift(*command) for command in others)]
-            ratio = min(peer for _, peer in turns) / runs[0][0]
-            rows.append(
-                [f"{millions} million", *(f"{duration(run[0])}, {run[1]:.0f} MB" for run in runs), f"{ratio:.2f}×"]
-            )
-    return table(["rows", *(f"`{name}`" for name in commands), "the first against `pandas.read_csv`"], rows)
+            runs = [min(labelshift(*command) for _ in range(2)) for command in commands.values()]
+            rows.append([f"{millions} million", *(f"{duration(run[0])}, {run[1]:.0f} MB" for run in runs)])
+    return table(["rows", *(f"`{name}`" for name in commands)], rows)

@@ -101,6 +101,103 @@ proptest! {
     }
 }
 
+/// Rows of two scores in each layout that we parse ourselves. Every row is on a line of its own.
+fn layouts(scores: &[u32]) -> Vec<String> {
+    let lines = |header: &str, line: &dyn Fn(usize, f64, f64) -> String| {
+        let line = |(row, &score): (usize, &u32)| {
+            line(row, f64::from(score) / 64.0, f64::from(64 - score) / 64.0) + "\n"
+        };
+        header.to_owned() + &scores.iter().enumerate().map(line).collect::<String>()
+    };
+    vec![
+        lines("id,a,b,note\n", &|row, a, b| format!("{row},{a:.6},{b:.6},n{row}")),
+        lines("a;b;note\r\n", &|_, a, b| {
+            format!("{a:.6};{b:.6};\"x;\"\"y\"\"\"\r").replace('.', ",")
+        }),
+        lines("id,p\n", &|row, a, b| format!("{row},\"[{a:.6}, {b:.6}]\"")),
+        lines("", &|_, a, b| format!("__label__b {b:.6} __label__a {a:.6}")),
+        lines("", &|row, a, b| format!(r#"{{"id":{row},"p":{{"b":{b:.6},"a":{a:.6}}}}}"#)),
+    ]
+}
+
+/// Each row's score for `a`, and whether the reader warned.
+fn read_scores(bytes: &[u8]) -> ls_io::Result<(Vec<f64>, bool)> {
+    let input = input(bytes);
+    let mut reader = ScoreReader::with_classes(&input, &["a".to_owned(), "b".to_owned()])?;
+    let mut scores = Vec::new();
+    while let Some((posteriors, _)) = reader.next_chunk()? {
+        scores.extend(posteriors.rows().map(|row| row[0]));
+    }
+    Ok((scores, !input.warnings().is_empty()))
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_layout_gives_back_its_scores_in_every_encoding(scores in vec(1..64u32, 1..30)) {
+        let expected: Vec<f64> = scores.iter().map(|&score| f64::from(score) / 64.0).collect();
+        for text in layouts(&scores) {
+            let marked = format!("\u{feff}{text}");
+            for bytes in [
+                marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                marked.into_bytes(),
+                text.replace("\r\n", "\n").replace('\n', "\r\n").trim_end().into(),
+            ] {
+                assert_eq!(read_scores(&bytes).unwrap().0, expected, "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_cut_file_gives_the_rows_that_are_left_or_an_error(scores in vec(1..64u32, 8..30), cut in 0.5..1.0) {
+        for text in layouts(&scores) {
+            let text = &text[..(text.len() as f64 * cut) as usize];
+            let Ok((found, _)) = read_scores(text.as_bytes()) else { continue };
+            let has_header = !text.starts_with(['{', '_']);
+            assert_eq!(found.len(), text.trim_end().lines().count() - usize::from(has_header), "{text}");
+            // Nothing shows that the last line has lost digits, or a class.
+            for (found, &score) in found[..found.len() - 1].iter().zip(&scores) {
+                assert_eq!(*found, f64::from(score) / 64.0, "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_stray_mark_loses_no_row_in_silence(scores in vec(1..64u32, 8..30), marks in vec((0.3..1.0, "[\"',;:\\[\\]{} é]"), 1..4)) {
+        for mut text in layouts(&scores) {
+            for (place, mark) in &marks {
+                let place = (0..(text.len() as f64 * place) as usize).rfind(|&i| text.is_char_boundary(i));
+                text.insert_str(place.unwrap(), mark);
+            }
+            if let Ok((found, false)) = read_scores(text.as_bytes()) {
+                assert_eq!(found.len(), scores.len(), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_binary_file_is_read_or_refused(edits in vec((any::<usize>(), any::<u8>()), 1..4)) {
+        for name in ["target.typed.parquet", "target.list.parquet", "holdout.npz", "target.csv.zip", "target.csv.xz"] {
+            let mut bytes = fixture(name);
+            for &(place, byte) in &edits {
+                let place = place % bytes.len();
+                bytes[place] = byte;
+            }
+            let input = input(&bytes);
+            let result = ScoreReader::with_n_classes(&input, 2).and_then(|mut reader| {
+                let mut n_rows = 0;
+                while let Some((posteriors, _)) = reader.next_chunk()? {
+                    n_rows += posteriors.n_rows();
+                }
+                Ok(n_rows)
+            });
+            assert!(result.map_or_else(|error| error.to_string().starts_with(input.name()), |n_rows| n_rows >= 3), "{name}");
+        }
+    }
+}
+
 #[test]
 fn rows_and_line_numbers_hold_across_a_long_file_of_mixed_lines() {
     const ROWS: usize = 30_000;

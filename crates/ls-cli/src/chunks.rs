@@ -10,7 +10,7 @@ use crate::terminal::Progress;
 pub fn map_chunks<T: Send>(
     input: &Input,
     task: &'static str,
-    mut reader: ScoreReader,
+    reader: &mut ScoreReader,
     work: impl Fn(Posteriors, Side) -> Result<T> + Sync,
     mut visit: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {

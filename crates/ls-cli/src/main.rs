@@ -30,6 +30,11 @@ use clap::{Parser, Subcommand};
 
 use failure::{Failure, Result};
 
+/// glibc gives each block's memory back to the system and faults it in again, which took a third of
+/// the time on large files.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// More threads than any machine has cores would only use up memory.
 const MAX_THREADS: usize = 1024;
 

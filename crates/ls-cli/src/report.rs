@@ -64,8 +64,8 @@ pub fn print(reports: &[Report], format: Format, style: Style, readings: &str) -
         }
     }
     if format == Format::Text && !readings.is_empty() {
- terminal::print(readings)?;
-}
+        terminal::print(readings)?;
+    }
     match comparison(reports).filter(|_| format == Format::Text) {
         Some(text) => terminal::print(format_args!("\n{text}")),
         None => Ok(()),

@@ -24,17 +24,17 @@ impl ScoredTarget<'_> {
     pub fn pass(
         &self,
         task: &'static str,
-        reader: ScoreReader,
+        mut reader: ScoreReader,
         mut visit: impl FnMut(&Target<'_>, &Side) -> Result<()> + Send,
     ) -> Result<()> {
-        self.pass_after(task, reader, |_, _| Ok(()), |(), target, side| visit(target, side))
+        self.pass_after(task, &mut reader, |_, _| Ok(()), |(), target, side| visit(target, side))
     }
 
     /// As `pass`, with the result of `work` on each chunk, which any thread does and which sees no picks.
     fn pass_after<T: Send>(
         &self,
         task: &'static str,
-        reader: ScoreReader,
+        reader: &mut ScoreReader,
         work: impl Fn(&Target<'_>, &Side) -> Result<T> + Sync,
         mut visit: impl FnMut(T, &Target<'_>, &Side) -> Result<()> + Send,
     ) -> Result<()> {
@@ -56,11 +56,11 @@ impl ScoredTarget<'_> {
     }
 
     /// The first pass, which takes no notice of labels.
-    pub fn estimate(&self, analyzer: &Analyzer) -> Result<Analysis> {
+    pub fn estimate(&self, analyzer: &Analyzer, reader: &mut ScoreReader) -> Result<Analysis> {
         let mut first_pass = analyzer.stream();
         self.pass_after(
             "estimating",
-            self.reader()?,
+            reader,
             |target, side| analyzer.summarize(target).map_err(located(side)),
             |summary, _, side| first_pass.add_summary(summary).map_err(located(side)),
         )?;
@@ -98,7 +98,7 @@ impl ScoredTarget<'_> {
             let encoded = encoder.as_ref().map(|encoder| encoder.encode(side, &corrected));
             Ok((encoded.transpose()?, has_labels.then(|| corrected.predicted())))
         };
-        self.pass_after("correcting", reader, work, |(encoded, predicted), target, side| {
+        self.pass_after("correcting", &mut reader, work, |(encoded, predicted), target, side| {
             if let Some(predicted) = predicted {
                 analysis.score(target, &predicted).map_err(located(side))?;
             }

@@ -164,10 +164,14 @@ impl Posteriors {
     }
 }
 
-/// Gives `body` the width as a constant where it is 2, since there a row's loop costs more than its work.
+/// Gives `body` the width as a constant where it is 2 or 3, since there a row's loop costs more than its work.
 #[inline(always)]
 fn unrolled<R>(width: usize, mut body: impl FnMut(usize) -> R) -> R {
-    if width == 2 { body(2) } else { body(width) }
+    match width {
+        2 => body(2),
+        3 => body(3),
+        _ => body(width),
+    }
 }
 
 fn row_order(matrix: Array2<f64>) -> Vec<f64> {

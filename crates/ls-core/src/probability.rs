@@ -24,7 +24,18 @@ pub(crate) fn normalize(row: usize, values: &mut [f64]) -> Result<()> {
         sum += value;
         signs |= value.to_bits();
     }
-    if (sum - 1.0).abs() <= ROUNDING && signs >> 63 == 0 { Ok(()) } else { repair(row, values) }
+    let error = (sum - 1.0).abs();
+    if signs >> 63 == 1 || error > VALUE_TOLERANCE / 2.0 || error.is_nan() {
+        return repair(row, values);
+    }
+    // Text with six decimals is off in some rows and not in others, so this takes no branch.
+    let divisor = std::hint::select_unpredictable(error <= ROUNDING, 1.0, sum);
+    if values.len() <= 4 || divisor != 1.0 {
+        for value in values {
+            *value /= divisor;
+        }
+    }
+    Ok(())
 }
 
 fn repair(row: usize, values: &mut [f64]) -> Result<()> {

@@ -30,6 +30,11 @@ pub(crate) trait Cells: Any + Send + Sync + RefUnwindSafe {
         None
     }
 
+    /// Whether every row is known to have so many cells.
+    fn is_regular(&self, _width: usize) -> bool {
+        self.n_rows() == 0 || self.len(0).is_none()
+    }
+
     /// A cell, which is empty past the end of its row.
     fn cell(&self, row: usize, column: usize) -> Cell<'_>;
 

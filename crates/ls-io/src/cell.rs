@@ -61,7 +61,9 @@ impl<'a> Cell<'a> {
 
     pub(crate) fn number(&self, decimal: Option<Decimal>) -> Option<f64> {
         match self {
-            Self::Text(text) | Self::String(text) => number::parse(trimmed(text), decimal),
+            Self::Text(text) | Self::String(text) => decimal
+                .and_then(|decimal| number::parse_short(text.as_bytes(), decimal))
+                .or_else(|| number::parse(trimmed(text), decimal)),
             Self::Number(number) => Some(*number).filter(|number| !number.is_nan()),
             Self::Numbers(numbers) if numbers.len() == 1 => {
                 Self::Number(numbers[0]).number(decimal)

@@ -202,7 +202,10 @@ impl LabelledFeatures {
         let place = label.map_or("another file".to_owned(), |column| {
             format!("column {}", quoted(&table.names[column]))
         });
-        input.set_reading(format_args!("{}: features, and the labels in {place}", table.traits.format));
+        input.set_reading(format_args!(
+            "{}: features, and the labels in {place}",
+            table.traits.format
+        ));
         let names = if options.classes.is_empty() {
             labels.seen.sorted_names()
         } else {

@@ -161,10 +161,11 @@ pub(crate) fn missing_label_column(table: &Table) -> Error {
         return table.no_such_column(name, &format!(" for {}", input.setting(Setting::Label)));
     }
     let mut columns = table.columns_besides(&[]);
-    columns.retain(|&column| may_hold_labels(table, column));
-    columns.sort_by_key(|&column| {
-        (table.name_has(column, &["pred"]), !is_named_as_truth(table, column))
+    columns.retain(|&column| {
+        may_hold_labels(table, column)
+            && (is_named_as_truth(table, column) || !is_predicted(table, column))
     });
+    columns.sort_by_key(|&column| !is_named_as_truth(table, column));
     if columns.first().is_some_and(|&column| is_named_as_truth(table, column)) {
         columns.retain(|&column| is_named_as_truth(table, column));
     }
@@ -177,6 +178,20 @@ pub(crate) fn missing_label_column(table: &Table) -> Error {
         "label",
         &format!(" (name the true labels' column with {advice}, or their file with {file})"),
     )
+}
+
+/// Whether a column is called a prediction, or changes just once as some score rises.
+fn is_predicted(table: &Table, column: usize) -> bool {
+    let follows = |score: usize| {
+        let mut rows: Vec<_> = table
+            .sample()
+            .filter_map(|row| Some((row.number(score, table.decimal)?, row.text(column))))
+            .collect();
+        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        rows.len() >= 100 && rows.chunk_by(|a, b| a.1 == b.1).count() == 2
+    };
+    table.name_has(column, &["pred"])
+        || (0..table.width()).filter(|&i| table.has_fractions(i)).take(2).any(follows)
 }
 
 /// Whether a column has a few whole values that come again and again.

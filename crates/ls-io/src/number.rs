@@ -35,6 +35,9 @@ pub(crate) fn parse_short(text: &[u8], decimal: Decimal) -> Option<f64> {
         byte.is_ascii_digit().then(|| 10 * digits + i64::from(byte - b'0'))
     };
     let (start, rest, decimals) = match text.split_first_chunk::<8>() {
+        Some((&head, [])) if head[..2] == [b'0', mark] => {
+            return Some(last_six_digits(head)? as f64 / 1e6);
+        }
         Some((&head, rest)) if head[..2] == [b'0', mark] => {
             (last_six_digits(head)?, rest, text.len() - 2)
         }

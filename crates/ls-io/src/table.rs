@@ -17,6 +17,9 @@ use crate::options::{Decimal, Setting};
 /// The sample has at least this many rows, however wide they are, and at most this many.
 const SAMPLE_ROWS: std::ops::Range<usize> = 20..2_000;
 
+/// So many numbers settle the decimal mark.
+const DECIMAL_WITNESSES: usize = 10_000;
+
 pub(crate) struct Table {
     pub(crate) input: Input,
     /// Without a header, the positions from 1.
@@ -120,8 +123,9 @@ impl Table {
     pub(crate) fn decode(&self, pending: Pending) -> Result<Option<Block>> {
         let block = pending()?;
         let width = self.width();
-        for (row, index) in block.rows().zip(block.range.clone()) {
-            let Some(len) = block.cells.len(index) else { break };
+        let is_regular = block.cells.is_regular(width);
+        for row in block.rows().take_while(|_| !is_regular) {
+            let len = row.len();
             if len < width || (width..len).any(|column| !row.is_empty(column)) {
                 let message = format_args!(
                     "expected {width} cells, found {len}; is the file cut short, or is the {} another?",
@@ -165,8 +169,9 @@ impl Table {
 
     /// Whether at least half of the known values in the sample of a column are numbers.
     pub(crate) fn is_numeric(&self, column: usize) -> bool {
-        let known = self.sample().filter(|row| !row.is_missing(column));
-        2 * known.clone().filter(|row| row.looks_numeric(column)).count() >= known.count()
+        let numbers = self.sample().filter(|row| row.looks_numeric(column)).count();
+        2 * numbers >= self.sample().count()
+            || 2 * numbers >= self.sample().filter(|row| !row.is_missing(column)).count()
     }
 
     /// Whether no number in the sample of a column is outside [0, 1] by more than `ls-core` allows.
@@ -334,7 +339,11 @@ impl Table {
         let mut points = 0;
         let mut commas = 0;
         let mut has_unclear_comma = false;
-        for cell in self.sample().flat_map(|row| (0..self.width()).map(move |i| row.cell(i))) {
+        let cells = self.sample().flat_map(|row| (0..self.width()).map(move |i| row.cell(i)));
+        for cell in cells {
+            if points + commas >= DECIMAL_WITNESSES {
+                break;
+            }
             if matches!(cell, Cell::Text(_) | Cell::String(_)) {
                 let text = cell.text();
                 match number::proven_decimal(&text) {

@@ -79,7 +79,7 @@ impl RowFeatures {
     pub(crate) fn sum_all(&self, sums: &mut [f64]) {
         match &self.0 {
             Form::Values(values) if values.ncols() == 2 => {
-                sums.copy_from_slice(&sum_pairs(values.flat().as_chunks().0.iter()));
+                sums.copy_from_slice(&sum_short::<2>(values.flat().as_chunks().0.iter()));
             }
             Form::Values(values) => sum_values(values, 0..values.nrows(), sums),
             Form::Cells { cells, .. } => count_cells(cells, 0..cells.nrows(), sums),
@@ -106,22 +106,23 @@ pub(crate) fn in_row_order<T: Clone>(matrix: Array2<T>) -> Array2<T> {
 fn sum_values(values: &Array2<f64>, rows: impl Iterator<Item = usize>, sums: &mut [f64]) {
     let width = values.ncols();
     let values = values.flat();
-    if width == 2 {
-        let pairs = values.as_chunks().0;
-        sums.copy_from_slice(&sum_pairs(rows.map(|row| &pairs[row])));
-        return;
-    }
-    for row in rows {
-        add(sums, &values[row * width..][..width]);
+    match width {
+        2 => sums.copy_from_slice(&sum_short::<2>(rows.map(|row| &values.as_chunks().0[row]))),
+        3 => sums.copy_from_slice(&sum_short::<3>(rows.map(|row| &values.as_chunks().0[row]))),
+        4 => sums.copy_from_slice(&sum_short::<4>(rows.map(|row| &values.as_chunks().0[row]))),
+        _ => {
+            for row in rows {
+                add(sums, &values[row * width..][..width]);
+            }
+        }
     }
 }
 
-/// Two sums stay in registers, where adding to a slice would wait for memory on every row.
-fn sum_pairs<'a>(pairs: impl Iterator<Item = &'a [f64; 2]>) -> [f64; 2] {
-    let mut sums = [0.0; 2];
-    for pair in pairs {
-        sums[0] += pair[0];
-        sums[1] += pair[1];
+/// A few sums stay in registers, where adding to a slice would wait for memory on every row.
+fn sum_short<'a, const N: usize>(rows: impl Iterator<Item = &'a [f64; N]>) -> [f64; N] {
+    let mut sums = [0.0; N];
+    for row in rows {
+        add(&mut sums, row);
     }
     sums
 }

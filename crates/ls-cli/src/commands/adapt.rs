@@ -199,14 +199,14 @@ impl Adapt {
 
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
         analysis.warn(repairs.warnings("the target"));
-        
+
         analysis.warn(file_warnings(inputs.warnings()).chain(weight_hint));
         let style = Style { by_class: self.plan.performance, is_retrained, ..Style::default() };
         report::print(
             &analysis.reports(),
             Format::new(self.json, is_stdout(self.out.as_deref())),
             style,
-&inputs.readings(),
+            &inputs.readings(),
         )
     }
 

@@ -243,7 +243,7 @@ impl Correct {
             let corrected = corrections.correct(&target(&posteriors, &side)?);
             Ok((encoder.encode(&side, &corrected.map_err(located(&side))?)?, side.n_rows()))
         };
-        map_chunks(&input, "correcting", reader, work, |(encoded, n_rows)| {
+        map_chunks(&input, "correcting", &mut reader, work, |(encoded, n_rows)| {
             rows += n_rows;
             output.append(encoded)
         })?;

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use ls_analyze::{Analysis, Analyzer, LabelStream, Plan};
-use ls_io::{PendingFile, PickedRows, ScoreForm};
+use ls_io::{PendingFile, PickedRows, ScoreForm, ScoreReader};
 
 use crate::decisions::Style;
 use crate::failure::{Failure, Result, about};
@@ -142,7 +142,7 @@ impl Estimate {
         if output.is_some() {
             check_correctable(analyzer.as_ref(), &target.form)?;
         }
-        let mut analysis = self.analyze(analyzer.as_ref(), &target)?;
+        let mut analysis = self.analyze(analyzer.as_ref(), &target, &mut reader)?;
 
         let mut written = Ok(None);
         if output.is_some() || has_labels {
@@ -176,7 +176,7 @@ impl Estimate {
             inputs.warnings().into_iter().chain(picks_alone).chain(no_column).chain(undefined),
         ));
         analysis.warn(unused_weights(&target.input, side));
-        
+
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
         let is_logits = analyzer.as_ref().is_some_and(|analyzer| analyzer.layout().is_logits);
         report::print(
@@ -188,7 +188,7 @@ impl Estimate {
                 is_logits,
                 is_retrained: false,
             },
-&inputs.readings(),
+            &inputs.readings(),
         )?;
         if format == Format::Text
             && !self.compare
@@ -216,13 +216,18 @@ impl Estimate {
         ))
     }
 
-    fn analyze(&self, analyzer: Option<&Analyzer>, target: &ScoredTarget<'_>) -> Result<Analysis> {
+    fn analyze(
+        &self,
+        analyzer: Option<&Analyzer>,
+        target: &ScoredTarget<'_>,
+        reader: &mut ScoreReader,
+    ) -> Result<Analysis> {
         let form = &target.form;
         let mut analysis = match analyzer {
             Some(analyzer) if self.uses_labels() => {
-                target.use_labels(target.estimate(analyzer)?.label_stream()?)?
+                target.use_labels(target.estimate(analyzer, reader)?.label_stream()?)?
             }
-            Some(analyzer) => target.estimate(analyzer)?,
+            Some(analyzer) => target.estimate(analyzer, reader)?,
             None => target.use_labels(LabelStream::without_holdout(
                 &form.classes,
                 form.verdicts.as_ref(),

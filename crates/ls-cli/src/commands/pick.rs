@@ -65,11 +65,13 @@ impl Pick {
         let source = self.fit.open(&mut inputs)?.expect("one is required");
         let input = inputs.open(&self.target)?;
         let target = ScoredTarget { input, form: source.form.clone(), by: None, picked: None };
-        let reader = target.reader()?;
+        let mut reader = target.reader()?;
         let writer = PickWriter::create(&self.out, &reader)?;
 
-        let mut analysis = target
-            .estimate(&source.fit(reader.positive())?.with_plan(Plan::new())?.point_only())?;
+        let mut analysis = target.estimate(
+            &source.fit(reader.positive())?.with_plan(Plan::new())?.point_only(),
+            &mut reader,
+        )?;
         let mut picker = analysis.picker()?;
         target.pass("picking", target.reader()?, |rows, side| {
             picker.add(rows).map_err(located(side))
@@ -82,7 +84,11 @@ impl Pick {
         let reports = analysis.reports();
         report::print(&reports, Format::Silent, Default::default(), "")?;
         match Format::new(self.json, is_stdout(Some(&self.out))) {
-            Format::Text => terminal::print(format_args!("{}\n{}", inputs.readings(), self.text(&reports[0], &picked))),
+            Format::Text => terminal::print(format_args!(
+                "{}\n{}",
+                inputs.readings(),
+                self.text(&reports[0], &picked)
+            )),
             Format::Json => terminal::print_json(&serde_json::json!({
                 "classes": reports[0].classes().labels(),
                 "rows": reports[0].rows(),

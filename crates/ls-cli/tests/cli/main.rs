@@ -1,12 +1,15 @@
 //! The command as users run it, on files in a temporary folder.
 
+mod advice;
 mod commands;
+mod containers;
 mod decisions;
 mod drift;
 mod experiments;
 mod forms;
 mod judges;
 mod labels;
+mod layouts;
 mod manual;
 mod monitor;
 mod real_data;

@@ -110,3 +110,36 @@ fn a_damaged_or_newer_model_is_refused() {
         folder.refuses(predict, 1, &[cause]);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn outputs_that_are_streams_or_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::new();
+    let appending = |line: &str, file: &str| {
+        let file = std::fs::File::options().append(true).open(folder.path(file)).unwrap();
+        folder.command(line).stdout(file).output().unwrap().status.code()
+    };
+    assert_eq!(appending(&format!("{CORRECT} --out -"), "target.csv"), Some(2));
+    assert_eq!(folder.read("target.csv"), TARGET);
+    folder.write("log", "old\n");
+    assert_eq!(appending(&format!("{CORRECT} --out /dev/stdout"), "log"), Some(0));
+    assert_eq!(folder.read("log"), format!("old\n{}", folder.run(CORRECT)));
+
+    symlink("new.csv", folder.path("link.csv")).unwrap();
+    folder.refuses(&format!("{ESTIMATE} --out link.csv --save new.csv"), 2, &["a file of its own"]);
+    folder.run(&format!("{CORRECT} --out link.csv"));
+    assert!(folder.path("link.csv").is_symlink());
+    assert_eq!(folder.path("new.csv").metadata().unwrap().permissions().mode() & 0o111, 0);
+
+    // The rows are whole before the model fails, and still replace nothing.
+    for command in [ESTIMATE, ADAPT] {
+        folder.write("out.csv", "old");
+        folder.refuses(&format!("{command} --out out.csv --save /dev/full"), 1, &["No space left"]);
+        assert_eq!(folder.read("out.csv"), "old");
+    }
+    folder.run(&format!("{ADAPT} --save model"));
+    for command in [CORRECT, "predict --model model --target batch.csv"] {
+        assert!(!folder.run(&format!("{command} --out \u{1b}[2J.csv")).contains('\u{1b}'));
+    }
+}

@@ -53,6 +53,22 @@ impl Folder {
         serde_json::from_str(&self.run(&format!("{line} --json"))).unwrap()
     }
 
+    /// Runs a command that must be refused, and then runs it with each piece of advice in the message.
+    #[track_caller]
+    pub fn advised(&self, line: &str) -> Vec<Output> {
+        let Output { status, stderr, .. } = self.command(line).output().unwrap();
+        let message = String::from_utf8(stderr).unwrap();
+        assert!(!status.success() && message.contains('`'), "{line}: {message}");
+        let follow = |advice: &str| {
+            let parts = advice.split('\'').enumerate();
+            let words = parts.flat_map(|(i, part)| {
+                if i % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
+            });
+            self.command(line).args(words).output().unwrap()
+        };
+        message.split('`').skip(1).step_by(2).map(follow).collect()
+    }
+
     /// Checks that a run ends with this status, and with a message that has these parts.
     #[track_caller]
     pub fn refuses(&self, line: &str, code: i32, parts: &[&str]) {

@@ -43,20 +43,21 @@ impl Grid {
                 position
             }));
         }
-        self.cells = Texts { joined: text, ends };
-        let mut first = 0;
-        for cell in 0..self.cells.len() {
-            let bytes = self.cells.joined.as_bytes();
-            let end = self.cells.ends[cell];
-            if bytes[end] != separator {
-                let is_counted = bytes[end] == b'\n' && end > 0 && bytes[end - 1] == b'\r';
-                if !is_counted {
-                    self.push_row(first..cell + 1, line);
-                    line += 1;
-                }
-                first = cell + 1;
+        let bytes = text.as_bytes();
+        let (mut first, mut start) = (0, 0);
+        for (cell, &end) in ends.iter().enumerate().filter(|&(_, &end)| bytes[end] != separator) {
+            let is_counted =
+                start == end && bytes[end] == b'\n' && end > 0 && bytes[end - 1] == b'\r';
+            let starts_filled = bytes[start].is_ascii_alphanumeric();
+            if starts_filled || !text[start..end].split(char::from(separator)).all(is_blank) {
+                self.rows.push((first..cell + 1, line));
+            } else {
+                self.has_gaps |= cell > first;
             }
+            line += u64::from(!is_counted);
+            (first, start) = (cell + 1, end + 1);
         }
+        self.cells = Texts { joined: text, ends };
     }
 
     fn split_quoted(&mut self, text: &[u8], separator: u8, mut line: u64) {
@@ -83,23 +84,18 @@ impl Grid {
                 }
                 start = end;
             }
-            self.push_row(first..self.cells.len(), line);
+            let cells = first..self.cells.len();
+            if cells.clone().all(|cell| is_blank(self.cells.get(cell))) {
+                self.has_gaps |= cells.len() > 1;
+            } else {
+                self.rows.push((cells, line));
+            }
         }
     }
+}
 
-    #[inline]
-    fn push_row(&mut self, cells: Range<usize>, line: u64) {
-        let has_content = |cell| {
-            let bytes = &self.cells.joined.as_bytes()[self.cells.span(cell)];
-            bytes.first().is_some_and(u8::is_ascii_graphic)
-                || !Cell::Text(self.cells.get(cell).into()).text().is_empty()
-        };
-        if cells.clone().any(has_content) {
-            self.rows.push((cells, line));
-        } else {
-            self.has_gaps |= cells.len() > 1;
-        }
-    }
+fn is_blank(cell: &str) -> bool {
+    Cell::Text(cell.into()).text().is_empty()
 }
 
 /// A bit for each separator or line end among up to 64 bytes. Cells are too short to repay a
@@ -127,6 +123,10 @@ impl Cells for Grid {
 
     fn len(&self, row: usize) -> Option<usize> {
         Some(self.rows[row].0.len())
+    }
+
+    fn is_regular(&self, width: usize) -> bool {
+        self.rows.iter().all(|(cells, _)| cells.len() == width)
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell<'_> {

@@ -2,7 +2,7 @@
 
 use ls_core::Posteriors;
 
-use super::binder::Binder;
+use super::binder::{Binder, FEW_ROWS};
 use super::decoder::Decoder;
 use super::form::Form;
 use crate::error::{ErrorKind, Result, listed, quoted};
@@ -29,6 +29,27 @@ pub(super) fn check_truth(binder: &Binder<'_>, form: &Form, label: usize) -> Res
         "each score is that of a predicted class, and two columns hold classes; name the true one with {choices}"
     );
     Err(table.input.error(ErrorKind::Ambiguous, message))
+}
+
+/// A holdout has rows of both classes, so scores that are all high are not those of one class.
+pub(super) fn check_single(binder: &Binder<'_>, form: &Form) -> Result<()> {
+    let table = binder.table;
+    let &Form::Score { column, .. } = form else { return Ok(()) };
+    let is_high = table.sample().count() >= FEW_ROWS
+        && table.is_share(column)
+        && table.sample_numbers(column).all(|score| score >= 0.5);
+    let has_two_words =
+        |&i: &usize| !table.is_numeric(i) && binder.is_prediction(i) && table.words(i).len() == 2;
+    let mut others =
+        binder.free.iter().copied().chain(binder.spare).filter(|_| is_high && !binder.is_stated);
+    let Some(class) = others.find(has_two_words) else { return Ok(()) };
+    let message = format_args!(
+        "each score seems to be that of its row's {}, which the labels do not spell so; spell them alike or, if all \
+         scores are of one class, pass {}",
+        listed(&table.words(class)),
+        table.input.advice(&[(Setting::ScoreColumns, binder.name(column))])
+    );
+    Err(table.column_error(ErrorKind::Ambiguous, class, message))
 }
 
 /// Refuses an order that the labels contradict, unless the user has stated it.

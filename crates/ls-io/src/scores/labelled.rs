@@ -102,6 +102,7 @@ impl LabelledScores {
             input.set_reading(form.describe(&table, &classes));
             return Self::of_verdicts(&table, column, &classes, &labels);
         }
+        doubts::check_single(&binder, &form)?;
         label.map_or(Ok(()), |label| doubts::check_truth(&binder, &form, label))?;
 
         classes.warn_of_equal_numbers(input);

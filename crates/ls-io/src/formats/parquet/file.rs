@@ -95,6 +95,7 @@ impl File {
 
     fn read(&mut self) -> Result<Option<Columns>, ParquetError> {
         while self.left == 0 {
+            self.leaves.clear();
             if self.next_group == self.reader.num_row_groups() {
                 let lost = || ParquetError::General("its row groups do not add up".to_owned());
                 return if self.first == self.n_rows { Ok(None) } else { Err(lost()) };
