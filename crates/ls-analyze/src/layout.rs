@@ -14,7 +14,7 @@ pub struct Layout {
     pub is_logits: bool,
     /// Of two classes, the one that a single score is the probability of.
     pub positive: Option<usize>,
-    /// Whether a column says which class a row's score is of.
+    /// Whether each score comes with the name of its class.
     pub is_paired: bool,
     /// The column that names each row's group.
     pub group_column: Option<String>,

@@ -93,9 +93,11 @@ fn keyed(values: &[&Value<'_>]) -> Option<List> {
         let mut found = fields.iter().filter(|field| test(&field.1));
         found.next().filter(|_| found.next().is_none()).map(|field| &field.1)
     };
-    // A dense vector of Spark's.
+    // A vector of Spark's, unless it is sparse.
     if let Some((_, vector)) = fields.iter().find(|field| field.0 == "values") {
-        return scores(vector).map(List::Numbers);
+        let is_sparse =
+            fields.iter().any(|field| field.0 == "indices" && scores(&field.1).is_some());
+        return scores(vector).filter(|_| !is_sparse).map(List::Numbers);
     }
     let named = |keys: &[&str]| fields.iter().find(|field| keys.contains(&field.0)).map(|f| &f.1);
     let numbers = named(&["score"]).or_else(|| only(&|f| scores(f).is_some() && !are_whole(f)))?;

@@ -112,7 +112,7 @@ impl Pick {
             report.classes().labels().iter().enumerate().map(row),
         );
         let advice = terminal::wrapped(
-            "The widths hold if the probabilities are about right. Fill in the label column from the top: the rows \
+            "The widths hold if the probabilities are about right. Fill in the labels from the top: the rows \
              are in random order, so you may stop at any point, but skip none for being hard.",
         );
         format!(

@@ -21,6 +21,7 @@ fn packed_files_and_parquet_of_each_shape() {
         "npz",
         "list.parquet",
         "pairs.parquet",
+        "spark.parquet",
         "typed.parquet",
     ] {
         let report =

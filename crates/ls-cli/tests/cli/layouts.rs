@@ -223,3 +223,70 @@ fn one_score_among_other_numbers() {
     folder.write("target.csv", format!("predicted,score\n{lines}"));
     assert_near(&folder.json(&line)["target_prior"], &[0.75, 0.25], 1e-9);
 }
+
+#[test]
+fn features_beside_the_scores_are_left_alone() {
+    let line = format!("{PACC} --holdout-labels y.txt");
+    let folder = files(&[3, 1], &["0", "1"], "sex_0,sex_1,score", |item| {
+        format!("{},{},{}", item.id % 2, 1 - item.id % 2, item.scores[1])
+    });
+    assert_near(&folder.json(&line)["target_prior"], &[0.75, 0.25], 1e-9);
+    folder.run(&format!("{line} --save fit"));
+    folder.write("one.csv", "ratio,score\n0.3,0.7\n");
+    assert!(folder.run("correct --quantifier fit --probs one.csv").contains("\n0.3,"));
+
+    let folder = files(&[3, 1], &["0", "1"], "credit_score,risk", |item| {
+        format!("0.{},{}", item.id % 7 + 1, item.scores[1])
+    });
+    folder.refuses(&line, 1, &["--score-columns risk"]);
+
+    gives_the_mix("top1,p1,top2,p2,ratio", |item| {
+        let [(a, p), (b, q), _] = item.ranked()[..] else { unreachable!() };
+        format!("{},{p},{},{q},0.{}", NAMES[a], NAMES[b], item.id % 7 + 1)
+    });
+    gives_the_mix("id,variable,value", |item| {
+        item.pairs(|class, score| format!("{},p_{class},{score}", item.id), "\n")
+    });
+}
+
+#[test]
+fn numbered_classes_are_told_from_ranks_and_items() {
+    let line = format!("{PACC} --holdout-labels y.txt");
+    let folder = files(&[5, 3, 2], &["1", "2", "3"], "top1,prob1,top2,prob2,top3,prob3", |item| {
+        let pairs =
+            item.ranked().into_iter().map(|(class, score)| format!("{},{score}", class + 1));
+        pairs.collect::<Vec<_>>().join(",")
+    });
+    assert_near(&folder.json(&line)["target_prior"], &[0.5, 0.3, 0.2], 1e-9);
+
+    let folder = files(&[3, 1], &["0", "1"], "id,class,prob", |item| {
+        format!("{0},0,{1}\n{0},1,{2}", item.id, item.scores[0], item.scores[1])
+    });
+    folder.run(&format!("{line} --save fit"));
+    folder.write("one.csv", "id,class,prob\n7,0,0.9\n7,1,0.1\n");
+    assert_eq!(folder.run("correct --quantifier fit --probs one.csv").lines().count(), 2);
+
+    // By class and without its small scores, a file no longer has the order of the labels.
+    let rows = items(&[4, 4], true);
+    let of_class = |class: usize| {
+        let kept = rows.iter().filter(move |item| item.scores[class] > 0.15);
+        kept.map(move |item| format!("{},{class},{}\n", item.id, item.scores[class]))
+    };
+    folder.write(
+        "holdout.csv",
+        format!("id,class,prob\n{}", String::from_iter(of_class(0).chain(of_class(1)))),
+    );
+    folder.refuses(&line, 1, &["sort it by item"]);
+}
+
+#[test]
+fn scores_that_are_not_used_are_named() {
+    let line = format!("{PACC} --holdout-labels y.txt");
+    let folder = files(&[5, 3, 2], &NAMES, "predicted,confidence", |item| {
+        format!("{},{:.0}", NAMES[item.ranked()[0].0], 100.0 * item.ranked()[0].1)
+    });
+    let report = folder.json(&line.replace("pacc", "acc"));
+    assert!(report["warnings"].to_string().contains("divide it by 100"));
+    folder.write("holdout.csv", r#"{"cat":{"0":0.5,"1":0.1},"dog":{"0":0.5,"1":0.9}}"#);
+    folder.refuses(&line, 1, &["orient"]);
+}

@@ -38,6 +38,15 @@ pub(super) fn open(input: &Input, head: &str) -> Result<Opened> {
     let is_array = first.starts_with('[') && is_one_value && !is_named_lines;
     let values = || if is_array { elements(input) } else { lines_of(input) };
 
+    if is_one_value
+        && first.starts_with('{')
+        && first.contains(r#"":{"0":"#)
+        && first.contains(r#"},""#)
+    {
+        let message = "it has an object for each column, as pandas writes by default; save it with orient=\"records\"";
+        return Err(input.error(ErrorKind::Format, message));
+    }
+
     // Only the whole file shows which keys there are.
     let mut names = Vec::new();
     let mut columns = HashMap::new();

@@ -57,13 +57,15 @@ pub(super) fn open_several(input: &Input, files: Vec<(String, Input)>) -> Result
             Err(error) => left_out.push(error),
         }
     }
-    let Some(n_rows) = arrays.iter().map(|(_, array)| array.n_rows).max() else {
+    // A matrix has a row for each item, where a vector may have one for each class.
+    let Some((_, n_rows)) = arrays.iter().map(|(_, array)| (array.width > 1, array.n_rows)).max()
+    else {
         return Err(left_out.swap_remove(0));
     };
     for error in left_out {
         input.warn(format_args!("an array was left out: {error}"));
     }
-    for (name, array) in arrays.extract_if(.., |(_, array)| array.n_rows < n_rows) {
+    for (name, array) in arrays.extract_if(.., |(_, array)| array.n_rows != n_rows) {
         let name = crate::error::quoted(&name);
         input.warn(format_args!("{name} was left out: it has {} rows, not {n_rows}", array.n_rows));
     }

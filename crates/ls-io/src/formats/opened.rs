@@ -33,6 +33,8 @@ pub(crate) struct Traits {
     pub(crate) categorical: Vec<usize>,
     /// The columns that name or place the rows, and so are neither labels nor features.
     pub(crate) index: Vec<usize>,
+    /// Whether its rows were gathered from a file that gives them no clear order.
+    pub(crate) is_unordered: bool,
 }
 
 impl Opened {

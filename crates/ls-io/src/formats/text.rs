@@ -37,7 +37,7 @@ impl Text {
         let mut rest = DecodeReaderBytesBuilder::new()
             .encoding(encoding.transpose()?)
             .bom_override(true)
-            .utf8_passthru(true)
+            .utf8_passthru(input.options().encoding.is_none())
             .strip_bom(true)
             .build(input.bytes()?);
 

@@ -111,11 +111,11 @@ impl Writer {
                 parts.iter().try_for_each(|part| write(part, &mut column).map(drop))?;
                 column.close()
             };
-        for position in 0..first.carried.len() {
+        for (position, wanted) in fields.iter().enumerate().take(first.carried.len()) {
             for leaf in 0..first.typed(position).map_or(1, |typed| typed.1.len()) {
                 write(&|part, column| match (part.typed(position), column.untyped()) {
                     (Some((field, leaves)), column)
-                        if renamed(field, fields[position].name())? == *fields[position] =>
+                        if renamed(field, wanted.name())? == **wanted =>
                     {
                         leaves
                             .get(leaf)

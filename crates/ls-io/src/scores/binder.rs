@@ -1,8 +1,9 @@
 //! The columns of a file among which its scores are looked for.
 
 use super::form::SUM_TOLERANCE;
+use super::names::{is_prediction_name, is_score_name};
 use crate::block::Row;
-use crate::error::listed;
+use crate::error::{Error, ErrorKind, listed};
 use crate::options::Setting;
 use crate::table::Table;
 
@@ -20,7 +21,7 @@ pub(super) struct Binder<'a> {
     pub(super) is_stated: bool,
     /// The label column, if its labels could instead be predictions.
     pub(super) spare: Option<usize>,
-    /// Whether the holdout had a class beside each score.
+    /// Whether the holdout had a class with each score.
     pub(super) expects_pairs: bool,
 }
 
@@ -34,6 +35,14 @@ impl<'a> Binder<'a> {
                 free.insert(before + 1, column);
             }
         }
+        // A folder may be parted by the predicted class.
+        let ignored: Vec<_> =
+            table.input.options().ignore.iter().map(|name| table.find_own(name)).collect();
+        free.extend(table.traits.index.iter().filter(|&&i| {
+            is_prediction_name(&table.names[i])
+                && !taken.contains(&Some(i))
+                && !ignored.contains(&Some(i))
+        }));
         let stated = &table.input.options().score_columns;
         let found: Vec<usize> = stated.iter().filter_map(|name| table.find_own(name)).collect();
         if found.is_empty() && !stated.is_empty() {
@@ -68,12 +77,41 @@ impl<'a> Binder<'a> {
         10 * rows.clone().filter(fits).count() > 9 * rows.count()
     }
 
+    pub(super) fn is_prediction(&self, column: usize) -> bool {
+        is_prediction_name(self.name(column))
+    }
+
+    pub(super) fn is_score(&self, column: usize) -> bool {
+        is_score_name(self.name(column))
+    }
+
+    pub(super) fn has_few_rows(&self) -> bool {
+        self.table.sample().count() < FEW_ROWS
+    }
+
     pub(super) fn name(&self, column: usize) -> &'a String {
         &self.table.names[column]
+    }
+
+    pub(super) fn ambiguous(
+        &self,
+        setting: Setting,
+        columns: impl Iterator<Item = usize>,
+        what: &str,
+    ) -> Error {
+        let choices = self.table.input.choices(setting, columns.map(|i| self.name(i)));
+        let message = format_args!("several columns could hold the {what}; pass {choices}");
+        self.table.input.error(ErrorKind::Ambiguous, message)
     }
 
     /// Some columns as the value of a setting.
     pub(super) fn joined(&self, columns: &[usize]) -> String {
         columns.iter().map(|&i| self.name(i).as_str()).collect::<Vec<_>>().join(",")
     }
+}
+
+/// The columns that pass a test or, if none does, all.
+pub(super) fn preferred(columns: Vec<usize>, test: impl Fn(usize) -> bool) -> Vec<usize> {
+    let passed: Vec<usize> = columns.iter().copied().filter(|&column| test(column)).collect();
+    if passed.is_empty() { columns } else { passed }
 }

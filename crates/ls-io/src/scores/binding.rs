@@ -2,10 +2,10 @@
 
 use ls_core::conventional_positive;
 
-use super::binder::{Binder, FEW_ROWS};
+use super::binder::{Binder, FEW_ROWS, preferred};
 use super::form::Form;
 use super::named::Named;
-use super::names::{PREDICTED_NAMES, SCORE_PARTS, Wrapping, is_series};
+use super::names::{PREDICTED_NAMES, Wrapping, is_series};
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::options::Setting;
@@ -138,13 +138,17 @@ impl Binder<'_> {
         positive: Option<usize>,
     ) -> Result<Form> {
         let matched = named.map_or(&[][..], |named| &named.matched);
-        let columns = self.score_columns(classes.len()).unwrap_or_default();
+        let mut columns = self.score_columns(classes.len()).unwrap_or_default();
         if columns.len() == classes.len() {
             let is_told = self.is_stated || !self.table.input.options().classes.is_empty();
             let agrees = matched.iter().all(|&(column, class)| columns[class] == column);
             if !self.table.has_header || self.is_series(&columns) || (is_told && agrees) {
                 return Ok(Form::Columns(columns));
             }
+        }
+        // In a few rows, the holdout's one score and a feature may sum to 1 by chance.
+        if positive.is_some() && self.has_few_rows() {
+            columns = preferred(columns, |column| self.is_score(column));
         }
         if let [column] = columns[..]
             && (self.is_stated
@@ -215,8 +219,7 @@ impl Binder<'_> {
         let mut guesses: Vec<Vec<usize>> = wrapped.collect();
         if !is_logits {
             let shares = self.shares();
-            let named =
-                shares.iter().copied().filter(|&i| table.name_has(i, &SCORE_PARTS)).collect();
+            let named = shares.iter().copied().filter(|&i| self.is_score(i)).collect();
             let run = shares
                 .windows(n_classes)
                 .take(FEW_ROWS)
@@ -263,7 +266,7 @@ impl Binder<'_> {
     /// one row. Many such rows are predicted labels.
     fn may_be_sure_scores(&self, column: usize) -> bool {
         let is_named = PREDICTED_NAMES.iter().any(|name| self.table.named(name) == Some(column));
-        !is_named && self.table.sample().count() < FEW_ROWS
+        !is_named && self.has_few_rows()
     }
 
     fn predicted_column(&self, classes: &ClassIndex) -> Option<usize> {

@@ -7,6 +7,7 @@ use super::decoder::Decoder;
 use super::form::Form;
 use crate::error::{ErrorKind, Result, listed, quoted};
 use crate::labels::is_named_as_truth;
+use crate::lists::List;
 use crate::options::Setting;
 
 /// A difference in mean score that a useless classifier does not reach by chance.
@@ -20,6 +21,7 @@ pub(super) fn check_truth(binder: &Binder<'_>, form: &Form, label: usize) -> Res
     let heads_score = label + 1 == form.columns()[0] && !binder.is_prediction(class);
     if options.label.is_some()
         || options.class_column.is_some()
+        || matches!(binder.first_list(form.columns()[0]), Some(List::Numbers(scores)) if scores.len() > 1)
         || !(heads_score || is_named_as_truth(table, class))
     {
         return Ok(());
@@ -50,6 +52,18 @@ pub(super) fn check_single(binder: &Binder<'_>, form: &Form) -> Result<()> {
         table.input.advice(&[(Setting::ScoreColumns, binder.name(column))])
     );
     Err(table.column_error(ErrorKind::Ambiguous, class, message))
+}
+
+/// A confidence in percent is no probability, and would be passed over without a word.
+pub(super) fn warn_of_unused_scores(binder: &Binder<'_>, predicted: usize) {
+    let is_unused = |&&column: &&usize| column != predicted && binder.is_score(column);
+    if let Some(&column) = binder.free.iter().find(is_unused) {
+        binder.table.input.warn(format_args!(
+            "{} holds no probabilities, so only {} was used; if it is in percent, divide it by 100",
+            quoted(binder.name(column)),
+            quoted(binder.name(predicted))
+        ));
+    }
 }
 
 /// Refuses an order that the labels contradict, unless the user has stated it.

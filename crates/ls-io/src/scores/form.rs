@@ -46,6 +46,10 @@ impl Form {
         if let Self::Paired { columns, .. } = self { Some(columns[0].0) } else { None }
     }
 
+    pub(super) fn is_paired(&self) -> bool {
+        matches!(self, Self::Paired { .. } | Self::Listed(_))
+    }
+
     pub(super) fn describe(&self, table: &Table, classes: &ClassIndex) -> String {
         let name = |column: usize| match table.has_header {
             true => quoted(&table.names[column]),

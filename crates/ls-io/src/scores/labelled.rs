@@ -58,6 +58,10 @@ impl LabelledScores {
             }
         };
         let table = open_scores(input, label.is_none().then_some(&labels.seen))?;
+        if label.is_none() && table.traits.is_unordered {
+            let message = "its items' rows are scattered, so labels cannot be matched to them by order; sort it by item, or put the labels in a column";
+            return Err(input.error(ErrorKind::Ambiguous, message));
+        }
         let options = input.options();
         for (name, setting) in
             [(&options.count, Setting::Count), (&options.weight, Setting::Weight)]
@@ -99,6 +103,7 @@ impl LabelledScores {
                 _ => error,
             })?;
         if let Form::Predicted(column) = form {
+            doubts::warn_of_unused_scores(&binder, column);
             input.set_reading(form.describe(&table, &classes));
             return Self::of_verdicts(&table, column, &classes, &labels);
         }
@@ -204,7 +209,7 @@ impl ScoreForm {
         let Form::Predicted(column) = form else {
             return Ok(Self {
                 positive: form.positive(),
-                is_paired: form.class_column().is_some(),
+                is_paired: form.is_paired(),
                 ..Self::new(classes)
             });
         };

@@ -13,6 +13,7 @@ mod picked;
 mod reader;
 mod shapes;
 mod stacked;
+mod top_class;
 mod verdicts;
 
 pub use labelled::LabelledScores;

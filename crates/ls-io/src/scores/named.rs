@@ -26,7 +26,7 @@ impl Binder<'_> {
 
     /// The wrapping that names the most classes.
     pub(super) fn named(&self, classes: &ClassIndex) -> Result<Option<Named>> {
-        if !self.table.has_header {
+        if !self.table.has_header || self.is_ranking(classes) {
             return Ok(None);
         }
         let name = |column: usize| self.table.names[column].as_str();
@@ -39,16 +39,20 @@ impl Binder<'_> {
         let wrappings =
             Wrapping::candidates(self.numeric.iter().map(|&column| name(column)), classes);
         let mut all: Vec<Named> = wrappings.into_iter().map(match_columns).collect();
+        // Beside a score, `sex_0` and `sex_1` are a feature in one-hot columns.
+        if self.shares().into_iter().any(|column| self.is_score(column)) {
+            let has_fractions =
+                |named: &Named| named.matched.iter().any(|m| self.table.has_fractions(m.0));
+            all.retain(|named| named.wrapping.is_telling() || has_fractions(named));
+        }
         let most = all.iter().map(|named| named.matched.len()).max().unwrap_or(0);
         // A short class name turns up inside other words, so one match needs a usual wrapping.
-        let is_usual = |wrapping: &Wrapping| {
-            wrapping.is_bare() || Wrapping::usual().any(|usual| usual == *wrapping)
-        };
+
         let is_numbered = classes.is_numeric();
         all.retain(|named| {
             named.matched.len() == most
                 && most > 0
-                && (most > 1 || is_numbered || is_usual(&named.wrapping))
+                && (most > 1 || is_numbered || named.wrapping.is_usual())
         });
         if all.len() > 1 {
             let holds_shares = |named: &Named| {

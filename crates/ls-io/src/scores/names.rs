@@ -16,9 +16,26 @@ pub(super) const PREDICTED_NAMES: [&str; 6] =
     ["predicted", "prediction", "pred", "y_pred", "predicted_label", ".pred_class"];
 
 /// Parts of the names of columns that hold predictions, and of those that hold scores.
-pub(super) const PREDICTION_PARTS: [&str; 6] =
-    ["pred", "class", "label", "verdict", "guess", "top"];
-pub(super) const SCORE_PARTS: [&str; 3] = ["score", "prob", "conf"];
+const PREDICTION_PARTS: [&str; 7] = ["pred", "ypred", "class", "label", "verdict", "guess", "top"];
+const SCORE_PARTS: [&str; 3] = ["score", "prob", "conf"];
+
+/// Whether each word of a name starts with one of these parts.
+fn starts<'a>(name: &'a str, parts: &'a [&str]) -> impl Iterator<Item = bool> + 'a {
+    let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    words.map(|word| parts.iter().any(|part| word.to_lowercase().starts_with(part)))
+}
+
+/// As `predicted_class` is, and `pclass` is not.
+pub(super) fn is_prediction_name(name: &str) -> bool {
+    starts(name, &PREDICTION_PARTS).any(|is_part| is_part)
+}
+
+/// As `prediction_score` is. `credit_score` may as well be a feature.
+pub(super) fn is_score_name(name: &str) -> bool {
+    let parts = [&SCORE_PARTS[..], &PREDICTION_PARTS, &["y", "max", "model", "pos"]].concat();
+    SCORE_PARTS.iter().any(|part| name.to_lowercase().contains(part))
+        && starts(name, &parts).all(|is_part| is_part)
+}
 
 /// Whether names only count their columns: `V1, V2, V3`, or one name and then none.
 pub(super) fn is_series(names: &[&str]) -> bool {
@@ -84,7 +101,16 @@ impl Wrapping {
             .filter(|class| !class.is_empty())
     }
 
-    pub(super) fn is_bare(&self) -> bool {
+    /// Whether it says that it holds scores.
+    pub(super) fn is_telling(&self) -> bool {
+        self.is_usual() || is_score_name(&format!("{} {}", self.prefix, self.suffix))
+    }
+
+    pub(super) fn is_usual(&self) -> bool {
+        self.is_bare() || Self::usual().any(|usual| usual == *self)
+    }
+
+    fn is_bare(&self) -> bool {
         *self == Self::default()
     }
 }

@@ -4,7 +4,7 @@ use ls_core::{Classes, Posteriors, Verdicts, conventional_positive, look_like_pr
 use super::binder::Binder;
 use super::decoder::Decoder;
 use super::form::Form;
-use super::stacked::open_scores;
+use super::stacked::{open_scores, open_scores_like};
 use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result};
@@ -25,7 +25,7 @@ pub struct ScoreForm {
     pub positive: Option<usize>,
     /// What a judge's verdicts stand for, if there are those and they are not the classes.
     pub verdicts: Option<Verdicts>,
-    /// Whether a column says which class a row's score is of.
+    /// Whether each score comes with the name of its class.
     pub is_paired: bool,
 }
 
@@ -62,7 +62,7 @@ impl ScoreReader {
     /// The file cannot be read, lacks a column that was named, or has no scores for these classes.
     pub fn in_form(input: &Input, holdout: &ScoreForm, group: Option<&str>) -> Result<Self> {
         let classes = ClassIndex::new(input, holdout.classes.labels());
-        let table = open_scores(input, Some(&classes))?;
+        let table = open_scores_like(input, Some(&classes), holdout.is_paired)?;
         let mut roles = Roles::with_picks(&table, group)?;
         let last = table.width() - 1;
         let free = table.columns_besides(&roles.columns());
@@ -164,7 +164,7 @@ impl ScoreReader {
             is_hard: matches!(form, Form::Predicted(_)) && verdicts.is_none(),
             positive: form.positive(),
             verdicts: verdicts.as_ref().map(|(verdicts, _)| verdicts.clone()),
-            is_paired: form.class_column().is_some(),
+            is_paired: form.is_paired(),
         }
     }
 
@@ -249,7 +249,10 @@ fn target_binder<'a>(table: &'a Table, roles: &mut Roles, classes: &ClassIndex) 
             && 2 * table.sample().filter(is_class).count() < table.sample().count()
     };
     roles.label = roles.label.filter(|column| !holds_scores(column));
-    let spare = roles.label.filter(|_| !table.input.options().use_labels);
+    let options = table.input.options();
+    let is_stated =
+        |column: usize| options.label.as_ref().is_none_or(|name| table.find(name) == Some(column));
+    let spare = roles.label.filter(|&column| !(options.use_labels && is_stated(column)));
     Binder { spare, ..Binder::new(table, &roles.columns()) }
 }
 

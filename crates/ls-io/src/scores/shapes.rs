@@ -2,20 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use ls_core::conventional_positive;
-
 use super::binder::{Binder, FEW_ROWS};
 use super::form::{Form, SUM_TOLERANCE};
-use super::names::{PREDICTION_PARTS, SCORE_PARTS, Wrapping};
 use crate::block::Row;
 use crate::classes::ClassIndex;
-use crate::error::{ErrorKind, Result, quoted};
+use crate::error::{ErrorKind, Result};
 use crate::lists::List;
 use crate::options::Setting;
-use crate::table::Table;
-
-/// How far rounding to two decimals may take the largest score below an even share.
-const ROUNDING: f64 = 0.005;
 
 impl Binder<'_> {
     /// The layout, if it is one of these. `single` is the class of the holdout's single score.
@@ -142,10 +135,6 @@ impl Binder<'_> {
             .chain(self.spare)
             .filter_map(|i| Some((i, len(i)?)))
             .collect();
-        let is_distinct = |row: Row<'_>, columns: &[usize]| {
-            let all: Vec<String> = columns.iter().flat_map(|&column| names(row, column)).collect();
-            BTreeSet::from_iter(&all).len() == all.len()
-        };
         for &(class, (len, _)) in lists.iter().filter(|list| !list.1.1) {
             let mut scores = lists
                 .iter()
@@ -163,19 +152,45 @@ impl Binder<'_> {
             }
         }
 
-        let scores = self.shares();
+        self.pairs_of_columns(classes).map(|columns| Form::Paired { columns, floor: 0.0 })
+    }
+
+    fn pairs_of_columns(&self, classes: &ClassIndex) -> Option<Vec<(usize, usize)>> {
+        let mut scores = self.shares();
         let mut columns = Some(self.class_columns(classes)).filter(|_| scores.len() > 1)?;
         columns.retain(|&column| Some(column) != self.spare);
+        if scores.len() > columns.len() {
+            scores.retain(|score| columns.iter().any(|class| class + 1 == *score));
+        }
         let fits = |columns: &&[usize]| {
             let fits =
                 |row| is_distinct(row, columns) && self.sum(row, &scores) <= 1.0 + SUM_TOLERANCE;
             self.table.sample().all(fits)
-                && !(classes.is_numeric() && self.table.sample().count() < FEW_ROWS)
+                && (self.expects_pairs || !classes.is_numeric() || !self.has_few_rows())
         };
-        let columns = columns.windows(scores.len()).find(fits)?;
-        Some(Form::Paired {
-            columns: columns.iter().copied().zip(scores.iter().copied()).collect(),
-            floor: 0.0,
+        let columns =
+            columns.windows(scores.len().max(2)).find(fits).filter(|_| scores.len() > 1)?;
+        Some(columns.iter().copied().zip(scores.iter().copied()).collect())
+    }
+
+    /// Whether the numbers in names such as `top1, prob1, top2, prob2` are ranks, and not classes.
+    pub(super) fn is_ranking(&self, classes: &ClassIndex) -> bool {
+        let has_predictions = || {
+            self.free
+                .iter()
+                .filter(|&&i| self.is_prediction(i) && !self.table.has_fractions(i))
+                .count()
+                > 1
+        };
+        let pairs =
+            (classes.is_numeric() && has_predictions()).then(|| self.pairs_of_columns(classes));
+        pairs.flatten().is_some_and(|pairs| {
+            let falls = |row: Row<'_>| {
+                pairs.is_sorted_by(|a, b| self.sum(row, &[a.1]) >= self.sum(row, &[b.1]))
+            };
+            pairs.iter().all(|pair| self.is_prediction(pair.0))
+                && !self.name(pairs[0].1).contains('0')
+                && self.table.sample().all(falls)
         })
     }
 
@@ -258,184 +273,11 @@ impl Binder<'_> {
             self.table.column_error(ErrorKind::Ambiguous, column, message)
         })
     }
-
-    /// The predicted class with its own score.
-    fn top_pair(&self, classes: &ClassIndex, single: Option<usize>) -> Result<Option<Form>> {
-        let shares = self.shares();
-        let is_named = |&column: &usize| {
-            Wrapping::usual().any(|usual| {
-                usual.strip(self.name(column)).and_then(|name| classes.find(name)).is_some()
-            }) || classes.find(self.name(column)).is_some()
-        };
-        if self.table.input.options().logits
-            || (self.is_stated && classes.len() == 2)
-            || shares.iter().any(is_named)
-            || (shares.len() > 1 && self.sum_to_one(&shares))
-        {
-            return Ok(None);
-        }
-        let scores = preferred(shares, |column| self.table.name_has(column, &SCORE_PARTS));
-        let mut columns =
-            preferred(self.class_columns(classes), |column| Some(column) != self.spare);
-        for parts in [&PREDICTION_PARTS[..], &["pred"]] {
-            columns = preferred(columns, |column| self.table.name_has(column, parts));
-        }
-        let pairs =
-            columns.iter().flat_map(|&class| scores.iter().map(move |&score| (class, score)));
-        let found: Vec<(usize, usize)> = pairs
-            .filter(|&(class, score)| {
-                self.table.sample().all(|row| !row.is_empty(class))
-                    && (self.is_top(score, classes.len())
-                        || self.follows_threshold(class, score, classes))
-            })
-            .collect();
-        let Some(&(class, score)) = found.first() else { return Ok(None) };
-        if classes.len() == 2 && !self.is_confidence(class, score, classes, single)? {
-            return Ok(None);
-        }
-        if found.iter().any(|pair| pair.0 != class) {
-            let columns = BTreeSet::from_iter(found.iter().map(|pair| pair.0));
-            return Err(self.ambiguous(
-                Setting::ClassColumn,
-                columns.into_iter(),
-                "predicted class",
-            ));
-        }
-        if found.len() > 1 {
-            let choice = |&(_, score): &(usize, usize)| {
-                self.table.input.advice(&[
-                    (Setting::ScoreColumns, self.name(score)),
-                    (Setting::ClassColumn, self.name(class)),
-                ])
-            };
-            let choices: Vec<String> = found.iter().take(4).map(choice).collect();
-            let message = format_args!(
-                "several columns could hold this class's score; pass {}",
-                choices.join(" or ")
-            );
-            return Err(self.table.column_error(ErrorKind::Ambiguous, class, message));
-        }
-        let floor = if self.is_top(score, classes.len()) { floor(classes.len()) } else { 0.0 };
-        Ok(Some(Form::Paired { columns: vec![(class, score)], floor }))
-    }
-
-    /// Whether no score is below an even share, as the largest of a row's cannot be.
-    fn is_top(&self, score: usize, n_classes: usize) -> bool {
-        self.table.sample_numbers(score).all(|value| value >= floor(n_classes))
-    }
-
-    /// The least and the most score beside one class.
-    fn range(&self, class: usize, score: usize, classes: &ClassIndex, wanted: usize) -> (f64, f64) {
-        let rows = self
-            .table
-            .sample()
-            .filter(|row| classes.find_mangled(&row.text(class)) == Some(wanted));
-        let scores = rows.filter_map(|row| row.number(score, self.table.decimal));
-        scores.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), x| {
-            (least.min(x), most.max(x))
-        })
-    }
-
-    /// Whether one threshold gives the two classes if each score is of its row's class, and none does if
-    /// all are of one class.
-    fn follows_threshold(&self, class: usize, score: usize, classes: &ClassIndex) -> bool {
-        if classes.len() > 2
-            || self.table.sample().count() < FEW_ROWS
-            || !self.is_prediction(class)
-            || Some(class) == self.spare
-        {
-            return false;
-        }
-        let [a, b] = [0, 1].map(|wanted| self.range(class, score, classes, wanted));
-        a.0 + b.0 >= 1.0 - ROUNDING && a.1 > b.0 && b.1 > a.0
-    }
-
-    /// Of two classes, scores that are all high may also be those of one class, in a file that was
-    /// sorted or filtered by them.
-    fn is_confidence(
-        &self,
-        class: usize,
-        score: usize,
-        classes: &ClassIndex,
-        single: Option<usize>,
-    ) -> Result<bool> {
-        if !self.table.is_all_sampled
-            && self.table.words(class).len() == 1
-            && self.has_low_score_next(class, score)?
-        {
-            return Ok(false);
-        }
-        if self.expects_pairs {
-            return Ok(true);
-        }
-        let positive = single.or_else(|| conventional_positive(&classes.names)).unwrap_or(1);
-        let [ones, others] =
-            [positive, 1 - positive].map(|wanted| self.range(class, score, classes, wanted));
-        let is_few = self.table.sample().count() < FEW_ROWS;
-        let may_be_other =
-            Some(class) == self.spare || (classes.is_numeric() && !self.is_prediction(class));
-        let is_doubtful = match single {
-            Some(_) => may_be_other || others.1 < ones.0,
-            None => may_be_other && is_few && classes.is_numeric(),
-        };
-        let input = &self.table.input;
-        // Where no row is of the other class, both readings agree.
-        if others.1.is_finite() && is_doubtful {
-            input.warn(format_args!(
-                "{} was read as the score of one class; if it is that of the class in {}, pass {}",
-                quoted(self.name(score)),
-                quoted(self.name(class)),
-                input.advice(&[(Setting::ClassColumn, self.name(class))])
-            ));
-        } else if others.1.is_finite() && may_be_other {
-            input.warn(format_args!(
-                "no score is below 0.5, so each was read as that of the class in {}; if all are of one class, pass {}",
-                quoted(self.name(class)),
-                input.advice(&[(Setting::ScoreColumns, self.name(score))])
-            ));
-        }
-        Ok(!is_doubtful)
-    }
-
-    /// Whether a score below one half comes no later than the first change of class.
-    fn has_low_score_next(&self, class: usize, score: usize) -> Result<bool> {
-        let table = Table::open(&self.table.input)?;
-        let first = self.table.sample().next().map(|row| row.text(class));
-        while let Some(block) = table.next_block()? {
-            for row in block.rows() {
-                let is_low = row.number(score, table.decimal).is_some_and(|value| value < floor(2));
-                if is_low || Some(row.text(class)) != first {
-                    return Ok(is_low);
-                }
-            }
-        }
-        Ok(false)
-    }
-
-    pub(super) fn is_prediction(&self, column: usize) -> bool {
-        self.table.name_has(column, &PREDICTION_PARTS)
-    }
-
-    fn ambiguous(
-        &self,
-        setting: Setting,
-        columns: impl Iterator<Item = usize>,
-        what: &str,
-    ) -> crate::error::Error {
-        let choices = self.table.input.choices(setting, columns.map(|i| self.name(i)));
-        let message = format_args!("several columns could hold the {what}; pass {choices}");
-        self.table.input.error(ErrorKind::Ambiguous, message)
-    }
 }
 
-fn floor(n_classes: usize) -> f64 {
-    1.0 / n_classes as f64 - ROUNDING
-}
-
-/// The columns that pass a test or, if none does, all.
-fn preferred(columns: Vec<usize>, test: impl Fn(usize) -> bool) -> Vec<usize> {
-    let passed: Vec<usize> = columns.iter().copied().filter(|&column| test(column)).collect();
-    if passed.is_empty() { columns } else { passed }
+fn is_distinct(row: Row<'_>, columns: &[usize]) -> bool {
+    let all: Vec<String> = columns.iter().flat_map(|&column| names(row, column)).collect();
+    BTreeSet::from_iter(&all).len() == all.len()
 }
 
 /// The classes that a cell names.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::form::SUM_TOLERANCE;
+use super::names::Wrapping;
 use crate::block::{Block, Records, Row};
 use crate::cell::Cell;
 use crate::classes::ClassIndex;
@@ -28,6 +29,15 @@ const FOLLOWED_ITEMS: usize = 50;
 
 /// A table of scores with one row for each item. `classes` are those that are known.
 pub(crate) fn open_scores(input: &Input, classes: Option<&ClassIndex>) -> Result<Table> {
+    open_scores_like(input, classes, false)
+}
+
+/// As `open_scores`. If the holdout's scores came with their classes, one item shows the layout.
+pub(super) fn open_scores_like(
+    input: &Input,
+    classes: Option<&ClassIndex>,
+    expects_pairs: bool,
+) -> Result<Table> {
     let table = Table::open(input)?;
     if input.options().verdict.is_some() || table.width() > MOST_COLUMNS {
         return Ok(table);
@@ -35,7 +45,7 @@ pub(crate) fn open_scores(input: &Input, classes: Option<&ClassIndex>) -> Result
     if let Some(len) = flat_len(&table) {
         return unflatten(&table, len);
     }
-    match find_stack(&table, classes)? {
+    match find_stack(&table, classes, expects_pairs)? {
         Some(stack) => stack.gather(&table),
         None => Ok(table),
     }
@@ -100,10 +110,15 @@ struct Stack {
     /// If there are none, an item ends before a class comes again.
     key: Vec<usize>,
     class: usize,
+    wrapping: Wrapping,
     score: usize,
 }
 
-fn find_stack(table: &Table, classes: Option<&ClassIndex>) -> Result<Option<Stack>> {
+fn find_stack(
+    table: &Table,
+    classes: Option<&ClassIndex>,
+    expects_pairs: bool,
+) -> Result<Option<Stack>> {
     let options = table.input.options();
     let stated = |name: &Option<String>| name.as_ref().and_then(|name| table.find_own(name));
     let named: Vec<usize> = (0..table.width()).filter(|&i| !table.names[i].is_empty()).collect();
@@ -122,13 +137,15 @@ fn find_stack(table: &Table, classes: Option<&ClassIndex>) -> Result<Option<Stac
     }
     let labels = label_column(table)
         .map(|column| ClassIndex::ignoring_case(&Vec::from_iter(table.words(column))));
-    let known = |column: usize| {
-        let words = table.words(column);
-        let is_class = |word: &&String| {
-            classes.or(labels.as_ref()).is_some_and(|known| known.find_mangled(word).is_some())
-        };
-        2 * words.iter().filter(is_class).count() > words.len()
+    // Melted columns leave their names, such as `p_cat`, as the classes.
+    let wrapping = |column: usize| {
+        let (words, known) = (table.words(column), classes.or(labels.as_ref())?);
+        [Wrapping::default()].into_iter().chain(Wrapping::usual()).find(|wrapping| {
+            let found = words.iter().filter_map(|word| known.find_mangled(wrapping.strip(word)?));
+            2 * found.count() > words.len()
+        })
     };
+    let known = |column: usize| wrapping(column).is_some();
     let mut columns = match stated(&options.class_column) {
         Some(column) => vec![column],
         None => {
@@ -144,7 +161,8 @@ fn find_stack(table: &Table, classes: Option<&ClassIndex>) -> Result<Option<Stac
     for (&class, &score) in
         columns.iter().flat_map(|class| scores.iter().map(move |score| (class, score)))
     {
-        let stack = |key: Vec<usize>| Stack { key, class, score };
+        let wrapping = wrapping(class).unwrap_or_default();
+        let stack = |key: Vec<usize>| Stack { key, class, wrapping: wrapping.clone(), score };
         if let Some(item) = item {
             if stack(vec![item]).items(table, &sample).is_some() {
                 return Ok(Some(stack(vec![item])));
@@ -156,7 +174,7 @@ fn find_stack(table: &Table, classes: Option<&ClassIndex>) -> Result<Option<Stac
         let all_but = |left: &usize| others.iter().copied().filter(|i| i != left).collect();
         let keys = std::iter::once(others.clone()).chain(others.iter().map(all_but));
         let keys = keys.chain(others.iter().map(|&i| vec![i])).chain([Vec::new()]);
-        let is_telling = classes.is_some_and(|classes| !classes.is_numeric())
+        let is_telling = classes.is_some_and(|classes| expects_pairs || !classes.is_numeric())
             && label_column(table) != Some(class);
         if let Some(found) = keys.map(stack).find(|stack| stack.fits(table, &sample, is_telling)) {
             return Ok(Some(found));
@@ -228,7 +246,8 @@ struct Items {
 impl Items {
     /// The row's item, unless that has this class already.
     fn add(&mut self, stack: &Stack, row: Row<'_>, score: f64) -> Option<usize> {
-        let class = row.word(stack.class).into_owned();
+        let word = row.word(stack.class);
+        let class = stack.wrapping.strip(&word).unwrap_or(&word).to_owned();
         let has_class = |pairs: &[(String, f64)]| pairs.iter().any(|pair| pair.0 == class);
         let next = self.pairs.len();
         let item = if stack.key.is_empty() {
@@ -296,6 +315,7 @@ impl Stack {
         let mut is_kept: Vec<bool> =
             (0..table.width()).map(|i| i != self.class && i != self.score).collect();
         let mut n_rows = 0;
+        let (mut has_gone_back, mut is_unordered) = (false, false);
         table.each_row(|row| {
             check_size(row, &mut n_rows)?;
             let item =
@@ -306,6 +326,8 @@ impl Stack {
                     );
                     table.cell_error(ErrorKind::Value, row, self.class, message)
                 })?;
+            has_gone_back |= item + 1 < records.len();
+            is_unordered |= has_gone_back && item == records.len();
             let cells = (0..table.width()).map(|column| row.cell(column));
             match records.get(item) {
                 None => records.push((row.place(), cells.map(Cell::into_owned).collect())),
@@ -330,6 +352,8 @@ impl Stack {
         let names =
             table.names.iter().zip(&is_kept).filter(|kept| *kept.1).map(|kept| kept.0.clone());
         let layout = format!("a row for each item and {}", quoted(&table.names[self.class]));
-        regrouped(table, records, names.collect(), &layout)
+        let mut table = regrouped(table, records, names.collect(), &layout)?;
+        table.traits.is_unordered = is_unordered;
+        Ok(table)
     }
 }

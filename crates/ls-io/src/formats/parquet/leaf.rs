@@ -141,8 +141,10 @@ impl Leaf {
         }
     }
 
+    /// Its own name, and not what the format calls the parts of every list.
     pub(super) fn name(&self) -> &str {
-        self.column.name()
+        let is_own = |part: &&String| !["list", "element", "item"].contains(&part.as_str());
+        self.column.path().parts().iter().rfind(is_own).map_or(self.column.name(), String::as_str)
     }
 
     pub(super) fn is_repeated(&self) -> bool {
