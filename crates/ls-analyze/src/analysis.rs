@@ -1,5 +1,6 @@
 use ls_core::{Posteriors, Weights};
 use ls_decide::Plan;
+use ls_kernels::try_map_indices;
 use ls_quantify::{Corrector, Estimate, Holdout, Warning, WarningKind};
 
 use crate::analyzer::Analyzer;
@@ -40,12 +41,13 @@ impl Analysis {
     /// Gives each report its outlook and decisions, for a classifier with this validation.
     fn look_ahead(&mut self, validation: Option<(&Holdout, &Posteriors)>) -> Result<()> {
         let Some(analyzer) = &self.analyzer else { return Ok(()) };
-        for (group, report) in self.reports.iter_mut().enumerate() {
-            forecast(
-                analyzer,
-                &Subject { corrector: &self.corrections.correctors[group], validation },
-                report,
-            )?;
+        let ahead = try_map_indices(self.reports.len(), |group| {
+            let mut report = self.reports[group].clone();
+            let subject = Subject { corrector: &self.corrections.correctors[group], validation };
+            forecast(analyzer, &subject, &mut report).map(|()| report)
+        });
+        self.reports = ahead?;
+        for (group, report) in self.reports.iter().enumerate() {
             if let Some(decisions) = &report.decisions {
                 self.corrections.deciders[group] = decisions.decider.clone();
             }

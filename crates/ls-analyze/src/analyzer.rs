@@ -242,6 +242,9 @@ impl Analyzer {
     }
 
     pub(crate) fn diagnostics(&self) -> &Diagnostics {
-        self.diagnostics.get_or_init(|| Diagnostics::fit(&self.holdout))
+        match self.quantifier.thins() {
+            Some(method) => method.tests(),
+            None => ls_kernels::cached(&self.diagnostics, || Diagnostics::fit(&self.holdout)),
+        }
     }
 }

@@ -20,6 +20,7 @@ pub(crate) struct Groups {
 }
 
 /// The rows of one block that are in one group.
+#[derive(Debug)]
 pub(crate) struct Part {
     pub(crate) group: usize,
     pub(crate) rows: Vec<usize>,

@@ -1,8 +1,9 @@
 //! A target whose parts stay on other machines.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary};
+use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary, Thinned};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -96,8 +97,43 @@ impl Analyzer {
     ///
     /// Posteriors with another number of classes, and [`Error::GroupsNotTaken`].
     pub fn shard(&self, target: &Target<'_>) -> Result<Shard> {
+        self.shard_among(target, target.posteriors.n_rows())
+    }
+
+    /// As [`shard`](Self::shard), for one part of a target with about `n_rows` in all. Of a large
+    /// target, the default method then keeps only this part's share of a fixed number of rows.
+    ///
+    /// # Errors
+    ///
+    /// Those of `shard`.
+    pub fn shard_among(&self, target: &Target<'_>, n_rows: usize) -> Result<Shard> {
         let parts = Groups::default().split(target)?;
-        Ok(self.shards(target, &parts)?.swap_remove(0))
+        let shard = self.shards(target, &parts)?.swap_remove(0);
+        let mut thinned = self.thinned(Some(n_rows));
+        if let Some(thinned) = &mut thinned {
+            thinned.add(target.posteriors, &parts[0].rows, target.weights.as_ref());
+        }
+        Ok(self.completed(&shard, thinned.as_ref())?.into_owned())
+    }
+
+    /// Where the default method gathers a target's rows.
+    pub(crate) fn thinned(&self, n_rows: Option<usize>) -> Option<Thinned> {
+        self.quantifier.thins().map(|_| Thinned::new(self.holdout.n_classes(), n_rows))
+    }
+
+    /// Gives a shard of the default method the summary of its thinned rows.
+    pub(crate) fn completed<'a>(
+        &self,
+        shard: &'a Shard,
+        thinned: Option<&Thinned>,
+    ) -> ls_quantify::Result<Cow<'a, Shard>> {
+        let Some((method, thinned)) = self.quantifier.thins().zip(thinned) else {
+            return Ok(Cow::Borrowed(shard));
+        };
+        Ok(Cow::Owned(Shard {
+            summary: thinned.summary(method, &shard.summary)?,
+            checks: shard.checks.clone(),
+        }))
     }
 
     /// Analyses a target whose rows are never gathered. `pass` gets a point, and returns
@@ -161,20 +197,30 @@ impl Analyzer {
         })
     }
 
-    /// The shard of each part of a block.
+    /// The shard of each part of a block. Until it is [completed](Self::completed), that of the default
+    /// method has only the counts for its tests.
     pub(crate) fn shards(&self, target: &Target<'_>, parts: &[Part]) -> Result<Vec<Shard>> {
-        let encoded = self.quantifier.encode(target.posteriors)?;
-        let cells = self.level.map(|_| self.diagnostics().encode(target.posteriors)).transpose()?;
-        let checked = cells.map(|cells| (cells, Comparer::encode(target.posteriors)));
-        let mut shards = Vec::new();
-        for Part { rows, .. } in parts {
-            let mut checks = None;
-            if let Some((cells, probabilities)) = &checked {
-                let probabilities = target.summarize(probabilities, rows)?;
-                checks = Some(Checks { cells: target.summarize(cells, rows)?, probabilities });
-            }
-            shards.push(Shard { summary: target.summarize(&encoded, rows)?, checks });
-        }
-        Ok(shards)
+        let rows = target.posteriors;
+        let thins = self.quantifier.thins();
+        let encoded = thins
+            .map_or_else(|| self.quantifier.encode(rows), |method| method.tests().encode(rows))?;
+        let cells = self
+            .level
+            .filter(|_| thins.is_none())
+            .map(|_| self.diagnostics().encode(rows))
+            .transpose()?;
+        let probabilities = self.level.map(|_| Comparer::encode(rows));
+        let shard = |Part { rows, .. }: &Part| {
+            let summary = target.summarize(&encoded, rows)?;
+            let Some(probabilities) = &probabilities else {
+                return Ok(Shard { summary, checks: None });
+            };
+            let cells = cells
+                .as_ref()
+                .map_or_else(|| Ok(summary.clone()), |cells| target.summarize(cells, rows))?;
+            let probabilities = target.summarize(probabilities, rows)?;
+            Ok(Shard { summary, checks: Some(Checks { cells, probabilities }) })
+        };
+        parts.iter().map(shard).collect()
     }
 }

@@ -1,12 +1,14 @@
 //! A target that is read in blocks.
 
+use ls_core::Posteriors;
+use ls_kernels::map_indices;
 use ls_quantify::Error::{NoInterval, NoWeight};
-use ls_quantify::{Diagnosis, Estimate};
+use ls_quantify::{Diagnosis, Estimate, RowWeights, Thinned};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
 use crate::error::{Error, Result};
-use crate::groups::{Groups, split};
+use crate::groups::{Groups, Part, split};
 use crate::report::Report;
 use crate::shard::Shard;
 use crate::target::Target;
@@ -43,7 +45,7 @@ impl Analyzer {
     /// # Ok::<(), ls_analyze::Error>(())
     /// ```
     pub fn stream(&self) -> Stream<'_> {
-        // The tests are fitted here, since threads that wait for them could not help.
+        // The tests are fitted once here, and not by each thread that meets its first block.
         if self.level.is_some() {
             self.diagnostics();
         }
@@ -59,9 +61,9 @@ impl Analyzer {
         let mut groups = Groups::default();
         let parts = split(target, |row, name| groups.insert(row, name))?;
         let shards = self.shards(target, &parts)?;
-        let totals =
-            parts.iter().zip(shards).map(|(part, shard)| Total { first_row: part.rows[0], shard });
-        Ok(BlockSummary { groups, totals: totals.collect(), n_rows: target.posteriors.n_rows() })
+        let rows =
+            self.quantifier.thins().map(|_| (target.posteriors.clone(), target.weights.clone()));
+        Ok(BlockSummary { groups, parts, shards, rows, n_rows: target.posteriors.n_rows() })
     }
 }
 
@@ -69,11 +71,15 @@ impl Analyzer {
 #[derive(Debug)]
 pub struct BlockSummary {
     groups: Groups,
-    totals: Vec<Total>,
+    parts: Vec<Part>,
+    shards: Vec<Shard>,
+    /// For the default method, which thins them in their order.
+    rows: Option<(Posteriors, Option<RowWeights>)>,
     n_rows: usize,
 }
 
-/// The first pass over a target. With a moment method, its memory does not grow with the rows.
+/// The first pass over a target. With a moment method, its memory does not grow with the rows. The
+/// default keeps a group's first 200,000 rows, and of `n` times as many about `1 + ln n` times that.
 #[derive(Debug)]
 pub struct Stream<'a> {
     analyzer: &'a Analyzer,
@@ -87,6 +93,7 @@ pub struct Stream<'a> {
 struct Total {
     first_row: usize,
     shard: Shard,
+    thinned: Option<Thinned>,
 }
 
 impl Stream<'_> {
@@ -107,19 +114,33 @@ impl Stream<'_> {
     /// Those of `add`, and a summary from another fit.
     pub fn add_summary(&mut self, block: BlockSummary) -> Result<()> {
         let names = block.groups.names();
+        if let Some((rows, _)) = &block.rows
+            && rows.n_classes() != self.analyzer.holdout.n_classes()
+        {
+            return Err(ls_quantify::Error::DifferentFit.into());
+        }
         if !self.totals.is_empty() {
             self.groups.check(!names.is_empty())?;
         }
-        let groups = block.totals.iter().enumerate().map(|(index, total)| {
-            names.get(index).map_or(Ok(0), |name| self.groups.insert(total.first_row, name))
+        let groups = block.parts.iter().enumerate().map(|(index, part)| {
+            names.get(index).map_or(Ok(0), |name| self.groups.insert(part.rows[0], name))
         });
         let groups: Result<Vec<usize>> = groups.collect();
         // A block that is refused must leave no group without rows.
         let groups = groups.inspect_err(|_| self.groups.truncate(self.totals.len()))?;
-        for (group, Total { first_row, shard }) in groups.into_iter().zip(block.totals) {
+        for ((group, part), shard) in groups.into_iter().zip(&block.parts).zip(block.shards) {
             match self.totals.get_mut(group) {
                 Some(total) => total.shard.merge(shard)?,
-                None => self.totals.push(Total { first_row: self.n_rows + first_row, shard }),
+                None => self.totals.push(Total {
+                    first_row: self.n_rows + part.rows[0],
+                    shard,
+                    thinned: self.analyzer.thinned(None),
+                }),
+            }
+            if let Some((thinned, (rows, weights))) =
+                self.totals[group].thinned.as_mut().zip(block.rows.as_ref())
+            {
+                thinned.add(rows, &part.rows, weights.as_ref());
             }
         }
         self.n_rows += block.n_rows;
@@ -154,8 +175,12 @@ impl Stream<'_> {
         features: &[&str],
     ) -> Result<Analysis> {
         Groups::default().check(!self.groups.names().is_empty())?;
+        self.totals.first().ok_or(ls_core::Error::NoRows)?;
+        let diagnosis = match diagnose() {
+            Err(NoWeight) => return Err(Error::NoWeight { first_row: 0, group: None }),
+            diagnosis => diagnosis?,
+        };
         self.finish_each(|shard| {
-            let diagnosis = diagnose()?;
             let column = diagnosis.misfit().and_then(|misfit| misfit.feature());
             let name = column.and_then(|column| features.get(column));
             let estimate = self.analyzer.quantifier.solve(&shard.summary)?.heeding(&diagnosis)?;
@@ -170,15 +195,23 @@ impl Stream<'_> {
 
     fn finish_each(
         &self,
-        report: impl Fn(&Shard) -> ls_quantify::Result<Report>,
+        report: impl Fn(&Shard) -> ls_quantify::Result<Report> + Sync,
     ) -> Result<Analysis> {
         if self.totals.is_empty() {
             return Err(ls_core::Error::NoRows.into());
         }
         let mut reports = Vec::new();
-        for (index, total) in self.totals.iter().enumerate() {
+        let report = |total: &Total| {
+            report(&*self.analyzer.completed(&total.shard, total.thinned.as_ref())?)
+        };
+        // The first group alone fills the fit's caches.
+        let first = report(&self.totals[0]);
+        let others = map_indices(self.totals.len() - 1, |index| report(&self.totals[index + 1]));
+        for ((index, total), result) in
+            self.totals.iter().enumerate().zip([first].into_iter().chain(others))
+        {
             let group = self.groups.name(index).map(str::to_owned);
-            match (report(&total.shard), group) {
+            match (result, group) {
                 (Ok(report), group) => reports.push(Report { group, ..report }),
                 (Err(NoWeight), group) => {
                     return Err(Error::NoWeight { first_row: total.first_row, group });

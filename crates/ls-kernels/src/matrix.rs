@@ -4,8 +4,6 @@ use std::slice::{ChunksExact, ChunksExactMut};
 
 use ndarray::{Array2, ArrayRef2};
 
-use crate::vectors::dot;
-
 /// Slices of a matrix that has at least one column, and is in row order as all of ours are.
 pub trait RowOrder<T> {
     /// All values, row by row.
@@ -56,17 +54,4 @@ impl<T> RowOrder<T> for ArrayRef2<T> {
 pub fn matrix<T>(values: Vec<T>, width: usize) -> Array2<T> {
     Array2::from_shape_vec((values.len() / width, width), values)
         .expect("the values are whole rows")
-}
-
-/// `A Aᵀ`: the inner product of each pair of rows.
-pub fn gram(rows: &ArrayRef2<f64>) -> Array2<f64> {
-    let mut gram = Array2::zeros((rows.nrows(), rows.nrows()));
-    for (i, first) in rows.row_slices().enumerate() {
-        for (j, second) in rows.row_slices().enumerate().skip(i) {
-            let product = dot(first, second);
-            gram[[i, j]] = product;
-            gram[[j, i]] = product;
-        }
-    }
-    gram
 }

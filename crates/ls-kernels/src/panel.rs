@@ -38,11 +38,22 @@ impl Panel {
     }
 
     /// One panel from up to [`MAX_ROWS`](Self::MAX_ROWS) rows.
-    pub fn from_rows<'a>(rows: impl ExactSizeIterator<Item = &'a [f64]>, width: usize) -> Self {
+    pub fn from_rows<'a>(mut rows: impl ExactSizeIterator<Item = &'a [f64]>, width: usize) -> Self {
         let mut panel = Self::zeros(rows.len(), width);
         let stride = panel.stride;
         let values = panel.padded_mut();
-        for (index, row) in rows.enumerate() {
+        // Eight rows fill a cache line of each column.
+        let mut index = 0;
+        while rows.len() >= LINE {
+            let eight: [&[f64]; LINE] = std::array::from_fn(|_| rows.next().unwrap_or_default());
+            let len = eight[0].len().min(width);
+            let eight = eight.map(|row| &row[..len]);
+            for (j, column) in (0..len).zip(values.chunks_exact_mut(stride)) {
+                column[index..index + LINE].copy_from_slice(&eight.map(|row| row[j]));
+            }
+            index += LINE;
+        }
+        for (row, index) in rows.zip(index..) {
             for (column, &value) in values.chunks_exact_mut(stride).zip(row) {
                 column[index] = value;
             }

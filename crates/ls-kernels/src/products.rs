@@ -1,8 +1,13 @@
 //! Matrix products on panels, in tiles that stay in registers.
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::panel::Panel;
+
+/// So many columns of a panel stay in the second cache, while all the others pass them.
+const CACHED_COLUMNS: usize = 128;
 
 impl Panel {
     /// `out = self × coefficientsᵀ`: each row of `coefficients` mixes our columns into one.
@@ -119,12 +124,12 @@ impl Cross<'_> {
         N
     }
 
-    /// Adds the products of `M` left columns from `i` on, and returns `M`.
+    /// Adds the products of `M` left columns from `i` on with some right columns, and returns `M`.
     #[inline(always)]
-    fn band<S: Simd, const M: usize>(&mut self, simd: S, i: usize) -> usize {
-        let mut j = if self.upper_only { i } else { 0 };
-        while j < self.right.n_columns() {
-            j += match self.right.n_columns() - j {
+    fn band<S: Simd, const M: usize>(&mut self, simd: S, i: usize, right: Range<usize>) -> usize {
+        let mut j = if self.upper_only { i.max(right.start) } else { right.start };
+        while j < right.end {
+            j += match right.end - j {
                 4.. if S::REGISTER_COUNT >= 32 => self.tile::<S, M, 4>(simd, i, j),
                 2.. => self.tile::<S, M, 2>(simd, i, j),
                 _ => self.tile::<S, M, 1>(simd, i, j),
@@ -139,13 +144,17 @@ impl WithSimd for Cross<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let mut i = 0;
-        while i < self.left.n_columns() {
-            i += match self.left.n_columns() - i {
-                4.. => self.band::<S, 4>(simd, i),
-                2.. => self.band::<S, 2>(simd, i),
-                _ => self.band::<S, 1>(simd, i),
-            };
+        for start in (0..self.right.n_columns()).step_by(CACHED_COLUMNS) {
+            let right = start..(start + CACHED_COLUMNS).min(self.right.n_columns());
+            let n_left = if self.upper_only { right.end } else { self.left.n_columns() };
+            let mut i = 0;
+            while i < n_left {
+                i += match n_left - i {
+                    4.. => self.band::<S, 4>(simd, i, right.clone()),
+                    2.. => self.band::<S, 2>(simd, i, right.clone()),
+                    _ => self.band::<S, 1>(simd, i, right.clone()),
+                };
+            }
         }
     }
 }

@@ -183,8 +183,16 @@ impl Fitted {
         Ok(Picked { rows, weights, expected_width: picked.widths().to_vec() })
     }
 
-    fn shard(&self, py: Python<'_>, rows: Rows, level: Option<f64>) -> PyResult<Vec<u8>> {
-        detached(py, || Ok(rows.with_target(|target| self.at(level).shard(target))?.to_bytes()))
+    fn shard(
+        &self,
+        py: Python<'_>,
+        rows: Rows,
+        level: Option<f64>,
+        total: usize,
+    ) -> PyResult<Vec<u8>> {
+        detached(py, || {
+            Ok(rows.with_target(|target| self.at(level).shard_among(target, total))?.to_bytes())
+        })
     }
 
     /// `one_pass` takes a point, and returns `reduce` of each shard.

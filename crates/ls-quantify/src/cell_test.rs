@@ -82,13 +82,7 @@ impl CellTest {
         let present: Vec<usize> = (0..q.len()).filter(|&class| q[class] > 0.0).collect();
         let (test, information) =
             comparison.test(&means.by_mass, &self.class_shares.select(Axis(0), &present));
-        let variance = |class: usize| {
-            let mut unit = vec![0.0; present.len()];
-            unit[class] = 1.0;
-            information.solve_lower(&mut unit);
-            dot(&unit, &unit)
-        };
-        let largest_variance = (0..present.len()).map(variance).fold(0.0, f64::max);
+        let largest_variance = information.inverse_diagonal().into_iter().fold(0.0, f64::max);
         Ok(Some((Misfit::new(test, largest_variance), comparison.expected)))
     }
 
@@ -145,7 +139,7 @@ impl Comparison {
     }
 
     fn standardize_rows(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
-        Array2::from_shape_fn(rows.dim(), |(row, cell)| rows[[row, cell]] / self.deviations[cell])
+        &rows.as_standard_layout() / &aview1(&self.deviations)
     }
 
     /// The rows of `fitted` are the directions that the expectation was fitted along. It also gives
@@ -157,11 +151,8 @@ impl Comparison {
         let directions = self.standardize_rows(fitted);
         let factor = Cholesky::new(&gram(&directions));
         let mut freedom = 0.0;
-        for (cell, column) in directions.columns().into_iter().enumerate() {
-            let mut column = column.to_vec();
-            factor.solve_lower(&mut column);
-            let leverage = dot(&column, &column).min(1.0);
-            freedom += self.freedoms[cell] * (1.0 - leverage);
+        for (own, leverage) in self.freedoms.iter().zip(factor.inverse_forms(&directions)) {
+            freedom += own * (1.0 - leverage.min(1.0));
         }
         (ChiSquare { statistic: dot(&gaps, &gaps), freedom: f64::max(freedom, 1.0) }, factor)
     }

@@ -40,10 +40,12 @@ mod row_weights;
 mod score_test;
 mod separability;
 pub mod solve;
+mod spread;
 #[cfg(feature = "serde")]
 mod stored;
 mod summary;
 mod summary_bytes;
+mod thinning;
 mod warning;
 
 pub use calibration::{Calibration, CalibrationQuality, Calibrator, Recalibration};
@@ -76,4 +78,6 @@ pub use row_weights::RowWeights;
 #[cfg(feature = "serde")]
 pub use stored::StorableQuantifier;
 pub use summary::Summary;
+#[doc(hidden)]
+pub use thinning::{Thinned, Thins};
 pub use warning::{Warning, WarningKind};

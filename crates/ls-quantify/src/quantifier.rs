@@ -14,6 +14,7 @@ use crate::interval::Interval;
 use crate::passes::Pass;
 use crate::requirements::Requirements;
 use crate::summary::Summary;
+use crate::thinning::Thins;
 
 /// The settings of a way to estimate the target prior.
 ///
@@ -84,6 +85,12 @@ pub trait Quantifier: Send + Sync {
     /// source posteriors with each left out.
     #[doc(hidden)]
     fn left_out(&self) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
+        None
+    }
+
+    /// For the default method, whose target may be thinned.
+    #[doc(hidden)]
+    fn thins(&self) -> Option<&dyn Thins> {
         None
     }
 
@@ -251,6 +258,9 @@ macro_rules! forward_quantifier {
         }
         fn left_out(&$this) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
             $inner.left_out()
+        }
+        fn thins(&$this) -> Option<&dyn $crate::thinning::Thins> {
+            $inner.thins()
         }
         fn estimate_and_rescale(&$this, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
             $inner.estimate_and_rescale(target)

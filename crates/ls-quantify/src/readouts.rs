@@ -18,7 +18,7 @@
 
 use ls_core::Prior;
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_kernels::{Cholesky, Panel, RowOrder, dot, gram};
+use ls_kernels::{Cholesky, RowOrder, dot, gram};
 
 use crate::copies::Copies;
 use crate::error::Result;
@@ -26,6 +26,7 @@ use crate::holdout::class_means;
 use crate::internal::state::State;
 use crate::interval::{Covers, Interval, Limit};
 use crate::score_test::{Quadratic, accepted, per_class, wilson};
+use crate::spread::Spread;
 use crate::summary::Means;
 
 /// Added to `MᵀM`, relative to its diagonal, so that it has an inverse.
@@ -73,33 +74,12 @@ impl Readouts {
         let means = class_means(features, labels, counts);
         let mut gram = gram(&means);
         gram.diag_mut().mapv_inplace(|diagonal| diagonal * (1.0 + RIDGE));
-        let factor = Cholesky::new(&gram);
-        let mut coefficients = Array2::zeros((n, n));
-        for feature in 0..n {
-            let mut column = means.column(feature).to_vec();
-            factor.solve(&mut column);
-            for (class, value) in column.into_iter().enumerate() {
-                coefficients[[class, feature]] = value;
-            }
-        }
+        let coefficients = Cholesky::new(&gram).solve_columns(&means);
         let own_means =
             (0..n).map(|k| dot(coefficients.row_slice(k), means.row_slice(k))).collect();
 
-        let mut variances = Array2::<f64>::zeros((n, n));
-        let mut worst_errors = vec![1.0; n];
-        let mut readouts = Panel::default();
-        for (panel, labels) in Panel::split(features).zip(labels.chunks(Panel::MAX_ROWS)) {
-            panel.combine(coefficients.flat(), &mut readouts);
-            for (class, squares) in variances.row_slices_mut().enumerate() {
-                for (g, &label) in readouts.column(class).iter().zip(labels) {
-                    squares[label] += (g - f64::from(label == class)).powi(2);
-                }
-                worst_errors[class] = readouts
-                    .column(class)
-                    .iter()
-                    .fold(worst_errors[class], |worst: f64, g| worst.max(g - 1.0));
-            }
-        }
+        let Spread { squares: mut variances, worst_errors } =
+            Spread::of(&coefficients, &Vec::from_iter(0..n), features, labels);
         let independent = copies.independent(counts);
         for ((readout, class), squares) in variances.indexed_iter_mut() {
             let imagined = if readout == class {

@@ -5,12 +5,13 @@
 //! and one over its length is the distance from that class's column to the span of the others.
 
 use ls_core::ClassId;
-use ls_core::ndarray::Array2;
-use ls_kernels::{Cholesky, RowOrder, add_scaled, dot, gram};
+use ls_core::ndarray::{Array2, Axis};
+use ls_kernels::{Cholesky, RowOrder, gram};
 
 use crate::confusion::confusion;
 use crate::holdout::Holdout;
 use crate::prediction::Prediction;
+use crate::spread::Spread;
 use crate::warning::{Warning, WarningKind};
 
 /// Added to `G` so that it has an inverse. Dependent columns then amplify by about 10⁶.
@@ -43,7 +44,8 @@ const RARE_CLASS_ROWS: usize = 10;
 pub(crate) struct Separability<'a> {
     holdout: &'a Holdout,
     prediction: Prediction,
-    class_means: Array2<f64>,
+    /// Row `k` is the readout of class `k`.
+    readouts: Array2<f64>,
     /// `G⁻¹`. Row `k` is the mix of the class means that makes the readout of class `k`.
     mixes: Array2<f64>,
 }
@@ -54,11 +56,8 @@ impl<'a> Separability<'a> {
         let mut gram = gram(&class_means);
         gram.diag_mut().mapv_inplace(|diagonal| diagonal + RIDGE);
         let factor = Cholesky::new(&gram);
-        let mut mixes = Array2::eye(holdout.n_classes());
-        for mix in mixes.row_slices_mut() {
-            factor.solve(mix);
-        }
-        Self { holdout, prediction, class_means, mixes }
+        let mixes = factor.solve_columns(&Array2::eye(holdout.n_classes()));
+        Self { holdout, prediction, readouts: factor.solve_columns(&class_means), mixes }
     }
 
     /// The classes whose mean predictions are linearly dependent.
@@ -69,8 +68,18 @@ impl<'a> Separability<'a> {
     /// The warnings that the holdout deserves.
     pub(crate) fn warnings(&self) -> Vec<Warning> {
         let holdout = self.holdout;
-        let is_separate: Vec<bool> =
-            (0..holdout.n_classes()).map(|class| self.is_separate(class)).collect();
+        let mut is_separate = vec![true; holdout.n_classes()];
+        let mut is_ill_conditioned = vec![false; holdout.n_classes()];
+        let doubted: Vec<usize> = (0..holdout.n_classes())
+            .filter(|&k| self.amplification(k) >= PLAINLY_SEPARATE)
+            .collect();
+        for (&class, variances) in doubted.iter().zip(self.readout_variances(&doubted).row_slices())
+        {
+            let amplification = self.amplification(class);
+            is_separate[class] = amplification < SINGULAR && self.beats_noise(class, variances);
+            is_ill_conditioned[class] = amplification > ILL_CONDITIONED
+                && variances.iter().any(|variance| variance.sqrt() > NOISY_READOUT);
+        }
         let warnings = [
             Warning::about(
                 WarningKind::RareClass,
@@ -87,7 +96,7 @@ impl<'a> Separability<'a> {
             ),
             Warning::about(
                 WarningKind::IllConditioned,
-                holdout.classes_where(|k| is_separate[k] && self.is_ill_conditioned(k)),
+                holdout.classes_where(|k| is_separate[k] && is_ill_conditioned[k]),
                 format_args!(
                     "the classifier separates such rows so weakly that noise in the estimate is \
                      amplified over {ILL_CONDITIONED} times"
@@ -104,43 +113,44 @@ impl<'a> Separability<'a> {
         if is_bystander { 1.0 } else { mix[class].sqrt() }
     }
 
-    fn is_separate(&self, class: usize) -> bool {
-        let amplification = self.amplification(class);
-        amplification < PLAINLY_SEPARATE || (amplification < SINGULAR && self.beats_noise(class))
-    }
-
-    fn is_ill_conditioned(&self, class: usize) -> bool {
-        self.amplification(class) > ILL_CONDITIONED
-            && self.readout_variances(class).iter().any(|variance| variance.sqrt() > NOISY_READOUT)
-    }
-
     /// Whether a class's distance from the others exceeds the holdout's sampling noise.
-    fn beats_noise(&self, class: usize) -> bool {
+    fn beats_noise(&self, class: usize, variances: &[f64]) -> bool {
         let mix = self.mixes.row_slice(class);
         // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
         let mut variance = 0.0;
-        for (k, in_class) in self.readout_variances(class).into_iter().enumerate() {
+        for (k, in_class) in variances.iter().enumerate() {
             variance += in_class * (mix[k] / mix[class]).powi(2) / self.holdout.counts()[k] as f64;
         }
         STANDARD_ERRORS * variance.sqrt() < 1.0
     }
 
-    /// The variance of one class's readout in each class.
-    fn readout_variances(&self, class: usize) -> Vec<f64> {
-        let mix = self.mixes.row_slice(class);
-        let mut readout = vec![0.0; mix.len()];
-        for (mean, &share) in self.class_means.row_slices().zip(mix) {
-            add_scaled(&mut readout, share, mean);
+    /// The variance of each of some classes' readouts, in each class.
+    fn readout_variances(&self, classes: &[usize]) -> Array2<f64> {
+        let holdout = self.holdout;
+        if classes.is_empty() {
+            return Array2::zeros((0, holdout.n_classes()));
         }
-        let posteriors = self.holdout.posteriors();
-        let readings: Vec<f64> = match self.prediction {
-            Prediction::Hard => posteriors.predicted().into_iter().map(|k| readout[k]).collect(),
-            Prediction::Soft => posteriors.rows().map(|row| dot(&readout, row)).collect(),
+        let readouts = self.readouts.select(Axis(0), classes).as_standard_layout().into_owned();
+        let mut variances = match self.prediction {
+            Prediction::Soft => {
+                Spread::of(&readouts, classes, &holdout.posteriors().view(), holdout.labels())
+                    .squares
+            }
+            Prediction::Hard => {
+                let predicted = holdout.posteriors().predicted();
+                let mut squares = Array2::zeros(readouts.dim());
+                for ((squares, readout), &class) in
+                    squares.row_slices_mut().zip(readouts.row_slices()).zip(classes)
+                {
+                    for (&predicted, &label) in predicted.iter().zip(holdout.labels()) {
+                        squares[label] += (readout[predicted] - f64::from(label == class)).powi(2);
+                    }
+                }
+                squares
+            }
         };
-        let mut variances = vec![0.0; mix.len()];
-        for (reading, &label) in readings.into_iter().zip(self.holdout.labels()) {
-            variances[label] +=
-                (reading - f64::from(label == class)).powi(2) / self.holdout.counts()[label] as f64;
+        for ((_, class), variance) in variances.indexed_iter_mut() {
+            *variance /= holdout.counts()[class] as f64;
         }
         variances
     }

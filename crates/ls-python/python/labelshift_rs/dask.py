@@ -15,8 +15,11 @@ from ._tables import Shares
 
 __all__ = ["correct", "estimate", "rescale"]
 
-_Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning]]
-"""A partition as the library keeps it, and any hint about its columns."""
+_Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning], int]
+"""A partition as the library keeps it, any hint about its columns, and its number of rows."""
+
+_MOST_UNEVEN = 3
+_NEVER_THINNED = 100_000
 
 
 def estimate(
@@ -29,8 +32,9 @@ def estimate(
     weight: str | None = None,
     **plan: Unpack[PlanOptions],
 ) -> Estimate:
-    """As :meth:`Quantifier.estimate`. The target is read once, and the workers keep its encoding.
+    """As :meth:`Quantifier.estimate`. The workers keep the target's encoding.
 
+    It is read once, or twice if one partition has over three times the mean number of rows.
     ``count`` and ``weight`` name columns of a DataFrame.
     """
     if not all(column is None or isinstance(column, str) for column in (count, weight)):
@@ -39,13 +43,21 @@ def estimate(
     asked = None if point_only else level
     shared = dask.delayed(quantifier, traverse=False)
     parts = np.ravel(_whole_rows(target).to_delayed())
-    shards = dask.persist(*(dask.delayed(_shard)(shared, part, asked, count, weight) for part in parts))
+
+    def kept(total: int | None) -> Any:
+        return dask.persist(*(dask.delayed(_shard)(shared, p, asked, count, weight, len(parts), total) for p in parts))
+
+    # The default keeps each partition's share of a sample. Until they are counted, all are taken as equal.
+    shards = kept(None)
+    sizes = dask.compute(*(dask.delayed(_size)(shard) for shard in shards))
+    if max(sizes) * len(sizes) > max(_MOST_UNEVEN * sum(sizes), _NEVER_THINNED):
+        shards = kept(sum(sizes))
     hints: list[LabelShiftWarning] = []
 
     def one_pass(point: list[float]) -> list[bytes]:
         answers = [answer for answer in dask.compute(*(dask.delayed(_reduce)(s, point) for s in shards)) if answer]
-        hints.extend(hint for _, shard_hints in answers for hint in shard_hints)
-        return [sums for sums, _ in answers]
+        hints.extend(hint for _, shard_hints, _ in answers for hint in shard_hints)
+        return [sums for sums, _, _ in answers]
 
     reports = fitted.analyze_shards(one_pass, asked)
     return announced(quantifier.classes, reports, hints[:1])[0]
@@ -74,16 +86,27 @@ def correct(
 
 
 def _shard(
-    quantifier: Quantifier, part: Any, level: float | None, count: str | None, weight: str | None
+    quantifier: Quantifier,
+    part: Any,
+    level: float | None,
+    count: str | None,
+    weight: str | None,
+    n_parts: int,
+    total: int | None,
 ) -> _Shard | None:
     if len(part) == 0:
         return None
     hints = quantifier._form.hints(part, []) if count is None and weight is None else []
-    return quantifier._fitted.shard(quantifier._form.target(part, count, weight), level), hints
+    rows = quantifier._form.target(part, count, weight)
+    return quantifier._fitted.shard(rows, level, total or n_parts * len(part)), hints, len(part)
+
+
+def _size(shard: _Shard | None) -> int:
+    return shard[2] if shard else 0
 
 
 def _reduce(shard: _Shard | None, point: list[float]) -> _Shard | None:
-    return shard and (_core.reduce(shard[0], point), shard[1])
+    return shard and (_core.reduce(shard[0], point), *shard[1:])
 
 
 def _rescale(part: Any, quantifier: Quantifier, estimate: Estimate) -> Any:

@@ -38,6 +38,17 @@ const FLOOR: f64 = 1e-12;
 /// The standard errors by which the kernels must lower the loss.
 const CLEAR_GAIN: f64 = 2.0;
 
+/// With more classes than this, and fewer rows than this for each, no density is worth estimating.
+const MANY_CLASSES: usize = 100;
+const FEWEST_ROWS: usize = 25;
+
+/// The kernels are tried on every 16th row, then every 4th, then all, in samples of at least this many.
+const STRIDES: [usize; 3] = [16, 4, 1];
+const FEWEST_TRIED: usize = 500;
+
+/// A sample ends the trial if its gain would, on all the rows, be under this many standard errors.
+const PROMISING_GAIN: f64 = 1.5;
+
 /// The pull of each temperature towards 1, in rows. The blend is nearly calibrated already.
 const FIRST_RIDGE: f64 = 1e-3;
 const LAST_RIDGE: f64 = 1.0;
@@ -55,6 +66,8 @@ enum Form {
         shares: Vec<f64>,
         recalibration: Scaling,
     },
+    /// The first model alone, where the kernels would add nothing to it.
+    Scaled(Scaling),
     /// For two classes, the blend is put in order and looked up.
     Table(Table),
 }
@@ -69,12 +82,23 @@ impl Ensemble {
         let floor = log_floor(rows.as_slice());
         let bcts =
             Scaling::fit(Calibration::Bcts, &rows.view(), labels, &weights, floor, FIRST_RIDGE);
+        let alone = |bcts: Scaling| {
+            let out_of_sample = bcts.apply(&rows.view());
+            Ok((Self { is_optimal: bcts.is_optimal, form: Form::Scaled(bcts) }, out_of_sample))
+        };
+        if holdout.n_classes() > MANY_CLASSES
+            && holdout.n_rows() < FEWEST_ROWS * holdout.n_classes()
+        {
+            return alone(bcts);
+        }
         let (support, positions) = Support::new(holdout, support_per_class);
         let gamma = |variance: f64| WIDEST_GAMMA / variance.max(SMALLEST_VARIANCE);
         let densities = SPACES.map(|space| support.densities(space, gamma));
         let models = Models { bcts, support, densities };
 
-        let blend = models.best_shares(holdout, &positions, &weights)?;
+        let Some(blend) = models.best_shares(holdout, &positions, &weights)? else {
+            return alone(models.bcts);
+        };
         let blended = models.blend(rows, &positions, &blend.point);
         let recalibration =
             Scaling::fit(Calibration::Bcts, &blended, labels, &weights, FLOOR, LAST_RIDGE);
@@ -98,6 +122,7 @@ impl Ensemble {
             Form::Blend { models, shares, recalibration } => {
                 recalibration.apply(&models.blend(rows, &[], shares))
             }
+            Form::Scaled(bcts) => bcts.apply(&rows.view()),
             Form::Table(table) => table.likelihoods(rows),
         }
     }
@@ -111,6 +136,7 @@ impl Ensemble {
                 .with_parts("densities", models.densities.iter().map(Densities::state))
                 .with_numbers("shares", shares)
                 .with_part("recalibration", recalibration.state()),
+            Form::Scaled(bcts) => state.with_part("scaled", bcts.state()),
             Form::Table(table) => state.with_part("table", table.state()),
         }
     }
@@ -119,6 +145,9 @@ impl Ensemble {
         let is_optimal = state.flag("is_optimal")?;
         if let Ok(table) = state.part("table") {
             return Ok(Self { form: Form::Table(Table::restore(table, n_classes)?), is_optimal });
+        }
+        if let Ok(bcts) = state.part("scaled") {
+            return Ok(Self { form: Form::Scaled(Scaling::restore(bcts, n_classes)?), is_optimal });
         }
         let support = Support::restore(state.part("support")?, n_classes)?;
         let [first, second] = state.parts("densities")? else {
@@ -136,15 +165,15 @@ impl Ensemble {
     }
 }
 
-/// Whether the blend's log loss is clearly below that of the scaling alone, which is its first model.
-/// The kernels are nearly all of a target row's cost.
-fn earns_its_kernels(of_labels: &Array2<f64>, weights: &[f64], shares: &[f64]) -> bool {
+/// Whether the blend's log loss is so many standard errors below that of the scaling alone, which is
+/// its first model. The kernels are nearly all of a target row's cost.
+fn gains(of_labels: &Array2<f64>, weights: &[f64], shares: &[f64], errors: f64) -> bool {
     let gains: Vec<f64> =
         of_labels.row_slices().map(|row| (dot(row, shares) / row[0]).ln()).collect();
     let gain = dot(&gains, weights);
     let variance: f64 =
         gains.iter().zip(weights).map(|(row, weight)| (weight * (row - gain)).powi(2)).sum();
-    gain > CLEAR_GAIN * variance.sqrt()
+    gain > errors * variance.sqrt() && shares[0] < 1.0 - FLOOR.sqrt()
 }
 
 /// Row weights that sum to 1, and are the same in total for each class.
@@ -184,32 +213,57 @@ impl Models {
         }
     }
 
-    /// The shares with the least weighted log loss. Choosing them is itself a mixture problem, over
-    /// each model's likelihood of the true label.
+    /// The shares with the least weighted log loss, unless the kernels do not earn theirs. Choosing them
+    /// is itself a mixture problem, over each model's likelihood of the true label.
     fn best_shares(
         &self,
         holdout: &Holdout,
         left_out: &[Range<usize>],
         weights: &[f64],
-    ) -> Result<Solution> {
-        let of_labels = map_blocks(holdout.posteriors(), left_out, |block| {
-            let labels = &holdout.labels()[block.first_row..][..block.rows.nrows()];
-            let mut likelihoods = Array2::from_elem((labels.len(), N_MODELS), FLOOR);
+    ) -> Result<Option<Solution>> {
+        // Two classes get a table, which costs the same with the kernels as without.
+        let is_free = holdout.n_classes() == 2;
+        let is_tried = |stride: &usize| {
+            *stride == 1 || (!is_free && holdout.n_rows() >= stride * FEWEST_TRIED)
+        };
+        let mut best = None;
+        for stride in STRIDES.into_iter().filter(is_tried) {
+            let rows: Vec<usize> = (0..holdout.n_rows()).step_by(stride).collect();
+            let of_labels = self.of_labels(holdout, left_out, &rows)?;
+            let total: f64 =
+                if stride == 1 { 1.0 } else { rows.iter().map(|&row| weights[row]).sum() };
+            let weights: Vec<f64> = rows.iter().map(|&row| weights[row] / total).collect();
+            let panels: Vec<Panel> = Panel::split(&of_labels).collect();
+            let mut log_likelihood = MixtureSum::new(&panels, weights.clone(), Shape::Log);
+            let shares = maximize(&mut log_likelihood, &[1.0 / N_MODELS as f64; N_MODELS])?;
+            let errors =
+                if stride == 1 { CLEAR_GAIN } else { PROMISING_GAIN / (stride as f64).sqrt() };
+            if !is_free && !gains(&of_labels, &weights, &shares.point, errors) {
+                return Ok(None);
+            }
+            best = Some(shares);
+        }
+        Ok(best)
+    }
+
+    /// Each model's likelihood of the true label, for some of the holdout's rows.
+    fn of_labels(
+        &self,
+        holdout: &Holdout,
+        left_out: &[Range<usize>],
+        rows: &[usize],
+    ) -> Result<Array2<f64>> {
+        let left_out: Vec<_> = rows.iter().map(|&row| left_out[row].clone()).collect();
+        Ok(map_blocks(&holdout.posteriors().select(rows)?, &left_out, |block| {
+            let rows = &rows[block.first_row..][..block.rows.nrows()];
+            let mut likelihoods = Array2::from_elem((rows.len(), N_MODELS), FLOOR);
             self.visit(block, &[1.0; N_MODELS], |model, panel| {
-                for (row, &label) in labels.iter().enumerate() {
-                    likelihoods[[row, model]] += panel.column(label)[row];
+                for (position, &row) in rows.iter().enumerate() {
+                    likelihoods[[position, model]] += panel.column(holdout.labels()[row])[position];
                 }
             });
             likelihoods
-        });
-        let panels: Vec<Panel> = Panel::split(&of_labels).collect();
-        let mut log_likelihood = MixtureSum::new(&panels, weights.to_vec(), Shape::Log);
-        let best = maximize(&mut log_likelihood, &[1.0 / N_MODELS as f64; N_MODELS])?;
-        // Two classes get a table, which costs the same with the kernels as without.
-        if holdout.n_classes() == 2 || earns_its_kernels(&of_labels, weights, &best.point) {
-            return Ok(best);
-        }
-        Ok(Solution::new((0..N_MODELS).map(|model| f64::from(model == 0)).collect(), true))
+        }))
     }
 
     fn blend(&self, rows: &Posteriors, left_out: &[Range<usize>], shares: &[f64]) -> Array2<f64> {

@@ -8,6 +8,9 @@ use ls_kernels::{Panel, RowOrder, add, dot, map_indices, sum, vectorized};
 /// With more probabilities than this, a second thread saves more than it costs.
 const FEWEST_VALUES_TO_SPLIT: usize = 100_000;
 
+/// A rough model ties two classes only by the rows in which each has this probability.
+const LEAST_PROBABILITY: f64 = 1e-3;
+
 /// Writes `a z + b` to `logits`.
 pub(super) fn scale(logs: &Panel, scales: &[f64], biases: &[f64], logits: &mut Panel) {
     logits.reshape(logs.n_rows(), logs.n_columns());
@@ -80,13 +83,18 @@ impl Loss<'_> {
         (squares / (self.weights.len() * self.n_classes) as f64).sqrt()
     }
 
-    pub(super) fn model(&self, parameters: &[f64]) -> Model {
+    /// A rough model leaves out the ties between classes that small probabilities make.
+    pub(super) fn model(&self, parameters: &[f64], is_rough: bool) -> Model {
         // The parts are fixed, so that any thread count gives the same bits.
         let is_large = self.weights.len() * self.n_classes > FEWEST_VALUES_TO_SPLIT;
         let n_panels = self.logs.len();
         let part_len = if is_large { n_panels.div_ceil(2) } else { n_panels };
         let mut parts = map_indices(n_panels.div_ceil(part_len), |part| {
-            self.partial_model(parameters, part * part_len..n_panels.min((part + 1) * part_len))
+            self.partial_model(
+                parameters,
+                is_rough,
+                part * part_len..n_panels.min((part + 1) * part_len),
+            )
         });
         let mut model = parts.swap_remove(0);
         for part in parts {
@@ -112,7 +120,7 @@ impl Loss<'_> {
 
     /// With `J` the derivative of a row's logits and `s` their softmax, the row's gradient is
     /// `Jᵀ(s − y)` and its Hessian is `Jᵀ diag(s) J − (Jᵀs)(Jᵀs)ᵀ`. This leaves out the labels `y`.
-    fn partial_model(&self, parameters: &[f64], panels: Range<usize>) -> Model {
+    fn partial_model(&self, parameters: &[f64], is_rough: bool, panels: Range<usize>) -> Model {
         let n = parameters.len();
         let (scales, biases) = self.per_class(parameters);
         let mut model =
@@ -128,7 +136,22 @@ impl Loss<'_> {
             model.value += dot(&log_sums[..logs.n_rows()], weights);
             moments.reshape(logs.n_rows(), n);
             self.add_class_terms(logs, &softmax, weights, &mut moments, &mut model);
-            moments.add_gram(model.negated.flat_mut());
+            if is_rough {
+                let own_terms = model.negated.row_slice(0).to_vec();
+                let least = LEAST_PROBABILITY * (sum(weights) / weights.len() as f64).sqrt();
+                moments.add_rough_gram(|_| least, model.negated.flat_mut());
+                // The one scale is tied to every bias, so its row is always exact.
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (j, column) in moments.columns().enumerate() {
+                            model.negated[[0, j]] = own_terms[j] + dot(moments.column(0), column);
+                        }
+                    },
+                );
+            } else {
+                moments.add_gram(model.negated.flat_mut());
+            }
         }
         model
     }

@@ -1,7 +1,7 @@
 //! `softmax(a z + b)`, and Newton's method for `a` and `b`.
 
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_kernels::{Cholesky, Panel, dot, matrix};
+use ls_kernels::{Cholesky, Panel, RowOrder, dot, map_if_large, matrix};
 
 use super::kind::Calibration;
 use super::loss::{Labelled, Loss, Model, scale};
@@ -31,6 +31,13 @@ const SUFFICIENT_GAIN: f64 = 1e-4;
 /// After this many halvings, a step is lost in rounding.
 const MAX_HALVINGS: i32 = 50;
 
+/// The operations in a logarithm, about.
+const LOG_COST: usize = 8;
+
+/// With this many classes, the first steps use a rough Hessian. Where that is poor, exact ones finish.
+const MANY_CLASSES: usize = 256;
+const ROUGH_STEPS: usize = 14;
+
 #[derive(Clone, Debug)]
 pub(super) struct Scaling {
     pub(super) scales: Vec<f64>,
@@ -50,10 +57,12 @@ impl Scaling {
         ridge: f64,
     ) -> Self {
         let n_classes = rows.ncols();
-        let mut logs: Vec<Panel> = Panel::split(rows).collect();
-        for panel in &mut logs {
-            centred_logs(panel, floor);
-        }
+        let blocks: Vec<&[f64]> = rows.flat().chunks(Panel::MAX_ROWS * n_classes).collect();
+        let logs = map_if_large(LOG_COST * rows.len(), blocks.len(), |block| {
+            let mut panel = Panel::from_rows(blocks[block].chunks_exact(n_classes), n_classes);
+            centred_logs(&mut panel, floor);
+            panel
+        });
         let loss = Loss {
             labelled: Labelled::new(&logs, labels, weights, n_classes),
             logs,
@@ -103,10 +112,11 @@ impl Scaling {
 fn minimize(loss: &Loss<'_>) -> (Vec<f64>, bool) {
     let mut parameters = vec![0.0; loss.n_scales + loss.n_biases];
     parameters[..loss.n_scales].fill((LARGEST_LOGIT / loss.typical_logit()).min(1.0));
-    let mut model = loss.model(&parameters);
+    let may_be_rough = loss.n_scales == 1 && loss.n_biases >= MANY_CLASSES;
+    let mut model = loss.model(&parameters, may_be_rough);
     let mut factor = Cholesky::default();
 
-    'steps: for _ in 0..MAX_STEPS {
+    'steps: for count in 0..MAX_STEPS {
         let step = newton_step(&model, &mut factor);
         let gain = dot(&step, &model.gradient);
         let bias_steps = step[loss.n_scales..].iter().map(|step| step.abs());
@@ -120,7 +130,7 @@ fn minimize(loss: &Loss<'_>) -> (Vec<f64>, bool) {
         for halvings in 0..MAX_HALVINGS {
             let length = 0.5f64.powi(halvings) * full_length;
             let next = moved(length);
-            let next_model = loss.model(&next);
+            let next_model = loss.model(&next, may_be_rough && count < ROUGH_STEPS);
             if next_model.value <= model.value - SUFFICIENT_GAIN * length * gain {
                 parameters = next;
                 model = next_model;

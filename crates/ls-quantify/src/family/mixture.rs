@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
-use ls_kernels::{RowOrder, vectorized};
+use ls_kernels::{RowOrder, cached, vectorized};
 
 use super::likelihoods::Likelihoods;
 use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
@@ -29,6 +29,7 @@ use crate::row_features::in_row_order;
 use crate::separability::Separability;
 use crate::solve::{Concave, MixtureSum, Solution, maximize};
 use crate::summary::{Means, Summary};
+use crate::thinning::Thins;
 use crate::warning::{Warning, WarningKind};
 
 /// The interval's features are posteriors under the estimate, mixed with this much of a uniform
@@ -123,7 +124,7 @@ impl FittedMixture {
     }
 
     fn warnings(&self) -> &[Warning] {
-        self.warnings.get_or_init(|| {
+        cached::<Vec<Warning>>(&self.warnings, || {
             let mut warnings = Separability::new(&self.holdout, Prediction::Soft).warnings();
             warnings.extend(self.likelihoods.warnings());
             warnings
@@ -293,6 +294,10 @@ impl Quantifier for FittedMixture {
         Some((rows, labels.clone(), Posteriors::new(posteriors).ok()?))
     }
 
+    fn thins(&self) -> Option<&dyn Thins> {
+        self.tests.is_some().then_some(self)
+    }
+
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
         self.encode_with(rows, self.likelihoods.per_row(rows))
@@ -329,6 +334,20 @@ impl Quantifier for FittedMixture {
             Means { by_mass, by_squares, effective_rows: summary.effective_rows() }
         };
         self.interval_with(mean_posteriors, estimate, level)
+    }
+}
+
+impl Thins for FittedMixture {
+    fn tests(&self) -> &Diagnostics {
+        self.tests.as_ref().expect("only a fit with tests thins")
+    }
+
+    fn fit(&self) -> FitId {
+        self.fit
+    }
+
+    fn likelihoods(&self, rows: &Posteriors) -> Result<Array2<f64>> {
+        self.checked(self.likelihoods.per_row(rows), rows.n_rows())
     }
 }
 

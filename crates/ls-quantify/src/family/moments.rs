@@ -107,12 +107,13 @@ impl FittedMoments {
     }
 
     fn warnings(&self) -> &[Warning] {
-        self.warnings
-            .get_or_init(|| Separability::new(&self.holdout, self.matching.prediction()).warnings())
+        ls_kernels::cached::<Vec<Warning>>(&self.warnings, || {
+            Separability::new(&self.holdout, self.matching.prediction()).warnings()
+        })
     }
 
     fn readouts(&self) -> &Readouts {
-        self.readouts.get_or_init(|| {
+        ls_kernels::cached(&self.readouts, || {
             let predictions = self.matching.prediction().per_row(self.holdout.posteriors());
             Readouts::new(
                 &predictions,

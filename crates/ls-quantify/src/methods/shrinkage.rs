@@ -12,7 +12,7 @@
 use std::f64::consts::TAU;
 
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_kernels::{Cholesky, add_scaled, dot};
+use ls_kernels::{Cholesky, add_scaled};
 use statrs::function::gamma::ln_gamma;
 
 use crate::bayes::mean_posterior;
@@ -29,6 +29,9 @@ const NEGLIGIBLE: f64 = 1e-3;
 
 /// A share that is merely unlikely is still better shrunk, so this chance is tiny.
 const RULED_OUT: f64 = 1e-9;
+
+/// With this many classes, the evidence rests on a rough curvature.
+const MANY_CLASSES: usize = 256;
 
 /// The concentration of the Dirichlet prior in the first two accounts.
 const ANY_MIX_ALPHA: f64 = 1.0;
@@ -95,23 +98,21 @@ fn dirichlet(f: &mut dyn Concave, rows: f64, alpha: f64, near: &[f64]) -> Result
     let (value, point) = mean_posterior(f, &q);
     let mut curvature = Array2::zeros((n, n));
     let mut factor = Cholesky::default();
-    f.add_curvature(&q, &(0..n).collect::<Vec<_>>(), &mut curvature);
+    if n < MANY_CLASSES {
+        f.add_curvature(&q, &Vec::from_iter(0..n), &mut curvature);
+    } else {
+        f.add_rough_curvature(&q, &Vec::from_iter(0..n), &mut curvature);
+    }
     factor.factor(n, |i, j| {
         rows * q[i] * q[j] * curvature[[i, j]] + if i == j { alpha } else { 0.0 }
     });
-    let gamma_shape = |class: usize| {
-        let mut unit = vec![0.0; n];
-        unit[class] = 1.0;
-        factor.solve_lower(&mut unit);
-        1.0 / dot(&unit, &unit)
-    };
+    let gamma_shapes = factor.inverse_diagonal().into_iter().map(f64::recip);
     let k = n as f64;
     let total = rows + n as f64 * alpha;
     let log_prior = ln_gamma(k * alpha) - k * ln_gamma(alpha)
         + alpha * q.iter().map(|share| share.ln()).sum::<f64>();
     let log_volume = 0.5 * ((k - 1.0) * TAU.ln() + total.ln() - factor.log_determinant());
-    let correction =
-        (0..n).map(gamma_shape).map(stirling_error).sum::<f64>() - stirling_error(total);
+    let correction = gamma_shapes.map(stirling_error).sum::<f64>() - stirling_error(total);
     Ok((rows * value + log_prior + log_volume + correction, Solution { point, is_optimal }))
 }
 
@@ -139,6 +140,22 @@ impl Concave for WithPseudoCounts<'_> {
 
     fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>) {
         self.f.add_curvature(q, classes, out);
+        self.add_own_curvature(q, classes, out);
+    }
+
+    fn add_rough_curvature(
+        &mut self,
+        q: &[f64],
+        classes: &[usize],
+        out: &mut ArrayRef2<f64>,
+    ) -> bool {
+        self.add_own_curvature(q, classes, out);
+        self.f.add_rough_curvature(q, classes, out)
+    }
+}
+
+impl WithPseudoCounts<'_> {
+    fn add_own_curvature(&self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>) {
         for (i, &k) in classes.iter().enumerate() {
             out[[i, i]] += self.pseudo_share / (q[k] * q[k]);
         }

@@ -6,9 +6,9 @@
 //! can reach exactly 0.
 
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_kernels::{RowOrder, dot};
+use ls_kernels::{RowOrder, add_scaled, dot, mirror, vectorized};
 
-use super::quadratic::{Domain, Quadratic};
+use super::quadratic::{Domain, Quadratic, descend};
 use super::solution::Solution;
 use crate::error::{Result, check_usable};
 
@@ -21,6 +21,16 @@ const WARM_UP_STEPS: usize = 3;
 
 /// Newton's steps cost more with more classes, so this many classes earn one more EM step.
 const CLASSES_PER_STEP: usize = 12;
+const MOST_EXTRA_STEPS: usize = 4;
+
+/// With this many classes, the curvature is rough at first, and is updated between measurements.
+const MANY_CLASSES: usize = 32;
+
+/// It is measured again after a step that leaves more than this share of the error.
+const SLOW: f64 = 0.5;
+
+/// After so many rough measurements, the small terms must matter.
+const ROUGH_MEASUREMENTS: usize = 6;
 
 /// With every gradient this near to 1, the start is good enough for Newton's method.
 const WARM: f64 = 0.02;
@@ -54,6 +64,19 @@ pub trait Concave {
 
     /// Adds minus the Hessian at `q`, for the given classes, to the upper triangle of `out`.
     fn add_curvature(&mut self, q: &[f64], classes: &[usize], out: &mut ArrayRef2<f64>);
+
+    /// The same, but it may leave out small terms. It says whether the curvature costs so much more than
+    /// the gradient that the solver should update it, and not ask again at each step.
+    #[doc(hidden)]
+    fn add_rough_curvature(
+        &mut self,
+        q: &[f64],
+        classes: &[usize],
+        out: &mut ArrayRef2<f64>,
+    ) -> bool {
+        self.add_curvature(q, classes, out);
+        false
+    }
 }
 
 struct Point {
@@ -75,10 +98,23 @@ impl Point {
         self.gradient.iter().copied().fold(0.0, f64::max)
     }
 
+    /// The largest failure of the optimality conditions.
+    fn error(&self) -> f64 {
+        let error = |(&q, &g): (&f64, &f64)| if q == 0.0 { g - 1.0 } else { (g - 1.0).abs() };
+        self.q
+            .iter()
+            .zip(&self.gradient)
+            .map(error)
+            .fold(0.0, |most, error| if error <= most || most.is_nan() { most } else { error })
+    }
+
     fn is_optimal(&self) -> bool {
-        let holds =
-            |(&q, &g): (&f64, &f64)| g <= 1.0 + TOLERANCE && (q == 0.0 || g >= 1.0 - TOLERANCE);
-        self.q.iter().zip(&self.gradient).all(holds)
+        self.error() <= TOLERANCE
+    }
+
+    /// The classes that are present, or would grow.
+    fn free_classes(&self) -> Vec<usize> {
+        (0..self.q.len()).filter(|&k| self.q[k] > 0.0 || self.gradient[k] > 1.0).collect()
     }
 }
 
@@ -124,7 +160,7 @@ pub fn maximize(f: &mut dyn Concave, start: &[f64]) -> Result<Solution> {
     let is_finite = here.value.is_finite() && here.gradient.iter().all(|g| g.is_finite());
     check_usable("the function to maximise", is_finite, "finite at the start")?;
 
-    for _ in 0..WARM_UP_STEPS + start.len() / CLASSES_PER_STEP {
+    for _ in 0..WARM_UP_STEPS + (start.len() / CLASSES_PER_STEP).min(MOST_EXTRA_STEPS) {
         if here.gradient.iter().zip(&here.q).all(|(g, &q)| q == 0.0 || (g - 1.0).abs() < WARM) {
             break;
         }
@@ -133,50 +169,133 @@ pub fn maximize(f: &mut dyn Concave, start: &[f64]) -> Result<Solution> {
         }
         here.evaluate(f);
     }
-    let mut quadratic = Quadratic::default();
+    let mut model = Model::default();
     for _ in 0..MAX_STEPS {
         if here.is_optimal() {
             break;
         }
-        let direction = newton_direction(f, &here, &mut quadratic);
-        if !line_search(f, &here, &direction, &mut next) {
+        if !model.serves(&here) {
+            model.measure(f, &here);
+        }
+        let direction = model.direction(&here);
+        if line_search(f, &here, &direction, &mut next) {
+            model.update(&here, &next);
+            std::mem::swap(&mut here, &mut next);
+        } else if !model.distrust() {
             break;
         }
-        std::mem::swap(&mut here, &mut next);
     }
     Ok(Solution { is_optimal: here.is_optimal(), point: here.q })
 }
 
-/// The way to the maximum of the quadratic model of `f` at `here`.
-fn newton_direction(f: &mut dyn Concave, here: &Point, quadratic: &mut Quadratic) -> Vec<f64> {
-    let Point { q, gradient, .. } = here;
-    let classes: Vec<usize> = (0..q.len()).filter(|&k| q[k] > 0.0 || gradient[k] > 1.0).collect();
-    let n = classes.len();
-    let mut h = Array2::zeros((n, n));
-    f.add_curvature(q, &classes, &mut h);
-    for i in 0..n {
-        h[[i, i]] += DAMPING * (1.0 + h[[i, i]]);
-        for j in 0..i {
-            h[[i, j]] = h[[j, i]];
-        }
-    }
-    let mut goal: Vec<f64> = classes.iter().map(|&k| q[k]).collect();
-    let linear = |(i, &k): (usize, &usize)| dot(h.row_slice(i), &goal) + gradient[k] - 1.0;
-    let g: Vec<f64> = classes.iter().enumerate().map(linear).collect();
-    // A share that its own curvature would take below 0 starts there, which saves factorisations.
-    for (i, &k) in classes.iter().enumerate() {
-        if q[k] * h[[i, i]] < 1.0 - gradient[k] {
-            goal[i] = 0.0;
-        }
-    }
-    // An unfinished solve still gives an ascent direction, and the result is checked anyway.
-    quadratic.minimize(&h, &g, Domain::NonNegative, &mut goal);
+/// The quadratic model of `f`.
+#[derive(Default)]
+struct Model {
+    classes: Vec<usize>,
+    /// Minus the Hessian, for those classes.
+    h: Array2<f64>,
+    quadratic: Quadratic,
+    measurements: usize,
+    /// Whether the latest measurement was exact, and whether `h` may serve the next step.
+    is_exact: bool,
+    is_kept: bool,
+}
 
-    let mut direction = vec![0.0; q.len()];
-    for (&k, goal) in classes.iter().zip(goal) {
-        direction[k] = goal - q[k];
+impl Model {
+    fn serves(&self, here: &Point) -> bool {
+        self.is_kept
+            && here.free_classes().iter().all(|class| self.classes.binary_search(class).is_ok())
     }
-    direction
+
+    fn measure(&mut self, f: &mut dyn Concave, here: &Point) {
+        self.classes = here.free_classes();
+        let is_rough = self.classes.len() >= MANY_CLASSES && self.measurements < ROUGH_MEASUREMENTS;
+        if is_rough {
+            // A class that has just left may come back.
+            self.classes =
+                (0..here.q.len()).filter(|&k| here.q[k] > 0.0 || here.gradient[k] > 0.5).collect();
+        }
+        self.h = Array2::zeros((self.classes.len(), self.classes.len()));
+        self.is_kept = false;
+        if is_rough {
+            self.is_kept = f.add_rough_curvature(&here.q, &self.classes, &mut self.h);
+        } else {
+            f.add_curvature(&here.q, &self.classes, &mut self.h);
+        }
+        self.measurements += 1;
+        self.is_exact = !self.is_kept;
+        self.h.diag_mut().mapv_inplace(|diagonal| diagonal + DAMPING * (1.0 + diagonal));
+        mirror(&mut self.h);
+    }
+
+    /// After a step that failed: whether a better model is to be had.
+    fn distrust(&mut self) -> bool {
+        self.is_kept = false;
+        self.measurements = ROUGH_MEASUREMENTS;
+        !self.is_exact
+    }
+
+    /// The way to the model's maximum.
+    fn direction(&mut self, here: &Point) -> Vec<f64> {
+        let Point { q, gradient, .. } = here;
+        let Self { classes, h, quadratic, is_exact, .. } = self;
+        let start: Vec<f64> = classes.iter().map(|&k| q[k]).collect();
+        let slopes: Vec<f64> = classes.iter().map(|&k| gradient[k] - 1.0).collect();
+        let rough_goal = (!*is_exact).then(|| descend(h, &start, slopes.clone())).flatten();
+        let goal = rough_goal.unwrap_or_else(|| {
+            let linear = |(row, &k): (&[f64], &usize)| dot(row, &start) + gradient[k] - 1.0;
+            let g: Vec<f64> = h.row_slices().zip(&*classes).map(linear).collect();
+            // A share that its own curvature would take below 0 starts there, which saves factorisations.
+            let stays = |i: usize| if start[i] * h[[i, i]] < -slopes[i] { 0.0 } else { start[i] };
+            let mut goal: Vec<f64> = (0..start.len()).map(stays).collect();
+            // An unfinished solve still gives an ascent direction, and the result is checked anyway.
+            quadratic.minimize(h, &g, Domain::NonNegative, &mut goal);
+            goal
+        });
+        let mut direction = vec![0.0; q.len()];
+        for (&k, goal) in classes.iter().zip(goal) {
+            direction[k] = goal - q[k];
+        }
+        direction
+    }
+
+    /// Keeps the model if the step went well.
+    fn update(&mut self, here: &Point, next: &Point) {
+        let distance = |point: &Point| -> f64 {
+            let terms = self.classes.iter().enumerate().map(|(i, &k)| {
+                let curvature = self.h[[i, i]];
+                ((point.gradient[k] - 1.0) / curvature).max(-point.q[k]).powi(2) * curvature
+            });
+            terms.sum::<f64>().sqrt()
+        };
+        self.is_kept = self.is_kept && distance(next) < SLOW * distance(here);
+        if !self.is_kept {
+            return;
+        }
+        // The update of Broyden, Fletcher, Goldfarb and Shanno.
+        let step: Vec<f64> = self.classes.iter().map(|&k| next.q[k] - here.q[k]).collect();
+        let seen: Vec<f64> =
+            self.classes.iter().map(|&k| here.gradient[k] - next.gradient[k]).collect();
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut expected = vec![0.0; step.len()];
+                for (row, &step) in self.h.row_slices().zip(&step) {
+                    add_scaled(&mut expected, step, row);
+                }
+                let scales = [1.0 / dot(&seen, &step), 1.0 / dot(&expected, &step)];
+                if !scales.iter().all(|scale| scale.is_normal() && *scale > 0.0) {
+                    return;
+                }
+                for (i, row) in self.h.row_slices_mut().enumerate() {
+                    let (a, b) = (scales[0] * seen[i], scales[1] * expected[i]);
+                    for ((h, seen), expected) in row.iter_mut().zip(&seen).zip(&expected) {
+                        *h += a * seen - b * expected;
+                    }
+                }
+            },
+        );
+    }
 }
 
 /// Backtracks along `direction` until the value rises enough, leaving the point in `next`.

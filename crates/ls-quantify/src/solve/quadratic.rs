@@ -5,7 +5,7 @@
 //! lowers the objective, so it cannot cycle, and a few factorisations suffice at any size.
 
 use ls_core::ndarray::ArrayRef2;
-use ls_kernels::{Cholesky, RowOrder, dot};
+use ls_kernels::{Cholesky, RowOrder, add_scaled, dot, vectorized};
 
 /// A multiplier smaller than this share of the terms that make it up is rounding noise.
 const MULTIPLIER_TOLERANCE: f64 = 1e-13;
@@ -13,6 +13,9 @@ const MULTIPLIER_TOLERANCE: f64 = 1e-13;
 /// A solve takes a few moves at any size. These limits only end one that rounding has stalled.
 const MAX_MOVES: usize = 50;
 const MAX_MOVES_PER_VARIABLE: usize = 10;
+
+/// With this many variables, a few cheap sweeps first find the face, and save factorisations.
+const MANY_VARIABLES: usize = 32;
 
 /// Where the solution must lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +48,12 @@ impl Quadratic {
         x: &mut [f64],
     ) -> bool {
         let n = g.len();
+        if n >= MANY_VARIABLES && domain == Domain::NonNegative {
+            let slopes = h.row_slices().zip(g).map(|(row, g)| g - dot(row, x)).collect();
+            if let Some(near) = descend(h, x, slopes) {
+                x.copy_from_slice(&near);
+            }
+        }
         let h = h.flat();
         let row = |i: usize| &h[i * n..][..n];
         let objective = |x: &[f64]| -> f64 {
@@ -107,6 +116,38 @@ impl Quadratic {
         }
         level
     }
+}
+
+/// The minimum over `x ≥ 0` to about three digits of the way there, by exact steps in one variable at a
+/// time. `slopes` are `g − H start`. Where `H` is far from diagonal, it gives up.
+pub(crate) fn descend(h: &ArrayRef2<f64>, start: &[f64], mut slopes: Vec<f64>) -> Option<Vec<f64>> {
+    const MAX_SWEEPS: usize = 12;
+    const LAST_GAIN: f64 = 1e-5;
+    let mut x = start.to_vec();
+    let mut total = 0.0;
+    let inverses: Vec<f64> = h.diag().iter().map(|diagonal| 1.0 / diagonal).collect();
+    let is_done = vectorized(
+        #[inline(always)]
+        || {
+            for _ in 0..MAX_SWEEPS {
+                let mut gain = 0.0;
+                for (i, row) in h.row_slices().enumerate() {
+                    let step = (slopes[i] * inverses[i]).max(-x[i]);
+                    if step != 0.0 {
+                        gain += step * slopes[i];
+                        x[i] += step;
+                        add_scaled(&mut slopes, -step, row);
+                    }
+                }
+                total += gain;
+                if gain <= LAST_GAIN * total {
+                    return true;
+                }
+            }
+            false
+        },
+    );
+    is_done.then_some(x)
 }
 
 /// Moves `x` towards `goal` until a variable reaches 0, and fixes that variable.
