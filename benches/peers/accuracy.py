@@ -38,7 +38,7 @@ def measure(data: Data, name: str) -> dict[tuple[str, str], float]:
 
 def accuracy(data: Data) -> str:
     rows, columns = [], []
-    for name in data.table_names() + data.posterior_names():
+    for name in data.table_names() + data.text_names() + data.posterior_names():
         result = measure(data, name)
         best = min(PEERS, key=lambda method: result["uniform", method])
         ratios = [result["uniform", "auto"] / result["uniform", best]]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from harness import Array
 from scipy.special import softmax
-from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.datasets import load_breast_cancer, load_digits, load_svmlight_file
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
 from sklearn.preprocessing import StandardScaler
@@ -54,6 +55,10 @@ class Data:
         # The shifted file is one batch, and lacks most classes.
         return sorted(path.name.removesuffix(".probs.npy") for path in paths if "shifted" not in path.name)
 
+    def text_names(self) -> list[str]:
+        paths = self.folder.glob("sparse/*.svm.gz") if self.folder else []
+        return sorted(path.name.removesuffix(".svm.gz") for path in paths)
+
     def tables_among(self, *wanted: str) -> list[str]:
         return list(wanted) if self.folder else self.table_names()[: len(wanted)]
 
@@ -61,6 +66,10 @@ class Data:
         if self.folder is None:
             x, y = (load_digits if name == "digits" else load_breast_cancer)(return_X_y=True)
             return x, y
+        if name in self.text_names():
+            x, y = load_svmlight_file(self.folder / f"sparse/{name}.svm.gz")
+            kept = np.bincount(y.astype(int))[y.astype(int)] >= SMALLEST_CLASS
+            return x[kept], pd.factorize(y[kept], sort=True)[0]
         frame = pd.read_csv(self.folder / f"tabular/{name}.csv")
         counts = frame["label"].value_counts()
         if len(counts) > 2:
@@ -68,10 +77,10 @@ class Data:
         return frame.drop(columns="label").to_numpy(float), pd.factorize(frame["label"], sort=True)[0]
 
     def split(self, name: str, seed: int = 0) -> tuple[Array, Array, Array, Array]:
-        """Standardised training features, their labels, and the same for the other 30%."""
+        """Standardised training features or tf-idf, their labels, and the same for the other 30%."""
         x, y = self.table(name)
         train, test, y_train, y_test = train_test_split(x, y, test_size=0.3, stratify=y, random_state=seed)
-        scaler = StandardScaler().fit(train)
+        scaler = (TfidfTransformer() if name in self.text_names() else StandardScaler()).fit(train)
         return scaler.transform(train), y_train, scaler.transform(test), y_test
 
     def posteriors(self, name: str) -> tuple[Array, Array]:

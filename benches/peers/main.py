@@ -8,9 +8,11 @@ from pathlib import Path
 import accuracy
 import cluster
 import decisions
+import default
 import drift
 import experiments
 import labels
+import learners
 import monitor
 import reading
 import scale
@@ -23,6 +25,11 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "methods": speed.methods,
     "adapter": speed.adapter,
     "forest": speed.forest,
+    "sparse": learners.sparse,
+    "one-hot": learners.one_hot,
+    "default": default.default,
+    "large": default.large,
+    "thousand": default.thousand,
     "serving": speed.serving,
     "eval": experiments.speed,
     "machine": scale.machine,

@@ -46,6 +46,12 @@ pub enum Error {
     #[non_exhaustive]
     TooManyValues { rows: usize, columns: usize, limit: usize },
 
+    #[error(
+        "this classifier needs dense features, and {rows} rows × {columns} columns are past the limit of {limit} values; use logistic regression or naive Bayes, or fewer features"
+    )]
+    #[non_exhaustive]
+    NeedsDense { rows: usize, columns: usize, limit: usize },
+
     #[error("class {class} has no labelled rows")]
     #[non_exhaustive]
     EmptyClass { class: ClassId },
@@ -79,6 +85,16 @@ pub enum Error {
     /// The failure of smartcore, or of a user's own learner or quantifier.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// For an error about a selection of rows, the same with the row's number in the whole.
+    pub(crate) fn among(mut self, rows: &[usize]) -> Self {
+        if let Self::FeatureValue { row, .. } = &mut self {
+            *row = rows.get(*row).copied().unwrap_or(*row);
+        }
+        self
+    }
 }
 
 pub(crate) fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {

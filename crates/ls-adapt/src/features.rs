@@ -1,7 +1,10 @@
+use std::sync::{Arc, OnceLock};
+
 use ls_core::ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use ls_kernels::matrix;
 
 use crate::error::{Error, Result, check_count};
+use crate::sparse::SparseRows;
 
 /// Learners square features and add them up, which must not overflow.
 const LARGEST: f64 = 1e100;
@@ -9,13 +12,46 @@ const LARGEST: f64 = 1e100;
 /// A numeric table: one row per observation, one column per feature.
 ///
 /// It has at least one row and one column, and each value is a number between −10¹⁰⁰ and 10¹⁰⁰.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Features<'a> {
+    values: Values<'a>,
+}
+
+#[derive(Clone, Debug)]
+enum Values<'a> {
     /// Always in row order.
-    values: CowArray<'a, f64, Ix2>,
+    Dense(CowArray<'a, f64, Ix2>),
+    /// With all its zeros too, once someone has asked for those.
+    Sparse(Arc<(SparseRows, OnceLock<Array2<f64>>)>),
 }
 
 impl<'a> Features<'a> {
+    /// The most rows × columns of sparse features that a learner may make dense. They take 400 MB.
+    pub const MAX_MADE_DENSE: usize = 50_000_000;
+
+    /// Features that hold only the values that are not 0. Each row gives its columns, from 0 and in
+    /// any order, with their values.
+    ///
+    /// ```
+    /// use ls_adapt::Features;
+    ///
+    /// let sparse = Features::sparse(3, [vec![(2, 0.5)], vec![(0, 1.0), (1, 4.0)]])?;
+    /// assert_eq!(sparse, Features::from_rows(&[[0.0, 0.0, 0.5], [1.0, 4.0, 0.0]])?);
+    /// # Ok::<(), ls_adapt::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoFeatures`], [`Error::Setting`] for over 20 million features, or
+    /// [`Error::FeatureValue`], also for a column that is out of range or comes twice.
+    pub fn sparse<R: IntoIterator<Item = (usize, f64)>>(
+        n_features: usize,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Result<Self> {
+        let rows = SparseRows::new(n_features, rows)?;
+        Self { values: Values::Sparse(Arc::new((rows, OnceLock::new()))) }.in_range()
+    }
+
     /// Features that own a matrix.
     ///
     /// # Errors
@@ -55,25 +91,60 @@ impl<'a> Features<'a> {
         if !values.is_standard_layout() {
             values = values.as_standard_layout().into_owned().into();
         }
-        let features = Self { values };
-        features
-            .check_values("a number between -1e100 and 1e100", |value| value.abs() <= LARGEST)?;
-        Ok(features)
+        Self { values: Values::Dense(values) }.in_range()
+    }
+
+    fn in_range(self) -> Result<Self> {
+        self.check_values("a number between -1e100 and 1e100", |value| value.abs() <= LARGEST)?;
+        Ok(self)
+    }
+
+    fn dim(&self) -> (usize, usize) {
+        match &self.values {
+            Values::Dense(values) => values.dim(),
+            Values::Sparse(sparse) => sparse.0.dim(),
+        }
     }
 
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
-        self.values.nrows()
+        self.dim().0
     }
 
     /// The number of columns.
     pub fn n_features(&self) -> usize {
-        self.values.ncols()
+        self.dim().1
     }
 
-    /// The values as a matrix.
+    /// Whether only the values that are not 0 are held.
+    pub fn is_sparse(&self) -> bool {
+        self.as_sparse().is_some()
+    }
+
+    /// A row's columns whose values are not 0, with those values. A row past the end has none.
+    pub fn nonzeros(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let is_there = row < self.n_rows();
+        let sparse = self.as_sparse().filter(|_| is_there).map(|rows| rows.row(row));
+        let width = self.n_features();
+        let dense = if is_there && !self.is_sparse() {
+            &self.as_slice()[row * width..][..width]
+        } else {
+            &[]
+        };
+        sparse
+            .into_iter()
+            .flatten()
+            .chain(dense.iter().copied().enumerate().filter(|cell| cell.1 != 0.0))
+    }
+
+    /// The values as a matrix. **Sparse features are made dense** by this and by [`rows`](Self::rows).
     pub fn view(&self) -> ArrayView2<'_, f64> {
-        self.values.view()
+        match &self.values {
+            Values::Dense(values) => values.view(),
+            Values::Sparse(sparse) => {
+                sparse.1.get_or_init(|| sparse.0.to_dense(0..self.n_rows())).view()
+            }
+        }
     }
 
     /// Each row, in order.
@@ -87,9 +158,12 @@ impl<'a> Features<'a> {
     ///
     /// [`Error::NoSuchRow`], or [`Error::NoFeatures`] if none is given.
     pub fn select(&self, rows: &[usize]) -> Result<Features<'static>> {
-        let (n_rows, width) = self.values.dim();
+        let (n_rows, width) = self.dim();
         if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
             return Err(Error::NoSuchRow { row, n_rows });
+        }
+        if let Some(sparse) = self.as_sparse() {
+            return Features::sparse(width, rows.iter().map(|&row| sparse.row(row)));
         }
         let all = self.as_slice();
         let mut values = Vec::with_capacity(rows.len() * width);
@@ -101,27 +175,55 @@ impl<'a> Features<'a> {
 
     /// Features that borrow nothing.
     pub fn into_owned(self) -> Features<'static> {
-        Features { values: self.values.into_owned().into() }
+        let values = match self.values {
+            Values::Dense(values) => Values::Dense(values.into_owned().into()),
+            Values::Sparse(sparse) => Values::Sparse(sparse),
+        };
+        Features { values }
     }
 
     pub(crate) fn as_slice(&self) -> &[f64] {
-        self.values.as_slice().expect("the values are in row order")
+        self.view().to_slice().expect("the values are in row order")
+    }
+
+    pub(crate) fn as_sparse(&self) -> Option<&SparseRows> {
+        if let Values::Sparse(sparse) = &self.values { Some(&sparse.0) } else { None }
+    }
+
+    /// For a learner that takes no sparse features.
+    pub(crate) fn check_may_be_dense(&self) -> Result<()> {
+        let ((rows, columns), limit) = (self.dim(), Self::MAX_MADE_DENSE);
+        if self.is_sparse() && rows.saturating_mul(columns) > limit {
+            return Err(Error::NeedsDense { rows, columns, limit });
+        }
+        Ok(())
     }
 
     pub(crate) fn check_width(&self, expected: usize) -> Result<()> {
         check_count("features", expected, self.n_features())
     }
 
+    /// 0 must be valid.
     pub(crate) fn check_values(
         &self,
         expected: &'static str,
         is_valid: impl Fn(f64) -> bool,
     ) -> Result<()> {
-        let Some(index) = self.as_slice().iter().position(|&value| !is_valid(value)) else {
+        if !self.is_sparse() && self.as_slice().iter().all(|&value| is_valid(value)) {
             return Ok(());
-        };
-        let row = index / self.n_features();
-        let column = index % self.n_features();
-        Err(Error::FeatureValue { row, column, value: self.as_slice()[index], expected })
+        }
+        for row in 0..self.n_rows() {
+            if let Some((column, value)) = self.nonzeros(row).find(|cell| !is_valid(cell.1)) {
+                return Err(Error::FeatureValue { row, column, value, expected });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl PartialEq for Features<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.dim() == other.dim()
+            && (0..self.n_rows()).all(|row| self.nonzeros(row).eq(other.nonzeros(row)))
     }
 }

@@ -15,6 +15,7 @@ pub struct Frame {
 pub(crate) enum Values {
     Numbers(Vec<Option<f64>>),
     Text(Vec<Option<String>>),
+    Sparse(Features<'static>),
 }
 
 impl Values {
@@ -22,6 +23,7 @@ impl Values {
         match self {
             Self::Numbers(values) => values.len(),
             Self::Text(values) => values.len(),
+            Self::Sparse(x) => x.n_rows(),
         }
     }
 }
@@ -32,9 +34,13 @@ impl Frame {
         Self::default()
     }
 
-    /// A frame of numeric features, named by their positions from 1.
+    /// A frame of numeric features, named by their positions from 1. Sparse ones are one block, called `features`.
     pub fn from_features(x: &Features<'_>) -> Self {
         let mut frame = Self::new();
+        if x.is_sparse() {
+            frame.insert("features".to_owned(), Values::Sparse(x.clone().into_owned()));
+            return frame;
+        }
         for (index, column) in x.view().columns().into_iter().enumerate() {
             frame.insert(
                 (index + 1).to_string(),
@@ -74,6 +80,15 @@ impl Frame {
         self.with(name, Values::Text(values))
     }
 
+    /// Adds a block of features under one name. They are scaled but never centred, and so stay sparse.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`text`](Self::text).
+    pub fn sparse(self, name: &str, x: Features<'_>) -> Result<Self> {
+        self.with(name, Values::Sparse(x.into_owned()))
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.columns.first().map_or(0, |(_, values)| values.len())
@@ -97,11 +112,12 @@ impl Frame {
                 Values::Text(values) => {
                     Values::Text(rows.iter().map(|&row| values[row].clone()).collect())
                 }
+                Values::Sparse(x) => Values::Sparse(x.select(rows)?),
             };
-            (name.clone(), values)
+            Ok((name.clone(), values))
         };
         Ok(Self {
-            columns: self.columns.iter().map(select).collect(),
+            columns: self.columns.iter().map(select).collect::<Result<_>>()?,
             positions: self.positions.clone(),
         })
     }
@@ -138,6 +154,14 @@ impl Hash for Frame {
                     .collect::<Vec<_>>()
                     .hash(state),
                 Values::Text(values) => values.hash(state),
+                Values::Sparse(x) => {
+                    for row in 0..x.n_rows() {
+                        Vec::from_iter(
+                            x.nonzeros(row).map(|(column, value)| (column, value.to_bits())),
+                        )
+                        .hash(state);
+                    }
+                }
             }
         }
     }

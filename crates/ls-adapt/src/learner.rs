@@ -43,6 +43,12 @@ pub trait Learner: Send + Sync {
         false
     }
 
+    /// Whether it reads sparse features as they are. If not, [`Validation`](crate::Validation) refuses
+    /// more than [`Features::MAX_MADE_DENSE`] values of them.
+    fn takes_sparse_features(&self) -> bool {
+        self.is_prefitted()
+    }
+
     /// Checks its settings, with no data.
     ///
     /// # Errors
@@ -118,6 +124,9 @@ macro_rules! forward_through {
             }
             fn needs_raw_features(&self) -> bool {
                 (**self).needs_raw_features()
+            }
+            fn takes_sparse_features(&self) -> bool {
+                (**self).takes_sparse_features()
             }
             fn check_settings(&self) -> Result<()> {
                 (**self).check_settings()

@@ -15,7 +15,9 @@ mod partial;
 mod preprocessing;
 mod quantifier;
 pub mod registry;
+mod repairs;
 mod rescaling;
+mod sparse;
 mod standardizer;
 mod target_tests;
 mod validation;
@@ -37,9 +39,10 @@ pub use ls_quantify::Prefitted;
 #[cfg(feature = "serde")]
 pub use model::Model;
 pub use parameters::Parameters;
-pub use preprocessing::{Preprocessing, Preprocessor, Repairs};
+pub use preprocessing::{Preprocessing, Preprocessor};
 pub use quantifier::{
     ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,
 };
+pub use repairs::Repairs;
 pub use target_tests::{TargetTests, TestStream};
 pub use validation::{Validated, Validation};

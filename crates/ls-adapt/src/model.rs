@@ -14,7 +14,8 @@ use crate::preprocessing::{Preprocessor, Steps};
 
 const KIND: &str = "model";
 
-/// Version 2 adds a calibration and a decider. A model with neither is still written as version 1.
+/// Version 2 adds a calibration, a decider and sparse preprocessing. A model with none of them is still
+/// written as version 1.
 const UNCALIBRATED: u32 = 1;
 const CALIBRATED: u32 = 2;
 
@@ -159,11 +160,13 @@ impl Model {
 
     /// The bytes to save.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let version = if self.stored.calibration.is_some() || self.stored.decider.is_some() {
-            CALIBRATED
-        } else {
-            UNCALIBRATED
-        };
+        let is_sparse = self.stored.preprocessor.as_ref().is_some_and(|steps| steps.is_sparse);
+        let version =
+            if is_sparse || self.stored.calibration.is_some() || self.stored.decider.is_some() {
+                CALIBRATED
+            } else {
+                UNCALIBRATED
+            };
         seal(KIND, version, &serde_json::to_vec(&self.stored).expect("plain data serialises"))
     }
 

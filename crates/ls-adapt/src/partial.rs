@@ -27,7 +27,8 @@ pub(crate) fn fit_rows(
     let inner = fit_unweighted(
         learner,
         &Dataset::from_indices(features, &names, &present.encode(&labels)?)?,
-    )?;
+    )
+    .map_err(|error| error.among(rows))?;
     if present.n_classes() == n_classes {
         return Ok(inner);
     }

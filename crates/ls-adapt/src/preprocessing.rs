@@ -9,19 +9,22 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::features::Features;
 use crate::frame::{Frame, Values};
+use crate::repairs::Repairs;
 use crate::standardizer::Standardizer;
-
-/// A warning names this many columns, so that it fits a few lines.
-const NAMED_COLUMNS: usize = 10;
 
 /// Fewer rows than this are all different by chance.
 const FEWEST_IDENTIFIER_ROWS: usize = 20;
+
+/// Text columns that add more features than this are encoded sparsely.
+const MOST_DENSE_CATEGORIES: usize = 200;
 
 /// The settings of preprocessing.
 ///
 /// - A missing number becomes the training mean, and a missing text the commonest training value.
 /// - A text column becomes one 0/1 column per training value. Any other value sets none of them.
 /// - Every column is then standardised by its training mean and population deviation.
+/// - With a [sparse block](Frame::sparse), or over 200 categories in all, the features are sparse. The
+///   block and the 0/1 columns are then scaled but not centred.
 #[derive(Clone, Debug)]
 pub struct Preprocessing {
     standardize: bool,
@@ -37,7 +40,7 @@ impl Preprocessing {
     /// The most values of one text column.
     pub const MAX_CATEGORIES: usize = 2_000;
 
-    /// The most rows × columns after encoding, which take 8 GB.
+    /// The most rows × columns of dense features, which take 8 GB.
     pub const MAX_VALUES: usize = 1_000_000_000;
 
     /// Preprocessing that standardises.
@@ -60,10 +63,13 @@ impl Preprocessing {
         let encoder =
             |(name, values): &(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
         let columns = frame.columns.iter().map(encoder).collect::<Result<_>>()?;
-        let mut fitted = Preprocessor::new(Steps { columns, units: None });
+        let mut fitted = Preprocessor::new(Steps { columns, units: None, is_sparse: false });
+        let has_block = frame.columns.iter().any(|(_, values)| matches!(values, Values::Sparse(_)));
+        fitted.steps.is_sparse =
+            has_block || fitted.n_features() > frame.columns.len() + MOST_DENSE_CATEGORIES;
         let mut repairs = Repairs::default();
         let x = fitted.transform(frame, &mut repairs)?;
-        fitted.steps.units = self.standardize.then(|| Standardizer::fit(&x));
+        fitted.steps.units = self.standardize.then(|| fitted.steps.units_of(&x));
         fitted.warnings = repairs.warnings("the training rows");
         for (name, _) in frame.columns.iter().filter(|(name, values)| is_identifier(name, values)) {
             let message = format!(
@@ -87,6 +93,22 @@ pub struct Preprocessor {
 pub(crate) struct Steps {
     columns: Vec<(String, Encoder)>,
     units: Option<Standardizer>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_sparse: bool,
+}
+
+impl Steps {
+    fn units_of(&self, x: &Features<'_>) -> Standardizer {
+        let mut units = Standardizer::fit(x);
+        let mut start = 0;
+        for (_, encoder) in &self.columns {
+            if self.is_sparse && !matches!(encoder, Encoder::Number { .. }) {
+                units.means[start..][..encoder.width()].fill(0.0);
+            }
+            start += encoder.width();
+        }
+        units
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -100,11 +122,15 @@ enum Encoder {
         categories: Vec<String>,
         fill: usize,
     },
+    Sparse {
+        width: u32,
+    },
 }
 
 impl Encoder {
     fn fit(name: &str, values: &Values) -> Result<Self> {
         match values {
+            Values::Sparse(x) => Ok(Self::Sparse { width: x.n_features() as u32 }),
             Values::Numbers(values) => {
                 let known = values.iter().flatten();
                 Ok(Self::Number { fill: known.clone().sum::<f64>() / known.count().max(1) as f64 })
@@ -130,7 +156,44 @@ impl Encoder {
         match self {
             Self::Number { .. } => 1,
             Self::OneHot { categories, .. } => categories.len(),
+            Self::Sparse { width } => *width as usize,
         }
+    }
+
+    /// Gives `set` each row, feature and value that may not be 0. Returns how many values were missing
+    /// and how many unseen, or `None` for a column of another kind.
+    fn encode(
+        &self,
+        values: &Values,
+        mut set: impl FnMut(usize, usize, f64),
+    ) -> Option<(usize, usize)> {
+        let (mut missing, mut unseen) = (0, 0);
+        match (self, values) {
+            (Self::Number { fill }, Values::Numbers(column)) => {
+                for (row, value) in column.iter().enumerate() {
+                    missing += usize::from(value.is_none());
+                    set(row, 0, value.unwrap_or(*fill));
+                }
+            }
+            (Self::OneHot { categories, fill }, Values::Text(column)) => {
+                for (row, text) in column.iter().enumerate() {
+                    missing += usize::from(text.is_none());
+                    match text.as_ref().map_or(Ok(*fill), |text| categories.binary_search(text)) {
+                        Ok(position) if position < categories.len() => set(row, position, 1.0),
+                        found => unseen += usize::from(found.is_err()),
+                    }
+                }
+            }
+            (Self::Sparse { .. }, Values::Sparse(x)) if x.n_features() == self.width() => {
+                for row in 0..x.n_rows() {
+                    for (feature, value) in x.nonzeros(row) {
+                        set(row, feature, value);
+                    }
+                }
+            }
+            _ => return None,
+        }
+        Some((missing, unseen))
     }
 }
 
@@ -161,10 +224,23 @@ impl Preprocessor {
         self.steps.columns.iter().map(|(_, encoder)| encoder.width()).sum()
     }
 
-    /// For each feature, the name of the column that it comes from.
-    pub fn feature_columns(&self) -> Vec<&str> {
-        let columns = self.steps.columns.iter();
-        columns.flat_map(|(name, encoder)| vec![name.as_str(); encoder.width()]).collect()
+    /// The name of the column that a feature comes from. In a sparse block, its position from 1 is added.
+    pub fn feature_name(&self, mut feature: usize) -> Option<String> {
+        for (name, encoder) in &self.steps.columns {
+            match (feature.checked_sub(encoder.width()), encoder) {
+                (Some(later), _) => feature = later,
+                (None, Encoder::Sparse { .. }) => {
+                    return Some(format!("number {} of {name}", feature + 1));
+                }
+                (None, _) => return Some(name.clone()),
+            }
+        }
+        None
+    }
+
+    /// Whether the features that it gives are sparse.
+    pub fn is_sparse(&self) -> bool {
+        self.steps.is_sparse
     }
 
     /// What was filled in, or looks wrong, in the training rows.
@@ -185,92 +261,47 @@ impl Preprocessor {
         let limit = Preprocessing::MAX_VALUES;
         match rows.saturating_mul(width) {
             0 => return Err(Error::NoFeatures { rows, columns: width }),
+            _ if self.is_sparse() => return self.transform_sparse(frame, repairs),
             count if count > limit => {
                 return Err(Error::TooManyValues { rows, columns: width, limit });
             }
             _ => {}
         }
         let mut values = vec![0.0; rows * width];
-        let mut start = 0;
-        for (name, encoder) in &self.steps.columns {
-            let outputs =
-                values.chunks_exact_mut(width).map(|row| &mut row[start..][..encoder.width()]);
-            let mut missing = 0;
-            let mut unseen = 0;
-            match (encoder, frame.get(name)) {
-                (Encoder::Number { fill }, Some(Values::Numbers(column))) => {
-                    missing = column.iter().filter(|value| value.is_none()).count();
-                    for (out, value) in outputs.zip(column) {
-                        out[0] = value.unwrap_or(*fill);
-                    }
-                }
-                (Encoder::OneHot { categories, fill }, Some(Values::Text(column))) => {
-                    for (out, text) in outputs.zip(column) {
-                        missing += usize::from(text.is_none());
-                        let position =
-                            text.as_ref().map_or(Ok(*fill), |text| categories.binary_search(text));
-                        unseen += usize::from(position.is_err());
-                        if let Some(x) = position.ok().and_then(|position| out.get_mut(position)) {
-                            *x = 1.0;
-                        }
-                    }
-                }
-                (_, found) => {
-                    let problem = if found.is_some() {
-                        "is not of the kind that it was in training"
-                    } else {
-                        "is missing"
-                    };
-                    return Err(Error::Column { name: name.clone(), problem });
-                }
-            }
-            for (tally, count) in [(&mut repairs.missing, missing), (&mut repairs.unseen, unseen)] {
-                if count > 0 {
-                    *tally.entry(name.clone()).or_default() += count;
-                }
-            }
-            start += encoder.width();
-        }
+        self.encode(frame, repairs, |row, feature, value| values[row * width + feature] = value)?;
         if let Some(units) = &self.steps.units {
             units.apply(&mut values);
         }
         Features::from_array(matrix(values, width))
     }
-}
 
-/// A running count of the values that [`Preprocessor::transform`] had to make up.
-#[derive(Clone, Debug, Default)]
-pub struct Repairs {
-    missing: BTreeMap<String, usize>,
-    unseen: BTreeMap<String, usize>,
-}
+    fn transform_sparse(&self, frame: &Frame, repairs: &mut Repairs) -> Result<Features<'static>> {
+        let mut rows = vec![Vec::new(); frame.n_rows()];
+        self.encode(frame, repairs, |row, feature, value| {
+            let scaled =
+                |units: &Standardizer| (value - units.means[feature]) / units.deviations[feature];
+            rows[row].push((feature, self.steps.units.as_ref().map_or(value, scaled)));
+        })?;
+        Features::sparse(self.n_features(), rows)
+    }
 
-impl Repairs {
-    /// The counts as warnings about `rows`, such as "the target".
-    pub fn warnings(&self, rows: &str) -> Vec<Warning> {
-        let warning = |tally: &BTreeMap<String, usize>, kind, what: &str| {
-            let total: usize = tally.values().sum();
-            let mut columns: Vec<String> = tally
-                .iter()
-                .take(NAMED_COLUMNS)
-                .map(|(name, count)| format!("{count} in column '{name}'"))
-                .collect();
-            columns.extend((tally.len() > columns.len()).then(|| "and others".to_owned()));
-            (total > 0).then(|| {
-                Warning::new(kind, format!("{rows}: {total} {what} ({})", columns.join(", ")))
-            })
-        };
-        let missing = warning(
-            &self.missing,
-            WarningKind::MissingValues,
-            "missing values were imputed from the training rows",
-        );
-        let unseen = warning(
-            &self.unseen,
-            WarningKind::UnseenCategories,
-            "texts that training did not see were encoded as none of its values",
-        );
-        missing.into_iter().chain(unseen).collect()
+    fn encode(
+        &self,
+        frame: &Frame,
+        repairs: &mut Repairs,
+        mut set: impl FnMut(usize, usize, f64),
+    ) -> Result<()> {
+        let mut start = 0;
+        for (name, encoder) in &self.steps.columns {
+            let refuse = |problem| Error::Column { name: name.clone(), problem };
+            let values = frame.get(name).ok_or_else(|| refuse("is missing"))?;
+            let (missing, unseen) = encoder
+                .encode(values, |row, feature, value| set(row, start + feature, value))
+                .ok_or_else(|| refuse("is not of the kind that it was in training"))?;
+            repairs.add(name, missing, unseen);
+            start += encoder.width();
+        }
+        Ok(())
     }
 }
 
@@ -279,6 +310,7 @@ fn is_identifier(name: &str, values: &Values) -> bool {
     let hardly_repeats =
         |distinct: usize, rows: usize| rows >= FEWEST_IDENTIFIER_ROWS && 10 * distinct >= 9 * rows;
     match values {
+        Values::Sparse(_) => false,
         Values::Text(values) => {
             hardly_repeats(values.iter().collect::<HashSet<_>>().len(), values.len())
         }

@@ -38,6 +38,9 @@ impl Standardizer {
 
 /// The mean and the population variance of each column.
 pub(crate) fn column_moments(x: &Features<'_>) -> (Vec<f64>, Vec<f64>) {
+    if x.is_sparse() {
+        return sparse_moments(x, &Vec::from_iter(0..x.n_rows()));
+    }
     let n = x.n_rows() as f64;
     let first = &x.as_slice()[..x.n_features()];
     // Summing offsets from the first row makes the mean of a constant column exact.
@@ -59,6 +62,28 @@ pub(crate) fn column_moments(x: &Features<'_>) -> (Vec<f64>, Vec<f64>) {
     }
     for sum in &mut variances {
         *sum /= n;
+    }
+    (means, variances)
+}
+
+/// As [`column_moments`] for some rows, in time that goes with the values that are not 0.
+pub(crate) fn sparse_moments(x: &Features<'_>, rows: &[usize]) -> (Vec<f64>, Vec<f64>) {
+    let n = rows.len() as f64;
+    let cells = || rows.iter().flat_map(|&row| x.nonzeros(row));
+    let mut counts = vec![0.0; x.n_features()];
+    let mut means = vec![0.0; x.n_features()];
+    for (column, value) in cells() {
+        counts[column] += 1.0;
+        // A running mean is exact for a constant column.
+        means[column] += (value - means[column]) / counts[column];
+    }
+    for (mean, count) in means.iter_mut().zip(&counts) {
+        *mean *= count / n;
+    }
+    let of_zeros = |(mean, count): (&f64, &f64)| (1.0 - count / n) * mean * mean;
+    let mut variances: Vec<f64> = means.iter().zip(&counts).map(of_zeros).collect();
+    for (column, value) in cells() {
+        variances[column] += (value - means[column]).powi(2) / n;
     }
     (means, variances)
 }

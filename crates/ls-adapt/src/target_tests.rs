@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ls_core::Posteriors;
+use ls_core::ndarray::{Array2, Axis};
 use ls_kernels::{matrix, mix, try_map_indices};
 use ls_quantify::{
     Diagnosis, Diagnostics, Encoded, FeatureDiagnostics, Holdout, RowWeights, Summary,
@@ -35,7 +36,8 @@ impl TargetTests {
             scorers,
             n_classes: holdout.n_classes(),
             of_scores: Diagnostics::fit(holdout),
-            of_features: FeatureDiagnostics::fit(holdout, &features.view())?,
+            of_features: FeatureDiagnostics::fit(holdout, &tested(features, holdout.n_classes()))?
+                .out_of(features.n_features()),
         })
     }
 
@@ -58,15 +60,18 @@ impl TargetTests {
     /// A row's own values choose its classifier, so its place in the target does not matter.
     fn score(&self, x: &Features<'_>) -> Result<Posteriors> {
         let mut shares = vec![Vec::new(); self.scorers.len()];
-        for (row, values) in x.rows().enumerate() {
-            let hash = mix(0, values.iter().map(|value| value.to_bits()));
+        for row in 0..x.n_rows() {
+            let hash = mix(
+                0,
+                x.nonzeros(row).flat_map(|(column, value)| [column as u64, value.to_bits()]),
+            );
             shares[(hash % self.scorers.len() as u64) as usize].push(row);
         }
         let shares: Vec<_> =
             self.scorers.iter().zip(shares).filter(|(_, rows)| !rows.is_empty()).collect();
         let scored = try_map_indices(shares.len(), |index| {
             let (scorer, rows) = &shares[index];
-            predict(*scorer, &x.select(rows)?, self.n_classes)
+            predict(*scorer, &x.select(rows)?, self.n_classes).map_err(|error| error.among(rows))
         })?;
         let mut values = vec![0.0; x.n_rows() * self.n_classes];
         for ((_, rows), posteriors) in shares.iter().zip(scored) {
@@ -75,6 +80,14 @@ impl TargetTests {
             }
         }
         Ok(Posteriors::new(matrix(values, self.n_classes))?)
+    }
+}
+
+fn tested(x: &Features<'_>, n_classes: usize) -> Array2<f64> {
+    let columns = FeatureDiagnostics::columns(x.n_features(), n_classes);
+    match x.as_sparse() {
+        Some(sparse) => sparse.columns(&columns),
+        None => x.view().select(Axis(1), &columns),
     }
 }
 
@@ -99,7 +112,9 @@ impl TestStream<'_> {
         };
         let posteriors = self.tests.score(x)?;
         let scores = summarize(self.tests.of_scores.encode(&posteriors)?)?;
-        let features = summarize(self.tests.of_features.encode(&posteriors, &x.view())?)?;
+        let features = summarize(
+            self.tests.of_features.encode(&posteriors, &tested(x, self.tests.n_classes))?,
+        )?;
         match &mut self.totals {
             Some(totals) => {
                 totals.0.merge(scores)?;

@@ -88,6 +88,9 @@ impl Validation {
     /// Folds or a fraction out of range, a validation set with other classes, or the learner's
     /// failure.
     pub fn run(&self, learner: &dyn Learner, data: &Dataset) -> Result<Validated> {
+        if !learner.takes_sparse_features() {
+            data.features().check_may_be_dense()?;
+        }
         let mut validated = match &self.scheme {
             Scheme::Set(set) => {
                 data.check_classes("the validation set", set.classes())?;
@@ -158,7 +161,8 @@ impl Validation {
                 return Ok((classifier.warnings(), Job::Refit(classifier)));
             }
             let posteriors =
-                predict(&classifier, &data.features().select(&test)?, data.n_classes())?;
+                predict(&classifier, &data.features().select(&test)?, data.n_classes())
+                    .map_err(|error| error.among(&test))?;
             Ok::<_, Error>((
                 classifier.warnings(),
                 Job::Fold(test, posteriors, self.has_tests.then_some(classifier)),
@@ -203,7 +207,9 @@ impl Validation {
             test.extend(&rows[..held]);
             train.extend(&rows[held..]);
         }
-        let mut validated = self.on(fit_rows(learner, data, &train)?, &data.select(&test)?)?;
+        let mut validated = self
+            .on(fit_rows(learner, data, &train)?, &data.select(&test)?)
+            .map_err(|error| error.among(&test))?;
         let message = "the only row is held out, so the classifier never predicts it";
         validated.warnings.extend(rare_classes(data, |k| classes[k].len() == 1, message));
         Ok(validated)

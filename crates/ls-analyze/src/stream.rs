@@ -1,7 +1,7 @@
 //! A target that is read in blocks.
 
 use ls_core::Posteriors;
-use ls_kernels::map_indices;
+use ls_kernels::{join, map_indices};
 use ls_quantify::Error::{NoInterval, NoWeight};
 use ls_quantify::{Diagnosis, Estimate, RowWeights, Thinned};
 
@@ -153,17 +153,20 @@ impl Stream<'_> {
     ///
     /// No rows, [`Error::NoWeight`], or the failure of the method on a group.
     pub fn finish(self) -> Result<Analysis> {
+        let analyzer = self.analyzer;
         self.finish_each(|shard| {
-            self.report(
-                shard,
-                self.analyzer.quantifier.solve(&shard.summary)?,
-                self.analyzer.diagnose(shard)?,
-            )
+            // Whatever stops the sample is met again when the reports need it.
+            let prepare = || analyzer.level.map(|_| analyzer.sample().is_ok());
+            let (estimate, (diagnosis, _)) = join(
+                || analyzer.quantifier.solve(&shard.summary),
+                || (analyzer.diagnose(shard), prepare()),
+            );
+            self.report(shard, estimate?, diagnosis?)
         })
     }
 
     /// As [`finish`](Self::finish) for a target with no groups, whose rows were tested elsewhere
-    /// against a holdout that is known to be out of sample. `features` names the features that the
+    /// against a holdout that is known to be out of sample. `feature_name` names the features that the
     /// tests saw.
     ///
     /// # Errors
@@ -172,7 +175,7 @@ impl Stream<'_> {
     pub fn finish_with(
         self,
         diagnose: impl Fn() -> ls_quantify::Result<Diagnosis>,
-        features: &[&str],
+        feature_name: impl Fn(usize) -> Option<String> + Sync,
     ) -> Result<Analysis> {
         Groups::default().check(!self.groups.names().is_empty())?;
         self.totals.first().ok_or(ls_core::Error::NoRows)?;
@@ -182,11 +185,11 @@ impl Stream<'_> {
         };
         self.finish_each(|shard| {
             let column = diagnosis.misfit().and_then(|misfit| misfit.feature());
-            let name = column.and_then(|column| features.get(column));
+
             let estimate = self.analyzer.quantifier.solve(&shard.summary)?.heeding(&diagnosis)?;
             let report = self.report(shard, estimate, self.analyzer.level.map(|_| diagnosis))?;
             Ok(Report {
-                misfit_feature: name.map(ToString::to_string),
+                misfit_feature: column.and_then(&feature_name),
                 holdout_warning: None,
                 ..report
             })

@@ -1,6 +1,6 @@
 //! The passes of `adapt` and `predict` over a file of target features.
 
-use ls_adapt::{Features, Frame, Preprocessor, Repairs};
+use ls_adapt::{Error, Features, Frame, Preprocessor, Repairs};
 use ls_io::{Column, FeatureReader, Input, Side};
 
 use crate::failure::{Failure, Result, about};
@@ -17,24 +17,43 @@ pub fn for_each_chunk(
     let mut repairs = Repairs::default();
     let names: Vec<String> = preprocessor.columns().into_iter().map(|(name, _)| name).collect();
     let progress = Progress::new("predicting");
-    reader.for_each_chunk(preprocessor.n_features().max(n_classes), |columns, side| {
+    let held = if preprocessor.is_sparse() { names.len() } else { preprocessor.n_features() };
+    reader.for_each_chunk(held.max(n_classes), |columns, side| {
         progress.set(input.progress());
         let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
-        let located = |error: ls_adapt::Error| match error {
-            ls_adapt::Error::FeatureValue { row, value, expected, .. } => side
-                .error_at(row, format_args!("a feature is {value}; it must be {expected}"))
-                .into(),
-            _ => about(input.name())(error),
-        };
-        visit(&x.map_err(located)?, &side)
+        visit(&x.map_err(in_target(input, preprocessor, &side))?, &side)
     })?;
     Ok(repairs)
+}
+
+/// Restates an error about a feature's value with its line and its column's name.
+pub fn in_target<'a>(
+    input: &'a Input,
+    preprocessor: &'a Preprocessor,
+    side: &'a Side,
+) -> impl Fn(Error) -> Failure + 'a {
+    move |error| match bad_value(&error, preprocessor) {
+        Some((row, message)) => side.error_at(row, message).into(),
+        None => about(input.name())(error),
+    }
+}
+
+/// The row and the problem, if the error is about a feature's value.
+pub fn bad_value(error: &Error, preprocessor: &Preprocessor) -> Option<(usize, String)> {
+    let &Error::FeatureValue { row, column, value, expected, .. } = error else { return None };
+    Some((
+        row,
+        format!("'{}' is {value}; it must be {expected}", preprocessor.feature_name(column)?),
+    ))
 }
 
 pub fn frame(columns: impl IntoIterator<Item = (String, Column)>) -> Result<Frame> {
     let add = |frame: Frame, (name, column): (String, Column)| match column {
         Column::Numbers(values) => Ok(frame.numbers(&name, values)?),
         Column::Text(values) => Ok(frame.text(&name, values)?),
+        Column::Sparse { width, rows, .. } => {
+            Ok(frame.sparse(&name, Features::sparse(width, rows)?)?)
+        }
         _ => Err(Failure::Data(format!("column '{name}' holds neither numbers nor text"))),
     };
     columns.into_iter().try_fold(Frame::new(), add)

@@ -15,6 +15,10 @@ use crate::verdict::{history, verdict};
 /// More groups than this get a line each.
 const MOST_IN_FULL: usize = 3;
 
+/// Of more classes than this, only those that moved are shown, and at most so many of them.
+const MOST_CLASSES: usize = 40;
+const MOST_MOVED: usize = 20;
+
 /// Where the reports go, and in what form.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -99,7 +103,7 @@ fn text(report: &Report, style: Style) -> String {
     let parts = [
         heading,
         verdict(report),
-        Some(table(report)),
+        Some(table(report, style)),
         performance(report, style),
         decisions(report, style),
         Some(footnotes(report).join("\n")),
@@ -107,7 +111,7 @@ fn text(report: &Report, style: Style) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
-fn table(report: &Report) -> String {
+fn table(report: &Report, style: Style) -> String {
     let numbers =
         |values: &[f64]| values.iter().map(|value| format!("{value:.4}")).collect::<Vec<_>>();
     let classes = report.classes().labels();
@@ -139,7 +143,30 @@ fn table(report: &Report) -> String {
     }
     let header: Vec<&str> = columns.iter().map(|(name, _)| name.as_str()).collect();
     let row = |class: usize| columns.iter().map(|(_, cells)| cells[class].clone()).collect();
-    terminal::table(&header, (0..classes.len()).map(row))
+    if classes.len() <= MOST_CLASSES || style.in_full {
+        return terminal::table(&header, (0..classes.len()).map(row));
+    }
+    let (shown, which) = moved(report);
+    let note = terminal::wrapped(&format!("Of {} classes, {which}. --json has them all.", classes.len()));
+    format!("{}\n\n{note}", terminal::table(&header, shown.into_iter().map(row)))
+}
+
+/// The classes to show, largest move first, and what they are.
+fn moved(report: &Report) -> (Vec<usize>, String) {
+    let (source, target) = (report.estimate().source_prior(), report.estimate().target_prior());
+    let distance = |class: usize| (target[class] - source[class]).abs();
+    let mut all = Vec::from_iter(0..source.len());
+    all.sort_by(|&a, &b| distance(b).total_cmp(&distance(a)));
+    let is_clear = |&k: &usize| report.interval().is_some_and(|range| !(range.lower()[k]..=range.upper()[k]).contains(&source[k]));
+    let clear: Vec<usize> = all.iter().copied().filter(is_clear).collect();
+    let (mut shown, which) = match clear.len() {
+        0 if report.interval().is_none() => (all, "these moved most".to_owned()),
+        0 => (all[..MOST_MOVED / 4].to_vec(), "these moved most, and none beyond its interval".to_owned()),
+        1..=MOST_MOVED => (clear, "only these moved beyond their intervals".to_owned()),
+        count => (clear, format!("{count} moved beyond their intervals, and these most")),
+    };
+    shown.truncate(MOST_MOVED);
+    (shown, which)
 }
 
 fn footnotes(report: &Report) -> Vec<String> {

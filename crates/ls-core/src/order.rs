@@ -5,6 +5,9 @@ use crate::posteriors::Posteriors;
 /// Smaller probabilities count as this, so that no single row decides.
 const FLOOR: f64 = 1e-4;
 
+/// So many scores share one logarithm, since their product cannot underflow.
+const FACTORS: usize = 32;
+
 /// The best of many orders gains by chance too, so a gain must be this many standard errors.
 const CLEAR_ERRORS: f64 = 5.0;
 
@@ -40,9 +43,10 @@ impl Posteriors {
             (0..n_classes).filter(|&class| rows_of[class].len() >= FEWEST_ROWS).collect();
         let mean_logs = |&class: &usize| {
             let mut means = vec![0.0; known.len()];
-            for row in &rows_of[class] {
+            for rows in rows_of[class].chunks(FACTORS) {
                 for (mean, &column) in means.iter_mut().zip(&known) {
-                    *mean += log(row[column]) / rows_of[class].len() as f64;
+                    let product: f64 = rows.iter().map(|row| row[column].max(FLOOR)).product();
+                    *mean += product.ln() / rows_of[class].len() as f64;
                 }
             }
             means

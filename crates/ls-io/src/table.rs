@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use crate::block::{Block, Pending, Row, Source};
 use crate::cell::{Cell, canonical};
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
-use crate::formats::{self, Names, Opened, Traits};
+use crate::formats::{self, Extent, Names, Opened, Traits};
 use crate::header::{Header, find_header};
 use crate::input::{Input, locked};
 use crate::limits::{MAX_COLUMNS, SAMPLE_CELLS};
@@ -37,7 +37,16 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn open(input: &Input) -> Result<Self> {
-        Self::new(input, formats::open(input)?)
+        Self::open_packed(input, |_| false)
+    }
+
+    /// The features of a LIBSVM file stay one column, after the label, if `packs` says so.
+    pub(crate) fn open_packed(input: &Input, packs: impl Fn(Extent) -> bool) -> Result<Self> {
+        let mut opened = formats::open(input)?;
+        if let Some(extent) = opened.traits.sparse.filter(|&extent| !packs(extent)) {
+            opened.names = Names::Given([vec!["label".to_owned()], extent.names(input)?].concat());
+        }
+        Self::new(input, opened)
     }
 
     pub(crate) fn new(input: &Input, opened: Opened) -> Result<Self> {

@@ -20,5 +20,5 @@ pub use gram::{gram, mirror};
 pub use hash::mix;
 pub use matrix::{RowOrder, matrix};
 pub use panel::Panel;
-pub use replicates::{Rng, cached, map_if_large, map_indices, rng, try_map_indices};
+pub use replicates::{Rng, cached, join, map_if_large, map_indices, rng, try_map_indices};
 pub use vectors::{add, add_scaled, dot, sum};

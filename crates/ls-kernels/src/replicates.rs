@@ -51,3 +51,14 @@ pub fn try_map_indices<T: Send, E: Send>(
 ) -> Result<Vec<T>, E> {
     map_indices(count, work).into_iter().collect()
 }
+
+/// Both results, from two threads when the `parallel` feature is on.
+pub fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    return rayon::join(a, b);
+    #[cfg(not(feature = "parallel"))]
+    (a(), b())
+}

@@ -30,6 +30,8 @@ pub struct FeatureDiagnostics {
     n_features: usize,
     /// Each tested feature's column, cells and test.
     tests: Vec<(usize, Cells, CellTest)>,
+    /// The column by which each is known.
+    reported: Vec<usize>,
 }
 
 impl FeatureDiagnostics {
@@ -41,11 +43,10 @@ impl FeatureDiagnostics {
     pub fn fit(holdout: &Holdout, features: &ArrayRef2<f64>) -> Result<Self> {
         let n_features = features.ncols();
         check_features(features, holdout.n_rows(), n_features.max(1))?;
-        let n_tests =
-            (MOST_WORK / holdout.n_classes().pow(3)).clamp(1, MOST_FEATURES).min(n_features);
+        let columns = Self::columns(n_features, holdout.n_classes());
         let predicted = holdout.posteriors().predicted();
-        let tests = map_indices(n_tests, |index| {
-            let column = index * n_features / n_tests;
+        let tests = map_indices(columns.len(), |index| {
+            let column = columns[index];
             let cells = Cells::fit(rows(&predicted, features, column), holdout.n_classes());
             let test = CellTest::fit(
                 holdout,
@@ -55,7 +56,21 @@ impl FeatureDiagnostics {
             (column, cells, test)
         });
         let fit = FitId::new(holdout, "feature diagnostics", &[n_features as u64]);
-        Ok(Self { fit, holdout: holdout.clone(), n_features, tests })
+        Ok(Self { fit, holdout: holdout.clone(), n_features, tests, reported: columns })
+    }
+
+    /// The columns of a table that are tested.
+    #[doc(hidden)]
+    pub fn columns(n_features: usize, n_classes: usize) -> Vec<usize> {
+        let n_tests = (MOST_WORK / n_classes.pow(3)).clamp(1, MOST_FEATURES).min(n_features);
+        (0..n_tests).map(|index| index * n_features / n_tests).collect()
+    }
+
+    /// For one that was given only the [`columns`](Self::columns) of a table with so many features.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn out_of(self, n_features: usize) -> Self {
+        Self { reported: Self::columns(n_features, self.holdout.n_classes()), ..self }
     }
 
     /// As [`Quantifier::encode`](crate::Quantifier::encode). The summaries hold only counts.
@@ -104,7 +119,7 @@ impl FeatureDiagnostics {
             return Ok(diagnosis);
         }
         let mut misfits = Vec::from_iter(diagnosis.misfit.map(|misfit| misfit.among(2, None)));
-        for (found, &(column, ..)) in found.into_iter().zip(&self.tests) {
+        for (found, &column) in found.into_iter().zip(&self.reported) {
             misfits.extend(found.map(|(misfit, _)| misfit.among(2 * n_tested, Some(column))));
         }
         // Tiny p-values are all 0, and then the excess tells them apart.

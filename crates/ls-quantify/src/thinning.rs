@@ -7,7 +7,7 @@
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
-use ls_kernels::{Panel, Rng, matrix, rng};
+use ls_kernels::{Panel, Rng, matrix, rng, try_map_indices};
 use rand::RngExt;
 
 use crate::diagnostics::Diagnostics;
@@ -28,10 +28,10 @@ const BINS: usize = 16;
 const LOWEST_ODDS: f64 = 1.0 / 16.0;
 
 /// The kept rows get their likelihoods in slabs of about so many values.
-const SLAB_VALUES: usize = 1 << 20;
+const SLAB_VALUES: usize = 1 << 18;
 
 /// A method whose target may be thinned before its per-row work.
-pub trait Thins {
+pub trait Thins: Sync {
     /// The assumption test that it heeds, which still counts every row.
     fn tests(&self) -> &Diagnostics;
 
@@ -55,7 +55,9 @@ pub struct Thinned {
     total: Option<f64>,
     n_rows: usize,
     mass: f64,
-    kept: Vec<f64>,
+    /// In slabs, which never have to move.
+    kept: Vec<Vec<f64>>,
+    slab_rows: usize,
     /// The `Σ c w` and `Σ c w²` that each kept row stands for.
     masses: Vec<f64>,
     squares: Vec<f64>,
@@ -74,6 +76,7 @@ impl Thinned {
             n_rows: 0,
             mass: 0.0,
             kept: Vec::new(),
+            slab_rows: SLAB_VALUES.div_ceil(n_classes).next_multiple_of(Panel::MAX_ROWS),
             masses: Vec::new(),
             squares: Vec::new(),
             open: Vec::new(),
@@ -107,7 +110,8 @@ impl Thinned {
                 self.masses[run] += mass;
                 self.squares[run] += square;
                 if self.rng.random::<f64>() * self.masses[run] < mass {
-                    self.kept[run * row.len()..][..row.len()].copy_from_slice(row);
+                    let slab = &mut self.kept[run / self.slab_rows];
+                    slab[run % self.slab_rows * row.len()..][..row.len()].copy_from_slice(row);
                 }
             }
             None => {
@@ -118,7 +122,11 @@ impl Thinned {
     }
 
     fn keep(&mut self, row: &[f64], mass: f64, square: f64) {
-        self.kept.extend_from_slice(row);
+        let slab = self.masses.len() / self.slab_rows;
+        if slab == self.kept.len() {
+            self.kept.push(Vec::with_capacity(slab.min(1) * self.slab_rows * row.len()));
+        }
+        self.kept[slab].extend_from_slice(row);
         self.masses.push(mass);
         self.squares.push(square);
     }
@@ -132,12 +140,11 @@ impl Thinned {
         let width = self.n_classes;
         let is_plain = self.masses.iter().chain(&self.squares).all(|&factor| factor == 1.0);
         let factors = (!is_plain).then(|| Weighted::new(self.masses.clone(), self.squares.clone()));
-        let mut rows = KeptRows { width, panels: Vec::new(), factors };
-        let slab_rows = SLAB_VALUES.div_ceil(width).next_multiple_of(Panel::MAX_ROWS);
-        for slab in self.kept.chunks(slab_rows * width) {
-            let slab = Posteriors::new(matrix(slab.to_vec(), width))?;
-            rows.panels.extend(Panel::split(&method.likelihoods(&slab)?));
-        }
+        let panels = try_map_indices(self.kept.len(), |slab| {
+            let slab = Posteriors::new(matrix(self.kept[slab].clone(), width))?;
+            method.likelihoods(&slab).map(|likelihoods| Vec::from_iter(Panel::split(&likelihoods)))
+        })?;
+        let rows = KeptRows { width, panels: panels.into_iter().flatten().collect(), factors };
         Ok(Summary {
             fit: method.fit(),
             size: counts.size,
@@ -179,7 +186,13 @@ mod tests {
         assert!((whole.masses.len() as f64) < 1.1 * 200_000.0 * (1.0 + 10f64.ln()));
 
         let sum = |of: fn(f64) -> f64| -> f64 {
-            whole.kept.chunks(2).zip(&whole.masses).map(|(row, mass)| of(row[1]) * mass).sum()
+            whole
+                .kept
+                .concat()
+                .chunks(2)
+                .zip(&whole.masses)
+                .map(|(row, mass)| of(row[1]) * mass)
+                .sum()
         };
         assert_eq!(sum(|_| 1.0), 2e6);
         assert_eq!(sum(|score| f64::from(score > 0.5)), 200.0);

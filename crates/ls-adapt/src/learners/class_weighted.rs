@@ -56,6 +56,10 @@ impl<T: Learner> Learner for ClassWeighted<T> {
         self.learner.needs_raw_features()
     }
 
+    fn takes_sparse_features(&self) -> bool {
+        self.learner.takes_sparse_features()
+    }
+
     fn check_settings(&self) -> Result<()> {
         self.learner.check_settings()
     }

@@ -1,27 +1,24 @@
-//! Naive Bayes: smartcore's per-class statistics, to which we add the weights and the smoothing.
+//! Naive Bayes: per-class statistics, with the weights and the smoothing. smartcore has those only
+//! for dense features and whole counts.
 
 use ls_core::{Posteriors, Weights};
 use ls_kernels::Panel;
 use serde::{Deserialize, Serialize};
 use smartcore::naive_bayes::gaussian::GaussianNB;
-use smartcore::naive_bayes::multinomial::MultinomialNB;
 
-use super::blocks::{predict_in_blocks, softmax_rows};
+use super::blocks::{check_model_size, predict_in_blocks, predict_sparse, softmax_rows};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting, other};
 use crate::features::Features;
 use crate::learner::{Classifier, Learner, trained_under};
 use crate::parameters::Parameters;
-use crate::standardizer::column_moments;
+use crate::standardizer::{column_moments, sparse_moments};
 
 /// This share of the largest feature variance is added to every variance, so that none is 0.
 const VARIANCE_SMOOTHING: f64 = 1e-9;
 
 /// Below this every feature is constant, and a share of the variance would underflow.
 const SMALLEST_VARIANCE: f64 = 1e-200;
-
-/// Counts up to this are summed without overflow or rounding.
-const LARGEST_COUNT: f64 = u32::MAX as f64;
 
 /// Gaussian naive Bayes. A class weight changes that class's prior and nothing else, so
 /// retraining it is the same as rescaling.
@@ -39,26 +36,41 @@ impl GaussianNb {
 impl Learner for GaussianNb {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         let log_priors = log_priors(data, weights)?;
-        // smartcore takes a variance as a difference of squares, which needs centred features.
         let (centre, variances) = column_moments(data.features());
-        let centred = &data.features().view() - &ls_core::ndarray::aview1(&centre);
-        let fitted = GaussianNB::fit(&centred, &data.labels().to_vec(), Default::default())
-            .map_err(other)?;
-
         let largest = variances.iter().copied().fold(0.0, f64::max);
         let smoothing =
             if largest > SMALLEST_VARIANCE { VARIANCE_SMOOTHING * largest } else { 1.0 };
-        let class = |((means, variances), log_prior): ((&Vec<f64>, &Vec<f64>), f64)| {
+        let class = |((means, variances), log_prior): ((Vec<f64>, Vec<f64>), f64)| {
             let variances = variances.iter().map(|variance| variance.max(0.0) + smoothing);
             GaussianClass {
-                means: means.iter().zip(&centre).map(|(mean, centre)| mean + centre).collect(),
+                means,
                 offset: log_prior - 0.5 * variances.clone().map(f64::ln).sum::<f64>(),
                 half_precisions: variances.map(|variance| 0.5 / variance).collect(),
             }
         };
-        let classes = fitted.theta().iter().zip(fitted.var()).zip(log_priors).map(class).collect();
+        let classes =
+            class_moments(data, &centre)?.into_iter().zip(log_priors).map(class).collect();
         trained_under(GaussianModel { classes }, data, weights)
     }
+
+    fn takes_sparse_features(&self) -> bool {
+        true
+    }
+}
+
+/// Each class's means and variances.
+fn class_moments(data: &Dataset, centre: &[f64]) -> Result<Vec<(Vec<f64>, Vec<f64>)>> {
+    let x = data.features();
+    if x.is_sparse() {
+        return Ok(data.rows_by_class().iter().map(|rows| sparse_moments(x, rows)).collect());
+    }
+    // smartcore takes a variance as a difference of squares, which needs centred features.
+    let centred = &x.view() - &ls_core::ndarray::aview1(centre);
+    let fitted =
+        GaussianNB::fit(&centred, &data.labels().to_vec(), Default::default()).map_err(other)?;
+    let uncentred =
+        |means: &Vec<f64>| means.iter().zip(centre).map(|(mean, centre)| mean + centre).collect();
+    Ok(fitted.theta().iter().map(uncentred).zip(fitted.var().iter().cloned()).collect())
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -79,6 +91,17 @@ impl Classifier for GaussianModel {
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
+        if let Some(sparse) = x.as_sparse() {
+            x.check_width(self.classes[0].means.len())?;
+            let of_zeros = self.classes.iter().map(|class| {
+                let terms = class.means.iter().zip(&class.half_precisions);
+                class.offset - terms.map(|(mean, precision)| mean * mean * precision).sum::<f64>()
+            });
+            return predict_sparse(sparse, &Vec::from_iter(of_zeros), |class, feature, x| {
+                let GaussianClass { means, half_precisions, .. } = &self.classes[class];
+                x * (2.0 * means[feature] - x) * half_precisions[feature]
+            });
+        }
         predict_in_blocks(x, self.classes[0].means.len(), |block| {
             let x = Panel::from_rows(block.chunks_exact(x.n_features()), x.n_features());
             let mut logits = Panel::zeros(x.n_rows(), self.classes.len());
@@ -97,7 +120,7 @@ impl Classifier for GaussianModel {
     }
 }
 
-/// Multinomial naive Bayes, for features that are counts: whole numbers, none negative.
+/// Multinomial naive Bayes, for features that are counts, or weighted counts such as tf-idf: none negative.
 ///
 /// A class weight multiplies that class's counts before they are smoothed.
 #[derive(Clone, Debug)]
@@ -129,17 +152,22 @@ impl Learner for MultinomialNb {
         self.check_settings()?;
         check_counts(data.features())?;
         let log_priors = log_priors(data, weights)?;
-        let counts = data.features().view().mapv(|count| count as u64);
-        let fitted = MultinomialNB::fit(&counts, &data.labels().to_vec(), Default::default())
-            .map_err(other)?;
-
+        let x = data.features();
         let mut log_rates = Vec::new();
-        for (counts, weight) in fitted.feature_count().iter().zip(weights.iter()) {
-            let smoothed = counts.iter().map(|&count| weight * count as f64 + self.alpha);
+        for (rows, weight) in data.rows_by_class().iter().zip(weights.iter()) {
+            let mut counts = vec![0.0; x.n_features()];
+            for (feature, count) in rows.iter().flat_map(|&row| x.nonzeros(row)) {
+                counts[feature] += count;
+            }
+            let smoothed = counts.iter().map(|count| weight * count + self.alpha);
             let log_total = smoothed.clone().sum::<f64>().ln();
             log_rates.extend(smoothed.map(|count| count.ln() - log_total));
         }
         trained_under(MultinomialModel { log_rates, log_priors }, data, weights)
+    }
+
+    fn takes_sparse_features(&self) -> bool {
+        true
     }
 
     fn needs_raw_features(&self) -> bool {
@@ -169,7 +197,14 @@ impl Classifier for MultinomialModel {
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         check_counts(x)?;
-        predict_in_blocks(x, self.log_rates.len() / self.log_priors.len(), |block| {
+        let width = self.log_rates.len() / self.log_priors.len();
+        if let Some(sparse) = x.as_sparse() {
+            x.check_width(width)?;
+            return predict_sparse(sparse, &self.log_priors, |class, feature, count| {
+                count * self.log_rates[class * width + feature]
+            });
+        }
+        predict_in_blocks(x, width, |block| {
             let mut logits = Panel::default();
             Panel::from_rows(block.chunks_exact(x.n_features()), x.n_features())
                 .combine(&self.log_rates, &mut logits);
@@ -184,12 +219,12 @@ impl Classifier for MultinomialModel {
 }
 
 fn check_counts(x: &Features<'_>) -> Result<()> {
-    let expected = "a count for multinomial naive Bayes: a whole number from 0 to 4294967295";
-    x.check_values(expected, |value| (0.0..=LARGEST_COUNT).contains(&value) && value.fract() == 0.0)
+    x.check_values("a count for multinomial naive Bayes, and so not negative", |value| value >= 0.0)
 }
 
 fn log_priors(data: &Dataset, weights: &Weights) -> Result<Vec<f64>> {
     data.check_weights(weights)?;
+    check_model_size(data)?;
     Ok(data
         .prior()
         .iter()

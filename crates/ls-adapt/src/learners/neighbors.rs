@@ -47,6 +47,7 @@ impl Learner for KNearest {
         let expected = "at least 1, and at most the number of training rows";
         check_setting("k", self.k as f64, (1..=data.n_rows()).contains(&self.k), expected)?;
         data.check_weights(weights)?;
+        data.features().check_may_be_dense()?;
         let x = data.features().as_slice().to_vec();
         let labels = data.labels().to_vec();
         let neighbors = Neighbors { k: self.k, x, labels, weights: weights.to_vec() };

@@ -74,6 +74,7 @@ impl<M: Send + Sync + 'static> Learner for Resampled<M> {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         self.check_settings()?;
         data.check_weights(weights)?;
+        data.features().check_may_be_dense()?;
         let shares = weights.target_prior(data.prior())?;
         let classes = data.rows_by_class();
         let models = try_map_indices(self.n_models, |model| {
@@ -111,6 +112,7 @@ struct Votes<M> {
 impl<M: Send + Sync> Classifier for Votes<M> {
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         x.check_width(self.n_features)?;
+        x.check_may_be_dense()?;
         let mut votes = Array2::zeros((x.n_rows(), self.n_classes));
         let x = x.view().to_owned();
         for model in &self.models {

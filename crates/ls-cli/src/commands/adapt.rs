@@ -12,7 +12,7 @@ use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm, Setting};
 
 use crate::decisions::Style;
 use crate::failure::{Result, about, usage};
-use crate::feature_target::{for_each_chunk, frame};
+use crate::feature_target::{bad_value, for_each_chunk, frame, in_target};
 use crate::flags::{FileFlags, WeightFlags, flag_for, stated_positive};
 use crate::help::{classifiers_help, methods_help};
 use crate::inputs::Inputs;
@@ -171,7 +171,14 @@ impl Adapt {
         let writer = writer.transpose()?;
 
         let validation = Validation::folds(self.folds as usize).seed(seed).with_tests(has_tests);
-        let validated = validation.run(&learner, data).map_err(about(train.name()))?;
+        let validated = validation.run(&learner, data).map_err(|error| {
+            match bad_value(&error, &training.preprocessor) {
+                Some((row, problem)) => {
+                    about(train.name())(format!("row {} of the data: {problem}", row + 1))
+                }
+                None => about(train.name())(error),
+            }
+        })?;
         let mut analyzer =
             planned(&workflow.fit(validated.holdout()).map_err(about(train.name()))?, plan)?;
         if self.point_only {
@@ -229,7 +236,7 @@ impl Adapt {
             .map(|column| periods::read(column, train, labels))
             .transpose()?;
         let LabelledFeatures { columns, classes, labels, label_name, .. } =
-            LabelledFeatures::read(train, labels)?;
+            LabelledFeatures::read_sparse(train, labels)?;
         let frame = frame(columns)?;
         let standardize = !self.no_standardize && !learner.needs_raw_features();
         let preprocessor = Preprocessing::new()
@@ -284,7 +291,11 @@ impl Passes<'_> {
         let mut tests = self.validated.tests().map(|tests| tests.stream());
         let repairs =
             for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
-                let posteriors = unadapted.predict_proba(x).map_err(about(self.input.name()))?;
+                let posteriors = unadapted.predict_proba(x).map_err(in_target(
+                    self.input,
+                    preprocessor,
+                    side,
+                ))?;
                 stream.add(&target(&posteriors, side)?).map_err(located(side))?;
                 if let Some(tests) = &mut tests {
                     tests.add(x, row_weights(side)?.as_ref()).map_err(about(self.input.name()))?;
@@ -292,9 +303,8 @@ impl Passes<'_> {
                 Ok(())
             })?;
         let analysis = match &tests {
-            Some(tests) => {
-                stream.finish_with(|| tests.diagnosis(), &preprocessor.feature_columns())
-            }
+            Some(tests) => stream
+                .finish_with(|| tests.diagnosis(), |feature| preprocessor.feature_name(feature)),
             None => stream.finish(),
         };
         let analysis = analysis.or_else(|error| {

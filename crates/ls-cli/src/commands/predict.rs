@@ -5,7 +5,7 @@ use ls_adapt::{Classifier, Model};
 use ls_io::FeatureReader;
 
 use crate::failure::{Failure, Result, about};
-use crate::feature_target::for_each_chunk;
+use crate::feature_target::{for_each_chunk, in_target};
 use crate::flags::FileFlags;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout};
@@ -85,7 +85,8 @@ impl Predict {
             preprocessor,
             model.classes().n_classes(),
             |x, side| {
-                let posteriors = model.predict_proba(x).map_err(about(target.name()))?;
+                let posteriors =
+                    model.predict_proba(x).map_err(in_target(&target, preprocessor, side))?;
                 rows += x.n_rows();
                 labelled += side.labels().iter().flatten().count();
                 right += side

@@ -4,6 +4,7 @@
 mod archive;
 mod arff;
 mod delimited;
+mod extent;
 mod grid;
 #[cfg(any(feature = "parquet", feature = "archives"))]
 mod guard;
@@ -20,7 +21,9 @@ mod workbook;
 
 use crate::error::{ErrorKind, Result};
 use crate::input::{Input, spool};
+pub(crate) use extent::Extent;
 pub(crate) use opened::{Names, Opened, Traits, gathered};
+pub(crate) use sparse::pairs;
 
 /// The first bytes of formats that are not read, their names, and what to save instead.
 const REFUSED: [(&[u8], &str, &str); 8] = [

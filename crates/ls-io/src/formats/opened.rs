@@ -27,8 +27,8 @@ pub(crate) struct Traits {
     pub(crate) format: String,
     /// Whether a number such as `1.234` may have a mark of thousands.
     pub(crate) doubts_point: bool,
-    /// Whether a column that the file never mentions is all 0.
-    pub(crate) is_sparse: bool,
+    /// The indices of a file in which a feature that is not mentioned is 0.
+    pub(crate) sparse: Option<super::extent::Extent>,
     /// The columns that hold categories.
     pub(crate) categorical: Vec<usize>,
     /// The columns that name or place the rows, and so are neither labels nor features.

@@ -1,12 +1,14 @@
 //! LIBSVM text: on each line a label, then `index:value` for each feature that is not 0.
 
+use std::any::Any;
+
+use super::extent::Extent;
 use super::opened::{Names, Opened};
 use super::text::{LineReader, Text};
 use crate::block::{Block, Cells};
 use crate::cell::Cell;
-use crate::error::{ErrorKind, Place, Result, quoted};
+use crate::error::{Place, Result, quoted};
 use crate::input::Input;
-use crate::limits::{MAX_CELLS, MAX_COLUMNS};
 
 /// The rows in a block.
 const BLOCK_ROWS: usize = 1024;
@@ -44,14 +46,8 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
         first = line.pairs.first().map_or(first, |pair| pair.0.min(first));
         last = line.pairs.last().map_or(last, |pair| pair.0.max(last));
     }
-    if last >= MAX_COLUMNS || rows * last as u64 > MAX_CELLS {
-        let message = format_args!(
-            "{rows} rows of {last} features are past the limits of {MAX_COLUMNS} columns and {MAX_CELLS} cells, zeros included"
-        );
-        return Err(input.error(ErrorKind::Limit, message));
-    }
-    let features = (first..=last).map(|index| format!("feature_{index}"));
-    let names = Names::Given(std::iter::once("label".to_owned()).chain(features).collect());
+    let extent = Extent { first, last, rows };
+    let names = Names::Given(vec!["label".to_owned(), extent.name()]);
 
     let mut lines = LineReader::new(Text::open(input)?);
     let input = input.clone();
@@ -62,8 +58,14 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
             .then(|| Block::new(input.name(), Lines { lines, first }).into_pending()))
     };
     let mut opened = Opened::new("LIBSVM", Box::new(source), names);
-    opened.traits.is_sparse = true;
+    opened.traits.sparse = Some(extent);
     Ok(opened)
+}
+
+/// Each row's indices with their values, if the block is of this format.
+pub(crate) fn pairs(block: &Block) -> impl Iterator<Item = &[(usize, f64)]> {
+    let lines = (&*block.cells as &dyn Any).downcast_ref::<Lines>();
+    lines.into_iter().flat_map(|all| &all.lines[block.range.clone()]).map(|line| &line.pairs[..])
 }
 
 struct Line {

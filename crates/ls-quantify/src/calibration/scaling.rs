@@ -1,7 +1,7 @@
 //! `softmax(a z + b)`, and Newton's method for `a` and `b`.
 
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_kernels::{Cholesky, Panel, RowOrder, dot, map_if_large, matrix};
+use ls_kernels::{Cholesky, Panel, RowOrder, dot, exp, ln, map_if_large, matrix, sum, vectorized};
 
 use super::kind::Calibration;
 use super::loss::{Labelled, Loss, Model, scale};
@@ -11,6 +11,9 @@ use crate::logs::centred_logs;
 
 /// When Newton's model promises less than this gain in log loss, its step is the last.
 const TOLERANCE: f64 = 1e-11;
+
+/// Rows of this many classes fill vectors by themselves, and need not be turned into panels.
+const WIDE_ROWS: usize = 128;
 
 /// Fits take about ten steps, or thirty on a holdout with no errors.
 const MAX_STEPS: usize = 200;
@@ -79,6 +82,9 @@ impl Scaling {
 
     /// The calibrated probabilities of each row.
     pub(super) fn apply(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
+        if rows.ncols() >= WIDE_ROWS {
+            return self.apply_by_rows(rows);
+        }
         let mut calibrated = Vec::with_capacity(rows.len());
         let mut logits = Panel::default();
         for mut panel in Panel::split(rows) {
@@ -88,6 +94,35 @@ impl Scaling {
             logits.append_rows_to(&mut calibrated);
         }
         matrix(calibrated, rows.ncols())
+    }
+
+    fn apply_by_rows(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
+        let mut calibrated = rows.as_standard_layout().into_owned();
+        for row in calibrated.row_slices_mut() {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for value in row.iter_mut() {
+                        *value = value.max(self.floor);
+                    }
+                    ln(row);
+                    let mean = sum(row) / row.len() as f64;
+                    for ((z, scale), bias) in row.iter_mut().zip(&self.scales).zip(&self.biases) {
+                        *z = scale * (*z - mean) + bias;
+                    }
+                    let largest = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                    for z in row.iter_mut() {
+                        *z -= largest;
+                    }
+                    exp(row);
+                    let inverse = 1.0 / sum(row);
+                    for value in row.iter_mut() {
+                        *value *= inverse;
+                    }
+                },
+            );
+        }
+        calibrated
     }
 
     pub(super) fn state(&self) -> State {

@@ -92,6 +92,12 @@ impl FittedMixture {
         Self { tests: Some(tests), ..self }
     }
 
+    /// For a method that has worked out the holdout's warnings beside its fit.
+    pub(crate) fn with_separability(self, mut warnings: Vec<Warning>) -> Self {
+        warnings.extend(self.likelihoods.warnings());
+        Self { warnings: warnings.into(), ..self }
+    }
+
     pub(crate) fn with_history(self, history: History) -> Self {
         Self { history: Some(Arc::new(history)), ..self }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
+use ls_kernels::join;
 
 use super::{past, shrinkage};
 use crate::calibration::{Ensemble, Recalibration};
@@ -12,8 +13,10 @@ use crate::error::Result;
 use crate::family::{FitId, FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
 use crate::internal::state::State;
+use crate::prediction::Prediction;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
+use crate::separability::Separability;
 use crate::solve::{Concave, Solution};
 use crate::warning::{Warning, WarningKind};
 
@@ -26,7 +29,8 @@ const REVISION: u64 = 1;
 /// 1. It blends eleven models of each class's posteriors: BCTS, and kernel densities on square
 ///    roots and on log-ratios, at five bandwidths each. The blend is the one with the least
 ///    class-balanced, leave-one-out log loss on the holdout, and is then recalibrated. For two
-///    classes it becomes a table that keeps the order of the scores.
+///    classes it becomes a table that keeps the order of the scores. With more, the densities are
+///    dropped unless they lower that loss by two standard errors.
 /// 2. It weighs three accounts of the target by their evidence: any mix of the classes, a mix of
 ///    only a few, and no shift. So it shrinks an estimate just where the data leave it uncertain.
 /// 3. It does not take label shift for granted. Where the assumption test rejects, the interval
@@ -57,7 +61,11 @@ impl Auto {
         let is_thinned = holdout.counts().iter().any(|&count| count > per_class);
         let rows = holdout.spread_rows(per_class).concat();
         let used = holdout.select(&rows)?;
-        let (ensemble, out_of_sample) = Ensemble::fit(&used, per_class / 2)?;
+        let (fitted, (tests, separability)) = join(
+            || Ensemble::fit(&used, per_class / 2),
+            || (Diagnostics::fit(holdout), Separability::new(holdout, Prediction::Soft).warnings()),
+        );
+        let (ensemble, out_of_sample) = fitted?;
 
         let mut past = None;
         if let Some(periods) = holdout.periods() {
@@ -74,7 +82,8 @@ impl Auto {
         let blend = Blend::new(ensemble, holdout, used.counts());
         let fitted = FittedMixture::new(FitId::new(holdout, "auto", &[]), holdout, blend)?
             .with_out_of_sample(out_of_sample, used.labels().to_vec())
-            .with_tests(Diagnostics::fit(holdout));
+            .with_tests(tests)
+            .with_separability(separability);
         let Some((periods, likelihoods)) = past else { return Ok(fitted) };
         let history = past::learn(&fitted, holdout, periods, &likelihoods)?;
         Ok(fitted.with_history(history))

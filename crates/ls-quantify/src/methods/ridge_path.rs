@@ -82,7 +82,7 @@ impl<'a> RidgePath<'a> {
             mean,
             correlations: problem.correlations(mean),
             ridged_gram: problem.gram.clone(),
-            quadratic: Quadratic::default(),
+            quadratic: Quadratic::for_path(),
             solution: Solution::new(vec![1.0; mean.len()], true),
         }
     }

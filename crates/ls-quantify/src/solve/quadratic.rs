@@ -17,6 +17,11 @@ const MAX_MOVES_PER_VARIABLE: usize = 10;
 /// With this many variables, a few cheap sweeps first find the face, and save factorisations.
 const MANY_VARIABLES: usize = 32;
 
+/// An old factor serves if so many steps, each shorter than the last by this rate, leave this error.
+const MAX_REFINEMENTS: usize = 6;
+const SLOWEST_RATE: f64 = 0.02;
+const REFINED: f64 = 1e-13;
+
 /// Where the solution must lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,9 +39,39 @@ pub(crate) struct Quadratic {
     free: Vec<usize>,
     packed: Vec<f64>,
     ones: Vec<f64>,
+    /// Whether each problem is near the one before, whose solution is its start.
+    is_on_path: bool,
+    /// The face of the latest factor.
+    factored: Vec<usize>,
 }
 
 impl Quadratic {
+    /// For a run of problems on `x ≥ 0`, each of which starts from the solution before.
+    pub(crate) fn for_path() -> Self {
+        Self { is_on_path: true, ..Self::default() }
+    }
+
+    /// Reaches the minimum on the face from `x` by the latest factor, if that is near enough.
+    fn refine(&mut self, h: &[f64], g: &[f64], x: &mut [f64]) -> bool {
+        let Self { factor, free, packed, .. } = self;
+        let mut last = f64::INFINITY;
+        for _ in 0..MAX_REFINEMENTS {
+            packed.clear();
+            packed.extend(free.iter().map(|&i| g[i] - dot(&h[i * g.len()..][..g.len()], x)));
+            factor.solve(packed);
+            for (&i, step) in free.iter().zip(&*packed) {
+                x[i] += step;
+            }
+            let step = (dot(packed, packed) / dot(x, x)).sqrt();
+            let rate = if last.is_finite() { step / last } else { 1.0 };
+            if step * rate <= REFINED || (last.is_finite() && rate > SLOWEST_RATE) {
+                return step * rate <= REFINED;
+            }
+            last = step;
+        }
+        false
+    }
+
     /// Moves a feasible `x` to the minimum, and says whether the optimality conditions hold.
     ///
     /// `h` is symmetric and positive definite. The variables that are 0 in `x` start as fixed.
@@ -48,7 +83,8 @@ impl Quadratic {
         x: &mut [f64],
     ) -> bool {
         let n = g.len();
-        if n >= MANY_VARIABLES && domain == Domain::NonNegative {
+        let is_warm = self.is_on_path && n >= MANY_VARIABLES && !self.factored.is_empty();
+        if n >= MANY_VARIABLES && domain == Domain::NonNegative && !is_warm {
             let slopes = h.row_slices().zip(g).map(|(row, g)| g - dot(row, x)).collect();
             if let Some(near) = descend(h, x, slopes) {
                 x.copy_from_slice(&near);
@@ -65,7 +101,10 @@ impl Quadratic {
 
         for _ in 0..MAX_MOVES + MAX_MOVES_PER_VARIABLE * n {
             self.free.clone_from(&free);
-            let mut level = self.minimize_on_face(h, g, domain, &mut goal);
+            goal.copy_from_slice(x);
+            let is_refined = is_warm && self.factored == free && self.refine(h, g, &mut goal);
+            let mut level =
+                if is_refined { 0.0 } else { self.minimize_on_face(h, g, domain, &mut goal) };
             trial.copy_from_slice(&goal);
             while self.free.iter().any(|&i| trial[i] < 0.0) {
                 self.free.retain(|&i| trial[i] > 0.0);
@@ -94,7 +133,10 @@ impl Quadratic {
     /// The minimum with only `self.free` allowed to differ from 0, and no bounds on those.
     /// Returns the multiplier of `Σ x = 1`.
     fn minimize_on_face(&mut self, h: &[f64], g: &[f64], domain: Domain, x: &mut [f64]) -> f64 {
-        let Self { factor, free, packed, ones } = self;
+        let Self { factor, free, packed, ones, factored, is_on_path } = self;
+        if *is_on_path {
+            factored.clone_from(free);
+        }
         factor.factor(free.len(), |i, j| h[free[i] * g.len() + free[j]]);
         packed.clear();
         packed.extend(free.iter().map(|&i| g[i]));

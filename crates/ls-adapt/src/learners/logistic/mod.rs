@@ -1,16 +1,18 @@
-//! Logistic regression: our weighted loss, minimised by smartcore's L-BFGS.
+//! Logistic regression: our weighted loss, minimised by smartcore's L-BFGS or, for sparse features,
+//! by Newton's method.
 
 mod design;
 mod loss;
 mod optimizer;
+mod sparse;
 
 use ls_core::{Posteriors, Weights};
-use ls_kernels::Panel;
+use ls_kernels::{Panel, dot};
 use ls_quantify::{Warning, WarningKind};
 
 use serde::{Deserialize, Serialize};
 
-use super::blocks::{predict_in_blocks, softmax_rows};
+use super::blocks::{check_model_size, predict_in_blocks, predict_sparse, softmax_rows};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting};
 use crate::features::Features;
@@ -52,11 +54,22 @@ impl Logistic {
 impl Learner for Logistic {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         self.check_settings()?;
+        check_model_size(data)?;
+        if let Some(x) = data.features().as_sparse() {
+            let (coefficients, is_optimal) = sparse::minimize(x, data, weights, self.c)?;
+            let units =
+                Standardizer { means: vec![0.0; x.dim().1], deviations: vec![1.0; x.dim().1] };
+            return trained_under(LogisticModel { units, coefficients, is_optimal }, data, weights);
+        }
         // The optimiser works in standard units. The loss rescales the penalty to match.
         let units = Standardizer::fit(data.features());
         let loss = Loss::new(data, weights, &units, self.c)?;
         let (coefficients, is_optimal) = optimizer::minimize(&loss);
         trained_under(LogisticModel { units, coefficients, is_optimal }, data, weights)
+    }
+
+    fn takes_sparse_features(&self) -> bool {
+        true
     }
 
     fn check_settings(&self) -> Result<()> {
@@ -82,7 +95,23 @@ impl Classifier for LogisticModel {
     }
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
-        predict_in_blocks(x, self.units.means.len(), |block| {
+        let Standardizer { means, deviations } = &self.units;
+        let width = means.len();
+        if let Some(sparse) = x.as_sparse() {
+            x.check_width(width)?;
+            let zeros: Vec<f64> = means
+                .iter()
+                .zip(deviations)
+                .map(|(mean, unit)| -mean / unit)
+                .chain([1.0])
+                .collect();
+            let of_zeros =
+                self.coefficients.chunks_exact(width + 1).map(|class| dot(class, &zeros));
+            return predict_sparse(sparse, &Vec::from_iter(of_zeros), |class, feature, value| {
+                self.coefficients[class * (width + 1) + feature] * value / deviations[feature]
+            });
+        }
+        predict_in_blocks(x, width, |block| {
             let mut logits = Panel::default();
             design(block, &self.units).combine(&self.coefficients, &mut logits);
             Ok(softmax_rows(logits))

@@ -54,6 +54,7 @@ pub(super) struct Grower<'a> {
 impl<'a> Grower<'a> {
     pub(super) fn new(data: &'a Dataset, weights: &Weights, limits: Limits) -> Result<Self> {
         limits.check()?;
+        data.features().check_may_be_dense()?;
         let Limits { max_depth, min_samples_leaf } = limits;
         // smartcore counts the root as a level.
         let max_depth = max_depth.and_then(|depth| u16::try_from(depth.saturating_add(1)).ok());
@@ -110,17 +111,96 @@ impl<'a> Grower<'a> {
             min_samples_split: 2,
             n_trees,
             m: None,
-            keep_samples: false,
+            keep_samples: true,
             seed,
         };
+        let targets = self.targets(codes);
         let fitted = RandomForestRegressor::fit_with_weights(
             &self.x,
-            &self.targets(codes),
+            &targets,
             &self.row_weights,
             parameters,
         );
-        let Forest { forest_regressor: Trees { trees } } = read(&fitted.map_err(other)?)?;
-        Ok(trees.iter().map(|tree| self.flatten(&tree.nodes)).collect())
+        let Forest { forest_regressor: Trees { trees, samples } } = read(&fitted.map_err(other)?)?;
+        let finish = |((mut tree, is_drawn), seed): ((GrownTree, Vec<bool>), u64)| {
+            self.grow_on(&mut tree.nodes, &is_drawn, &targets, seed)?;
+            Ok(self.flatten(&tree.nodes))
+        };
+        trees
+            .into_iter()
+            .zip(samples)
+            .zip((0..).map(|tree| seed.wrapping_add(tree)))
+            .map(finish)
+            .collect()
+    }
+
+    /// smartcore leaves a node mixed when the features that it samples are constant there, as most
+    /// one-hot columns are. Each such leaf gets a tree of its own, on the features that still vary.
+    fn grow_on(
+        &self,
+        nodes: &mut Vec<GrownNode>,
+        is_drawn: &[bool],
+        targets: &[f64],
+        seed: u64,
+    ) -> Result<()> {
+        let features = self.data.features().view();
+        let value = |row: usize, column: usize| features[[row, self.columns[column]]];
+        let mut reached = vec![(0, Vec::new()); nodes.len()];
+        for row in (0..is_drawn.len()).filter(|&row| is_drawn[row]) {
+            let (mut index, mut depth) = (0, 0u16);
+            while let GrownNode {
+                split_feature,
+                split_value: Some(edge),
+                true_child: Some(a),
+                false_child: Some(b),
+                ..
+            } = nodes[index]
+            {
+                index = if value(row, split_feature) <= edge { a } else { b };
+                depth = depth.saturating_add(1);
+            }
+            reached[index].0 = depth;
+            reached[index].1.push(row);
+        }
+        let labels = self.data.labels();
+        for (leaf, (depth, rows)) in reached.into_iter().enumerate() {
+            let max_depth = self.max_depth.map(|levels| levels.saturating_sub(depth));
+            if max_depth.is_some_and(|levels| levels < 2)
+                || rows.iter().all(|&row| labels[row] == labels[rows[0]])
+            {
+                continue;
+            }
+            let varies = |&column: &usize| {
+                rows.iter().any(|&row| value(row, column) != value(rows[0], column))
+            };
+            let columns: Vec<usize> = (0..self.columns.len()).filter(varies).collect();
+            if columns.is_empty() || rows.len() < 2 * self.min_samples_leaf {
+                continue;
+            }
+            let values =
+                columns.iter().flat_map(|&column| rows.iter().map(move |&row| value(row, column)));
+            let x = DenseMatrix::new(rows.len(), columns.len(), values.collect(), true)
+                .map_err(other)?;
+            let y: Vec<f64> = rows.iter().map(|&row| targets[row]).collect();
+            let parameters = DecisionTreeRegressorParameters {
+                max_depth,
+                min_samples_leaf: self.min_samples_leaf,
+                min_samples_split: 2,
+                seed: Some(seed),
+            };
+            let SingleTree { tree_regressor: GrownTree { nodes: mut branch } } =
+                read(&DecisionTreeRegressor::fit(&x, &y, parameters).map_err(other)?)?;
+            // Its root takes the leaf's place, and its other nodes go to the end.
+            let offset = nodes.len() - 1;
+            for node in &mut branch {
+                node.split_feature = columns[node.split_feature];
+                node.true_child = node.true_child.map(|child| child + offset);
+                node.false_child = node.false_child.map(|child| child + offset);
+            }
+            nodes[leaf] = branch.remove(0);
+            nodes.append(&mut branch);
+        }
+        Ok(())
     }
 
     fn targets(&self, codes: &[f64]) -> Vec<f64> {
@@ -183,6 +263,8 @@ struct Forest {
 #[derive(Deserialize)]
 struct Trees {
     trees: Vec<GrownTree>,
+    /// For each tree, whether each row was drawn.
+    samples: Vec<Vec<bool>>,
 }
 
 #[derive(Deserialize)]

@@ -90,7 +90,7 @@ impl Source {
             Data::posteriors(&name, posteriors, &classes, &labels)
         } else {
             let LabelledFeatures { columns, classes, labels, .. } =
-                LabelledFeatures::read(&input, labels.as_ref())?;
+                LabelledFeatures::read_sparse(&input, labels.as_ref())?;
             Data::features(&name, frame(columns)?, &classes, &labels)
         };
         let mut data = data.map_err(about(input.name()))?;

@@ -1,0 +1,50 @@
+use std::collections::BTreeMap;
+
+use ls_quantify::{Warning, WarningKind};
+
+/// A warning names this many columns, so that it fits a few lines.
+const NAMED_COLUMNS: usize = 10;
+
+/// A running count of the values that [`Preprocessor::transform`](crate::Preprocessor::transform) had to make up.
+#[derive(Clone, Debug, Default)]
+pub struct Repairs {
+    missing: BTreeMap<String, usize>,
+    unseen: BTreeMap<String, usize>,
+}
+
+impl Repairs {
+    pub(crate) fn add(&mut self, column: &str, missing: usize, unseen: usize) {
+        for (tally, count) in [(&mut self.missing, missing), (&mut self.unseen, unseen)] {
+            if count > 0 {
+                *tally.entry(column.to_owned()).or_default() += count;
+            }
+        }
+    }
+
+    /// The counts as warnings about `rows`, such as "the target".
+    pub fn warnings(&self, rows: &str) -> Vec<Warning> {
+        let warning = |tally: &BTreeMap<String, usize>, kind, what: &str| {
+            let total: usize = tally.values().sum();
+            let mut columns: Vec<String> = tally
+                .iter()
+                .take(NAMED_COLUMNS)
+                .map(|(name, count)| format!("{count} in column '{name}'"))
+                .collect();
+            columns.extend((tally.len() > columns.len()).then(|| "and others".to_owned()));
+            (total > 0).then(|| {
+                Warning::new(kind, format!("{rows}: {total} {what} ({})", columns.join(", ")))
+            })
+        };
+        let missing = warning(
+            &self.missing,
+            WarningKind::MissingValues,
+            "missing values were imputed from the training rows",
+        );
+        let unseen = warning(
+            &self.unseen,
+            WarningKind::UnseenCategories,
+            "texts that training did not see were encoded as none of its values",
+        );
+        missing.into_iter().chain(unseen).collect()
+    }
+}

@@ -1,0 +1,212 @@
+//! A whole table of features with their labels.
+
+use ls_core::Classes;
+
+use super::column::Column;
+use crate::classes::ClassIndex;
+use crate::error::{ErrorKind, Result, quoted};
+use crate::formats::Extent;
+use crate::input::Input;
+use crate::labels::{
+    Labels, is_named_as_truth, label_column, may_hold_labels, missing_label_column,
+};
+use crate::limits::MAX_CELLS;
+use crate::options::Setting;
+use crate::table::Table;
+
+/// A LIBSVM file with no more features than this is quicker with its zeros.
+const MOST_DENSE_FEATURES: usize = 200;
+
+/// Up to this many labels may be classes even if most have one row. More are a measurement.
+const FEW_CLASSES: usize = 20;
+
+/// The last column holds the labels, unless it looks like a feature or another looks more like them.
+fn last_as_label(table: &Table) -> Result<Option<usize>> {
+    let mut columns = table.columns_besides(&[]);
+    let Some(last) = columns.pop().filter(|_| table.input.options().label.is_none()) else {
+        return Ok(None);
+    };
+    let is_named = |i: usize| is_named_as_truth(table, i) || table.name_has(i, &["class", "label"]);
+    let is_measure = table.has_fractions(last) && table.words(last).len() > FEW_CLASSES;
+    let is_plainly_named = |i: usize| {
+        ["target", "y", "class", "labels", "outcome"].contains(&&*table.names[i].to_lowercase())
+    };
+    columns.retain(|&i| {
+        (is_measure || (is_plainly_named(i) && !is_named(last))) && may_hold_labels(table, i)
+    });
+    if columns.is_empty() {
+        return Ok(Some(last));
+    }
+    columns.sort_by_key(|&i| !is_named(i));
+    columns.extend((!is_measure).then_some(last));
+    let choices = table.input.choices(Setting::Label, columns.iter().map(|&i| &table.names[i]));
+    let message =
+        format_args!("this last column may not be the labels; name theirs with {choices}");
+    Err(table.column_error(ErrorKind::Ambiguous, last, message))
+}
+
+/// A whole table of features with their labels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LabelledFeatures {
+    /// Each feature with its name. In a file with no header, that is its position from 1.
+    pub columns: Vec<(String, Column)>,
+    /// The classes, in ascending order.
+    pub classes: Classes<String>,
+    /// The class index of each row.
+    pub labels: Vec<usize>,
+    /// The name of the label column, unless the labels had a file of their own.
+    pub label_name: Option<String>,
+}
+
+impl LabelledFeatures {
+    /// Reads features whose labels are in the file `labels`, or else in the column that the
+    /// options name, or the one called `label`, or the last.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, has no label or feature column, has a bad cell, or is past a
+    /// limit.
+    pub fn read(input: &Input, labels: Option<&Input>) -> Result<Self> {
+        Self::of_table(input, Table::open(input)?, labels, None)
+    }
+
+    /// As [`read`](Self::read). A LIBSVM file of over 200 features gives one [`Column::Sparse`], unless the
+    /// options name a feature to ignore or to make categorical.
+    ///
+    /// # Errors
+    ///
+    /// Those of `read`.
+    pub fn read_sparse(input: &Input, labels: Option<&Input>) -> Result<Self> {
+        let options = input.options();
+        let names_feature = options
+            .ignore
+            .iter()
+            .chain(&options.categorical)
+            .chain(&options.label)
+            .any(|name| name.starts_with("feature_"));
+        let packs = |extent: Extent| extent.width() > MOST_DENSE_FEATURES && !names_feature;
+        let table = Table::open_packed(input, packs)?;
+        let packed = table.traits.sparse.filter(|&extent| packs(extent));
+        Self::of_table(input, table, labels, packed)
+    }
+
+    fn of_table(
+        input: &Input,
+        table: Table,
+        labels: Option<&Input>,
+        packed: Option<Extent>,
+    ) -> Result<Self> {
+        let options = input.options();
+        let named = |name: &String| table.find_own(name);
+        if let Some(name) = options.categorical.iter().find(|name| named(name).is_none()) {
+            return Err(table
+                .no_such_column(name, &format!(" for {}", input.setting(Setting::Categorical))));
+        }
+        for name in options.ignore.iter().filter(|name| named(name).is_none()) {
+            input.warn(format_args!("there is no column {} to ignore", quoted(name)));
+        }
+        table.warn_of_weight_columns();
+        let column = match label_column(&table) {
+            None if labels.is_none() => last_as_label(&table)?,
+            named => named,
+        };
+        let (mut labels, label) = match (labels, column) {
+            (Some(file), _) => (Labels::read_file(file)?, None),
+            (None, Some(column)) => (Labels::new(&table, column), Some(column)),
+            (None, None) => return Err(missing_label_column(&table)),
+        };
+        let features = table.columns_besides(&[label, label_column(&table)]);
+        if features.is_empty() {
+            let message = format!(
+                "there is no column of features beside the label; is the {} another?",
+                input.setting(Setting::Separator)
+            );
+            return Err(input.error(ErrorKind::Columns, message));
+        }
+        let categorical: Vec<_> = options.categorical.iter().map(named).collect();
+        let is_text = |&i: &usize| {
+            !table.is_numeric(i)
+                || categorical.contains(&Some(i))
+                || table.traits.categorical.contains(&i)
+        };
+        let mut columns: Vec<Column> = features.iter().map(is_text).map(Column::empty).collect();
+
+        if let Some(extent) = packed {
+            columns = vec![Column::Sparse { width: extent.width(), rows: Vec::new() }];
+        }
+
+        let mut n_rows = 0;
+        while let Some(block) = table.next_block()? {
+            if let Some(extent) = packed {
+                columns[0].extend_sparse(&table, &block, &[], extent)?;
+            }
+            n_rows += block.n_rows();
+            if (n_rows * features.len()) as u64 > MAX_CELLS {
+                return Err(input.error(
+                    ErrorKind::Limit,
+                    format_args!("there are more cells than the limit of {MAX_CELLS}"),
+                ));
+            }
+            columns
+                .iter_mut()
+                .zip(&features)
+                .try_for_each(|(values, &i)| values.extend(&table, &block, i))?;
+            if let Some(column) = label {
+                block.rows().try_for_each(|row| labels.push(&table, row, column))?;
+            }
+        }
+        for (values, &column) in columns.iter().zip(&features).filter(|_| !options.case_sensitive) {
+            if let Some((one, other)) = values.twins() {
+                input.warn(format_args!(
+                    "in column {}, {} and {} were taken for two categories; if they are one, spell them alike",
+                    quoted(&table.names[column]), quoted(one), quoted(other)
+                ));
+            }
+        }
+        let place = label.map_or("another file".to_owned(), |column| {
+            format!("column {}", quoted(&table.names[column]))
+        });
+        input.set_reading(format_args!(
+            "{}: features, and the labels in {place}",
+            table.traits.format
+        ));
+        let names = if options.classes.is_empty() {
+            labels.seen.sorted_names()
+        } else {
+            options.classes.clone()
+        };
+        let index = ClassIndex::new(input, &names);
+        index.warn_of_equal_numbers(input);
+        if index.len() > FEW_CLASSES && 2 * index.len() > n_rows {
+            let message = format_args!(
+                "{} different labels in {n_rows} rows are not classes; name the label column with {}",
+                index.len(),
+                input.setting(Setting::Label)
+            );
+            return Err(input.error(ErrorKind::Columns, message));
+        }
+        let has_values = |(name, column): &(String, Column)| {
+            let is_blank =
+                matches!(column, Column::Numbers(values) if values.iter().all(Option::is_none));
+            if is_blank {
+                input.warn(format_args!(
+                    "column {} has no values, and is not a feature",
+                    quoted(name)
+                ));
+            }
+            !is_blank
+        };
+        Ok(Self {
+            columns: features
+                .iter()
+                .map(|&i| table.names[i].clone())
+                .zip(columns)
+                .filter(has_values)
+                .collect(),
+            classes: index.to_classes(input)?,
+            labels: labels.encode(&index, n_rows, input)?,
+            label_name: label.map(|column| table.names[column].clone()),
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! Tables of features.
+
+mod column;
+mod labelled;
+mod reader;
+
+pub use column::Column;
+pub use labelled::LabelledFeatures;
+pub use reader::FeatureReader;

@@ -1,0 +1,196 @@
+//! A table of the features that a model was trained on.
+
+use std::collections::HashMap;
+
+use ls_core::Classes;
+
+use super::column::Column;
+use crate::block::Block;
+use crate::classes::ClassIndex;
+use crate::error::{Error, ErrorKind, Result, listed};
+use crate::formats::Extent;
+use crate::input::Input;
+use crate::limits::block_rows;
+use crate::options::Setting;
+use crate::parallel::pipeline;
+use crate::side::{Roles, Side, SideColumns};
+use crate::table::Table;
+
+/// A table of the features that a model was trained on, in chunks.
+pub struct FeatureReader {
+    table: Table,
+    /// Each feature's column in this file, and whether it is text.
+    features: Vec<(usize, bool)>,
+    /// If they were trained on as one sparse column, its indices.
+    packed: Option<Extent>,
+    side: SideColumns,
+    /// What is left of the latest block.
+    block: Option<Block>,
+}
+
+impl FeatureReader {
+    /// Finds the given features, each a name and whether it is text. They bind by name or, where
+    /// this file or the training file had no header, by position.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, or that lacks a feature or a column that the options name.
+    pub fn new(
+        input: &Input,
+        features: &[(String, bool)],
+        classes: &Classes<String>,
+        label_name: Option<&str>,
+    ) -> Result<Self> {
+        let packed = if let [(name, false)] = features { Extent::named(name) } else { None };
+        let mut table = Table::open_packed(input, |_| packed.is_some())?;
+        let spread: Vec<(String, bool)>;
+        let mut features = features;
+        if let Some((trained, own)) = packed.zip(table.traits.sparse) {
+            check_base(input, trained.first, trained.width(), own)?;
+            table.names[1] = trained.name();
+        } else if let Some(trained) = packed {
+            spread = trained.names(input)?.into_iter().map(|name| (name, false)).collect();
+            features = &spread;
+        } else if let Some(own) = table.traits.sparse {
+            let has_zero = features.first().is_some_and(|feature| feature.0 == "feature_0");
+            check_base(input, usize::from(!has_zero), features.len(), own)?;
+            let present: std::collections::HashSet<String> = table.names.iter().cloned().collect();
+            let names = features.iter().map(|(name, _)| name);
+            table.names.extend(
+                names
+                    .filter(|name| name.starts_with("feature_") && !present.contains(*name))
+                    .cloned(),
+            );
+        }
+        let mut roles = Roles::find(&table, None)?;
+        let mut label = roles.label.take().or_else(|| table.named(label_name?));
+        let by_name: HashMap<&String, usize> = table.names.iter().zip(0..).collect();
+        let found: Vec<Option<usize>> = features
+            .iter()
+            .map(|(name, _)| by_name.get(name).copied().or_else(|| table.named(name)))
+            .collect();
+        let was_unnamed = features.iter().all(|(name, _)| name.parse::<usize>().is_ok());
+
+        let columns: Vec<usize> = if table.has_header && (!was_unnamed || !found.contains(&None)) {
+            let column = |(found, (name, _)): (&Option<usize>, &(String, bool))| {
+                found.ok_or_else(|| {
+                    let without = input.advice(&[(Setting::Ignore, name)]);
+                    let as_label = input.advice(&[(Setting::Label, name)]);
+                    table.no_such_column(name, &format!(
+                        ", which the training data has (to train without it, pass {without}; if it holds the labels, {as_label})"
+                    ))
+                })
+            };
+            found.iter().zip(features).map(column).collect::<Result<_>>()?
+        } else {
+            let weights = roles.columns();
+            let mut free = table.columns_besides(&[&weights[..], &[label]].concat());
+            // The training file's own layout: its features, and at most a label after them.
+            let last = found.iter().flatten().max().map_or(0, |last| last + 1);
+            if !table.has_header
+                && was_unnamed
+                && !found.contains(&None)
+                && table.width() <= last + 1
+            {
+                free = found.iter().flatten().copied().collect();
+                let is_label = table.width() > last && !weights.contains(&Some(last));
+                label = label.or(is_label.then_some(last));
+            } else if label.is_none() && free.len() == features.len() + 1 {
+                label = free.pop();
+            } else if label.is_some() && free.len() + 1 == features.len() {
+                free = table.columns_besides(&weights);
+            }
+            if free.len() != features.len() {
+                let names = listed(features.iter().map(|(name, _)| name));
+                let message = format_args!(
+                    "its {} columns do not line up with the {} features {names}; give both files a header",
+                    free.len(),
+                    features.len()
+                );
+                return Err(input.error(ErrorKind::Columns, message));
+            }
+            free
+        };
+        roles.label = label.filter(|label| !columns.contains(label));
+        let side =
+            SideColumns::new(&table, &columns, roles, ClassIndex::new(input, classes.labels()));
+        Ok(Self {
+            features: columns.into_iter().zip(features.iter().map(|feature| feature.1)).collect(),
+            packed,
+            table,
+            side,
+            block: None,
+        })
+    }
+
+    /// The file's other columns.
+    pub fn side_columns(&mut self) -> &mut SideColumns {
+        &mut self.side
+    }
+
+    /// The next rows of each feature, or `None` at the end. The chunk stays small even when each
+    /// row grows to `values_per_row` values.
+    ///
+    /// # Errors
+    ///
+    /// A row that is cut short, or a cell that is not of its column's kind.
+    pub fn next_chunk(&mut self, values_per_row: usize) -> Result<Option<(Vec<Column>, Side)>> {
+        if self.block.as_ref().is_none_or(|block| block.n_rows() == 0) {
+            self.block = self.table.next_block()?;
+        }
+        let Some(rest) = &mut self.block else { return Ok(None) };
+        let block = rest.take(block_rows(values_per_row));
+        let side = self.side.read(&self.table, &block)?;
+        if let Some(extent) = self.packed {
+            let mut values = Column::Sparse { width: extent.width(), rows: Vec::new() };
+            let columns: Vec<usize> = self.features.iter().map(|feature| feature.0).collect();
+            values.extend_sparse(&self.table, &block, &columns, extent)?;
+            return Ok(Some((vec![values], side)));
+        }
+        let mut columns = Vec::new();
+        for &(column, is_text) in &self.features {
+            let mut values = Column::empty(is_text);
+            values.extend(&self.table, &block, column)?;
+            columns.push(values);
+        }
+        Ok(Some((columns, side)))
+    }
+
+    /// Visits each chunk that is left, while the next are read on another thread of rayon's pool.
+    ///
+    /// # Errors
+    ///
+    /// The first in the file's order, of [`next_chunk`](Self::next_chunk) and `visit`.
+    pub fn for_each_chunk<E: From<Error> + Send>(
+        &mut self,
+        values_per_row: usize,
+        mut visit: impl FnMut(Vec<Column>, Side) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        pipeline(
+            || self.next_chunk(values_per_row),
+            |chunk| Ok(Some(chunk)),
+            |(columns, side)| visit(columns, side),
+        )
+    }
+}
+
+/// An index means the same in every LIBSVM file. One whose whole range is off by one counts otherwise.
+fn check_base(input: &Input, first: usize, width: usize, own: Extent) -> Result<()> {
+    if own.first == first || own.width() != width {
+        return Ok(());
+    }
+    let message = format_args!(
+        "its features are counted from {}, and those in training from {first}; save both files with one base",
+        own.first
+    );
+    Err(input.error(ErrorKind::Ambiguous, message))
+}
+
+impl std::fmt::Debug for FeatureReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FeatureReader")
+            .field("features", &self.features)
+            .field("side", &self.side)
+            .finish_non_exhaustive()
+    }
+}
