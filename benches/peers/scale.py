@@ -34,12 +34,12 @@ def growth(_: Data) -> str:
     }
 
     def cell(work: str, rows: int, features: int, classes: int) -> str:
-        if features > 10 and work not in ("logistic", "forest"):
+        if features > 10 and work not in ("logistic", "logistic, sparse", "forest"):
             return ""
         result = ours("growth", work=work, rows=rows, features=features, classes=classes)
         return f"{duration(result['seconds'])}, {result['megabytes']:.0f} MB"
 
-    works = ["pacc", "rlls", "em-bcts", "kdey", "auto", "logistic", "forest"]
+    works = ["pacc", "rlls", "em-bcts", "kdey", "auto", "logistic", "logistic, sparse", "forest"]
     return table(["work", *sizes], [[f"`{work}`", *(cell(work, *size) for size in sizes.values())] for work in works])
 
 

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ls_adapt::{Dataset, Features, Logistic, Validation};
+use ls_adapt::{Dataset, Features, Learner, Logistic, Validation};
 use ls_core::Weights;
 use ls_core::ndarray::Array2;
 use ls_eval::Protocol;
@@ -60,7 +60,23 @@ pub fn threads(work: &str) -> Result<Value> {
 pub fn growth(work: &str, rows: usize, features: usize, classes: usize) -> Result<Value> {
     let mut world = World::new(0, 1.0 + (classes as f64).ln() / 2.0);
     let counts = vec![rows / classes; classes];
-    let seconds = if let Ok(learner) = ls_adapt::registry::learner(work, 0) {
+    let seconds = if work == "logistic, sparse" {
+        let labels = ls_tests::labels(&counts);
+        let (noise, _) = World::new(1, 0.0).features(&[labels.len().div_ceil(20); 20]);
+        // Each twentieth of the features holds one value, whose place leans with the class.
+        let span = 50 * features;
+        let words = |(noise, &label): (&[f64], &usize)| {
+            let place = |x: f64| ((x.abs().powi(3) * span as f64 / 20.0) as usize + label) % span;
+            Vec::from_iter(noise.iter().enumerate().map(|(part, &x)| (part * span + place(x), 0.2)))
+        };
+        let data = Dataset::new(
+            Features::sparse(20 * span, noise.rows().zip(&labels).map(words))?,
+            &labels,
+        )?;
+        let start = Instant::now();
+        Logistic::new().fit(&data, &Weights::ones(classes)?)?;
+        start.elapsed()
+    } else if let Ok(learner) = ls_adapt::registry::learner(work, 0) {
         let (signal, labels) = world.features(&counts);
         let (noise, _) = World::new(1, 0.0).features(&vec![rows.div_ceil(features); features]);
         let value =

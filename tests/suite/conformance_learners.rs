@@ -136,7 +136,7 @@ fn bad_input_is_refused_before_smartcore_sees_it() {
     let fractions = World::new(4, 2.0).dataset(&[5, 5]);
     assert_error!(
         MultinomialNb::new().fit(&fractions, &weights(&[1.0; 2])),
-        Error::FeatureValue { row: 0, .. }
+        Error::FeatureValue { value, .. } if value < 0.0
     );
     assert_error!(
         Logistic::new().c(0.0).fit(&data, &weights(&[1.0; 2])),

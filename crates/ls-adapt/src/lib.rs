@@ -10,6 +10,7 @@ mod learner;
 mod learners;
 #[cfg(feature = "serde")]
 mod model;
+mod own_units;
 mod parameters;
 mod partial;
 mod preprocessing;

@@ -66,6 +66,11 @@ impl SparseRows {
         columns.zip(self.0.data()[range].iter().copied())
     }
 
+    /// The same values with a row for each column.
+    pub(crate) fn transposed(&self) -> Self {
+        Self(self.0.to_csc().transpose_into())
+    }
+
     /// Some columns, in rising order, with all their zeros.
     pub(crate) fn columns(&self, columns: &[usize]) -> Array2<f64> {
         let mut dense = Array2::zeros((self.0.rows(), columns.len()));

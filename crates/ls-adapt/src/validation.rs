@@ -10,6 +10,7 @@ use rand::seq::SliceRandom;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, check_setting};
 use crate::learner::{Classifier, Learner, fit_unweighted, predict, train_prior};
+use crate::own_units::OwnUnits;
 use crate::partial::fit_rows;
 use crate::target_tests::TargetTests;
 
@@ -32,6 +33,7 @@ pub struct Validation {
     scheme: Scheme,
     seed: u64,
     has_tests: bool,
+    is_standardized: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -66,13 +68,20 @@ impl Validation {
     }
 
     fn new(scheme: Scheme) -> Self {
-        Self { scheme, seed: 0, has_tests: false }
+        Self { scheme, seed: 0, has_tests: false, is_standardized: false }
     }
 
     /// Chooses whether to fit [`TargetTests`] too. They keep the classifier of every fold.
     #[must_use]
     pub fn with_tests(self, has_tests: bool) -> Self {
         Self { has_tests, ..self }
+    }
+
+    /// Says that the features were standardised on all the rows. With over 200 of them, each fold is then
+    /// scaled by its own rows, since a rare word's unit would leak from the rows that are held out.
+    #[must_use]
+    pub fn standardized(self, is_standardized: bool) -> Self {
+        Self { is_standardized, ..self }
     }
 
     /// Sets the seed of the split, which is 0 by default.
@@ -156,7 +165,9 @@ impl Validation {
         let jobs = try_map_indices(folds + 1, |fold| {
             let (test, train): (Vec<_>, Vec<_>) =
                 (0..data.n_rows()).partition(|&row| fold_of[row] == fold);
-            let classifier = fit_rows(learner, data, &train)?;
+            let own_units = OwnUnits(learner);
+            let is_scaled = self.is_standardized && !test.is_empty();
+            let classifier = fit_rows(if is_scaled { &own_units } else { learner }, data, &train)?;
             if test.is_empty() {
                 return Ok((classifier.warnings(), Job::Refit(classifier)));
             }

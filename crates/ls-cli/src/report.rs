@@ -147,7 +147,8 @@ fn table(report: &Report, style: Style) -> String {
         return terminal::table(&header, (0..classes.len()).map(row));
     }
     let (shown, which) = moved(report);
-    let note = terminal::wrapped(&format!("Of {} classes, {which}. --json has them all.", classes.len()));
+    let note =
+        terminal::wrapped(&format!("Of {} classes, {which}. --json has them all.", classes.len()));
     format!("{}\n\n{note}", terminal::table(&header, shown.into_iter().map(row)))
 }
 
@@ -157,11 +158,18 @@ fn moved(report: &Report) -> (Vec<usize>, String) {
     let distance = |class: usize| (target[class] - source[class]).abs();
     let mut all = Vec::from_iter(0..source.len());
     all.sort_by(|&a, &b| distance(b).total_cmp(&distance(a)));
-    let is_clear = |&k: &usize| report.interval().is_some_and(|range| !(range.lower()[k]..=range.upper()[k]).contains(&source[k]));
+    let is_clear = |&k: &usize| {
+        report
+            .interval()
+            .is_some_and(|range| !(range.lower()[k]..=range.upper()[k]).contains(&source[k]))
+    };
     let clear: Vec<usize> = all.iter().copied().filter(is_clear).collect();
     let (mut shown, which) = match clear.len() {
         0 if report.interval().is_none() => (all, "these moved most".to_owned()),
-        0 => (all[..MOST_MOVED / 4].to_vec(), "these moved most, and none beyond its interval".to_owned()),
+        0 => (
+            all[..MOST_MOVED / 4].to_vec(),
+            "these moved most, and none beyond its interval".to_owned(),
+        ),
         1..=MOST_MOVED => (clear, "only these moved beyond their intervals".to_owned()),
         count => (clear, format!("{count} moved beyond their intervals, and these most")),
     };

@@ -170,7 +170,10 @@ impl Adapt {
         });
         let writer = writer.transpose()?;
 
-        let validation = Validation::folds(self.folds as usize).seed(seed).with_tests(has_tests);
+        let validation = Validation::folds(self.folds as usize)
+            .seed(seed)
+            .with_tests(has_tests)
+            .standardized(self.standardizes(&learner));
         let validated = validation.run(&learner, data).map_err(|error| {
             match bad_value(&error, &training.preprocessor) {
                 Some((row, problem)) => {
@@ -217,6 +220,10 @@ impl Adapt {
         )
     }
 
+    fn standardizes(&self, learner: &dyn Learner) -> bool {
+        !self.no_standardize && !learner.needs_raw_features()
+    }
+
     fn layout(&self, data: &Dataset) -> Result<Layout> {
         let mut layout = Layout::default();
         layout.positive =
@@ -238,9 +245,9 @@ impl Adapt {
         let LabelledFeatures { columns, classes, labels, label_name, .. } =
             LabelledFeatures::read_sparse(train, labels)?;
         let frame = frame(columns)?;
-        let standardize = !self.no_standardize && !learner.needs_raw_features();
+
         let preprocessor = Preprocessing::new()
-            .standardize(standardize)
+            .standardize(self.standardizes(learner))
             .fit(&frame)
             .map_err(about(train.name()))?;
         let x = preprocessor.transform(&frame, &mut Repairs::default())?;

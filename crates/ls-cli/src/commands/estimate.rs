@@ -52,8 +52,8 @@ pub struct Estimate {
     #[arg(long, value_name = "COLUMN", requires = "target")]
     by: Option<String>,
 
-    /// Print each group's whole report, however many there are
-    #[arg(long, requires = "by")]
+    /// Print every group's whole report and every class, however many there are
+    #[arg(long)]
     full: bool,
 
     /// Give each group's difference from the first, with an interval

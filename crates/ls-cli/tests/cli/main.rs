@@ -18,3 +18,4 @@ mod serving;
 mod structure;
 mod support;
 mod weights;
+mod wide;

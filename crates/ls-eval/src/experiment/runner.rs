@@ -109,7 +109,7 @@ impl<'a> Runner<'a> {
             };
             let retraining =
                 Retraining { learner, source: Arc::clone(source), pool: Arc::clone(pool) };
-            if let Err(error) = self.train_one(&name, retraining) {
+            if let Err(error) = self.train_one(&name, retraining, standardize) {
                 self.warnings.push(format!("{name} failed, and could not be selected: {error}"));
                 failure = Some(error);
             }
@@ -133,8 +133,10 @@ impl<'a> Runner<'a> {
         Ok((Arc::new(Dataset::from_indices(x, classes, &source.labels)?), Arc::new(pool)))
     }
 
-    fn train_one(&mut self, name: &str, parts: Retraining) -> Result<()> {
-        let validation = Validation::folds(self.experiment.folds).seed(self.split.seed);
+    fn train_one(&mut self, name: &str, parts: Retraining, is_standardized: bool) -> Result<()> {
+        let validation = Validation::folds(self.experiment.folds)
+            .seed(self.split.seed)
+            .standardized(is_standardized);
         let validated = validation.run(&parts.learner, &parts.source)?;
         self.warnings.extend(validated.warnings().iter().map(ToString::to_string));
         let pool = validated.classifier().predict_proba(&parts.pool)?;

@@ -32,7 +32,7 @@ impl Extent {
         let Self { first, last, rows } = self;
         if last >= MAX_COLUMNS || rows * last as u64 > MAX_CELLS {
             let message = format_args!(
-                "{rows} rows of {last} features can be read only as sparse features: from LIBSVM files, with no column left out or made categorical"
+                "{rows} rows of {last} features are past the limits of {MAX_COLUMNS} columns and {MAX_CELLS} cells, zeros included; only LIBSVM features with none left out or made categorical are read without their zeros"
             );
             return Err(input.error(ErrorKind::Limit, message));
         }

@@ -41,10 +41,13 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
     // Only the whole file shows how many features there are.
     let mut lines = LineReader::new(Text::open(input)?);
     let (mut rows, mut first, mut last) = (0, 1, 0);
-    while let Some(line) = read_line(&mut lines)? {
-        rows += 1;
-        first = line.pairs.first().map_or(first, |pair| pair.0.min(first));
-        last = line.pairs.last().map_or(last, |pair| pair.0.max(last));
+    while lines.advance()? {
+        // Indices rise, or the line is an error when it is read.
+        let mut cells = content(&lines.text).split_ascii_whitespace();
+        rows += u64::from(cells.next().is_some());
+        let indices = cells.filter_map(|cell| cell.split_once(':')?.0.parse::<usize>().ok());
+        first = indices.clone().next().map_or(first, |index| index.min(first));
+        last = indices.clone().next_back().map_or(last, |index| index.max(last));
     }
     let extent = Extent { first, last, rows };
     let names = Names::Given(vec!["label".to_owned(), extent.name()]);
@@ -77,7 +80,7 @@ struct Line {
 fn read_line(lines: &mut LineReader) -> Result<Option<Line>> {
     while lines.advance()? {
         let mut cells =
-            content(&lines.text).split_whitespace().filter(|cell| !cell.starts_with("qid:"));
+            content(&lines.text).split_ascii_whitespace().filter(|cell| !cell.starts_with("qid:"));
         let Some(label) = cells.next() else { continue };
         if label.contains(':') {
             return Err(lines.error("the line has no label"));

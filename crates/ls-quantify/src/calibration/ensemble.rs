@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use ls_core::Posteriors;
-use ls_core::ndarray::Array2;
+use ls_core::ndarray::{Array2, Axis};
 use ls_kernels::{Panel, RowOrder, add_scaled, dot};
 
 use super::kind::Calibration;
@@ -48,6 +48,9 @@ const FEWEST_TRIED: usize = 500;
 
 /// A sample ends the trial if its gain would, on all the rows, be under this many standard errors.
 const PROMISING_GAIN: f64 = 1.5;
+
+/// Up to so many likelihoods are kept from choosing the shares, and not worked out again for the blend.
+const MOST_KEPT: usize = 1 << 22;
 
 /// The pull of each temperature towards 1, in rows. The blend is nearly calibrated already.
 const FIRST_RIDGE: f64 = 1e-3;
@@ -96,10 +99,13 @@ impl Ensemble {
         let densities = SPACES.map(|space| support.densities(space, gamma));
         let models = Models { bcts, support, densities };
 
-        let Some(blend) = models.best_shares(holdout, &positions, &weights)? else {
+        let Some((blend, kept)) = models.best_shares(holdout, &positions, &weights)? else {
             return alone(models.bcts);
         };
-        let blended = models.blend(rows, &positions, &blend.point);
+        let blended = kept.map_or_else(
+            || models.blend(rows, &positions, &blend.point),
+            |all| blend_kept(&all, &blend.point),
+        );
         let recalibration =
             Scaling::fit(Calibration::Bcts, &blended, labels, &weights, FLOOR, LAST_RIDGE);
         let is_optimal = blend.is_optimal && models.bcts.is_optimal && recalibration.is_optimal;
@@ -165,6 +171,18 @@ impl Ensemble {
     }
 }
 
+/// The blend of the likelihoods that [`Models::of_labels`] kept.
+fn blend_kept(all: &Array2<f64>, shares: &[f64]) -> Array2<f64> {
+    let n_classes = all.ncols() / N_MODELS - 1;
+    let mut blend = Array2::zeros((all.nrows(), n_classes));
+    for (sums, row) in blend.row_slices_mut().zip(all.row_slices()) {
+        for (likelihoods, &share) in row[N_MODELS..].chunks_exact(n_classes).zip(shares) {
+            add_scaled(sums, share, likelihoods);
+        }
+    }
+    blend
+}
+
 /// Whether the blend's log loss is so many standard errors below that of the scaling alone, which is
 /// its first model. The kernels are nearly all of a target row's cost.
 fn gains(of_labels: &Array2<f64>, weights: &[f64], shares: &[f64], errors: f64) -> bool {
@@ -214,13 +232,14 @@ impl Models {
     }
 
     /// The shares with the least weighted log loss, unless the kernels do not earn theirs. Choosing them
-    /// is itself a mixture problem, over each model's likelihood of the true label.
+    /// is itself a mixture problem, over each model's likelihood of the true label. All the models'
+    /// likelihoods come too, if they are few enough to keep.
     fn best_shares(
         &self,
         holdout: &Holdout,
         left_out: &[Range<usize>],
         weights: &[f64],
-    ) -> Result<Option<Solution>> {
+    ) -> Result<Option<(Solution, Option<Array2<f64>>)>> {
         // Two classes get a table, which costs the same with the kernels as without.
         let is_free = holdout.n_classes() == 2;
         let is_tried = |stride: &usize| {
@@ -229,7 +248,9 @@ impl Models {
         let mut best = None;
         for stride in STRIDES.into_iter().filter(is_tried) {
             let rows: Vec<usize> = (0..holdout.n_rows()).step_by(stride).collect();
-            let of_labels = self.of_labels(holdout, left_out, &rows)?;
+            let keeps = stride == 1 && rows.len() * holdout.n_classes() * N_MODELS <= MOST_KEPT;
+            let all = self.of_labels(holdout, left_out, &rows, keeps)?;
+            let of_labels = all.slice_axis(Axis(1), (..N_MODELS).into()).to_owned();
             let total: f64 =
                 if stride == 1 { 1.0 } else { rows.iter().map(|&row| weights[row]).sum() };
             let weights: Vec<f64> = rows.iter().map(|&row| weights[row] / total).collect();
@@ -241,25 +262,32 @@ impl Models {
             if !is_free && !gains(&of_labels, &weights, &shares.point, errors) {
                 return Ok(None);
             }
-            best = Some(shares);
+            best = Some((shares, keeps.then_some(all)));
         }
         Ok(best)
     }
 
-    /// Each model's likelihood of the true label, for some of the holdout's rows.
+    /// Each model's likelihood of the true label, for some of the holdout's rows. If it `keeps` them, each
+    /// model's likelihoods of all the classes follow.
     fn of_labels(
         &self,
         holdout: &Holdout,
         left_out: &[Range<usize>],
         rows: &[usize],
+        keeps: bool,
     ) -> Result<Array2<f64>> {
+        let n_kept = if keeps { holdout.n_classes() } else { 0 };
         let left_out: Vec<_> = rows.iter().map(|&row| left_out[row].clone()).collect();
         Ok(map_blocks(&holdout.posteriors().select(rows)?, &left_out, |block| {
             let rows = &rows[block.first_row..][..block.rows.nrows()];
-            let mut likelihoods = Array2::from_elem((rows.len(), N_MODELS), FLOOR);
+            let mut likelihoods = Array2::from_elem((rows.len(), N_MODELS * (1 + n_kept)), FLOOR);
             self.visit(block, &[1.0; N_MODELS], |model, panel| {
                 for (position, &row) in rows.iter().enumerate() {
                     likelihoods[[position, model]] += panel.column(holdout.labels()[row])[position];
+                    for class in 0..n_kept {
+                        likelihoods[[position, N_MODELS + model * n_kept + class]] =
+                            panel.column(class)[position];
+                    }
                 }
             });
             likelihoods

@@ -4,6 +4,7 @@
 mod design;
 mod loss;
 mod optimizer;
+mod products;
 mod sparse;
 
 use ls_core::{Posteriors, Weights};

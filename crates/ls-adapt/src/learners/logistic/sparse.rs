@@ -1,17 +1,22 @@
 //! Newton's method with conjugate gradients (Lin, Weng and Keerthi 2008), which needs the features only
 //! in products, and few vectors of the coefficients' size.
 //!
-//! Coefficients are held feature by feature, with the intercepts last. Logits are held row by row.
+//! Coefficients and logits are held as [`Products`] holds them.
 
 use ls_core::Weights;
-use ls_kernels::{add_scaled, dot, exp, vectorized};
+use ls_kernels::{add_scaled, dot, exp};
 
+use super::products::Products;
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::sparse::SparseRows;
 
 /// A step that gains less than this share of the loss is the last.
-const TOLERANCE: f64 = 1e-7;
+const TOLERANCE: f64 = 1e-6;
+
+/// With fewer coefficients than this, further steps cost next to nothing.
+const FEW_COEFFICIENTS: usize = 20_000;
+const FINE_TOLERANCE: f64 = 1e-12;
 
 /// Fits take about ten steps; this many means that the penalty is too weak to give an optimum.
 const MAX_STEPS: usize = 100;
@@ -19,10 +24,13 @@ const MAX_INNER_STEPS: usize = 500;
 
 /// Conjugate gradients stop when their latest step, times their number, adds this share to their gain
 /// (Nash 2000).
-const INNER_TOLERANCE: f64 = 0.25;
+const INNER_TOLERANCE: f64 = 0.35;
+
+/// They also stop when they promise this many times the whole loss, since the model is then far off.
+const MOST_PROMISE: f64 = 2.0;
 
 /// The preconditioner is the penalty and this much of the loss's diagonal (Hsia, Chiang and Lin 2018).
-const DIAGONAL_SHARE: f64 = 0.01;
+const DIAGONAL_SHARE: f64 = 0.1;
 
 /// The search along a step ends when the slope has fallen to this share.
 const FLAT: f64 = 0.01;
@@ -38,43 +46,52 @@ pub(super) fn minimize(
     data.check_weights(weights)?;
     let k = data.n_classes();
     let problem = Problem {
-        x,
+        x: Products::new(x, k),
         labels: data.labels(),
         weights: data.labels().iter().map(|&label| weights[label]).collect(),
         // Two rows of coefficients ±v/2 stand for the usual single row v, at half its squared norm.
         penalty: if k == 2 { 2.0 } else { 1.0 } / c,
         k,
     };
-    let width = x.dim().1;
-    let mut coefficients = vec![0.0; width * k];
+    let mut coefficients = vec![0.0; problem.x.intercepts()];
     coefficients.extend(
         weights.target_prior(data.prior())?.iter().map(|share| share.max(f64::MIN_POSITIVE).ln()),
     );
-    let mut logits = problem.times(&coefficients);
+    let mut logits = problem.x.times(&coefficients);
     let mut is_optimal = false;
+    let tolerance = if coefficients.len() < FEW_COEFFICIENTS { FINE_TOLERANCE } else { TOLERANCE };
     for _ in 0..MAX_STEPS {
         let (loss, probabilities) = problem.loss(&logits);
         let value = loss + 0.5 * problem.penalized(&coefficients, &coefficients);
-        let (step, gain) = problem.newton_step(&coefficients, &probabilities);
+        let (step, gain) = problem.newton_step(&coefficients, &probabilities, value);
         is_optimal = gain <= TOLERANCE * value;
+
         if !(gain > 0.0 && gain.is_finite()) {
             break;
         }
-        let change = problem.times(&step);
+        let change = problem.x.times(&step);
         let length = problem.search(&coefficients, &step, &logits, &change, 2.0 * gain);
         add_scaled(&mut coefficients, length, &step);
         add_scaled(&mut logits, length, &change);
-        if is_optimal || length == 0.0 {
+        if gain <= tolerance * value || length == 0.0 {
             break;
         }
     }
-    let by_class = (0..k).flat_map(|class| coefficients[class..].iter().step_by(k).copied());
-    Ok((by_class.collect(), is_optimal))
+    let width = x.dim().1 + 1;
+    let mut by_class = vec![0.0; k * width];
+    for (&feature, values) in
+        problem.x.used.iter().chain(&[width - 1]).zip(coefficients.chunks_exact(k))
+    {
+        for (class, &value) in values.iter().enumerate() {
+            by_class[class * width + feature] = value;
+        }
+    }
+    Ok((by_class, is_optimal))
 }
 
 /// `Σ_rows weight × log loss + ½ penalty ‖coefficients‖²`.
 struct Problem<'a> {
-    x: &'a SparseRows,
+    x: Products,
     labels: &'a [usize],
     weights: Vec<f64>,
     penalty: f64,
@@ -82,55 +99,14 @@ struct Problem<'a> {
 }
 
 impl Problem<'_> {
-    /// Where the intercepts start.
-    fn intercepts(&self) -> usize {
-        self.x.dim().1 * self.k
-    }
-
     fn penalized(&self, a: &[f64], b: &[f64]) -> f64 {
-        self.penalty * dot(&a[..self.intercepts()], &b[..self.intercepts()])
-    }
-
-    /// The logits of some coefficients.
-    fn times(&self, coefficients: &[f64]) -> Vec<f64> {
-        let mut logits = coefficients[self.intercepts()..].repeat(self.labels.len());
-        with_width(
-            self.k,
-            #[inline(always)]
-            |k| {
-                for (row, logits) in logits.chunks_exact_mut(k).enumerate() {
-                    for (feature, x) in self.x.row(row) {
-                        for (logit, v) in logits.iter_mut().zip(&coefficients[feature * k..][..k]) {
-                            *logit += x * v;
-                        }
-                    }
-                }
-            },
-        );
-        logits
+        self.penalty * dot(&a[..self.x.intercepts()], &b[..self.x.intercepts()])
     }
 
     /// The penalty's gradient at `at`, plus the features' products with a number for each row and class.
     fn pull_back(&self, at: &[f64], by_row: &[f64], out: &mut [f64]) {
-        for (out, v) in out.iter_mut().zip(at) {
-            *out = self.penalty * v;
-        }
-        let (out, intercepts) = out.split_at_mut(self.intercepts());
-        intercepts.fill(0.0);
-        with_width(
-            self.k,
-            #[inline(always)]
-            |k| {
-                for (row, values) in by_row.chunks_exact(k).enumerate() {
-                    add_scaled(intercepts, 1.0, values);
-                    for (feature, x) in self.x.row(row) {
-                        for (sum, value) in out[feature * k..][..k].iter_mut().zip(values) {
-                            *sum += x * value;
-                        }
-                    }
-                }
-            },
-        );
+        self.x.transposed_times(by_row, out);
+        add_scaled(&mut out[..self.x.intercepts()], self.penalty, at);
     }
 
     /// The weighted log loss, and the probabilities.
@@ -183,50 +159,51 @@ impl Problem<'_> {
         change
     }
 
-    /// The preconditioner's inverse, which is the same for all of a feature's classes.
-    fn scales(&self, probabilities: &[f64]) -> Vec<f64> {
-        let mut diagonal = vec![self.penalty; self.x.dim().1];
-        let mut of_intercepts = self.penalty;
-        for (row, p) in probabilities.chunks_exact(self.k).enumerate() {
-            let curvature =
-                DIAGONAL_SHARE * self.weights[row] * (1.0 - dot(p, p)).max(0.0) / self.k as f64;
-            of_intercepts += curvature;
-            for (feature, x) in self.x.row(row) {
-                diagonal[feature] += curvature * x * x;
+    fn preconditioner(&self, probabilities: &[f64]) -> Preconditioner {
+        let curvature = |(p, weight): (&[f64], &f64)| {
+            weight * (1.0 - dot(p, p)).max(f64::EPSILON) / self.k as f64
+        };
+        let curvatures: Vec<f64> =
+            probabilities.chunks_exact(self.k).zip(&self.weights).map(curvature).collect();
+        let total: f64 = curvatures.iter().sum();
+
+        let of_feature = |&feature: &usize| {
+            let (mut sum, mut squares) = (0.0, 0.0);
+            for (row, x) in self.x.columns.row(feature) {
+                sum += curvatures[row] * x;
+                squares += curvatures[row] * x * x;
             }
+            let mean = sum / total;
+            (mean, 1.0 / (self.penalty + DIAGONAL_SHARE * (squares - mean * sum).max(0.0)))
+        };
+        Preconditioner {
+            features: self.x.used.iter().map(of_feature).collect(),
+            intercept: 1.0 / (DIAGONAL_SHARE * total),
         }
-        diagonal.into_iter().chain([of_intercepts]).map(f64::recip).collect()
     }
 
     /// Nearly Newton's step, and the gain that it promises.
-    fn newton_step(&self, coefficients: &[f64], probabilities: &[f64]) -> (Vec<f64>, f64) {
-        let scales = self.scales(probabilities);
+    fn newton_step(
+        &self,
+        coefficients: &[f64],
+        probabilities: &[f64],
+        value: f64,
+    ) -> (Vec<f64>, f64) {
+        let preconditioner = self.preconditioner(probabilities);
         let [mut gradient, mut step, mut direction, mut product] =
             [(); 4].map(|()| vec![0.0; coefficients.len()]);
         self.pull_back(coefficients, &self.residuals(probabilities), &mut gradient);
         let mut gain = 0.0;
         let mut last_norm = f64::INFINITY;
         for count in 1..=MAX_INNER_STEPS {
-            let norm = with_width(
-                self.k,
-                #[inline(always)]
-                |k| {
-                    let scaled = || gradient.chunks_exact(k).zip(&scales);
-                    let norm: f64 = scaled()
-                        .map(|(g, scale)| scale * g.iter().map(|g| g * g).sum::<f64>())
-                        .sum();
-                    let kept = norm / last_norm;
-                    for (d, (g, scale)) in direction.chunks_exact_mut(k).zip(scaled()) {
-                        for (d, g) in d.iter_mut().zip(g) {
-                            *d = kept * *d - scale * g;
-                        }
-                    }
-                    norm
-                },
-            );
+            let norm = preconditioner.apply(&gradient, &mut product);
+            let kept = norm / last_norm;
+            for (d, scaled) in direction.iter_mut().zip(&product) {
+                *d = kept * *d - scaled;
+            }
             self.pull_back(
                 &direction,
-                &self.curve(probabilities, self.times(&direction)),
+                &self.curve(probabilities, self.x.times(&direction)),
                 &mut product,
             );
             let length = norm / dot(&direction, &product);
@@ -237,7 +214,10 @@ impl Problem<'_> {
             add_scaled(&mut gradient, length, &product);
             let added = 0.5 * length * norm;
             gain += added;
-            if count > 2 && count as f64 * added <= INNER_TOLERANCE * gain {
+
+            if gain > MOST_PROMISE * value
+                || (count > 2 && count as f64 * added <= INNER_TOLERANCE * gain)
+            {
                 break;
             }
             last_norm = norm;
@@ -278,18 +258,30 @@ impl Problem<'_> {
     }
 }
 
-/// Gives `body` the number of classes as a constant where it is small, so that its loops unroll.
-#[inline(always)]
-fn with_width<R>(k: usize, mut body: impl FnMut(usize) -> R) -> R {
-    vectorized(
-        #[inline(always)]
-        || match k {
-            2 => body(2),
-            3 => body(3),
-            4 => body(4),
-            5 => body(5),
-            6 => body(6),
-            _ => body(k),
-        },
-    )
+/// The inverse of a diagonal Hessian for centred features, which is the same for all classes.
+struct Preconditioner {
+    /// Each feature's mean and scale.
+    features: Vec<(f64, f64)>,
+    intercept: f64,
+}
+
+impl Preconditioner {
+    /// Writes the scaled gradient, and returns its product with the gradient.
+    fn apply(&self, gradient: &[f64], out: &mut [f64]) -> f64 {
+        let k = gradient.len() / (self.features.len() + 1);
+        let (of_features, of_intercepts) = gradient.split_at(gradient.len() - k);
+        let (scaled, intercepts) = out.split_at_mut(of_features.len());
+        for (out, g) in intercepts.iter_mut().zip(of_intercepts) {
+            *out = self.intercept * g;
+        }
+        for ((out, g), (mean, scale)) in
+            scaled.chunks_exact_mut(k).zip(of_features.chunks_exact(k)).zip(&self.features)
+        {
+            for class in 0..k {
+                out[class] = scale * (g[class] - mean * of_intercepts[class]);
+                intercepts[class] -= mean * out[class];
+            }
+        }
+        dot(gradient, out)
+    }
 }
