@@ -11,12 +11,12 @@ use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::sparse::SparseRows;
 
-/// A step that gains less than this share of the loss is the last.
-const TOLERANCE: f64 = 1e-6;
+/// A step that gains less than this share of the loss with no features is the last.
+const TOLERANCE: f64 = 3e-8;
 
 /// With fewer coefficients than this, further steps cost next to nothing.
-const FEW_COEFFICIENTS: usize = 20_000;
-const FINE_TOLERANCE: f64 = 1e-12;
+const FEW_COEFFICIENTS: usize = 100_000;
+const FINE_TOLERANCE: f64 = 1e-13;
 
 /// Fits take about ten steps; this many means that the penalty is too weak to give an optimum.
 const MAX_STEPS: usize = 100;
@@ -58,13 +58,14 @@ pub(super) fn minimize(
         weights.target_prior(data.prior())?.iter().map(|share| share.max(f64::MIN_POSITIVE).ln()),
     );
     let mut logits = problem.x.times(&coefficients);
+    let (first, _) = problem.loss(&logits);
     let mut is_optimal = false;
     let tolerance = if coefficients.len() < FEW_COEFFICIENTS { FINE_TOLERANCE } else { TOLERANCE };
     for _ in 0..MAX_STEPS {
         let (loss, probabilities) = problem.loss(&logits);
         let value = loss + 0.5 * problem.penalized(&coefficients, &coefficients);
         let (step, gain) = problem.newton_step(&coefficients, &probabilities, value);
-        is_optimal = gain <= TOLERANCE * value;
+        is_optimal = gain <= TOLERANCE * first;
 
         if !(gain > 0.0 && gain.is_finite()) {
             break;
@@ -73,7 +74,7 @@ pub(super) fn minimize(
         let length = problem.search(&coefficients, &step, &logits, &change, 2.0 * gain);
         add_scaled(&mut coefficients, length, &step);
         add_scaled(&mut logits, length, &change);
-        if gain <= tolerance * value || length == 0.0 {
+        if gain <= tolerance * first || length == 0.0 {
             break;
         }
     }
