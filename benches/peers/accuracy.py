@@ -51,3 +51,23 @@ def accuracy(data: Data) -> str:
     means = [f"**{geometric_mean(c):.3f}**" for c in by_column[:3]] + [f"**{c.mean():+.2f}**" for c in by_column[3:]]
     header = ["data set", "`auto`", "QuaPy's best", "ratio", "sparse", "no shift", "gain", "gain, no shift"]
     return table(header, [*rows, ["**mean**", "", "", *means]])
+
+
+def ordered(data: Data) -> str:
+    """The normalised match distance on star ratings, for mixes that lean one way and for any mix."""
+    if "wine-quality" not in data.table_names():
+        return "This needs the public data."
+    methods = [f"{name}:smoothing={t}" for name in ("acc", "pacc", "em-bcts") for t in (0, 0.001, 0.01)] + ["auto"]
+    errors = defaultdict(list)
+    for seed in range(5):
+        scores, rng = data.scores("wine-quality", seed), np.random.default_rng(seed)
+        ranks = scores.pool_labels - scores.pool_labels.mean()
+        tilts = [np.exp(slope * ranks) for slope in rng.uniform(-1.5, 1.5, 40)]
+        leaning = np.array([rng.choice(len(ranks), 500, p=tilt / tilt.sum()) for tilt in tilts])
+        for shift, batches in [("leaning", leaning), ("uniform", scores.batches(1.0, 40, seed))]:
+            truth = np.eye(scores.pool.shape[1])[scores.pool_labels[batches]].mean(axis=1)
+            for method in methods:
+                priors = ours("estimates", {**vars(scores), "batches": batches}, method=method)["priors"]
+                errors[method, shift].append(np.abs(np.cumsum(priors - truth, axis=1))[:, :-1].mean())
+    rows = [[f"`{m}`", *(f"{np.mean(errors[m, shift]):.4f}" for shift in ("leaning", "uniform"))] for m in methods]
+    return table(["method", "the natural mix, leaning", "any mix"], rows)

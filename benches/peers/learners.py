@@ -95,5 +95,7 @@ def one_hot(_: Data) -> str:
             frame.assign(label=y)[3000:].to_csv(f"{folder}/target.csv", index=False)
             files = ["--train", f"{folder}/train.csv", "--target", f"{folder}/target.csv"]
             report = json.loads(labelshift("adapt", *files, "--classifier", "forest", "--folds", 2, "--json")[2])
-        rows.append([f"{n_columns} × {n_values}", n_classes, f"{peer:.3f}", f"{report['scores']['accuracy_before']:.3f}"])
+        rows.append(
+            [f"{n_columns} × {n_values}", n_classes, f"{peer:.3f}", f"{report['scores']['accuracy_before']:.3f}"]
+        )
     return table(["columns × values", "classes", "scikit-learn", "ours"], rows)

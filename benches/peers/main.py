@@ -23,6 +23,8 @@ from harness import ROOT
 
 SECTIONS: dict[str, Callable[[Data], str]] = {
     "methods": speed.methods,
+    "baselines": speed.baselines,
+    "ordered": accuracy.ordered,
     "adapter": speed.adapter,
     "forest": speed.forest,
     "sparse": learners.sparse,

@@ -1,6 +1,7 @@
 """The peers' methods, fitted on posteriors that are already there."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,9 @@ class Identity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, x: Array) -> Any:
         return x.argmax(axis=1)
 
+    def decision_function(self, x: Array) -> Array:
+        return x[:, 1]
+
 
 def quapy_method(method: str, classifier: Any, **settings: Any) -> Any:
     """QuaPy's counterpart of one of our methods, at its defaults."""
@@ -43,6 +47,13 @@ def quapy_method(method: str, classifier: Any, **settings: Any) -> Any:
         "em": aggregative.EMQ,
         "em-bcts": aggregative.EMQ.EMQ_BCTS,
         "kdey": aggregative.KDEyML,
+        "kdey-hd": aggregative.KDEyHD,
+        "kdey-cs": aggregative.KDEyCS,
+        "dys": partial(aggregative.DyS, divergence="topsoe"),
+        "smm": aggregative.SMM,
+        "x": aggregative.X,
+        "t50": aggregative.T50,
+        "median-sweep-2": aggregative.MS2,
     }[method]
     return make(classifier, **settings)
 

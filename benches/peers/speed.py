@@ -116,3 +116,17 @@ def forest(data: Data) -> str:
         ["speed ratio", f"**{peer_seconds / own['whole']:.2f}×**", ""],
     ]
     return table(["100 weighted trees", "fit and predict", "accuracy"], rows)
+
+
+def baselines(data: Data) -> str:
+    """The methods that are there to be compared with: one fit, and then a hundred batches."""
+    rows = []
+    for n_classes, scores in list(data.by_class_count())[:2]:
+        batches = scores.batches(1.0, 20)
+        for method in ["dys", "smm", "x", "t50", "median-sweep-2"] * (n_classes == 2) + ["kdey-hd", "kdey-cs"]:
+            own = ours("per-batch", {**vars(scores), "batches": batches}, method=method)
+            fit = seconds(partial(quapy, method, scores))
+            batch = per_batch(quapy(method, scores).predict, scores.pool[batches])
+            whole = times((fit + 100 * batch) / (own["fit"] + 100 * own["batch"]))
+            rows.append([f"`{method}`", n_classes, f"{duration(own['batch'])}, {times(batch / own['batch'])}", whole])
+    return table(["method", "classes", "per batch", "fit and 100 batches"], rows)

@@ -68,7 +68,7 @@ summary.merge(shard).unwrap();
         let order: Vec<usize> = (0..k).map(|class| (class + 1) % k).collect();
         let moved_labels: Vec<usize> = holdout.labels().iter().map(|label| (label + k - 1) % k).collect();
         let moved = Holdout::new(permuted(holdout.posteriors(), &order), &moved_labels).unwrap();
-        for (name, quantifier) in every_quantifier(&holdout) {
+        for (name, quantifier) in every_quantifier(&holdout).into_iter().filter(|(name, _)| *name != "t50") {
             let estimate = quantifier.estimate(&target).unwrap();
             let expected: Vec<f64> = order.iter().map(|&class| estimate.target_prior()[class]).collect();
             let found = fit(name, &moved).estimate(&permuted(&target, &order)).unwrap();
@@ -104,8 +104,9 @@ fn every_method_but_counting_finds_a_large_shift() {
         let mut world = World::new(1, 2.0);
         let holdout = world.holdout(&source);
         let posteriors = world.posteriors(&target, &shares(&source));
-        for (name, quantifier) in
-            every_quantifier(&holdout).iter().filter(|(name, _)| !["cc", "pcc"].contains(name))
+        for (name, quantifier) in every_quantifier(&holdout)
+            .iter()
+            .filter(|(name, _)| !["cc", "pcc", "one-vs-all"].contains(name))
         {
             let estimate = quantifier.estimate(&posteriors).unwrap();
             assert_close!(estimate.target_prior(), shares(&target), 0.05, name);

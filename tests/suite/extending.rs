@@ -72,7 +72,13 @@ fn roots() -> Moments {
 
 #[test]
 fn every_method_of_the_registry_conforms() {
-    for name in registry::names().chain(["pacc:calibration=vs", "acc:solver=exact-project"]) {
+    for name in registry::names().chain([
+        "pacc:calibration=vs",
+        "acc:solver=exact-project",
+        "pacc:smoothing=0.001",
+        "em:smoothing=0.01",
+        "ensemble:of=auto+acc+(one-vs-all:of=em):by=median",
+    ]) {
         conformance::check(&registry::method(name).unwrap())
             .unwrap_or_else(|violation| panic!("{name}: {violation}"));
     }

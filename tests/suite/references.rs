@@ -40,9 +40,15 @@ fn methods_agree_with_quapy() {
         let target = Posteriors::from_rows(&rows(&case["target"])).unwrap();
         for (name, expected) in case["priors"].as_object().unwrap() {
             let tolerance = match name.as_str() {
-                "cc" | "pcc" | "edy" => 1e-9,
+                "cc" | "pcc" | "edy" | "smm" => 1e-9,
+                "dys" | "one-vs-all:of=dys" => 2e-5,
+                _ if name.contains("smoothing") => 1e-6,
+                // Both sides integrate at random points.
+                "kdey-hd" => 0.01,
                 // QuaPy searches a grid of 0.01 for the first, and puts its thresholds on the scores themselves.
-                "hdy" | "max" | "median-sweep" => 0.015,
+                "hdy" | "max" | "median-sweep" | "median-sweep-2" | "x" => 0.015,
+                // One row of 120 lies between its threshold and ours, and is divided by a gap of a half.
+                "t50" => 0.0175,
                 // Its solvers stop early, by about this much.
                 _ => 2e-3,
             };
@@ -71,6 +77,7 @@ fn metrics_agree_with_quapy_and_scikit_learn() {
             ("kld", metrics::kl_divergence(&p, &q, 50)),
             ("nkld", metrics::normalized_kl_divergence(&p, &q, 50)),
             ("md", metrics::match_distance(&p, &q)),
+            ("nmd", metrics::normalized_match_distance(&p, &q)),
             ("accuracy", metrics::accuracy(&y, &s)),
             ("macro_f1", metrics::macro_f1(&y, &s)),
             ("log_loss", metrics::log_loss(&y, &s)),

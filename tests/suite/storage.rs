@@ -75,7 +75,13 @@ fn passes_over_shards_give_the_answer_of_the_whole() {
             passes += 1;
             let mut total = shards[0].reduce(point)?;
             shards[1..].iter().try_for_each(|shard| total.merge(shard.reduce(point)?))?;
-            assert!(total.to_bytes().len() < 400);
+            // These have a sum for each of about 2,000 points, and of HDy's 660 bins.
+            let most = match name {
+                "kdey-hd" => 25_000,
+                "one-vs-all" => 6_000,
+                _ => 400,
+            };
+            assert!(total.to_bytes().len() < most, "{name}");
             Ok(total)
         };
         let (estimate, interval) = quantifier.solve_in_passes(&mut pass, Some(0.9)).unwrap();

@@ -47,7 +47,10 @@ fn every_interval_holds_its_estimate_and_says_what_it_covers() {
             range.contains(&estimate.target_prior()[1]) && range.contains(&0.25),
             "{name}: {range:?}"
         );
-        assert_eq!(interval.covers() == Covers::SamplingNoise, ["cc", "pcc", "em"].contains(&name));
+        assert_eq!(
+            interval.covers() == Covers::SamplingNoise,
+            ["cc", "pcc", "em", "one-vs-all"].contains(&name)
+        );
         assert_error!(quantifier.estimate_with_interval(&one_row, 95.0), Error::Setting { .. });
     }
 }

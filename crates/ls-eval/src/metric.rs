@@ -31,11 +31,13 @@ pub enum Metric {
     MatchDistance,
     /// `weight_error`
     WeightError,
+    /// `nmd`
+    NormalizedMatchDistance,
 }
 
 impl Metric {
     /// In the order of their declaration.
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::AbsoluteError,
         Self::NormalizedAbsoluteError,
         Self::RelativeError,
@@ -46,6 +48,7 @@ impl Metric {
         Self::NormalizedKlDivergence,
         Self::MatchDistance,
         Self::WeightError,
+        Self::NormalizedMatchDistance,
     ];
 
     /// Its column in the results.
@@ -69,6 +72,7 @@ impl Metric {
             Self::KlDivergence => ("kld", "KL divergence"),
             Self::NormalizedKlDivergence => ("nkld", "normalised KL divergence"),
             Self::MatchDistance => ("md", "match distance"),
+            Self::NormalizedMatchDistance => ("nmd", "normalised match distance"),
             Self::WeightError => ("weight_error", "squared error of the weights"),
         }
     }
@@ -92,6 +96,7 @@ impl Metric {
             Self::KlDivergence => metrics::kl_divergence(p, q, size),
             Self::NormalizedKlDivergence => metrics::normalized_kl_divergence(p, q, size),
             Self::MatchDistance => metrics::match_distance(p, q),
+            Self::NormalizedMatchDistance => metrics::normalized_match_distance(p, q),
             Self::WeightError => metrics::weight_error(
                 &Weights::from_priors(estimate.source_prior(), p)?,
                 estimate.weights(),

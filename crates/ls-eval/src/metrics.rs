@@ -114,6 +114,15 @@ pub fn match_distance(truth: &Prior, estimate: &Prior) -> Result<f64> {
     Ok(mean(truth, estimate, moved)? * truth.len() as f64)
 }
 
+/// The [`match_distance`] over `K − 1`, which runs from 0 to 1.
+///
+/// # Errors
+///
+/// Different numbers of classes.
+pub fn normalized_match_distance(truth: &Prior, estimate: &Prior) -> Result<f64> {
+    Ok(match_distance(truth, estimate)? / (truth.len() - 1) as f64)
+}
+
 /// `Σ (estimated weight − true weight)² / K`.
 ///
 /// # Errors

@@ -243,6 +243,9 @@ fn takes_weights(case: &Case<'_>) -> Outcome {
 }
 
 fn ignores_class_order(case: &Case<'_>) -> Outcome {
+    if case.method.requirements().needs_class_order() {
+        return Ok(());
+    }
     let last = case.holdout.n_classes() - 1;
     let order: Vec<usize> = (0..=last).rev().collect();
     let reverse = |rows: &Posteriors| Posteriors::new(rows.view().select(Axis(1), &order));

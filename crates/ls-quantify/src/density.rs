@@ -127,6 +127,22 @@ impl Densities {
         panels
     }
 
+    /// For one block of rows: the mean of the kernel over each class's points.
+    pub(crate) fn kernel_means(&self, block: &Block<'_>) -> Array2<f64> {
+        let mut queries = self.space.embed(&block.rows);
+        subtract(&mut queries, &self.centre);
+        let [logs] = self.groups.log_densities(&queries, block.left_out);
+        let mut means = logs.to_array();
+        for (row, query) in means.row_slices_mut().zip(queries.row_slices()) {
+            let left_out = self.gamma * dot(query, query);
+            for log in row.iter_mut() {
+                *log -= left_out;
+            }
+            ls_kernels::exp(row);
+        }
+        means
+    }
+
     /// All but the support, which several densities may share.
     pub(crate) fn state(&self) -> State {
         State::of_kind(self.space.name())

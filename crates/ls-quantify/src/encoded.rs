@@ -38,6 +38,8 @@ enum Encoding {
     Features(Vec<RowFeatures>),
     /// Rows that a summary keeps whole.
     Rows(Array2<f64>),
+    /// The encoding of each method of several.
+    Parts(Vec<Encoded>),
 }
 
 impl Encoded {
@@ -47,6 +49,10 @@ impl Encoded {
 
     pub(crate) fn rows(fit: FitId, rows: Array2<f64>) -> Self {
         Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows), tests: None }
+    }
+
+    pub(crate) fn parts(fit: FitId, n_rows: usize, parts: Vec<Self>) -> Self {
+        Self { fit, n_rows, encoding: Encoding::Parts(parts), tests: None }
     }
 
     /// Adds the same rows' cells, for a method that heeds the assumption test.
@@ -101,6 +107,12 @@ impl Encoded {
         let counted: Vec<usize> =
             rows.iter().copied().filter(|&row| weights.mass(row) > 0.0).collect();
         let content = match &self.encoding {
+            Encoding::Parts(parts) => Content::Parts(
+                parts
+                    .iter()
+                    .map(|part| part.summarize_weighted(rows, weights))
+                    .collect::<Result<_>>()?,
+            ),
             Encoding::Features(sets) => {
                 let sums_with = |factor: fn(&RowWeights, usize) -> f64| {
                     sums(sets, |features, sums| {
@@ -148,6 +160,9 @@ impl Encoded {
         let content = match &self.encoding {
             Encoding::Features(sets) => Content::Sums(Weighted::equally(sums(sets, sum))),
             Encoding::Rows(values) => kept(values, rows, None),
+            Encoding::Parts(parts) => {
+                Content::Parts(parts.iter().map(|part| part.summary(rows.clone(), sum)).collect())
+            }
         };
         Summary { fit: self.fit, size, content, tests }
     }

@@ -68,8 +68,9 @@ pub use labels::{Assisted, LabelUse, LabelledSample, Picked, Picker, TargetRow};
 pub use ls_core;
 pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Verdicts, Weights, ndarray};
 pub use methods::{
-    Acc, Auto, Bbse, Calibrated, Cc, Dmy, Edy, Em, FittedCalibrated, Hdy, Kdey, MaxThreshold,
-    MedianSweep, Pacc, Pcc, Rlls, Solver,
+    Acc, Auto, Bbse, Calibrated, Cc, Dmy, Dys, Edy, Em, Ensemble, FittedCalibrated, Hdy, Kdey,
+    KdeyCs, KdeyHd, MaxThreshold, MedianSweep, OneVsAll, Pacc, Pcc, Rlls, Smm, Solver,
+    ThresholdPolicy,
 };
 pub use passes::Pass;
 pub use quantifier::{ImportanceWeightQuantifier, Method, Prefitted, Quantifier};

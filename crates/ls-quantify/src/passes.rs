@@ -22,7 +22,18 @@ impl Summary {
     ///
     /// [`Error::DifferentFit`] if `point` is not one that the summary's quantifier asks about.
     pub fn reduce(&self, point: &[f64]) -> Result<Self> {
-        let Content::Rows(rows) = &self.content else { return Ok(self.clone()) };
+        let rows = match (&self.content, point) {
+            (Content::Rows(rows), _) => rows,
+            (Content::Sums(_), _) => return Ok(self.clone()),
+            // The first pass over several methods brings only the size. A later point starts with a part's number.
+            (Content::Parts(_), []) => {
+                let content = Content::Sums(Weighted::equally(vec![0.0]));
+                return Ok(Self { fit: self.fit, size: self.size, content, tests: None });
+            }
+            (Content::Parts(parts), [part, point @ ..]) => {
+                return parts.get(*part as usize).ok_or(Error::DifferentFit)?.reduce(point);
+            }
+        };
         let n = rows.width;
         let is_first = point.is_empty();
         let is_point =

@@ -7,8 +7,11 @@
 //! | all | `calibration`: `ts`, `bcts`, `nbvs` or `vs` |
 //! | `acc`, `pacc`, `bbse-hard`, `bbse-soft` | `solver`: `constrained`, `exact-clip` or `exact-project` |
 //! | `rlls`, `rlls-hard` | `alpha`, `delta` |
-//! | `kdey`, `kdey-aitchison` | `bandwidth` |
-//! | `dmy` | `bins` |
+//! | `acc`, `pacc`, `em` and its calibrated forms | `smoothing` |
+//! | `kdey`, `kdey-aitchison`, `kdey-hd`, `kdey-cs` | `bandwidth` |
+//! | `dmy`, `dys` | `bins` |
+//! | `one-vs-all` | `of`: a method, in brackets if it has settings |
+//! | `ensemble` | `of`: such methods joined by `+`; `by`: `mean` or `median` |
 
 use crate::calibration::Calibration;
 use crate::error::{Error, Result};
@@ -16,10 +19,14 @@ use crate::holdout::Holdout;
 use crate::internal::spec::Spec;
 use crate::internal::state::State;
 use crate::methods::{
-    self, Acc, Auto, Bbse, Calibrated, Cc, Dmy, Edy, Em, FittedCalibrated, Hdy, Kdey, MaxThreshold,
-    MedianSweep, Pacc, Pcc, Rlls,
+    self, Acc, Auto, Bbse, Calibrated, Cc, Dmy, Dys, Edy, Em, Ensemble, FittedCalibrated, Hdy,
+    Kdey, KdeyCs, KdeyHd, MaxThreshold, MedianSweep, OneVsAll, Pacc, Pcc, Rlls, Smm,
+    ThresholdPolicy,
 };
 use crate::quantifier::{Method, Quantifier};
+
+/// This bounds how deep methods lie inside each other.
+const MOST_BRACKETS: usize = 8;
 
 type Built = Result<Box<dyn Method>, String>;
 
@@ -29,17 +36,23 @@ const METHODS: &[(&str, Build)] = &[
     ("auto", |_| boxed(Auto::new())),
     ("cc", |_| boxed(Cc::new())),
     ("pcc", |_| boxed(Pcc::new())),
-    ("acc", |spec| boxed(spec.set(Acc::new(), "solver", Acc::solver)?)),
-    ("pacc", |spec| boxed(spec.set(Pacc::new(), "solver", Pacc::solver)?)),
+    ("acc", |spec| {
+        let method = spec.set(Acc::new(), "solver", Acc::solver)?;
+        boxed(spec.set(method, "smoothing", Acc::smoothing)?)
+    }),
+    ("pacc", |spec| {
+        let method = spec.set(Pacc::new(), "solver", Pacc::solver)?;
+        boxed(spec.set(method, "smoothing", Pacc::smoothing)?)
+    }),
     ("bbse-hard", |spec| boxed(spec.set(Bbse::hard(), "solver", Bbse::solver)?)),
     ("bbse-soft", |spec| boxed(spec.set(Bbse::soft(), "solver", Bbse::solver)?)),
     ("rlls", |spec| rlls(spec, Rlls::soft())),
     ("rlls-hard", |spec| rlls(spec, Rlls::hard())),
-    ("em", |_| boxed(Em::new())),
-    ("em-ts", |_| boxed(Calibrated::new(Calibration::Temperature, Em::new()))),
-    ("em-bcts", |_| boxed(Calibrated::new(Calibration::Bcts, Em::new()))),
-    ("em-nbvs", |_| boxed(Calibrated::new(Calibration::NoBiasVector, Em::new()))),
-    ("em-vs", |_| boxed(Calibrated::new(Calibration::Vector, Em::new()))),
+    ("em", |spec| boxed(em(spec)?)),
+    ("em-ts", |spec| boxed(Calibrated::new(Calibration::Temperature, em(spec)?))),
+    ("em-bcts", |spec| boxed(Calibrated::new(Calibration::Bcts, em(spec)?))),
+    ("em-nbvs", |spec| boxed(Calibrated::new(Calibration::NoBiasVector, em(spec)?))),
+    ("em-vs", |spec| boxed(Calibrated::new(Calibration::Vector, em(spec)?))),
     ("kdey", |spec| boxed(spec.set(Kdey::gaussian(), "bandwidth", Kdey::bandwidth)?)),
     ("kdey-aitchison", |spec| boxed(spec.set(Kdey::aitchison(), "bandwidth", Kdey::bandwidth)?)),
     ("hdy", |_| boxed(Hdy::new())),
@@ -47,10 +60,47 @@ const METHODS: &[(&str, Build)] = &[
     ("edy", |_| boxed(Edy::new())),
     ("max", |_| boxed(MaxThreshold::new())),
     ("median-sweep", |_| boxed(MedianSweep::new())),
+    ("median-sweep-2", |_| boxed(ThresholdPolicy::median_sweep_2())),
+    ("x", |_| boxed(ThresholdPolicy::x())),
+    ("t50", |_| boxed(ThresholdPolicy::t50())),
+    ("dys", |spec| boxed(spec.set(Dys::new(), "bins", Dys::bins)?)),
+    ("smm", |_| boxed(Smm::new())),
+    ("kdey-hd", |spec| boxed(spec.set(KdeyHd::new(), "bandwidth", KdeyHd::bandwidth)?)),
+    ("kdey-cs", |spec| boxed(spec.set(KdeyCs::new(), "bandwidth", KdeyCs::bandwidth)?)),
+    ("one-vs-all", |spec| {
+        boxed(OneVsAll::new(member(spec.take::<String>("of")?.as_deref().unwrap_or("hdy"))?))
+    }),
+    ("ensemble", ensemble),
 ];
 
 fn boxed(method: impl Method + 'static) -> Built {
     Ok(Box::new(method))
+}
+
+fn em(spec: &mut Spec<'_>) -> Result<Em, String> {
+    spec.set(Em::new(), "smoothing", Em::smoothing)
+}
+
+fn ensemble(spec: &mut Spec<'_>) -> Built {
+    let members = spec.take("of")?.unwrap_or_else(|| "pacc+em-bcts+kdey".to_owned());
+    let empty = match spec.take::<String>("by")?.as_deref() {
+        None | Some("mean") => Ensemble::mean(),
+        Some("median") => Ensemble::median(),
+        Some(other) => return Err(format!("by cannot be '{other}'; it is mean or median")),
+    };
+    boxed(
+        Spec::split(&members, '+')
+            .try_fold(empty, |all, text| member(text).map(|one| all.with(one)))?,
+    )
+}
+
+/// A method inside another. One with settings stands in brackets.
+fn member(text: &str) -> Built {
+    if text.matches('(').count() > MOST_BRACKETS {
+        return Err(format!("it has over {MOST_BRACKETS} brackets"));
+    }
+    let inner = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).unwrap_or(text);
+    build(inner).map_err(|problem| format!("in '{inner}': {problem}"))
 }
 
 fn rlls(spec: &mut Spec<'_>, rlls: Rlls) -> Built {
@@ -109,6 +159,9 @@ pub fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> 
         "auto" => methods::auto::restore(state, holdout),
         "bbse" => methods::bbse::restore(state, holdout),
         "calibrated" => Ok(Box::new(FittedCalibrated::restore(state, holdout, restore)?)),
+        "combined" => methods::combined::restore(state, holdout, restore),
+        "kdey-cs" => methods::kdey_cs::restore(state, holdout),
+        "kdey-hd" => methods::kdey_hd::restore(state, holdout),
         "count" => methods::count::restore(state, holdout),
         "edy" => methods::energy::restore(state, holdout),
         "em" => methods::em::restore(state, holdout),

@@ -21,6 +21,7 @@ pub struct Requirements {
     train_prior: bool,
     calibrates: bool,
     tests: bool,
+    class_order: bool,
 }
 
 impl Default for Requirements {
@@ -48,6 +49,7 @@ impl Requirements {
             train_prior: false,
             calibrates: false,
             tests: false,
+            class_order: false,
         }
     }
 
@@ -69,6 +71,35 @@ impl Requirements {
 
     pub(crate) fn without_probabilities(self) -> Self {
         Self { probabilities: false, ..self }
+    }
+
+    /// Says that its answer depends on the order of the classes.
+    #[must_use]
+    pub fn with_class_order(self, class_order: bool) -> Self {
+        Self { class_order, ..self }
+    }
+
+    /// Whether its answer depends on the order of the classes.
+    pub fn needs_class_order(self) -> bool {
+        self.class_order
+    }
+
+    /// What a method needs that runs both. It calibrates nothing and heeds no test by itself.
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            two_classes: self.two_classes.or(other.two_classes),
+            probabilities: self.probabilities || other.probabilities,
+            several_passes: self.several_passes || other.several_passes,
+            train_prior: self.train_prior || other.train_prior,
+            class_order: self.class_order || other.class_order,
+            calibrates: false,
+            tests: false,
+        }
+    }
+
+    /// The same for a method that is given each class against the rest.
+    pub(crate) fn for_each_class(self) -> Self {
+        Self { two_classes: None, class_order: false, ..self.and(Self::moments(Prediction::Soft)) }
     }
 
     pub(crate) fn with_tests(self) -> Self {

@@ -1,3 +1,6 @@
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{RowOrder, add, add_scaled, matrix};
@@ -13,6 +16,15 @@ pub struct RowFeatures(Form);
 enum Form {
     Values(Array2<f64>),
     Cells { cells: Array2<u32>, n_cells: usize },
+    Deferred { rows: Array2<f64>, features: Arc<dyn Deferred> },
+}
+
+/// Features that are too many to hold for each row, and are worked out whenever they are summed.
+pub(crate) trait Deferred: std::fmt::Debug + Send + Sync + RefUnwindSafe {
+    fn width(&self) -> usize;
+
+    /// Adds the features of some rows, each times its mass.
+    fn add(&self, rows: &[(&[f64], f64)], sums: &mut [f64]);
 }
 
 impl RowFeatures {
@@ -25,6 +37,10 @@ impl RowFeatures {
     /// that it falls in, and the mean feature of a cell is its share of the rows.
     pub fn cells(cells: Array2<u32>, n_cells: usize) -> Self {
         Self(Form::Cells { cells: in_row_order(cells), n_cells })
+    }
+
+    pub(crate) fn deferred(rows: &Posteriors, features: Arc<dyn Deferred>) -> Self {
+        Self(Form::Deferred { rows: rows.view().to_owned(), features })
     }
 
     /// One cell for each row.
@@ -45,6 +61,7 @@ impl RowFeatures {
         match &self.0 {
             Form::Values(values) => values.ncols(),
             Form::Cells { n_cells, .. } => *n_cells,
+            Form::Deferred { features, .. } => features.width(),
         }
     }
 
@@ -52,6 +69,7 @@ impl RowFeatures {
     pub(crate) fn check(&self, n_rows: usize) -> Result<()> {
         // `fold`, unlike `all`, has no early exit, and so vectorises.
         let (shape, is_in_range) = match &self.0 {
+            Form::Deferred { rows, .. } => (rows.dim(), true),
             Form::Values(values) => {
                 (values.dim(), values.fold(true, |all, value| all & value.is_finite()))
             }
@@ -72,6 +90,9 @@ impl RowFeatures {
         match &self.0 {
             Form::Values(values) => sum_values(values, rows, sums),
             Form::Cells { cells, .. } => count_cells(cells, rows, sums),
+            Form::Deferred { rows: all, features } => {
+                features.add(&Vec::from_iter(rows.map(|row| (all.row_slice(row), 1.0))), sums)
+            }
         }
     }
 
@@ -83,6 +104,7 @@ impl RowFeatures {
             }
             Form::Values(values) => sum_values(values, 0..values.nrows(), sums),
             Form::Cells { cells, .. } => count_cells(cells, 0..cells.nrows(), sums),
+            Form::Deferred { rows, .. } => self.sum(0..rows.nrows(), sums),
         }
     }
 
@@ -90,6 +112,7 @@ impl RowFeatures {
     pub(crate) fn add_row(&self, row: usize, mass: f64, sums: &mut [f64]) {
         match &self.0 {
             Form::Values(values) => add_scaled(sums, mass, values.row_slice(row)),
+            Form::Deferred { rows, features } => features.add(&[(rows.row_slice(row), mass)], sums),
             Form::Cells { cells, .. } => {
                 for &cell in cells.row_slice(row) {
                     sums[cell as usize] += mass;

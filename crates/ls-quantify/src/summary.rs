@@ -99,6 +99,8 @@ impl Weighted {
 pub(crate) enum Content {
     Sums(Weighted),
     Rows(KeptRows),
+    /// One summary of the same rows for each method of several.
+    Parts(Vec<Summary>),
 }
 
 #[derive(Clone, Debug)]
@@ -196,6 +198,9 @@ impl Summary {
                 add(&mut sums.by_mass, &more.by_mass);
             }
             (Content::Rows(rows), Content::Rows(more)) => rows.append(more),
+            (Content::Parts(parts), Content::Parts(more)) => {
+                parts.iter_mut().zip(more).try_for_each(|(part, more)| part.merge(more))?;
+            }
             _ => return Err(Error::DifferentFit),
         }
         self.size = size;
@@ -207,6 +212,7 @@ impl Summary {
         match &self.content {
             Content::Sums(sums) => sums.by_mass.len(),
             Content::Rows(rows) => rows.width,
+            Content::Parts(parts) => parts.len(),
         }
     }
 
@@ -235,6 +241,13 @@ impl Summary {
         self.check(fit, width)?;
         let Content::Rows(rows) = &self.content else { return Err(Error::DifferentFit) };
         Ok(rows)
+    }
+
+    /// The parts, for the fit that expects so many.
+    pub(crate) fn parts(&self, fit: FitId, count: usize) -> Result<&[Self]> {
+        self.check(fit, count)?;
+        let Content::Parts(parts) = &self.content else { return Err(Error::DifferentFit) };
+        Ok(parts)
     }
 
     /// The rows of a quantifier that encodes nothing.

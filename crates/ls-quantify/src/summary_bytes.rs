@@ -9,11 +9,15 @@ use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary, Weighted};
 
 const KIND: &str = "summary";
 
-/// Version 2 adds counts and weights, and version 3 the counts for the assumption test. A summary
-/// is written in the first version that holds it.
+/// Version 2 adds counts and weights, version 3 the counts for the assumption test, and version 4 the
+/// parts of several methods. A summary is written in the first version that holds it.
 const UNWEIGHTED: u32 = 1;
 const WEIGHTED: u32 = 2;
 const TESTED: u32 = 3;
+const PARTED: u32 = 4;
+
+/// Parts may have parts, but no real summary has them this deep.
+const MAX_DEPTH: usize = 16;
 
 impl Summary {
     /// The bytes to store or send.
@@ -28,6 +32,17 @@ impl Summary {
     fn bytes_without_tests(&self) -> Vec<u8> {
         let has_rows = matches!(self.content, Content::Rows(_));
         let has_factors = match &self.content {
+            Content::Parts(parts) => {
+                let framed = parts
+                    .iter()
+                    .map(Self::to_bytes)
+                    .flat_map(|part| (part.len() as u64).to_le_bytes().into_iter().chain(part));
+                return seal(
+                    KIND,
+                    PARTED,
+                    &Vec::from_iter(self.fit.0.to_le_bytes().into_iter().chain(framed)),
+                );
+            }
             Content::Sums(sums) => sums.by_squares() != sums.by_mass,
             Content::Rows(rows) => rows.factors.is_some(),
         };
@@ -39,6 +54,7 @@ impl Summary {
                 values.extend(sums.by_mass.iter().chain(sums.by_squares()));
             }
             Content::Sums(sums) => values.extend(&sums.by_mass),
+            Content::Parts(_) => {}
             Content::Rows(rows) => {
                 if let Some(factors) = &rows.factors {
                     values.extend(factors.by_mass.iter().chain(factors.by_squares()));
@@ -58,11 +74,36 @@ impl Summary {
     ///
     /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (version, content) = unseal(KIND, TESTED, bytes).map_err(Error::Stored)?;
-        let summary =
-            if version == TESTED { parse_tested(content) } else { parse(version, content) };
-        summary.ok_or_else(|| Error::Stored(format!("the {KIND} is damaged")))
+        let (version, content) = unseal(KIND, PARTED, bytes).map_err(Error::Stored)?;
+        parse_any(version, content, 0)
+            .ok_or_else(|| Error::Stored(format!("the {KIND} is damaged")))
     }
+}
+
+fn parse_any(version: u32, content: &[u8], depth: usize) -> Option<Summary> {
+    match version {
+        PARTED => parse_parts(content, depth),
+        TESTED => parse_tested(content),
+        _ => parse(version, content),
+    }
+}
+
+fn parse_parts(content: &[u8], depth: usize) -> Option<Summary> {
+    let (fit, mut rest) = content.split_first_chunk().filter(|_| depth < MAX_DEPTH)?;
+    let mut parts = Vec::new();
+    while let Some((len, after)) = rest.split_first_chunk() {
+        let part;
+        (part, rest) = after.split_at_checked(usize::try_from(u64::from_le_bytes(*len)).ok()?)?;
+        let (version, content) = unseal(KIND, PARTED, part).ok()?;
+        parts.push(parse_any(version, content, depth + 1)?);
+    }
+    let size = parts.first().filter(|_| rest.is_empty())?.size;
+    Some(Summary {
+        fit: FitId(u64::from_le_bytes(*fit)),
+        size,
+        content: Content::Parts(parts),
+        tests: None,
+    })
 }
 
 fn parse_tested(content: &[u8]) -> Option<Summary> {

@@ -13,7 +13,7 @@ pub struct Spec<'a> {
 impl<'a> Spec<'a> {
     /// Splits the text. Errors here and below are messages for users.
     pub fn parse(text: &'a str) -> Result<Self, String> {
-        let mut parts = text.split(':').map(str::trim);
+        let mut parts = Self::split(text, ':');
         let name = parts.next().unwrap_or_default();
         let setting = |part: &'a str| {
             part.split_once('=').ok_or_else(|| format!("write '{part}' as key=value"))
@@ -23,6 +23,16 @@ impl<'a> Spec<'a> {
             settings: parts.map(setting).collect::<Result<_, _>>()?,
             asked: Vec::new(),
         })
+    }
+
+    /// The parts of a text between those marks that are outside brackets.
+    pub fn split(text: &str, mark: char) -> impl Iterator<Item = &str> {
+        let mut depth = 0;
+        let is_cut = move |c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == mark && depth == 0
+        };
+        text.split(is_cut).map(str::trim)
     }
 
     /// The part before the settings.

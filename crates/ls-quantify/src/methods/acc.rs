@@ -1,7 +1,8 @@
 //! Adjusted classify and count (Forman 2008), and its soft form (Bella et al. 2010).
 
 use super::inversion::{Inversion, Solver};
-use crate::error::Result;
+use super::smoothing::{check_smoothing, with_smoothing};
+use crate::error::{Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction};
 use crate::holdout::Holdout;
@@ -17,6 +18,7 @@ use crate::solve::Domain;
 #[derive(Clone, Debug, Default)]
 pub struct Acc {
     solver: Solver,
+    smoothing: f64,
 }
 
 /// Probabilistic adjusted classify and count: [`Acc`] on mean probabilities instead of counts.
@@ -33,6 +35,7 @@ pub struct Acc {
 #[derive(Clone, Debug, Default)]
 pub struct Pacc {
     solver: Solver,
+    smoothing: f64,
 }
 
 impl Acc {
@@ -44,7 +47,13 @@ impl Acc {
     /// Chooses how the confusion matrix is inverted.
     #[must_use]
     pub fn solver(self, solver: Solver) -> Self {
-        Self { solver }
+        Self { solver, ..self }
+    }
+
+    /// For ordered classes, adds this times `Σ (q(k − 1) − 2 q(k) + q(k + 1))²` to the squared error.
+    #[must_use]
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing, ..self }
     }
 
     /// Measures the confusion matrix.
@@ -54,8 +63,11 @@ impl Acc {
     /// [`Error::Singular`](crate::Error::Singular) if the solver is an exact one, and the matrix
     /// has no inverse.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        let inversion = Inversion::fit(holdout, Prediction::Hard, self.solver)?;
-        let fit = FitId::new(holdout, "acc", &[self.solver as u64]);
+        self.check_settings()?;
+        let inversion = Inversion::fit(holdout, Prediction::Hard, self.solver)?
+            .smoothed(holdout, self.smoothing)?;
+        let fit =
+            FitId::new(holdout, "acc", &with_smoothing(&[self.solver as u64], self.smoothing));
         FittedMoments::new(fit, holdout, Adjusted(inversion))
     }
 }
@@ -69,7 +81,13 @@ impl Pacc {
     /// Chooses how the confusion matrix is inverted.
     #[must_use]
     pub fn solver(self, solver: Solver) -> Self {
-        Self { solver }
+        Self { solver, ..self }
+    }
+
+    /// For ordered classes, adds this times `Σ (q(k − 1) − 2 q(k) + q(k + 1))²` to the squared error.
+    #[must_use]
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing, ..self }
     }
 
     /// Measures the mean posterior of each class.
@@ -79,8 +97,11 @@ impl Pacc {
     /// [`Error::Singular`](crate::Error::Singular) if the solver is an exact one, and the matrix
     /// has no inverse.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        let inversion = Inversion::fit(holdout, Prediction::Soft, self.solver)?;
-        let fit = FitId::new(holdout, "pacc", &[self.solver as u64]);
+        self.check_settings()?;
+        let inversion = Inversion::fit(holdout, Prediction::Soft, self.solver)?
+            .smoothed(holdout, self.smoothing)?;
+        let fit =
+            FitId::new(holdout, "pacc", &with_smoothing(&[self.solver as u64], self.smoothing));
         FittedMoments::new(fit, holdout, Adjusted(inversion))
     }
 }
@@ -89,7 +110,11 @@ impl Method for Acc {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::moments(Prediction::Hard)
+        Requirements::moments(Prediction::Hard).with_class_order(self.smoothing > 0.0)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_solver(self.solver, self.smoothing)
     }
 }
 
@@ -97,7 +122,51 @@ impl Method for Pacc {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::moments(Prediction::Soft)
+        Requirements::moments(Prediction::Soft).with_class_order(self.smoothing > 0.0)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_solver(self.solver, self.smoothing)
+    }
+}
+
+fn check_solver(solver: Solver, smoothing: f64) -> Result<()> {
+    check_smoothing(smoothing)?;
+    check_setting(
+        "smoothing",
+        smoothing,
+        smoothing == 0.0 || solver == Solver::Constrained,
+        "0 with an exact solver",
+    )
+}
+
+/// Sample mean matching (Hassan, Maletzke and Batista 2020), for two classes. It is [`Pacc`] by another name.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Smm;
+
+impl Smm {
+    /// The method, which has no settings.
+    pub fn new() -> Self {
+        Self
+    }
+
+    /// Measures the mean score of each class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`](crate::Error::NotBinary) unless there are two classes.
+    pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
+        self.requirements().check_classes(holdout.n_classes())?;
+        Pacc::new().fit(holdout)
+    }
+}
+
+impl Method for Smm {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft).with_two_classes("SMM")
     }
 }
 

@@ -4,6 +4,7 @@ use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
 use ls_kernels::RowOrder;
 
+use super::smoothing::{check_smoothing, maximize_smoothly, stored_smoothing, with_smoothing};
 use crate::calibration::Recalibration;
 use crate::error::Result;
 use crate::family::{FitId, FittedMixture, Likelihoods};
@@ -12,6 +13,7 @@ use crate::internal::state::State;
 use crate::interval::Covers;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
+use crate::solve::{Concave, Solution};
 use crate::warning::{Warning, WarningKind};
 
 /// The mean posterior contradicts the training prior if it is off by this many standard errors,
@@ -38,24 +40,40 @@ const NOTABLE_GAP: f64 = 0.1;
 /// # Ok::<(), ls_quantify::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Em;
+pub struct Em {
+    smoothing: f64,
+}
 
 impl Em {
-    /// The method, which has no settings.
+    /// The method with no smoothing.
     pub fn new() -> Self {
-        Self
+        Self::default()
+    }
+
+    /// For ordered classes, takes this times `Σ (q(k − 1) − 2 q(k) + q(k + 1))²` from the mean log-likelihood.
+    #[must_use]
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing }
     }
 
     /// Takes the training prior from the holdout, and checks it against the posteriors.
     ///
     /// # Errors
     ///
-    /// Only a training prior so small that its reciprocal overflows.
+    /// A smoothing out of range, or a training prior so small that its reciprocal overflows.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMixture> {
+        self.check_settings()?;
         let inverse_prior = holdout.train_prior().iter().map(|p| 1.0 / p).collect();
-        let ratios = Ratios { inverse_prior, warning: check_train_prior(holdout)? };
-        FittedMixture::new(FitId::new(holdout, "em", &[]), holdout, ratios)
+        let ratios = Ratios {
+            inverse_prior,
+            smoothing: self.smoothing,
+            warning: check_train_prior(holdout)?,
+        };
+        FittedMixture::new(
+            FitId::new(holdout, "em", &with_smoothing(&[], self.smoothing)),
+            holdout,
+            ratios,
+        )
     }
 }
 
@@ -63,13 +81,18 @@ impl Method for Em {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::mixture().with_train_prior()
+        Requirements::mixture().with_train_prior().with_class_order(self.smoothing > 0.0)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        check_smoothing(self.smoothing)
     }
 }
 
 /// By Bayes' rule, `P(x | k)` is proportional to `s(k) / p(k)`.
 struct Ratios {
     inverse_prior: Vec<f64>,
+    smoothing: f64,
     warning: Option<Warning>,
 }
 
@@ -88,6 +111,15 @@ impl Likelihoods for Ratios {
         holdout.train_prior()
     }
 
+    fn refine(&self, f: &mut dyn Concave, _: f64, maximum: Solution) -> Result<Solution> {
+        let n = self.inverse_prior.len();
+        Ok(if self.smoothing > 0.0 && n > 2 {
+            maximize_smoothly(f, self.smoothing, n)
+        } else {
+            maximum
+        })
+    }
+
     fn covers(&self, holdout: &Holdout) -> Covers {
         let is_calibrated = holdout.is_calibrated();
         if is_calibrated { Covers::PopulationPrior } else { Covers::SamplingNoise }
@@ -98,13 +130,21 @@ impl Likelihoods for Ratios {
     }
 
     fn state(&self) -> Option<State> {
-        Some(State::of_kind("em").with_numbers("inverse_prior", &self.inverse_prior))
+        Some(
+            State::of_kind("em")
+                .with_number("smoothing", self.smoothing)
+                .with_numbers("inverse_prior", &self.inverse_prior),
+        )
     }
 }
 
 pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
     let inverse_prior = state.vector("inverse_prior", holdout.n_classes())?;
-    Ok(Box::new(FittedMixture::restore(state, holdout, Ratios { inverse_prior, warning: None })?))
+    Ok(Box::new(FittedMixture::restore(
+        state,
+        holdout,
+        Ratios { inverse_prior, smoothing: stored_smoothing(state)?, warning: None },
+    )?))
 }
 
 /// Posteriors that are calibrated for the training prior, once moved to the holdout's label

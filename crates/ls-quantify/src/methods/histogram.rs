@@ -1,12 +1,13 @@
-//! Matching histograms of the posteriors in Hellinger distance (González-Castro, Alaiz-Rodríguez
-//! and Alegre 2013).
+//! Matching histograms of the posteriors (González-Castro, Alaiz-Rodríguez and Alegre 2013; Maletzke,
+//! dos Reis, Cherman and Batista 2019).
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
-use ls_kernels::{Panel, RowOrder, matrix};
+use ls_kernels::{RowOrder, matrix};
 
+use super::divergence::{least_hellinger, least_topsoe};
 use super::median::median;
 use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
@@ -15,7 +16,7 @@ use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
-use crate::solve::{MixtureSum, Shape, Solution, maximize};
+use crate::solve::Solution;
 
 /// One bin says nothing, and with more than this, nearly all would be empty.
 const BINS: RangeInclusive<usize> = 2..=1_000;
@@ -106,6 +107,51 @@ impl Method for Dmy {
     }
 }
 
+/// DyS, for two classes: the mix of the classes' score histograms with the least Topsøe distance to the
+/// target's.
+#[derive(Clone, Debug, Default)]
+pub struct Dys(Dmy);
+
+impl Dys {
+    /// The method with 8 bins.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the number of equal bins.
+    #[must_use]
+    pub fn bins(self, bins: usize) -> Self {
+        Self(self.0.bins(bins))
+    }
+
+    /// Counts each class's histogram.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`] unless there are two classes, and [`Error::Setting`] unless there are from 2
+    /// to 1,000 bins.
+    pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
+        self.check_settings()?;
+        self.requirements().check_classes(holdout.n_classes())?;
+        let bins = self.0.bins;
+        let histograms =
+            Histograms::fit(holdout, vec![Channel { class: 1, bins }], Combination::Topsoe);
+        FittedMoments::new(FitId::new(holdout, "dys", &[bins as u64]), holdout, histograms)
+    }
+}
+
+impl Method for Dys {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        Requirements::moments(Prediction::Soft).with_two_classes("DyS")
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        self.0.check_settings()
+    }
+}
+
 /// One histogram: of which class's probability, and in how many equal bins.
 struct Channel {
     class: usize,
@@ -118,6 +164,8 @@ enum Combination {
     Joint,
     /// The median of each histogram's own answer, for two classes.
     Median,
+    /// The one histogram of two classes, in Topsøe distance. The others are in Hellinger's.
+    Topsoe,
 }
 
 /// The bins of all the histograms are numbered in one run, as cells.
@@ -159,30 +207,18 @@ impl Histograms {
         Self { channels, shares, combination }
     }
 
-    /// The least squared Hellinger distance over some cells is the greatest `Σ sqrt(target × mixture)`.
-    fn nearest(&self, holdout: &Holdout, target: &[f64], cells: Range<usize>) -> Result<Solution> {
-        let shares = |&cell: &usize| self.shares.row_slice(cell);
-        let total: f64 = target[cells.clone()].iter().sum();
-        let is_shared =
-            |cell: &usize| target[*cell] > 0.0 && shares(cell).iter().any(|&share| share > 0.0);
-        let shared: Vec<usize> = cells.filter(is_shared).collect();
-        if shared.is_empty() {
-            return Err(Error::Unexplained);
-        }
-        let panel =
-            |cells: &[usize]| Panel::from_rows(cells.iter().map(shares), holdout.n_classes());
-        let panels: Vec<Panel> = shared.chunks(Panel::MAX_ROWS).map(panel).collect();
-        let roots = shared.iter().map(|&cell| target[cell].sqrt() / total).collect();
-        maximize(&mut MixtureSum::new(&panels, roots, Shape::Root), holdout.label_prior())
-    }
-
     fn median_answer(&self, holdout: &Holdout, target: &[f64]) -> Result<Solution> {
         let mut positives = Vec::new();
         let mut is_optimal = true;
         let mut first = 0;
         for channel in &self.channels {
             // A fine histogram of a small batch may share no bin with the holdout's, and has no say.
-            if let Ok(answer) = self.nearest(holdout, target, first..first + channel.bins) {
+            if let Ok(answer) = least_hellinger(
+                &self.shares,
+                target,
+                first..first + channel.bins,
+                holdout.label_prior(),
+            ) {
                 positives.push(answer.point[1] / (answer.point[0] + answer.point[1]));
                 is_optimal &= answer.is_optimal;
             }
@@ -200,7 +236,10 @@ impl Matching for Histograms {
 
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
         let solution = match self.combination {
-            Combination::Joint => self.nearest(holdout, mean, 0..mean.len())?,
+            Combination::Joint => {
+                least_hellinger(&self.shares, mean, 0..mean.len(), holdout.label_prior())?
+            }
+            Combination::Topsoe => least_topsoe(&self.shares, mean, holdout.label_prior())?,
             Combination::Median => self.median_answer(holdout, mean)?,
         };
         solution.into_estimate(holdout.label_prior())
@@ -211,7 +250,8 @@ impl Matching for Histograms {
             .with_indices("classes", self.channels.iter().map(|channel| channel.class))
             .with_indices("bins", self.channels.iter().map(|channel| channel.bins))
             .with_matrix("shares", &self.shares)
-            .with_flag("takes_median", self.combination == Combination::Median);
+            .with_flag("takes_median", self.combination == Combination::Median)
+            .with_flag("is_topsoe", self.combination == Combination::Topsoe);
         Some(state)
     }
 }
@@ -223,8 +263,13 @@ pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quanti
     let channels: Vec<Channel> =
         classes.into_iter().zip(bins).map(|(class, bins)| Channel { class, bins }).collect();
     let shares = state.matrix("shares", (n_cells(&channels), holdout.n_classes()))?;
-    let combination =
-        if state.flag("takes_median")? { Combination::Median } else { Combination::Joint };
+    let combination = if state.flag("takes_median")? {
+        Combination::Median
+    } else if state.has("is_topsoe") && state.flag("is_topsoe")? {
+        Combination::Topsoe
+    } else {
+        Combination::Joint
+    };
     Ok(Box::new(FittedMoments::restore(
         state,
         holdout,

@@ -4,6 +4,7 @@ use ls_core::ndarray::Array2;
 use ls_kernels::RowOrder;
 use nalgebra::{DMatrix, DVector, Dyn, LU};
 
+use super::smoothing::{second_differences, stored_smoothing};
 use crate::confusion::confusion;
 use crate::error::{Error, Result};
 use crate::holdout::Holdout;
@@ -56,6 +57,7 @@ pub(super) struct Inversion {
     pub(super) prediction: Prediction,
     solver: Solver,
     class_means: Array2<f64>,
+    smoothing: f64,
     factored: Factored,
 }
 
@@ -91,13 +93,31 @@ impl Inversion {
             }
             Factored::Exact(lu)
         };
-        Ok(Self { prediction, solver, class_means, factored })
+        Ok(Self { prediction, solver, class_means, smoothing: 0.0, factored })
+    }
+
+    /// Each second difference of the shares becomes one more mean to match, whose target is 0.
+    pub(super) fn smoothed(self, holdout: &Holdout, smoothing: f64) -> Result<Self> {
+        if smoothing == 0.0 {
+            return Ok(self);
+        }
+        let n = holdout.n_classes();
+        let bends = second_differences(n) * smoothing.sqrt();
+        let mean = |(class, j): (usize, usize)| {
+            if j < n { self.class_means[[class, j]] } else { bends[[j - n, class]] }
+        };
+        let problem =
+            LeastSquares::new(&Array2::from_shape_fn((n, 2 * n - 2), mean), holdout.label_prior())?;
+        Ok(Self { smoothing, factored: Factored::Constrained(problem), ..self })
     }
 
     /// The class shares, none negative, that explain the mean prediction `m`. Only the constrained
     /// solver heeds the domain.
     pub(super) fn solve(&self, m: &[f64], domain: Domain) -> Result<Solution> {
         let lu = match &self.factored {
+            Factored::Constrained(problem) if self.smoothing > 0.0 => {
+                return problem.solve(&[m, &vec![0.0; m.len() - 2]].concat(), domain);
+            }
             Factored::Constrained(problem) => return problem.solve(m, domain),
             Factored::Exact(lu) => lu,
         };
@@ -115,6 +135,7 @@ impl Inversion {
         State::of_kind(kind)
             .with_flag("is_hard", self.prediction == Prediction::Hard)
             .with_text("solver", self.solver.name())
+            .with_number("smoothing", self.smoothing)
             .with_matrix("class_means", &self.class_means)
     }
 
@@ -126,7 +147,8 @@ impl Inversion {
             prediction,
             state.text("solver")?.parse()?,
             state.matrix("class_means", (n, n))?,
-        )
+        )?
+        .smoothed(holdout, stored_smoothing(state)?)
     }
 }
 

@@ -77,9 +77,12 @@ impl Method for Kdey {
     }
 
     fn check_settings(&self) -> Result<()> {
-        let is_valid = self.bandwidth >= SMALLEST_BANDWIDTH;
-        check_setting("bandwidth", self.bandwidth, is_valid, "at least 0.00001")
+        check_bandwidth(self.bandwidth)
     }
+}
+
+pub(super) fn check_bandwidth(bandwidth: f64) -> Result<()> {
+    check_setting("bandwidth", bandwidth, bandwidth >= SMALLEST_BANDWIDTH, "at least 0.00001")
 }
 
 struct Kernel {

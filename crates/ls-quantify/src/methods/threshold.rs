@@ -13,6 +13,10 @@ use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
+use crate::warning::{Warning, WarningKind};
+
+/// MS2 keeps the thresholds whose `tpr − fpr` is above this.
+const WIDE_GAP: f64 = 0.25;
 
 /// Rates that differ by less than this are equal but for rounding.
 const SAME_RATE: f64 = 1e-12;
@@ -41,11 +45,8 @@ impl MaxThreshold {
     /// [`Error::NotBinary`](crate::Error::NotBinary) unless there are two classes.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
         self.requirements().check_classes(holdout.n_classes())?;
-        let mut thresholds = sweep(holdout);
-        let best =
-            thresholds.iter().map(|threshold| threshold.gap).fold(f64::NEG_INFINITY, f64::max);
-        thresholds.retain(|threshold| threshold.gap > best - SAME_RATE);
-        FittedMoments::new(FitId::new(holdout, "max", &[]), holdout, Thresholds(thresholds))
+        let thresholds = least(sweep(holdout), |threshold| -threshold.gap);
+        FittedMoments::new(FitId::new(holdout, "max", &[]), holdout, Thresholds(thresholds, false))
     }
 }
 
@@ -65,8 +66,73 @@ impl MedianSweep {
         FittedMoments::new(
             FitId::new(holdout, "median-sweep", &[]),
             holdout,
-            Thresholds(sweep(holdout)),
+            Thresholds(sweep(holdout), false),
         )
+    }
+}
+
+/// The adjusted count at the thresholds that another of Forman's policies picks. If it picks several,
+/// the median of their counts.
+#[derive(Clone, Debug)]
+pub struct ThresholdPolicy(Policy);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Policy {
+    X,
+    T50,
+    MedianSweep2,
+}
+
+impl ThresholdPolicy {
+    /// X: the threshold at which `fpr` is nearest to `1 − tpr`.
+    pub fn x() -> Self {
+        Self(Policy::X)
+    }
+
+    /// T50: the threshold at which `tpr` is nearest to one half. The second class is the positive one.
+    pub fn t50() -> Self {
+        Self(Policy::T50)
+    }
+
+    /// MS2: every threshold with `tpr − fpr` above a quarter. If there is none, that of
+    /// [`MaxThreshold`], with a warning.
+    pub fn median_sweep_2() -> Self {
+        Self(Policy::MedianSweep2)
+    }
+
+    /// Finds the thresholds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotBinary`](crate::Error::NotBinary) unless there are two classes.
+    pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
+        self.requirements().check_classes(holdout.n_classes())?;
+        let all = sweep(holdout);
+        let is_wide = |threshold: &Threshold| threshold.gap > WIDE_GAP + SAME_RATE;
+        let is_fallback = self.0 == Policy::MedianSweep2 && !all.iter().any(is_wide);
+        let thresholds = match self.0 {
+            Policy::X => least(all, |threshold| (1.0 - threshold.tpr() - threshold.fpr).abs()),
+            Policy::T50 => least(all, |threshold| (threshold.tpr() - 0.5).abs()),
+            Policy::MedianSweep2 if is_fallback => least(all, |threshold| -threshold.gap),
+            Policy::MedianSweep2 => all.into_iter().filter(is_wide).collect(),
+        };
+        let fit = FitId::new(holdout, "threshold policy", &[self.0 as u64]);
+        FittedMoments::new(fit, holdout, Thresholds(thresholds, is_fallback))
+    }
+}
+
+impl Method for ThresholdPolicy {
+    built_in_method!();
+
+    fn requirements(&self) -> Requirements {
+        let title = match self.0 {
+            Policy::X => "the X threshold",
+            Policy::T50 => "the T50 threshold",
+            Policy::MedianSweep2 => "median sweep 2",
+        };
+        Requirements::moments(Prediction::Soft)
+            .with_two_classes(title)
+            .with_class_order(self.0 == Policy::T50)
     }
 }
 
@@ -93,6 +159,19 @@ struct Threshold {
     gap: f64,
 }
 
+impl Threshold {
+    fn tpr(&self) -> f64 {
+        self.fpr + self.gap
+    }
+}
+
+/// Those that tie for the least cost.
+fn least(mut thresholds: Vec<Threshold>, cost: impl Fn(&Threshold) -> f64) -> Vec<Threshold> {
+    let best = thresholds.iter().map(&cost).fold(f64::INFINITY, f64::min);
+    thresholds.retain(|threshold| cost(threshold) < best + SAME_RATE);
+    thresholds
+}
+
 /// The thresholds that tell the classes apart, from the highest down.
 fn sweep(holdout: &Holdout) -> Vec<Threshold> {
     let mut rows: Vec<(f64, usize)> = holdout
@@ -116,7 +195,8 @@ fn sweep(holdout: &Holdout) -> Vec<Threshold> {
     thresholds
 }
 
-struct Thresholds(Vec<Threshold>);
+/// With whether they stand in for wider ones, of which there were none.
+struct Thresholds(Vec<Threshold>, bool);
 
 impl Matching for Thresholds {
     /// A row's cell is the first threshold that it reaches.
@@ -134,11 +214,16 @@ impl Matching for Thresholds {
         }
         // With no threshold the classes are indistinguishable, and the holdout's warning says so.
         let positive = median(adjusted_counts).unwrap_or(holdout.label_prior()[1]);
-        Estimate::from_prior(holdout.label_prior().clone(), Prior::binary(positive)?)
+        let message =
+            "at no threshold is tpr − fpr above 0.25, so the best one was used, as by max";
+        let warning = self.1.then(|| Warning::new(WarningKind::Other, message));
+        Ok(Estimate::from_prior(holdout.label_prior().clone(), Prior::binary(positive)?)?
+            .with_warnings(warning))
     }
 
     fn state(&self) -> Option<State> {
         let state = State::of_kind("thresholds")
+            .with_flag("is_fallback", self.1)
             .with_numbers("scores", self.0.iter().map(|threshold| &threshold.score))
             .with_numbers("fprs", self.0.iter().map(|threshold| &threshold.fpr))
             .with_numbers("gaps", self.0.iter().map(|threshold| &threshold.gap));
@@ -151,6 +236,9 @@ pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quanti
     let fprs = state.vector("fprs", scores.len())?;
     let gaps = state.vector("gaps", scores.len())?;
     let threshold = |i: usize| Threshold { score: scores[i], fpr: fprs[i], gap: gaps[i] };
-    let thresholds = Thresholds((0..scores.len()).map(threshold).collect());
+    let thresholds = Thresholds(
+        (0..scores.len()).map(threshold).collect(),
+        state.has("is_fallback") && state.flag("is_fallback")?,
+    );
     Ok(Box::new(FittedMoments::restore(state, holdout, thresholds)?))
 }
