@@ -20,7 +20,7 @@ pub struct Input {
 #[derive(Debug)]
 enum Content {
     File(Mutex<File>),
-    Folder(PathBuf),
+    Folder(#[cfg_attr(not(feature = "parquet"), expect(dead_code))] PathBuf),
 }
 
 /// What an input shares with the files inside it.
