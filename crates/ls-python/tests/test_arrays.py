@@ -26,7 +26,9 @@ def test_every_method_finds_the_shift(scores, method):
     found = ls.estimate(holdout[:, 2], y == 2, target[:, 2], method=method)
     assert found.classes == (False, True)
     assert found.interval.lower[1] <= found.target_prior[1] <= found.interval.upper[1]
-    assert found.target_prior[1] == pytest.approx(0.8, abs=0.05)
+    # T50 divides by a rate of one half, whose standard error in n rows is 1 / sqrt(n) of it.
+    tolerance = 2 * 0.8 / np.sqrt((y == 2).sum()) if method == "t50" else 0.05
+    assert found.target_prior[1] == pytest.approx(0.8, abs=tolerance)
     assert found.shift_p_value < 1e-6
 
 

@@ -91,3 +91,13 @@ def test_a_saved_correction_is_applied_lazily(client, scores, table, tmp_path):
     quantifier.save(tmp_path / "fit", quantifier.estimate(frame))
     corrected = lsd.correct(parts, quantifier=tmp_path / "fit").compute()
     assert corrected[NAMES].to_numpy() == pytest.approx(quantifier.rescale(frame)[NAMES].to_numpy())
+
+
+@pytest.mark.parametrize("chunks", [(100_000,) * 6, (599_000, *(10,) * 100)])
+def test_a_thinned_target_gives_nearly_the_estimate_of_its_rows(scores, chunks):
+    holdout, y, target = scores
+    quantifier = ls.Quantifier(holdout[:, 2], y == 2)
+    large = da.from_array(np.resize(target[:, 2], 600_000), chunks=(chunks,))
+    found = lsd.estimate(quantifier, large, point_only=True)
+    expected = quantifier.estimate(target[:, 2], count=np.full(len(target), 300), point_only=True)
+    assert found.target_prior == pytest.approx(expected.target_prior, abs=3e-4)
