@@ -290,3 +290,17 @@ fn scores_that_are_not_used_are_named() {
     folder.write("holdout.csv", r#"{"cat":{"0":0.5,"1":0.1},"dog":{"0":0.5,"1":0.9}}"#);
     folder.refuses(&line, 1, &["orient"]);
 }
+
+#[test]
+fn lists_of_classes_are_not_taken_for_the_truth() {
+    let folder = files(&[5, 3, 2], &NAMES, "", |item| {
+        let truth =
+            item.label.map_or(String::new(), |class| format!(r#","label":"{}""#, NAMES[class]));
+        let labels = item.pairs(|class, _| format!("{class:?}"), ",");
+        format!(
+            r#"{{"labels":[{labels}],"scores":[{}]{truth}}}"#,
+            item.pairs(|_, score| score.to_string(), ",")
+        )
+    });
+    assert_near(&folder.json(PACC)["target_prior"], &[0.5, 0.3, 0.2], 1e-9);
+}
