@@ -3,6 +3,7 @@
 use ls_core::{Posteriors, Verdicts};
 
 use crate::analysis::Analysis;
+use crate::analyzer::Analyzer;
 use crate::corrections::Corrections;
 use crate::error::Result;
 use crate::target::Target;
@@ -17,8 +18,11 @@ pub(crate) struct BestGuess {
 
 impl BestGuess {
     pub(crate) fn of(analysis: &Analysis) -> Result<Self> {
-        let hard =
-            analysis.analyzer.as_ref().filter(|analyzer| analyzer.check_correctable().is_err());
+        Self::new(analysis.analyzer.as_ref(), analysis.corrections.clone())
+    }
+
+    pub(crate) fn new(analyzer: Option<&Analyzer>, corrections: Corrections) -> Result<Self> {
+        let hard = analyzer.filter(|analyzer| analyzer.check_correctable().is_err());
         let meanings = hard.map(|analyzer| {
             let holdout = &analyzer.holdout;
             Verdicts::of_predictions(
@@ -27,7 +31,7 @@ impl BestGuess {
                 holdout.labels(),
             )
         });
-        Ok(Self { corrections: analysis.corrections.clone(), meanings: meanings.transpose()? })
+        Ok(Self { corrections, meanings: meanings.transpose()? })
     }
 
     pub(crate) fn rows(&self, target: &Target<'_>) -> Result<Posteriors> {

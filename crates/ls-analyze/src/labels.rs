@@ -30,6 +30,23 @@ impl Analyzer {
         analysis.correct(target)?;
         Ok(analysis)
     }
+
+    /// What a [`LabelStream`] would keep of one part of a target with no groups, for
+    /// [`LabelStream::merge`] on another machine. The analyzer must hold the first pass's corrections.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoCorrection`], and those of [`LabelStream::add`].
+    pub fn label_shard(&self, target: &Target<'_>) -> Result<LabelledSample> {
+        Groups::default().check(target.groups.is_some())?;
+        let corrections = self.corrections.as_deref().ok_or(Error::NoCorrection)?;
+        let posteriors = BestGuess::new(Some(self), corrections.clone())?.rows(target)?;
+        let mut sample = LabelledSample::new(posteriors.n_classes());
+        for (row, probabilities) in posteriors.rows().enumerate() {
+            sample.add(&target.row(row, probabilities))?;
+        }
+        Ok(sample)
+    }
 }
 
 impl Analysis {
@@ -137,6 +154,19 @@ impl LabelStream {
             }
         }
         Ok(())
+    }
+
+    /// Takes a part that [`Analyzer::label_shard`] gathered.
+    ///
+    /// # Errors
+    ///
+    /// A stream with groups or with no holdout, or another number of classes.
+    pub fn merge(&mut self, part: LabelledSample) -> Result<()> {
+        let Start::Analysis(analysis, _) = &self.start else {
+            return Err(ls_quantify::Error::DifferentFit.into());
+        };
+        analysis.corrections.groups.check(false)?;
+        Ok(self.samples[0].merge(part)?)
     }
 
     /// The analysis with the labels in it. A group with none keeps its estimate, with a warning.

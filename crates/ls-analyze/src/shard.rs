@@ -12,6 +12,10 @@ use crate::groups::{Groups, Part};
 use crate::report::Report;
 use crate::target::Target;
 
+/// A part may take its target for this many times its true size, and be thinned as if so.
+const MOST_UNEVEN: usize = 3;
+const NEVER_THINNED: usize = 100_000;
+
 /// What an [`Analyzer`] keeps of some rows: a summary for the estimate, and sums for the tests.
 #[derive(Clone, Debug)]
 pub struct Shard {
@@ -114,6 +118,14 @@ impl Analyzer {
             thinned.add(target.posteriors, &parts[0].rows, target.weights.as_ref());
         }
         Ok(self.completed(&shard, thinned.as_ref())?.into_owned())
+    }
+
+    /// Whether parts of these sizes, each [sharded among](Self::shard_among) others like itself, are so
+    /// uneven that they must be sharded again among their true total.
+    pub fn needs_new_shards(&self, sizes: &[usize]) -> bool {
+        let assumed = sizes.iter().max().map_or(0, |largest| largest * sizes.len());
+        let total: usize = sizes.iter().sum();
+        self.quantifier.thins().is_some() && assumed > (MOST_UNEVEN * total).max(NEVER_THINNED)
     }
 
     /// Where the default method gathers a target's rows.

@@ -62,6 +62,9 @@ pub enum Error {
     #[error("a finished cell is damaged, or comes from other settings or data")]
     DifferentExperiment,
 
+    #[error("the experiment was stopped")]
+    Stopped,
+
     /// The failure of a callback.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),

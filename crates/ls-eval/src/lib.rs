@@ -20,6 +20,9 @@ pub use error::{Error, Result};
 #[cfg(feature = "experiments")]
 pub use experiment::{Data, Experiment, Split};
 #[cfg(feature = "experiments")]
+#[doc(hidden)]
+pub use experiment::{OutsideMethod, OutsideQuantifier};
+#[cfg(feature = "experiments")]
 pub use ls_adapt as adapt;
 pub use ls_quantify as quantify;
 pub use metric::Metric;

@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use ls_core::Weights;
+use ls_core::{Prior, Weights};
 use ls_quantify::Estimate;
 
 use crate::batches::Batch;
@@ -83,9 +83,16 @@ impl Metric {
     ///
     /// An estimate for another number of classes.
     pub fn of(self, batch: &Batch, estimate: &Estimate) -> Result<f64> {
-        let p = batch.prior();
-        let q = estimate.target_prior();
-        let size = batch.rows().len();
+        self.against(batch.prior(), batch.rows().len(), estimate)
+    }
+
+    /// As [`of`](Self::of), for any batch with this true prior and so many rows.
+    ///
+    /// # Errors
+    ///
+    /// An estimate for another number of classes, or a size of 0 where it is needed.
+    pub fn against(self, truth: &Prior, size: usize, estimate: &Estimate) -> Result<f64> {
+        let (p, q) = (truth, estimate.target_prior());
         match self {
             Self::AbsoluteError => metrics::absolute_error(p, q),
             Self::NormalizedAbsoluteError => metrics::normalized_absolute_error(p, q),

@@ -32,5 +32,7 @@ pub use output::{
     EncodedRows, PendingFile, PredictionWriter, RowEncoder, WrittenFile, write_table, write_whole,
 };
 pub use periods::read_periods;
-pub use scores::{LabelledScores, PickWriter, PickedRows, ScoreForm, ScoreReader};
+pub use scores::{
+    LabelledScores, PickWriter, PickedRows, ScoreForm, ScoreReader, class_columns, named_class,
+};
 pub use side::{Side, SideColumns};

@@ -17,10 +17,14 @@ pub fn detached<T: Send>(
     py.detach(work).map_err(|error| match error {
         Error::Quantify(ls_quantify::Error::Other(other)) => match other.downcast::<PyErr>() {
             Ok(raised) => *raised,
-            Err(other) => PyValueError::new_err(other.to_string()),
+            Err(other) => value_error(other),
         },
-        error => PyValueError::new_err(error.to_string()),
+        error => value_error(error),
     })
+}
+
+pub fn value_error(error: impl std::fmt::Display) -> PyErr {
+    PyValueError::new_err(error.to_string())
 }
 
 /// A copy of a matrix, which no Python thread can change.
@@ -49,7 +53,7 @@ impl Scores {
 }
 
 /// A copy of a vector.
-struct Numbers(Vec<f64>);
+pub struct Numbers(pub Vec<f64>);
 
 impl<'py> FromPyObject<'_, 'py> for Numbers {
     type Error = PyErr;

@@ -109,11 +109,7 @@ impl Fitted {
                     Estimate::from_weights(Prior::new(source_prior)?, Weights::new(weights)?)?,
                 ));
                 let decider = decider.map(|text| serde_json::from_str(&text)).transpose();
-                deciders.push(
-                    decider
-                        .map_err(|error| ls_quantify::Error::Other(error.into()))?
-                        .unwrap_or_default(),
-                );
+                deciders.push(decider.map_err(other)?.unwrap_or_default());
             }
             let named = estimates.iter().map(|(group, estimate)| (group.as_deref(), estimate));
             Ok(Self(
@@ -195,26 +191,54 @@ impl Fitted {
         })
     }
 
-    /// `one_pass` takes a point, and returns `reduce` of each shard.
+    fn needs_new_shards(&self, sizes: Vec<usize>) -> bool {
+        self.0.needs_new_shards(&sizes)
+    }
+
+    /// As JSON.
+    fn label_shard(&self, py: Python<'_>, rows: Rows) -> PyResult<String> {
+        detached(py, || {
+            let sample = rows.with_target(|target| self.0.label_shard(target))?;
+            Ok(serde_json::to_string(&sample).map_err(other)?)
+        })
+    }
+
+    /// `one_pass` takes a point, and returns `reduce` of each shard. `label_pass` takes this fit with
+    /// the first estimate's correction, and returns its `label_shard` of each part.
     fn analyze_shards(
         &self,
         py: Python<'_>,
         one_pass: Py<PyAny>,
+        label_pass: Option<Py<PyAny>>,
         level: Option<f64>,
     ) -> PyResult<Vec<Found>> {
-        let other =
-            |error: Box<dyn std::error::Error + Send + Sync>| ls_quantify::Error::Other(error);
         let pass = |point: &[f64]| {
             let parts =
                 Python::attach(|py| one_pass.bind(py).call1((point,))?.extract::<Vec<Vec<u8>>>());
-            let parts = parts.map_err(|raised| other(raised.into()))?;
             parts
+                .map_err(other)?
                 .iter()
-                .map(|bytes| Shard::from_bytes(bytes).map_err(|error| other(error.into())))
+                .map(|bytes| Shard::from_bytes(bytes).map_err(other))
                 .collect()
         };
-        detached(py, || reports(self.at(level).analyze_shards(pass)?, false))
+        detached(py, || {
+            let analysis = self.at(level).analyze_shards(pass)?;
+            let Some(label_pass) = label_pass else { return reports(analysis, false) };
+            let corrected = Self(self.0.with_corrections(analysis.corrections().clone()));
+            let mut stream = analysis.label_stream()?;
+            let parts = Python::attach(|py| {
+                label_pass.bind(py).call1((corrected,))?.extract::<Vec<String>>()
+            });
+            for part in parts.map_err(other)? {
+                stream.merge(serde_json::from_str(&part).map_err(other)?)?;
+            }
+            reports(stream.finish()?, false)
+        })
     }
+}
+
+fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> ls_quantify::Error {
+    ls_quantify::Error::Other(error.into())
 }
 
 impl Fitted {

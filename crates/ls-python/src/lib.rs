@@ -2,6 +2,7 @@
 //! package around them deals with labels, frames and other libraries' conventions.
 
 mod arguments;
+mod experiment;
 mod fitted;
 mod monitor;
 mod plan;
@@ -12,7 +13,7 @@ use ls_core::{LabelMatcher, Prior, Weights};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use arguments::{Matrix, Rows, Scores, detached};
+use arguments::{Labelled, Matrix, Rows, Scores, detached};
 use verdicts::Verdicts;
 
 #[pyfunction]
@@ -80,6 +81,21 @@ fn find_labels(names: Vec<String>, labels: Vec<String>) -> Vec<Option<usize>> {
 }
 
 #[pyfunction]
+fn class_columns(names: Vec<String>, classes: Vec<String>) -> Vec<Vec<usize>> {
+    ls_io::class_columns(&names, &classes)
+}
+
+#[pyfunction]
+fn named_class(name: &str, classes: Vec<String>) -> Option<usize> {
+    ls_io::named_class(name, &classes)
+}
+
+#[pyfunction]
+fn implied_train_prior(py: Python<'_>, rows: Labelled) -> PyResult<Vec<f64>> {
+    detached(py, || Ok(rows.holdout()?.implied_train_prior()?.to_vec()))
+}
+
+#[pyfunction]
 fn looks_like_weights(name: &str, values: Vec<f64>) -> bool {
     ls_analyze::looks_like_weights(name, &values)
 }
@@ -97,6 +113,14 @@ fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_quantify::registry::names().collect::<Vec<_>>())?;
+    module.add("USUAL_METHODS", ls_eval::Experiment::USUAL_METHODS)?;
+    module.add_class::<experiment::Results>()?;
+    module.add_class::<experiment::singly::Batches>()?;
+    module.add_function(wrap_pyfunction!(experiment::evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(experiment::singly::metric, module)?)?;
+    module.add_function(wrap_pyfunction!(class_columns, module)?)?;
+    module.add_function(wrap_pyfunction!(implied_train_prior, module)?)?;
+    module.add_function(wrap_pyfunction!(named_class, module)?)?;
     module.add_class::<fitted::Fitted>()?;
     module.add_class::<monitor::Monitor>()?;
     module.add_class::<Verdicts>()?;

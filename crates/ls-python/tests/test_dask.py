@@ -101,3 +101,28 @@ def test_a_thinned_target_gives_nearly_the_estimate_of_its_rows(scores, chunks):
     found = lsd.estimate(quantifier, large, point_only=True)
     expected = quantifier.estimate(target[:, 2], count=np.full(len(target), 300), point_only=True)
     assert found.target_prior == pytest.approx(expected.target_prior, abs=3e-4)
+
+
+def test_labels_weights_history_and_costs_give_the_answer_of_one_machine(client, scores, features):
+    quantifier = ls.Quantifier(scores[0], np.array(NAMES)[scores[1]], holdout_by=np.arange(900) % 6)
+    labels = np.where(np.arange(2000) % 9 == 0, np.array(NAMES)[features[3]], None)
+    frame = pd.DataFrame(scores[2], columns=NAMES).assign(label=labels, w=np.linspace(2, 1, 2000))
+    parts = dd.from_pandas(frame, npartitions=3)
+    for options in ({}, {"use_labels": True}, {"use_labels": True, "weight": "w", "cost": {"a": 9}}):
+        found, expected = lsd.estimate(quantifier, parts, **options), quantifier.estimate(frame, **options)
+        assert_same(found, expected)
+        assert getattr(found.history, "message", None) == getattr(expected.history, "message", None)
+    assert found.labels.rows == 223
+    assert found.decisions.expected_cost_after == pytest.approx(expected.decisions.expected_cost_after)
+    with pytest.raises(ValueError, match="use_labels"):
+        lsd.estimate(quantifier, parts, labels="label")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64", "Float64"])
+def test_the_declared_types_are_the_real_ones(scores, dtype):
+    quantifier = fit(scores, "em")
+    frame = pd.DataFrame(np.eye(3), columns=NAMES).astype(dtype).assign(other=np.float32(1))
+    found, prior = quantifier.estimate(scores[2]), dict.fromkeys(NAMES, 1 / 3)
+    parts = dd.from_pandas(frame, npartitions=2)
+    for lazy in (lsd.rescale(quantifier, parts, found), lsd.correct(parts, prior, prior)):
+        assert list(lazy.dtypes) == list(lazy.compute().dtypes) == [np.float64] * 3 + [np.float32]

@@ -1,19 +1,26 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 import quapy as qp
+import sklearn
+from conftest import gaussians
 from labelshift_rs import ClassifierQuantifier, LabelShiftedClassifier
 from labelshift_rs.quapy import QuaPyMethod
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 CLASSIFIERS = [
     LogisticRegression(),
@@ -65,3 +72,72 @@ def test_quapy_scores_our_method_as_it_does_its_own(features):
         QuaPyMethod(LogisticRegression()), {"method": ["cc", "auto"]}, protocol, refit=False
     )
     assert search.fit(x, y).best_params_ == {"method": "auto"}
+
+
+ALONE = "a row's answer depends on its batch"
+REPEATS = "a repeated row falls into several folds, and a weighted one into one"
+CONTRADICTIONS = {
+    "check_methods_subset_invariance": ALONE,
+    "check_sample_weight_equivalence_on_dense_data": REPEATS,
+    "check_sample_weight_equivalence_on_sparse_data": REPEATS,
+}
+
+
+@parametrize_with_checks(
+    [LabelShiftedClassifier(LogisticRegression()), ClassifierQuantifier(LogisticRegression())],
+    expected_failed_checks=lambda estimator: CONTRADICTIONS if hasattr(estimator, "predict") else {},
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("make", [LogisticRegression, partial(HistGradientBoostingClassifier, max_iter=10)])
+@pytest.mark.parametrize("names", [[1, 2, 3], ["a", "b", "c"], ["1", "2", "3"]])
+def test_class_weights_follow_the_label(features, make, names):
+    x, y, target, _ = features
+    expected = LabelShiftedClassifier(make(class_weight={0: 5, 1: 0.5}), "em").fit(x, y).predict_proba(target)
+    named = LabelShiftedClassifier(make(class_weight={names[0]: 5, names[1]: 0.5}), "em").fit(x, np.array(names)[y])
+    assert named.predict_proba(target) == pytest.approx(expected, abs=1e-4)
+
+
+def test_em_corrects_from_the_prior_of_the_model_and_not_of_the_holdout(features):
+    x, y, target, _ = features
+    skewed = gaussians([2700, 150, 150], 3)
+    model = LogisticRegression().fit(*skewed)
+    quantifiers = [
+        ClassifierQuantifier(FrozenEstimator(model), "em").fit(x, y),
+        ClassifierQuantifier(FrozenEstimator(model), "em", train_prior=[0.9, 0.05, 0.05]).fit(x, y),
+        ClassifierQuantifier(LogisticRegression(class_weight="balanced"), "em").fit(*skewed),
+        ClassifierQuantifier(LogisticRegression(), "em").fit(x, y, sample_weight=np.where(y == 0, 18, 1)),
+    ]
+    in_quapy = [
+        QuaPyMethod(LogisticRegression(), "em", val_split=(x, y)).fit(*skewed),
+        QuaPyMethod(model, "em", fit_classifier=False, val_split=(x, y)).fit(*skewed),
+        QuaPyMethod(model, "em", fit_classifier=False, val_split=None).fit(x, y),
+    ]
+    for found in [q.quantify_and_weigh(target)[0] for q in quantifiers] + [q.predict(target) for q in in_quapy]:
+        assert found == pytest.approx([0.05, 0.15, 0.8], abs=0.035)
+
+
+def test_sparse_features_a_grid_search_and_routed_weights(features):
+    x, y, target, truth = features
+    weights = np.where(y == 0, 3.0, 1.0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        adapter = LabelShiftedClassifier(make_pipeline(MaxAbsScaler(), LogisticRegression()), n_jobs=1)
+        adapter.set_fit_request(sample_weight=True, holdout_by=True).set_score_request(sample_weight=False)
+        search = GridSearchCV(adapter, {"classifier__logisticregression__C": [1e-6, 10]}, cv=2, scoring=None)
+        search.fit(sparse.csr_array(x), y, sample_weight=weights, holdout_by=np.arange(900) % 6)
+    best, rows = search.best_estimator_, sparse.csr_array(target)
+    assert best.n_features_in_ == 3 and best.quantifier_.estimate(rows).history.periods == 6
+    # The weights make the training prior 0.6, 0.2 and 0.2.
+    assert best.get_importance_weights(rows) * [0.6, 0.2, 0.2] == pytest.approx([0.05, 0.15, 0.8], abs=0.04)
+
+
+def test_decisions_labels_and_groups_from_features(features):
+    x, y, target, truth = features
+    fitted = ClassifierQuantifier(LogisticRegression()).fit(x, y)
+    decided = fitted.decide(target, fitted.estimate(target, cost={0: 1}))
+    assert np.array_equal(decided.decision, fitted.rescale(target).argmax(axis=1))
+    picked = fitted.pick(target, 50)
+    assert fitted.estimate(target, labels=truth[picked.rows], picked=picked).labels.rows == 50
+    assert fitted.estimate(target, by=truth == 2)[True].target_prior[2] > 0.95

@@ -3,6 +3,7 @@ use std::sync::{Arc, OnceLock};
 use ls_core::ndarray::{Array2, ArrayRef2};
 use ls_core::{ClassId, Classes, Label, LabelMatcher, Posteriors, Prior};
 use ls_kernels::{RowOrder, add};
+use nalgebra::{DMatrix, DVector};
 
 use crate::copies::{Copies, compare};
 use crate::error::{Error, Result, check_usable};
@@ -143,6 +144,36 @@ impl Holdout {
             return Err(Error::UntrainedClass { class: self.classes()[class].clone() });
         }
         Ok(Self { train_prior, ..self })
+    }
+
+    /// The training prior that the scores imply, for a model whose own is unknown.
+    ///
+    /// Under its training prior `π`, a calibrated model's mean probability is `π` again. This solves
+    /// `π = (1 − ε) Σ_k π_k m_k + ε p`, where `m_k` is the mean row of class `k`, `p` is the label
+    /// frequency, and `ε = 1 / rows` settles it for a model that never errs.
+    ///
+    /// ```
+    /// use ls_quantify::{Holdout, Posteriors};
+    ///
+    /// // These scores say the same for every row, so that is the prior.
+    /// let holdout = Holdout::new(Posteriors::binary(&[0.2; 1000])?, &[0, 1].repeat(500))?;
+    /// assert!((holdout.implied_train_prior()?[1] - 0.2).abs() < 1e-3);
+    /// # Ok::<(), ls_quantify::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// None is known for a valid holdout.
+    pub fn implied_train_prior(&self) -> Result<Prior> {
+        let n = self.n_classes();
+        let epsilon = 1.0 / self.n_rows() as f64;
+        let means = self.class_means(&self.posteriors().view())?;
+        let system =
+            DMatrix::from_fn(n, n, |j, k| f64::from(j == k) - (1.0 - epsilon) * means[[k, j]]);
+        let mut shares = DVector::from_row_slice(self.label_prior());
+        // Each column's diagonal dominates, so there is always a solution, and it is positive.
+        system.lu().solve_mut(&mut shares);
+        Ok(Prior::from_counts(shares.iter().copied())?)
     }
 
     /// States each row's period, such as its month or site. From these [`Auto`](crate::Auto) learns

@@ -22,6 +22,7 @@ pub struct Requirements {
     calibrates: bool,
     tests: bool,
     class_order: bool,
+    turns: bool,
 }
 
 impl Default for Requirements {
@@ -50,6 +51,7 @@ impl Requirements {
             calibrates: false,
             tests: false,
             class_order: false,
+            turns: false,
         }
     }
 
@@ -84,6 +86,18 @@ impl Requirements {
         self.class_order
     }
 
+    /// Adds that an experiment must give it one batch at a time, in order.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_turns(self) -> Self {
+        Self { turns: true, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn needs_turns(self) -> bool {
+        self.turns
+    }
+
     /// What a method needs that runs both. It calibrates nothing and heeds no test by itself.
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
@@ -92,6 +106,7 @@ impl Requirements {
             several_passes: self.several_passes || other.several_passes,
             train_prior: self.train_prior || other.train_prior,
             class_order: self.class_order || other.class_order,
+            turns: self.turns || other.turns,
             calibrates: false,
             tests: false,
         }

@@ -1,6 +1,9 @@
 //! Methods × data sets × splits.
 
 mod data;
+mod model;
+mod named;
+mod outside;
 mod period_split;
 mod periods;
 mod runner;
@@ -10,5 +13,6 @@ mod settings;
 mod split;
 
 pub use data::Data;
+pub use outside::{OutsideMethod, OutsideQuantifier};
 pub use settings::Experiment;
 pub use split::Split;

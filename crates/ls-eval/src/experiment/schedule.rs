@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::data::Sha;
 use super::runner::Runner;
-use super::settings::Experiment;
+use super::settings::{Experiment, NamedLearner};
 use super::split::Split;
 use crate::error::{Error, Result, check_setting};
 use crate::protocol::Protocol;
@@ -36,7 +36,7 @@ impl Experiment {
             ("retrain", self.retrain.to_string()),
             ("intervals", self.intervals.to_string()),
             ("metric", self.metric.name().to_owned()),
-            ("classifiers", names(&mut self.learners().iter().map(|learner| &learner.0))),
+            ("classifiers", names(&mut self.learners().iter().map(|learner| &learner.name))),
         ]
         .map(|(key, value)| (key.to_owned(), value))
         .into();
@@ -45,7 +45,7 @@ impl Experiment {
             names(&mut self.methods.iter().map(|method| &method.name)),
         ));
         // A name need not say what its settings are, so each one's definition is recorded too.
-        for (name, learner) in self.learners() {
+        for NamedLearner { name, learner, .. } in self.learners() {
             record.push((format!("classifier {name}"), learner.definition()));
         }
         for method in &self.methods {
@@ -53,8 +53,12 @@ impl Experiment {
                 let settings = names(&mut method.settings.iter().map(|(setting, _)| setting));
                 record.push((format!("settings of {}", method.name), settings));
             }
-            let definitions: Vec<String> =
-                method.settings.iter().map(|(_, method)| method.definition()).collect();
+            let definitions: Vec<String> = method
+                .settings
+                .iter()
+                .map(|(_, method)| method.definition())
+                .chain(method.outside.iter().map(|outside| format!("{outside:?}")))
+                .collect();
             record.push((format!("method {}", method.name), definitions.join("; ")));
         }
         record.extend(self.data.iter().map(|data| {
@@ -140,7 +144,7 @@ impl Experiment {
         }
         let mut cells = Vec::with_capacity(self.n_cells());
         for (data, split) in
-            self.data.iter().flat_map(|data| (0..self.splits).map(move |split| (data, split)))
+            (0..self.data.len()).flat_map(|data| (0..self.splits).map(move |split| (data, split)))
         {
             let mut runner = None;
             for method in &self.methods {
@@ -153,7 +157,8 @@ impl Experiment {
                     Ok(runner) => runner.run(method).map_err(|error| error.to_string()),
                     Err(error) => Err(error.to_string()),
                 };
-                let dataset = data.name.clone();
+                self.go_on()?;
+                let dataset = self.data[data].name.clone();
                 let method = method.name.clone();
                 cells.push(Cell { experiment: id.clone(), index, dataset, split, method, outcome });
                 on_cell(&cells[index]).map_err(Error::Other)?;

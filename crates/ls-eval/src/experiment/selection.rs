@@ -1,7 +1,6 @@
 //! Choosing a learner and a setting, on the source rows alone.
 
 use ls_core::Classes;
-use ls_kernels::try_map_indices;
 use ls_quantify::{Holdout, Method};
 
 use super::settings::Experiment;
@@ -47,7 +46,7 @@ pub(super) fn validation_error(
         }
     };
     let count = batches.len().min(BATCHES);
-    let errors = try_map_indices(count, |index| {
+    let errors = experiment.each_batch(0..count, method.requirements().needs_turns(), |index| {
         let batch = batches.make(index * batches.len() / count);
         experiment.metric.of(&batch, &quantifier.solve(&encoded.summarize(batch.rows())?)?)
     })?;

@@ -1,11 +1,14 @@
 //! An experiment's settings.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ls_adapt::{Learner, Logistic};
 use ls_quantify::Method;
 
 use super::data::Data;
+use super::outside::OutsideMethod;
+use crate::error::{Error, Result};
 use crate::metric::Metric;
 use crate::protocol::Protocol;
 
@@ -17,7 +20,7 @@ use crate::protocol::Protocol;
 pub struct Experiment {
     pub(super) data: Vec<Data>,
     pub(super) methods: Vec<Candidates>,
-    pub(super) learners: Vec<(String, Arc<dyn Learner>)>,
+    pub(super) learners: Vec<NamedLearner>,
     pub(super) protocol: Protocol,
     pub(super) source_shift: Option<Protocol>,
     pub(super) metric: Metric,
@@ -29,6 +32,14 @@ pub struct Experiment {
     pub(super) retrain: bool,
     pub(super) intervals: bool,
     pub(super) seed: u64,
+    stop: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct NamedLearner {
+    pub(super) name: String,
+    pub(super) learner: Arc<dyn Learner>,
+    pub(super) is_outside: bool,
 }
 
 /// A method's name, with the settings to choose among.
@@ -36,6 +47,8 @@ pub struct Experiment {
 pub(super) struct Candidates {
     pub(super) name: String,
     pub(super) settings: Vec<(String, Arc<dyn Method>)>,
+    /// Stands in place of the settings.
+    pub(super) outside: Option<Arc<dyn OutsideMethod>>,
 }
 
 impl Experiment {
@@ -59,6 +72,7 @@ impl Experiment {
             retrain: false,
             intervals: false,
             seed: 0,
+            stop: Arc::default(),
         }
     }
 
@@ -87,9 +101,11 @@ impl Experiment {
         let setting = (setting.to_owned(), Arc::new(method) as Arc<dyn Method>);
         match self.methods.iter_mut().find(|known| known.name == name) {
             Some(known) => known.settings.push(setting),
-            None => {
-                self.methods.push(Candidates { name: name.to_owned(), settings: vec![setting] })
-            }
+            None => self.methods.push(Candidates {
+                name: name.to_owned(),
+                settings: vec![setting],
+                outside: None,
+            }),
         }
         self
     }
@@ -98,8 +114,42 @@ impl Experiment {
     /// it does a setting. Each is trained once per split.
     #[must_use]
     pub fn learner(mut self, name: &str, learner: impl Learner + 'static) -> Self {
-        self.learners.push((name.to_owned(), Arc::new(learner)));
+        self.learners.push(NamedLearner {
+            name: name.to_owned(),
+            learner: Arc::new(learner),
+            is_outside: false,
+        });
         self
+    }
+
+    /// Adds a learner whose two features are the position of the data set, and the row's number in it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn outside_learner(mut self, name: &str, learner: impl Learner + 'static) -> Self {
+        self.learners.push(NamedLearner {
+            name: name.to_owned(),
+            learner: Arc::new(learner),
+            is_outside: true,
+        });
+        self
+    }
+
+    /// Adds a method that reads the data itself. Its estimates correct the first learner's classifier.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn outside_method(mut self, name: &str, method: impl OutsideMethod + 'static) -> Self {
+        self.methods.push(Candidates {
+            name: name.to_owned(),
+            settings: Vec::new(),
+            outside: Some(Arc::new(method)),
+        });
+        self
+    }
+
+    /// Lets another thread end a run with [`Error::Stopped`], after the batch or the fit in hand.
+    #[must_use]
+    pub fn stop_when(self, stop: Arc<AtomicBool>) -> Self {
+        Self { stop, ..self }
     }
 
     /// Shifts the source too: each split keeps the largest subsample with a prior from `shift`.
@@ -171,11 +221,30 @@ impl Experiment {
         self.data.len() * self.splits * self.methods.len()
     }
 
-    pub(super) fn learners(&self) -> Vec<(String, Arc<dyn Learner>)> {
+    pub(super) fn learners(&self) -> Vec<NamedLearner> {
         if self.learners.is_empty() {
-            vec![("logistic".to_owned(), Arc::new(Logistic::new()))]
+            Self::new(Protocol::uniform()).learner("logistic", Logistic::new()).learners
         } else {
             self.learners.clone()
+        }
+    }
+
+    pub(super) fn go_on(&self) -> Result<()> {
+        if self.stop.load(Ordering::Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    /// Works on each batch: across threads, unless they must take turns.
+    pub(super) fn each_batch<T: Send>(
+        &self,
+        indices: std::ops::Range<usize>,
+        takes_turns: bool,
+        work: impl Fn(usize) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
+        let work = |offset| self.go_on().and_then(|()| work(indices.start + offset));
+        if takes_turns {
+            (0..indices.len()).map(work).collect()
+        } else {
+            ls_kernels::try_map_indices(indices.len(), work)
         }
     }
 }

@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 
 use super::data::{Data, Rows};
 use super::settings::Experiment;
-use crate::batches::Batches;
+use crate::batches::{Batch, Batches};
 use crate::error::{Error, Result};
 use crate::protocol::Shift;
 
@@ -141,6 +141,11 @@ impl Split {
         self.index
     }
 
+    /// The classes that it keeps, in the order of every estimate.
+    pub fn classes(&self) -> &Classes<String> {
+        &self.classes
+    }
+
     /// The rows of the data set that everything is fitted on, counted from 0.
     pub fn source_rows(&self) -> &[usize] {
         &self.source.rows
@@ -148,9 +153,11 @@ impl Split {
 
     /// The rows of the data set in each batch.
     pub fn batch_rows(&self) -> impl Iterator<Item = Vec<usize>> {
-        self.batches
-            .iter()
-            .map(|batch| batch.rows().iter().map(|&position| self.pool.rows[position]).collect())
+        self.batches.iter().map(|batch| self.rows_of(&batch))
+    }
+
+    pub(super) fn rows_of(&self, batch: &Batch) -> Vec<usize> {
+        batch.rows().iter().map(|&position| self.pool.rows[position]).collect()
     }
 
     /// A warning if the pool is so small that batches are largely copies of a few rows.

@@ -31,10 +31,8 @@ impl Binder<'_> {
         }
         let name = |column: usize| self.table.names[column].as_str();
         let match_columns = |wrapping: Wrapping| {
-            let class_of = |&column: &usize| {
-                Some((column, classes.find_mangled(wrapping.strip(name(column))?)?))
-            };
-            Named { matched: self.candidates.iter().filter_map(class_of).collect(), wrapping }
+            let columns = self.candidates.iter().map(|&column| (column, name(column)));
+            Named { matched: wrapping.matches(columns, classes), wrapping }
         };
         let wrappings =
             Wrapping::candidates(self.numeric.iter().map(|&column| name(column)), classes);
@@ -46,13 +44,10 @@ impl Binder<'_> {
             all.retain(|named| named.wrapping.is_telling() || has_fractions(named));
         }
         let most = all.iter().map(|named| named.matched.len()).max().unwrap_or(0);
-        // A short class name turns up inside other words, so one match needs a usual wrapping.
-
-        let is_numbered = classes.is_numeric();
         all.retain(|named| {
             named.matched.len() == most
                 && most > 0
-                && (most > 1 || is_numbered || named.wrapping.is_usual())
+                && (most > 1 || named.wrapping.names_alone(classes))
         });
         if all.len() > 1 {
             let holds_shares = |named: &Named| {

@@ -52,6 +52,34 @@ pub(super) fn is_series(names: &[&str]) -> bool {
     names.len() > 1 && names.windows(2).all(follows)
 }
 
+/// For a table that is not a file: each class's position among its column names, by the rule for a
+/// file's. There is an answer for every wrapping that names each class once, so several are ambiguous.
+///
+/// ```
+/// let names = ["id", ".pred_yes", ".pred_no"].map(String::from);
+/// assert_eq!(ls_io::class_columns(&names, &["no".into(), "yes".into()]), [[2, 1]]);
+/// ```
+pub fn class_columns(names: &[String], classes: &[String]) -> Vec<Vec<usize>> {
+    let classes = ClassIndex::ignoring_case(classes);
+    let columns = |wrapping: Wrapping| {
+        let mut matched = wrapping.matches(names.iter().map(String::as_str).enumerate(), &classes);
+        matched.sort_by_key(|&(_, class)| class);
+        let (columns, found): (Vec<usize>, Vec<usize>) = matched.into_iter().unzip();
+        found.into_iter().eq(0..classes.len()).then_some(columns)
+    };
+    let wrappings = Wrapping::candidates(names.iter().map(String::as_str), &classes);
+    Vec::from_iter(wrappings.into_iter().filter_map(columns).collect::<BTreeSet<_>>())
+}
+
+/// The class that a lone column of scores is named for, as `p_fraud` and `p1` are.
+pub fn named_class(name: &str, classes: &[String]) -> Option<usize> {
+    let classes = ClassIndex::ignoring_case(classes);
+    let wrappings = Wrapping::candidates([name].into_iter(), &classes).into_iter();
+    let telling = wrappings.filter(|wrapping| wrapping.names_alone(&classes));
+    let found = telling.flat_map(|wrapping| wrapping.matches([(0, name)].into_iter(), &classes));
+    found.map(|(_, class)| class).next_back()
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Wrapping {
     prefix: String,
@@ -99,6 +127,22 @@ impl Wrapping {
         name.strip_prefix(&self.prefix)?
             .strip_suffix(&self.suffix)
             .filter(|class| !class.is_empty())
+    }
+
+    /// Those of the numbered columns that it makes a class's, each with that class.
+    pub(super) fn matches<'a>(
+        &self,
+        columns: impl Iterator<Item = (usize, &'a str)>,
+        classes: &ClassIndex,
+    ) -> Vec<(usize, usize)> {
+        columns
+            .filter_map(|(column, name)| Some((column, classes.find_mangled(self.strip(name)?)?)))
+            .collect()
+    }
+
+    /// Whether one match is enough. A short class name turns up inside other words.
+    pub(super) fn names_alone(&self, classes: &ClassIndex) -> bool {
+        classes.is_numeric() || self.is_usual()
     }
 
     /// Whether it says that it holds scores.

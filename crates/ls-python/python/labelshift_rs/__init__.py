@@ -1,39 +1,48 @@
 """Estimate how the class mix has changed since training, and correct a classifier for it."""
 
-from . import _core
+from . import _core, metrics
 from ._commands import correct, estimate
+from ._data import Data
 from ._decisions import Decided, Decisions, Goal, Performance, Rate, Sets, Threshold
 from ._estimate import Difference, Estimate, History, Interval, LabelShiftWarning, LabelUse, Picked, Scores
+from ._evaluate import Batch, draw, evaluate
 from ._monitor import Alarm, Monitor, Period
 from ._quantifier import Quantifier
+from ._results import Results
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
 
 METHODS: tuple[str, ...] = tuple(_core.METHODS)
 """The name of every method. Settings may follow a name, as in ``rlls:alpha=0.1``."""
 
 __all__ = [
-    "METHODS",
     "Alarm",
+    "Batch",
     "ClassifierQuantifier",
+    "Data",
     "Decided",
     "Decisions",
-    "Goal",
-    "Performance",
-    "Rate",
-    "Sets",
-    "Threshold",
     "Difference",
     "Estimate",
+    "Goal",
     "History",
     "Interval",
     "LabelShiftWarning",
     "LabelShiftedClassifier",
     "LabelUse",
+    "METHODS",
     "Monitor",
+    "Performance",
     "Period",
     "Picked",
     "Quantifier",
+    "Rate",
+    "Results",
     "Scores",
+    "Sets",
+    "Threshold",
     "correct",
+    "draw",
     "estimate",
+    "evaluate",
+    "metrics",
 ]

@@ -161,7 +161,7 @@ def correct(
     if classes and (_tables.column_names(probs) is None or is_one_unnamed):
         raise ValueError("to name classes, give a frame and name them in both priors; otherwise use column order")
     columns = _tables.class_columns(probs, classes) if classes else None
-    scores = _tables.matrix(probs, columns, logits)
+    scores = _tables.matrix(_tables.squeezed(probs), columns, logits)
     corrected = _core.correct(scores, _tables.prior(train_prior, classes), _tables.prior(target_prior, classes))
     return _tables.shaped_like(probs, columns, corrected)
 
@@ -174,7 +174,7 @@ def _scores_alone(request: Request, verdict: str | None) -> Any:
     others = [name for name in names if name not in [column for column in used if isinstance(column, str)]]
     if len(others) < 2:
         raise ValueError("give a column for each class, or the one score alone, or name verdicts with verdict=")
-    return request.target[others]
+    return _tables.select(request.target, others)
 
 
 def _opened(quantifier: Quantifier | str | os.PathLike[str], logits: bool, verdict: str | None = None) -> Quantifier:

@@ -1,5 +1,6 @@
 """What a quantifier finds."""
 
+import html
 import json
 import warnings
 from collections.abc import Sequence
@@ -134,6 +135,20 @@ class Estimate:
     decisions: Decisions | None = None
     sets: Sets | None = None
     _decider: str | None = field(default=None, repr=False)
+
+    @property
+    def frame(self) -> Any:
+        """A DataFrame with a row for each class."""
+        import pandas as pd
+
+        columns = {"source_prior": self.source_prior, "target_prior": self.target_prior}
+        if self.interval is not None:
+            columns |= {"lower": self.interval.lower, "upper": self.interval.upper}
+        return pd.DataFrame(columns | {"weights": self.weights}, pd.Index(self.classes, name="class"))
+
+    def _repr_html_(self) -> str:
+        notes = [*([f"verdict: {self.verdict}"] if self.verdict else []), *map(str, self.warnings)]
+        return f"{self.frame.to_html()}<ul>{''.join(f'<li>{html.escape(note)}</li>' for note in notes)}</ul>"
 
 
 def announced(

@@ -34,12 +34,13 @@ class Form:
         verdict: str | None,
     ) -> tuple[Self, list[int | None]]:
         """The form of a table of which some or all rows have labels, and each row's class."""
+        table = table if verdict is not None else _tables.squeezed(table)
         known = [label for label in dict.fromkeys(labels) if not _tables.is_blank(label)]
         if not known:
             raise ValueError("no row has a label; label some, or give a holdout")
         is_judged = verdict is not None or (not logits and _holds_verdicts(table))
         # True and False say nothing of which class they stand for, unless the classes are those too.
-        is_boolean = np.ndim(table) == 1 and np.asarray(table).dtype == bool
+        is_boolean = _tables.dimensions(table) == 1 and np.asarray(table).dtype == bool
         if is_boolean and positive is None and _tables.named_class(table, list(set(known))) is None:
             is_judged = None in _tables.find([0, 1], set(known))
         if classes is None:
@@ -55,7 +56,7 @@ class Form:
         form = cls(tuple(classes), logits, stated, verdict=verdict)
         if is_judged:
             return replace(form, verdicts=_core.Verdicts(form.names, form._said(table), indices)), indices
-        return (replace(form, positive=form.class_of(table)) if np.ndim(table) == 1 else form), indices
+        return (replace(form, positive=form.class_of(table)) if _tables.dimensions(table) == 1 else form), indices
 
     @property
     def names(self) -> list[str]:
@@ -66,13 +67,16 @@ class Form:
         if self.verdicts is None:
             return False
         names = _tables.column_names(table)
-        is_matrix = np.ndim(table) == 2 and (names is None or None not in _tables.find(names, self.classes))
+        is_matrix = _tables.dimensions(_tables.squeezed(table)) == 2 and (
+            names is None or None not in _tables.find(names, self.classes)
+        )
         return not (self.verdicts.are_classes and is_matrix and self.verdict not in (names or []))
 
     def scores(self, table: Any) -> tuple[Floats, bool]:
         if self.verdicts is not None and self.has_verdicts(table):
             return self.verdicts.scores(self._said(table)), False
-        is_single = np.ndim(table) == 1
+        table = _tables.squeezed(table)
+        is_single = _tables.dimensions(table) == 1
         positive = self.class_of(table) if is_single else 1
         scores = _tables.matrix(table, _tables.class_columns(table, self.classes), self.logits, positive)
         for doubt in _rows.doubted_logits(scores[0][:, [positive]] if is_single else scores[0]) if self.logits else []:
@@ -86,6 +90,8 @@ class Form:
         return Rows(self.scores(table), counts=counts, weights=_rows.numbers(table, weight, "weight"))
 
     def hints(self, table: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
+        if _tables.dimensions(_tables.squeezed(table)) == 1:
+            return []
         columns = [self.verdict] if self.has_verdicts(table) else _tables.class_columns(table, self.classes)
         return _rows.unused_weights(table, [*(columns or []), *used])
 
@@ -102,6 +108,7 @@ class Form:
         return 1
 
     def _said(self, table: Any) -> list[str]:
+        table = table if self.verdict is not None else _tables.squeezed(table)
         is_frame = _tables.column_names(table) is not None
         if is_frame and self.verdict is None:
             raise ValueError("name the frame's column of verdicts with verdict=, or give that column alone")
@@ -116,7 +123,7 @@ class Form:
 
 def _holds_verdicts(table: Any) -> bool:
     """Whether there is one word a row, or one whole number that is not always a probability."""
-    if np.ndim(table) != 1:
+    if _tables.dimensions(table) != 1:
         return False
     try:
         numbers = np.asarray(table, dtype=np.float64)
@@ -131,12 +138,20 @@ def _sorted(labels: set[Any]) -> list[Any]:
 
 
 def _classes(table: Any, labels: list[Any]) -> Sequence[Any]:
-    width = np.shape(table)[1] if np.ndim(table) == 2 else 2
+    width = np.shape(table)[1] if _tables.dimensions(table) == 2 else 2
     names = _tables.column_names(table)
     positions = list(range(width))
     if names is not None and names != positions:
-        return names
+        return _unwrapped(names, labels)
     distinct = set(labels)
     if len(distinct) == width and len({isinstance(label, str) for label in distinct}) == 1:
         return sorted(distinct)
     return positions
+
+
+def _unwrapped(names: list[Any], labels: list[Any]) -> list[Any]:
+    """The columns' names or, where each of those wraps a label, the labels in the columns' order."""
+    columns = _tables.wrapped_columns(names, labels) if None in _tables.find(names, labels) else None
+    if columns is None or len(columns) < len(names):
+        return names
+    return [labels[columns.index(name)] for name in names]

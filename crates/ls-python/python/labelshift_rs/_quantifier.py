@@ -67,15 +67,10 @@ class Quantifier:
         if isinstance(labels, str):
             name, labels = labels, _rows.values(holdout, labels, "labels")
             holdout = holdout if verdict is not None else _tables.without(holdout, name)
-        if np.ndim(labels) != 1:
-            raise ValueError("the labels must have 1 dimension")
         periods = None if holdout_by is None else _rows.periods(holdout, holdout_by)
         if isinstance(holdout_by, str) and verdict is None:
             holdout = _tables.without(holdout, holdout_by)
-        listed = np.asarray(labels).tolist()
-        for row, label in enumerate(listed):
-            if _tables.is_blank(label):
-                raise ValueError(f"the label of row {row} is missing; drop the rows that have none")
+        listed = _rows.all_labels(labels)
         form, indices = Form.learn(holdout, listed, classes, logits, positive, verdict)
         self.method = method
         self.classes: tuple[Any, ...] = form.classes
@@ -224,14 +219,15 @@ class Quantifier:
             return self._correct(fitted, probs.to_frame().T, by).iloc[0]
         form = self._form
         is_judged = form.has_verdicts(probs)
-        if np.ndim(probs) == 1 and not is_judged:
-            form = replace(form, positive=form.class_of(probs))
+        scores = probs if is_judged else _tables.squeezed(probs)
+        if _tables.dimensions(scores) == 1 and not is_judged:
+            form = replace(form, positive=form.class_of(scores))
         rows = Rows(form.scores(probs))
         if by is not None:
             rows.groups = [str(group) for group in _rows.groups(probs, by)]
         if is_judged:
             return fitted.correct(rows)
-        columns = _tables.class_columns(probs, self.classes)
+        columns = _tables.class_columns(scores, self.classes)
         return _tables.shaped_like(probs, columns, fitted.correct(rows), int(form.positive != 0))
 
     def _corrected_for(self, estimate: Estimate | Mapping[Any, Estimate]) -> _core.Fitted:
@@ -253,6 +249,15 @@ class Quantifier:
     @property
     def _form(self) -> Form:
         return Form(self.classes, self._logits, self._fitted.layout["positive"], self._fitted.verdicts, self._verdict)
+
+
+def implied_train_prior(scores: Any, y: Any, logits: bool = False) -> list[float]:
+    """That of a model which was trained elsewhere, from its scores for the sorted classes of ``y``."""
+    classes, positions = np.unique(y, return_inverse=True)
+    names = [str(label) for label in classes]
+    return _core.implied_train_prior(
+        Labelled(_tables.matrix(scores, None, logits), names, positions.tolist(), None, None)
+    )
 
 
 def _label_type(label: object) -> str:

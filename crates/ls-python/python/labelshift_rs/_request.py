@@ -13,7 +13,8 @@ from ._plan import PlanOptions
 from ._rows import Column, Rows
 
 # What ``labelshift pick`` adds to a file, and the label column that the command looks for.
-PICK_COLUMNS = ("pick_row", "pick_weight", "pick_size")
+PICK_WEIGHT = "pick_weight"
+PICK_COLUMNS = ("pick_row", PICK_WEIGHT, "pick_size")
 LABEL = "label"
 
 _OTHER_TARGET = "this is not the target that the rows were picked from; give that one, in its order"
@@ -95,7 +96,7 @@ class Request:
                 raise ValueError(_OTHER_TARGET)
             rows.pick_weights = self._spread(self.picked, self.picked.weights.tolist())
             return []
-        name = PICK_COLUMNS[1]
+        name = PICK_WEIGHT
         is_weight = isinstance(self.weight, str) and self.weight == name
         if is_weight or name not in (_tables.column_names(self.target) or []):
             return []

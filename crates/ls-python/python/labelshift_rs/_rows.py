@@ -48,13 +48,14 @@ def values(target: Any, column: Column, name: str) -> Any:
         if names is None or column not in names:
             raise ValueError(f"{name}: there is no column {column!r}; give a frame that has it, or the values")
         column = target[column]
-    if hasattr(column, "to_frame") and hasattr(target, "iloc") and not target.index.equals(column.index):  # type: ignore[union-attr]
+    given: Any = _tables.squeezed(column)
+    if hasattr(given, "iloc") and hasattr(target, "iloc") and not target.index.equals(given.index):
         raise ValueError(f"{name} has another index than its rows; reindex it, or pass its values in the rows' order")
-    if np.ndim(column) != 1:
+    if _tables.dimensions(given) != 1:
         raise ValueError(f"{name} must have 1 dimension")
-    if isinstance(column, np.ma.MaskedArray):
-        return np.array(column.tolist(), dtype=object)
-    return np.asarray(column)
+    if isinstance(given, np.ma.MaskedArray):
+        return np.array(given.tolist(), dtype=object)
+    return np.asarray(given)
 
 
 def numbers(target: Any, column: Column | None, name: str) -> Floats | None:
@@ -79,11 +80,20 @@ def labels(target: Any, column: Column) -> list[Any]:
     return list(values(target, given, "labels").tolist())
 
 
-def periods(holdout: Any, column: Column) -> list[str]:
-    given = values(holdout, column, "holdout_by")
+def all_labels(column: Any) -> list[Any]:
+    """Labels, of which none may be missing."""
+    listed = labels(None, column)
+    if any(_tables.is_blank(label) for label in dict.fromkeys(listed)):
+        row = next(row for row, label in enumerate(listed) if _tables.is_blank(label))
+        raise ValueError(f"the label of row {row} is missing; drop the rows that have none")
+    return listed
+
+
+def periods(holdout: Any, column: Column, name: str = "holdout_by") -> list[str]:
+    given = values(holdout, column, name)
     for row, period in enumerate(given):
         if _tables.is_missing(period):
-            raise ValueError(f"holdout_by: the period of row {row} is missing; fill it in, or drop the row")
+            raise ValueError(f"{name}: the period of row {row} is missing; fill it in, or drop the row")
     return [str(period) for period in given]
 
 

@@ -1,67 +1,122 @@
 """scikit-learn estimators."""
 
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import Pipeline
-from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
-from . import _core
-from ._estimate import Estimate
-from ._quantifier import Quantifier
-from ._tables import Floats
+from . import _core, _rows, _training
+from ._decisions import Decided
+from ._estimate import Estimate, Picked
+from ._quantifier import Quantifier, implied_train_prior
+from ._request import TargetOptions
+from ._tables import Floats, Shares
 
 
-class ClassifierQuantifier(BaseEstimator):  # type: ignore[misc]
+class _OverClassifier(BaseEstimator):  # type: ignore[misc]
+    """It takes whatever features its classifier takes."""
+
+    classifier: Any
+    # A pickle of release 0.1 has none.
+    n_jobs: int | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.classifier).input_tags
+        tags.target_tags.required = True
+        return tags
+
+    def _note_features(self, fitted: Any) -> None:
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+            if hasattr(fitted, name):
+                setattr(self, name, getattr(fitted, name))
+
+
+class ClassifierQuantifier(_OverClassifier):
     """A method on top of a classifier, so that it estimates from features.
 
-    The holdout comes from stratified cross-validation, after which a copy of the classifier is
-    fitted on all rows. Without ``predict_proba``, the ``decision_function`` serves as logits. Wrap
-    a trained classifier in ``FrozenEstimator`` to use it as it is.
+    The holdout comes from stratified cross-validation on ``n_jobs`` processes, after which a copy of the
+    classifier is fitted on all rows. Without ``predict_proba``, the ``decision_function`` serves as logits.
+
+    Wrap a trained classifier in ``FrozenEstimator`` to use it as it is. ``train_prior`` is then the prior
+    that it was trained under, which by default is worked out from its scores.
     """
 
-    def __init__(self, classifier: Any, method: str = "auto", folds: int = 5, seed: int = 0) -> None:
+    train_prior: Shares | None = None
+
+    def __init__(
+        self,
+        classifier: Any,
+        method: str = "auto",
+        folds: int = 5,
+        seed: int = 0,
+        *,
+        train_prior: Shares | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
         self.classifier = classifier
         self.method = method
         self.folds = folds
         self.seed = seed
+        self.train_prior = train_prior
+        self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, holdout_by: ArrayLike | None = None) -> Self:
-        """``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts."""
-        names = [name for name in ("predict_proba", "decision_function") if hasattr(self.classifier, name)]
-        if not names:
-            raise ValueError(f"{self.classifier!r} gives no scores: it has no predict_proba or decision_function")
-        folds = StratifiedKFold(self.folds, shuffle=True, random_state=self.seed)
-        holdout = cross_val_predict(self.classifier, X, y, cv=folds, method=names[0])
-        self.classifier_ = clone(self.classifier).fit(X, y)
-        self.classes_ = self.classifier_.classes_
-        self._scoring = names[0]
-        logits = names[0] != "predict_proba"
-        classes = self.classes_.tolist()
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, holdout_by: ArrayLike | None = None) -> Self:
+        """``sample_weight`` weighs the classifier's loss; in the holdout, each row above 0 counts once.
+        ``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts."""
+        scoring = _training.scoring(self.classifier)
+        logits = scoring != "predict_proba"
+        y, weights = _checked(y, sample_weight)
+        fitted = _training.trained(self.classifier, X, y, sample_weight=weights)
+        kept = np.flatnonzero(np.ones(len(y)) if weights is None else weights)
+        if _training.is_frozen(fitted):
+            holdout = getattr(fitted, scoring)(X)
+            if not np.array_equal(fitted.classes_, np.unique(y)):
+                raise ValueError(f"the classifier has the classes {fitted.classes_}, but the data has {np.unique(y)}")
+            prior: Shares = implied_train_prior(holdout, y, logits)
+        else:
+            holdout = self._out_of_sample(X, y, weights, scoring)
+            prior = _training.train_prior(self.classifier, y, weights)
         self.quantifier_ = Quantifier(
-            holdout, y, method=self.method, classes=classes, logits=logits, holdout_by=holdout_by
+            holdout[kept],
+            y[kept],
+            method=self.method,
+            classes=fitted.classes_.tolist(),
+            train_prior=prior if self.train_prior is None else self.train_prior,
+            logits=logits,
+            holdout_by=None if holdout_by is None else _rows.values(None, holdout_by, "holdout_by")[kept],
         )
+        self.classifier_, self.classes_, self._scoring = fitted, fitted.classes_, scoring
+        self._note_features(fitted)
         return self
 
-    def estimate(
-        self,
-        X: Any,
-        *,
-        level: float = 0.95,
-        point_only: bool = False,
-        count: ArrayLike | None = None,
-        weight: ArrayLike | None = None,
-    ) -> Estimate:
+    def estimate(self, X: Any, *, labels: Any = None, by: Any = None, **options: Unpack[TargetOptions]) -> Any:
         """The class mix of a batch, as :meth:`Quantifier.estimate` gives it."""
-        check_is_fitted(self)
-        scores = getattr(self.classifier_, self._scoring)(X)
-        return self.quantifier_.estimate(scores, level=level, point_only=point_only, count=count, weight=weight)
+        scores = self._scores(X)
+        return self.quantifier_.estimate(scores, labels=labels, by=by, **options)
+
+    def rescale(self, X: Any, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Any = None) -> Any:
+        """The batch's corrected probabilities, as :meth:`Quantifier.rescale` gives them. Nothing is retrained."""
+        scores = self._scores(X)
+        return self.quantifier_.rescale(scores, estimate, by=by)
+
+    def decide(self, X: Any, estimate: Estimate | Mapping[Any, Estimate], *, by: Any = None) -> Decided:
+        """Each row's decision and set, as :meth:`Quantifier.decide` gives them."""
+        scores = self._scores(X)
+        return self.quantifier_.decide(scores, estimate, by=by)
+
+    def pick(self, X: Any, budget: int, *, weight: Any = None, level: float = 0.95, seed: int = 0) -> Picked:
+        """The rows that are most worth labelling, as :meth:`Quantifier.pick` gives them."""
+        scores = self._scores(X)
+        return self.quantifier_.pick(scores, budget, weight=weight, level=level, seed=seed)
 
     def quantify_and_weigh(self, X: Any) -> tuple[Floats, Floats]:
         """The batch's prevalence and importance weights, from one pass of the classifier."""
@@ -72,61 +127,74 @@ class ClassifierQuantifier(BaseEstimator):  # type: ignore[misc]
         """The batch's importance weights."""
         return self.quantify_and_weigh(X)[1]
 
+    def _scores(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return getattr(self.classifier_, self._scoring)(X)
 
-class LabelShiftedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def _out_of_sample(self, X: Any, y: Any, weights: Floats | None, scoring: str) -> Any:
+        classifier, arguments = _training.weighted(self.classifier, y, sample_weight=weights)
+        # cross_val_predict hands the classifier each label's position, so a dict must name those.
+        final = _training.final_step(classifier)[1]
+        if isinstance(getattr(final, "class_weight", None), dict):
+            final.set_params(class_weight=dict(enumerate(_training.own_weights(classifier, y))))
+        folds = StratifiedKFold(self.folds, shuffle=True, random_state=self.seed)
+        with _training.unrouted():
+            return cross_val_predict(classifier, X, y, cv=folds, method=scoring, params=arguments, n_jobs=self.n_jobs)
+
+
+class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[misc]
     """A classifier that is retrained with class weights for each batch that it predicts.
 
     ``classifier`` takes ``class_weight`` or ``sample_weight``, or is a pipeline that ends in such a
     one. Class weights of its own are multiplied. ``quantifier`` is a method's name, to be used over
-    that classifier, or a :class:`ClassifierQuantifier`; a fitted one goes in a ``FrozenEstimator``.
-    The weights are floored at ``weight_epsilon``, so that no class drops out of the loss.
+    that classifier with ``n_jobs``, or a :class:`ClassifierQuantifier`; a fitted one goes in a
+    ``FrozenEstimator``. The weights are floored at ``weight_epsilon``, so that no class drops out of the loss.
     """
 
-    def __init__(self, classifier: Any, quantifier: Any = "auto", weight_epsilon: float = 1e-4) -> None:
+    _sample_weight: Floats | None = None
+
+    def __init__(
+        self, classifier: Any, quantifier: Any = "auto", weight_epsilon: float = 1e-4, *, n_jobs: int | None = None
+    ) -> None:
         self.classifier = classifier
         self.quantifier = quantifier
         self.weight_epsilon = weight_epsilon
+        self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, holdout_by: ArrayLike | None = None) -> Self:
-        """Fits the quantifier, with any periods or sites of the rows, and keeps the training data."""
-        final = _final_step(self.classifier)[1]
-        is_suitable = isinstance(final, BaseEstimator) and is_classifier(final)
-        if not (is_suitable and ("class_weight" in final.get_params() or has_fit_parameter(final, "sample_weight"))):
-            raise ValueError(f"{final!r} is not a classifier that takes class_weight or sample_weight")
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, holdout_by: ArrayLike | None = None) -> Self:
+        """Fits the quantifier, as :meth:`ClassifierQuantifier.fit` does, and keeps the training data."""
+        _training.check_takes_weights(self.classifier)
         if not 0 < self.weight_epsilon < np.inf:
             raise ValueError(f"weight_epsilon is {self.weight_epsilon}; it must be above 0")
-        if not (isinstance(self.quantifier, str) or hasattr(self.quantifier, "estimate")):
+        if isinstance(self.quantifier, str):
+            quantifier = ClassifierQuantifier(self.classifier, self.quantifier, n_jobs=self.n_jobs)
+        elif hasattr(self.quantifier, "estimate"):
+            quantifier = clone(self.quantifier)
+        else:
             raise ValueError("the quantifier must be a method's name or a ClassifierQuantifier")
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        is_name = isinstance(self.quantifier, str)
-        quantifier = ClassifierQuantifier(self.classifier, self.quantifier) if is_name else clone(self.quantifier)
-        quantifier.fit(X, y, **({} if holdout_by is None else {"holdout_by": holdout_by}))
+        y, weights = _checked(y, sample_weight)
+        extras = {"sample_weight": weights, "holdout_by": holdout_by}
+        quantifier.fit(X, y, **{name: value for name, value in extras.items() if value is not None})
         classes = np.unique(y)
         if not np.array_equal(quantifier.classes_, classes):
             raise ValueError(f"the quantifier has the classes {quantifier.classes_}, but the data has {classes}")
         self.quantifier_, self.classes_ = quantifier, classes
-        self.X_, self.y_ = clone(X, safe=False), y.copy()
+        self.X_, self.y_, self._sample_weight = clone(X, safe=False), y.copy(), weights
+        self._note_features(quantifier)
         return self
 
     def get_importance_weights(self, X: Any) -> Floats:
         """The class weights for a batch: relative to the training prior, floored, and not normalised."""
         check_is_fitted(self)
-        found, counts = self.quantifier_.estimate(X, point_only=True), np.unique(self.y_, return_counts=True)[1]
-        weights = _core.rebase(found.weights.tolist(), found.source_prior.tolist(), counts.tolist())
+        found = self.quantifier_.estimate(X, point_only=True)
+        masses = np.bincount(np.searchsorted(self.classes_, self.y_), self._sample_weight)
+        weights = _core.rebase(found.weights.tolist(), found.source_prior.tolist(), masses.tolist())
         return np.maximum(weights, self.weight_epsilon)
 
     def get_classifier(self, X: Any) -> Any:
         """Trains a fresh copy of the classifier for this batch, and returns it for reuse."""
-        weights, classifier = self.get_importance_weights(X), clone(self.classifier)
-        prefix, final = _final_step(classifier)
-        if "class_weight" not in final.get_params():
-            by_row = weights[np.searchsorted(self.classes_, self.y_)]
-            return classifier.fit(self.X_, self.y_, **{f"{prefix}sample_weight": by_row})
-        own = "balanced" if isinstance(final.class_weight, str) else final.class_weight
-        weights = weights * compute_class_weight(own, classes=self.classes_, y=self.y_)
-        final.set_params(class_weight=dict(zip(self.classes_.tolist(), weights, strict=True)))
-        return classifier.fit(self.X_, self.y_)
+        weights = self.get_importance_weights(X)
+        return _training.trained(self.classifier, self.X_, self.y_, weights, self._sample_weight)
 
     def predict(self, X: Any) -> Any:
         """The batch's labels. Each call estimates again and retrains, so pass the whole batch."""
@@ -137,11 +205,23 @@ class LabelShiftedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         """The batch's probabilities. Each call estimates again and retrains, so pass the whole batch."""
         return self.get_classifier(X).predict_proba(X)
 
+    @available_if(lambda self: hasattr(self.classifier, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        """The batch's scores. Each call estimates again and retrains, so pass the whole batch."""
+        return self.get_classifier(X).decision_function(X)
 
-def _final_step(classifier: Any) -> tuple[str, Any]:
-    """The estimator at the end of any pipelines, and the prefix of its parameters."""
-    prefix = ""
-    while isinstance(classifier, Pipeline):
-        name, classifier = classifier.steps[-1]
-        prefix += f"{name}__"
-    return prefix, classifier
+
+def _checked(y: Any, sample_weight: ArrayLike | None) -> tuple[Any, Floats | None]:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    y = column_or_1d(y, warn=True)
+    check_classification_targets(y)
+    if sample_weight is None:
+        return y, None
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight")
+    check_consistent_length(y, weights)
+    if weights.ndim != 1 or weights.min() < 0:
+        raise ValueError("sample_weight must be one number for each row, and none below 0")
+    for label in np.setdiff1d(y, y[weights > 0])[:1].tolist():
+        raise ValueError(f"every sample weight of class {label!r} is zero; drop its rows")
+    return y, weights

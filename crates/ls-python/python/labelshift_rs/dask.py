@@ -1,25 +1,23 @@
 """Estimating from, and correcting, a Dask DataFrame or array of scores. No rows are gathered."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, Unpack
 
 import dask
 import numpy as np
 
-from . import _commands, _core
+from . import _commands, _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, announced
 from ._plan import PlanOptions
 from ._quantifier import Quantifier
+from ._request import LABEL, PICK_WEIGHT
 from ._tables import Shares
 
 __all__ = ["correct", "estimate", "rescale"]
 
 _Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning], int]
 """A partition as the library keeps it, any hint about its columns, and its number of rows."""
-
-_MOST_UNEVEN = 3
-_NEVER_THINNED = 100_000
 
 
 def estimate(
@@ -30,27 +28,38 @@ def estimate(
     point_only: bool = False,
     count: str | None = None,
     weight: str | None = None,
+    labels: str | None = None,
+    use_labels: bool = False,
     **plan: Unpack[PlanOptions],
 ) -> Estimate:
     """As :meth:`Quantifier.estimate`. The workers keep the target's encoding.
 
-    It is read once, or twice if one partition has over three times the mean number of rows.
-    ``count`` and ``weight`` name columns of a DataFrame.
+    It is read once, once more if ``auto`` meets a partition with over three times the mean number of rows,
+    and once more for labels. ``count``, ``weight`` and ``labels`` name columns of a DataFrame. Labels
+    need ``use_labels``, and only the rows that have one are gathered. They give no ``scores``.
     """
-    if not all(column is None or isinstance(column, str) for column in (count, weight)):
-        raise ValueError("on Dask, count and weight are the names of columns of the target")
+    if not all(column is None or isinstance(column, str) for column in (count, weight, labels)):
+        raise ValueError("on Dask, count, weight and labels are the names of columns of the target")
+    if labels is not None and not use_labels:
+        raise ValueError("on Dask, labels are taken only with use_labels=True")
+    names = _tables.column_names(target) or []
+    if PICK_WEIGHT in names and weight != PICK_WEIGHT:
+        raise ValueError(f"on Dask, picked rows are not taken; drop the column {PICK_WEIGHT!r}, or use a pandas frame")
+    if use_labels and (labels := labels or LABEL) not in names:
+        raise ValueError(f"there are no labels to use; give a DataFrame with a column {labels!r}")
     fitted = quantifier._planned(plan)
     asked = None if point_only else level
     shared = dask.delayed(quantifier, traverse=False)
     parts = np.ravel(_whole_rows(target).to_delayed())
 
     def kept(total: int | None) -> Any:
-        return dask.persist(*(dask.delayed(_shard)(shared, p, asked, count, weight, len(parts), total) for p in parts))
+        shard = dask.delayed(_shard)
+        return dask.persist(*(shard(shared, part, asked, count, weight, labels, len(parts), total) for part in parts))
 
     # The default keeps each partition's share of a sample. Until they are counted, all are taken as equal.
     shards = kept(None)
     sizes = dask.compute(*(dask.delayed(_size)(shard) for shard in shards))
-    if max(sizes) * len(sizes) > max(_MOST_UNEVEN * sum(sizes), _NEVER_THINNED):
+    if fitted.needs_new_shards(sizes):
         shards = kept(sum(sizes))
     hints: list[LabelShiftWarning] = []
 
@@ -59,13 +68,20 @@ def estimate(
         hints.extend(hint for _, shard_hints, _ in answers for hint in shard_hints)
         return [sums for sums, _, _ in answers]
 
-    reports = fitted.analyze_shards(one_pass, asked)
+    def label_pass(corrected: _core.Fitted) -> list[str]:
+        fit, shard = dask.delayed(corrected, traverse=False), dask.delayed(_label_shard)
+        return [
+            found for found in dask.compute(*(shard(shared, fit, p, count, weight, labels) for p in parts)) if found
+        ]
+
+    reports = fitted.analyze_shards(one_pass, label_pass if use_labels else None, asked)
     return announced(quantifier.classes, reports, hints[:1])[0]
 
 
 def rescale(quantifier: Quantifier, target: Any, estimate: Estimate) -> Any:
     """As :meth:`Quantifier.rescale`, lazily."""
-    return _map(target, _rescale, dask.delayed(quantifier, traverse=False), dask.delayed(estimate, traverse=False))
+    shared = [dask.delayed(value, traverse=False) for value in (quantifier, estimate)]
+    return _map(target, _rescale, quantifier, quantifier.classes, *shared)
 
 
 def correct(
@@ -82,7 +98,8 @@ def correct(
     def correct_part(part: Any, quantifier: Quantifier | None) -> Any:
         return _commands.correct(part, train_prior, target_prior, logits=logits, quantifier=quantifier)
 
-    return _map(probs, correct_part, dask.delayed(opened, traverse=False))
+    classes = opened.classes if opened else _tables.named_classes(train_prior, target_prior)
+    return _map(probs, correct_part, opened, classes, dask.delayed(opened, traverse=False))
 
 
 def _shard(
@@ -91,14 +108,25 @@ def _shard(
     level: float | None,
     count: str | None,
     weight: str | None,
+    labels: str | None,
     n_parts: int,
     total: int | None,
 ) -> _Shard | None:
     if len(part) == 0:
         return None
-    hints = quantifier._form.hints(part, []) if count is None and weight is None else []
+    hints = quantifier._form.hints(part, [labels]) if count is None and weight is None else []
     rows = quantifier._form.target(part, count, weight)
     return quantifier._fitted.shard(rows, level, total or n_parts * len(part)), hints, len(part)
+
+
+def _label_shard(
+    quantifier: Quantifier, corrected: _core.Fitted, part: Any, count: str | None, weight: str | None, labels: str
+) -> str | None:
+    if len(part) == 0:
+        return None
+    rows = quantifier._form.target(part, count, weight)
+    rows.labels = _rows.known_indices(_rows.labels(part, labels), quantifier.classes)
+    return corrected.label_shard(rows)
 
 
 def _size(shard: _Shard | None) -> int:
@@ -117,14 +145,21 @@ def _whole_rows(scores: Any) -> Any:
     return scores.rechunk({1: -1}) if hasattr(scores, "rechunk") and scores.ndim == 2 else scores
 
 
-def _map(scores: Any, work: Callable[..., Any], *arguments: Any) -> Any:
+def _map(
+    scores: Any, work: Callable[..., Any], fit: Quantifier | None, classes: Sequence[Any] | None, *arguments: Any
+) -> Any:
+    """The classes' columns come back as float64, and any others as they were."""
+    if fit is not None and fit._form.has_verdicts(scores._meta):
+        raise ValueError("on Dask, verdicts are not corrected; correct each distinct one once, and join on it")
+    is_wide = len(_tables.column_names(scores) or []) > 1
+    columns = _tables.class_columns(scores, classes) if classes and is_wide else None
+
     def unless_empty(part: Any, *arguments: Any) -> Any:
-        return work(part, *arguments) if len(part) else part
+        return work(part, *arguments) if len(part) else as_floats(part)
+
+    def as_floats(part: Any) -> Any:
+        return part.astype(np.float64 if columns is None else dict.fromkeys(columns, np.float64))
 
     if hasattr(scores, "map_blocks"):
-        return _whole_rows(scores.astype(np.float64)).map_blocks(unless_empty, *arguments, dtype=np.float64)
-    if scores.ndim == 2:
-        scores = scores.astype(dict.fromkeys(scores.select_dtypes("floating").columns, np.float64))
-    else:
-        scores = scores.astype(np.float64)
-    return scores.map_partitions(unless_empty, *arguments, meta=scores._meta)
+        return _whole_rows(scores).map_blocks(unless_empty, *arguments, meta=as_floats(scores._meta))
+    return scores.map_partitions(unless_empty, *arguments, meta=as_floats(scores._meta))

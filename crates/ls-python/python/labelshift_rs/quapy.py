@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from quapy.method.aggregative import AggregativeSoftQuantifier
 
-from ._quantifier import Quantifier
+from ._quantifier import Quantifier, implied_train_prior
 from ._tables import Floats
+from ._training import train_prior
 
 __all__ = ["QuaPyMethod"]
 
@@ -19,8 +21,21 @@ class QuaPyMethod(AggregativeSoftQuantifier):  # type: ignore[misc]
         super().__init__(classifier, fit_classifier, val_split)
         self.method = method
 
+    def classifier_fit_predict(self, X: Any, y: Any) -> tuple[Floats, Any]:
+        """As in QuaPy, ``y`` is taken for the classifier's training labels, unless they are the holdout's too."""
+        scores, labels = super().classifier_fit_predict(X, y)
+        if scores is None:
+            raise ValueError("there is no holdout; give val_split a number of folds, a share, or rows and labels")
+        is_known = self.fit_classifier or not np.array_equal(labels, y)
+        self.train_prior_ = train_prior(self.classifier, y) if is_known else implied_train_prior(scores, labels)
+        return scores, labels
+
     def aggregation_fit(self, classif_predictions: Floats, labels: Any) -> None:
-        self.quantifier_ = Quantifier(classif_predictions, labels, method=self.method, classes=list(self.classes_))
+        prior = getattr(self, "train_prior_", None)
+        classes = list(self.classes_)
+        self.quantifier_ = Quantifier(
+            classif_predictions, labels, method=self.method, classes=classes, train_prior=prior
+        )
 
     def aggregate(self, classif_predictions: Floats) -> Floats:
         return self.quantifier_.quantify_and_weigh(classif_predictions)[0]

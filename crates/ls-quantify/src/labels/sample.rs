@@ -1,5 +1,7 @@
 //! A partly labelled target: sums over all of its rows, and the labelled ones whole.
 
+use ls_kernels::add;
+
 use crate::error::{Result, check_setting, check_usable};
 
 /// One row of a partly labelled target.
@@ -83,6 +85,7 @@ impl<'a> TargetRow<'a> {
 /// # Ok::<(), ls_quantify::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LabelledSample {
     /// `Σ c w` and `Σ c w²` over all rows.
     pub(super) mass: f64,
@@ -97,6 +100,7 @@ pub struct LabelledSample {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Labelled {
     /// Each class's probability, and then the largest.
     pub(super) scores: Vec<f64>,
@@ -159,6 +163,26 @@ impl LabelledSample {
             }),
             None => self.has_unlabelled = true,
         }
+        Ok(())
+    }
+
+    /// Takes the rows that another sample has gathered.
+    ///
+    /// # Errors
+    ///
+    /// A sample of another number of classes, after which nothing has changed.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        let width = self.sums.len();
+        let fits = |row: &Labelled| row.scores.len() == width && row.label < self.n_classes();
+        let is_alike = [other.sums.len(), other.square_sums.len()] == [width; 2]
+            && other.labelled.iter().all(fits);
+        check_usable("a sample", is_alike, "of the same classes")?;
+        self.mass += other.mass;
+        self.squares += other.squares;
+        add(&mut self.sums, &other.sums);
+        add(&mut self.square_sums, &other.square_sums);
+        self.labelled.extend(other.labelled);
+        self.has_unlabelled |= other.has_unlabelled;
         Ok(())
     }
 

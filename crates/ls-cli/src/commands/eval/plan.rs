@@ -11,11 +11,6 @@ use super::source::Source;
 
 use crate::failure::{Failure, Result};
 
-const DEFAULT_METHODS: [&str; 6] = ["cc", "pacc", "rlls", "em-bcts", "kdey", "auto"];
-
-/// More candidates than this for one name is a slip of the keyboard.
-const MAX_CANDIDATES: usize = 1_000;
-
 /// Each field is both a flag and a key of the TOML file. A flag wins.
 #[derive(Args, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -49,7 +44,7 @@ pub struct Plan {
     #[arg(long, value_name = "PROTOCOL", value_parser = typed)]
     source_shift: Option<Spanned<String>>,
 
-    /// The error that selects and ranks: ae, nae, rae, nrae, se, nse, kld, nkld, md or weight_error [default: ae]
+    /// The error that selects and ranks: ae, nae, rae, nrae, se, nse, kld, nkld, md, nmd or weight_error [default: ae]
     #[arg(long, value_parser = typed)]
     metric: Option<Spanned<String>>,
 
@@ -172,22 +167,16 @@ impl Plan {
         experiment = set(experiment, self.folds, Experiment::folds);
         experiment = set(experiment, self.min_class_rows, Experiment::min_class_rows);
 
-        let defaults = DEFAULT_METHODS.map(|name| Spanned::new(0..0, name.to_owned()));
-        for spec in if self.methods.is_empty() { &defaults } else { self.methods.as_slice() } {
-            for setting in self.candidates(spec)? {
-                let method = ls_quantify::registry::method(&setting)
-                    .map_err(|error| self.refuse(spec, error))?;
-                experiment = experiment.method_setting(spec.get_ref(), &setting, method);
-            }
+        let usual = Experiment::USUAL_METHODS.map(|name| Spanned::new(0..0, name.to_owned()));
+        for spec in if self.methods.is_empty() { &usual } else { self.methods.as_slice() } {
+            experiment = experiment
+                .method_from(spec.get_ref(), spec.get_ref())
+                .map_err(|error| self.refuse(spec, error))?;
         }
         for spec in &self.classifiers {
-            for setting in self.candidates(spec)? {
-                experiment = experiment.learner(
-                    &setting,
-                    ls_adapt::registry::learner(&setting, seed)
-                        .map_err(|error| self.refuse(spec, error))?,
-                );
-            }
+            experiment = experiment
+                .learner_from(spec.get_ref())
+                .map_err(|error| self.refuse(spec, error))?;
         }
         Ok(experiment)
     }
@@ -199,28 +188,6 @@ impl Plan {
         text.as_ref()
             .map(|text| text.get_ref().parse().map_err(|error| self.refuse(text, error)))
             .transpose()
-    }
-
-    /// Every combination of the values that `|` separates.
-    fn candidates(&self, spec: &Spanned<String>) -> Result<Vec<String>> {
-        let mut parts = spec.get_ref().split(':');
-        let mut all = vec![parts.next().unwrap_or_default().to_owned()];
-        for part in parts {
-            let (key, values) = part.split_at(part.find('=').map_or(0, |sign| sign + 1));
-            all = all
-                .iter()
-                .flat_map(|start| {
-                    values.split('|').map(move |value| format!("{start}:{key}{value}"))
-                })
-                .collect();
-            if all.len() > MAX_CANDIDATES {
-                return Err(self.refuse(
-                    spec,
-                    format_args!("there are over {MAX_CANDIDATES} combinations of settings"),
-                ));
-            }
-        }
-        Ok(all)
     }
 
     fn refuse(&self, value: &Spanned<String>, problem: impl std::fmt::Display) -> Failure {

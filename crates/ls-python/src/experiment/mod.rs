@@ -1,0 +1,126 @@
+//! Experiments: settings and data in, and results out.
+
+mod caller;
+mod data;
+mod outside;
+mod results;
+pub mod singly;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use ls_eval::{Experiment, Protocol};
+use pyo3::prelude::*;
+
+use crate::arguments::value_error;
+use caller::Caller;
+use data::Data;
+use outside::Outside;
+pub use results::Results;
+
+/// A built-in method's text, or one of Python's wrappers.
+#[derive(FromPyObject)]
+enum Method {
+    BuiltIn(String),
+    OnScores { on_scores: Py<PyAny>, definition: String },
+    OnRows { on_rows: Py<PyAny>, definition: String },
+}
+
+#[derive(FromPyObject)]
+enum Learner {
+    BuiltIn(String),
+    OnRows { on_rows: Py<PyAny>, definition: String },
+}
+
+/// The attributes of Python's `Study`.
+#[derive(FromPyObject)]
+pub struct Study {
+    data: Vec<Data>,
+    methods: Vec<(String, Method)>,
+    classifiers: Vec<Learner>,
+    protocol: String,
+    source_shift: Option<String>,
+    metric: String,
+    batches: Option<usize>,
+    batch_size: usize,
+    splits: usize,
+    test_fraction: f64,
+    folds: usize,
+    min_class_rows: usize,
+    standardize: bool,
+    retrain: bool,
+    intervals: bool,
+    seed: u64,
+}
+
+fn protocol(text: &str, batches: Option<usize>, batch_size: usize) -> ls_eval::Result<Protocol> {
+    let protocol = text.parse::<Protocol>()?.batch_size(batch_size);
+    Ok(match batches {
+        Some(batches) => protocol.batches(batches),
+        None => protocol,
+    })
+}
+
+impl Study {
+    fn experiment(self, caller: &Caller) -> ls_eval::Result<Experiment> {
+        let mut experiment =
+            Experiment::new(protocol(&self.protocol, self.batches, self.batch_size)?)
+                .seed(self.seed)
+                .metric(self.metric.parse()?)
+                .splits(self.splits)
+                .test_fraction(self.test_fraction)
+                .folds(self.folds)
+                .min_class_rows(self.min_class_rows)
+                .standardize(self.standardize)
+                .retrain(self.retrain)
+                .intervals(self.intervals);
+        if let Some(shift) = self.source_shift {
+            experiment = experiment.source_shift(shift.parse()?);
+        }
+        for (name, method) in self.methods {
+            experiment = match method {
+                Method::BuiltIn(spec) => experiment.method_from(&name, &spec)?,
+                Method::OnScores { on_scores, definition } => {
+                    experiment.method(&name, Outside::new(caller, on_scores, definition))
+                }
+                Method::OnRows { on_rows, definition } => {
+                    experiment.outside_method(&name, Outside::new(caller, on_rows, definition))
+                }
+            };
+        }
+        for learner in self.classifiers {
+            experiment = match learner {
+                Learner::BuiltIn(spec) => experiment.learner_from(&spec)?,
+                Learner::OnRows { on_rows, definition } => experiment.outside_learner(
+                    &definition,
+                    Outside::new(caller, on_rows, definition.clone()),
+                ),
+            };
+        }
+        self.data
+            .into_iter()
+            .try_fold(experiment, |experiment, data| Ok(experiment.data(data.into_library()?)))
+    }
+}
+
+/// Runs the study, and calls `on_cell` as each cell ends. With `threads` of 0, it uses every core.
+#[pyfunction]
+pub fn evaluate(
+    py: Python<'_>,
+    study: Study,
+    threads: usize,
+    on_cell: Py<PyAny>,
+) -> PyResult<Results> {
+    // Its threads wait for Python, whose own calls into the library need the global pool to be free.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(value_error)?;
+    let on_cell = Arc::new(on_cell);
+    let run = move |caller: Caller, stop: Arc<AtomicBool>| {
+        pool.install(|| {
+            study.experiment(&caller)?.stop_when(stop).resume(Vec::new(), |_| {
+                let on_cell = Arc::clone(&on_cell);
+                caller.call(move |py| on_cell.call0(py).map(drop))
+            })
+        })
+    };
+    caller::serve(py, run)?.map(Results).map_err(value_error)
+}
