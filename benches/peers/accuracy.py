@@ -1,56 +1,84 @@
 """The error of `auto` against QuaPy's best methods, on identical posteriors and batches."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
-from datasets import Data
-from harness import geometric_mean, ours, table
+from datasets import Data, Scores
+from harness import Array, geometric_mean, ours, table
 from rivals import quapy, without_zeros
 
-PEERS = {"pacc": "PACC", "em": "EMQ", "em-bcts": "EMQ-BCTS", "kdey": "KDEy-ML"}
+PEERS = {"pacc": "PACC", "em": "EMQ", "em-bcts": "EMQ-BCTS", "kdey": "KDEy-ML", "kdey-tuned": "KDEy-ML, tuned"}
 SHIFTS = {"uniform": 1.0, "sparse": 0.1, "none": None}
 
+LINEAR_MODELS = ("20news", "imdb")
 
-def measure(data: Data, name: str) -> dict[tuple[str, str], float]:
-    """Means over all splits and batches, by shift and by method or measure."""
-    results = defaultdict(list)
+Errors = dict[tuple[str, str], float]
+"""By shift, and by method or measure."""
+
+
+def splits(data: Data, name: str) -> Iterator[tuple[Scores, dict[str, Array]]]:
+    """Each split's scores, and its batches under each shift."""
     n_rows, n_classes = (
         np.shape(data.posteriors(name)[0]) if name in data.posterior_names() else (len(data.table(name)[1]), 0)
     )
     # On a small set the split is most of the noise, and on a large one QuaPy's KDEy is slow.
-    splits, count = (1, 10) if n_classes >= 100 else (10, 20) if n_rows < 2500 else (3, 20)
-    for seed in range(splits):
+    n_splits, count = (1, 10) if n_classes >= 100 else (10, 20) if n_rows < 2500 else (3, 20)
+    for seed in range(n_splits):
         scores = data.scores(name, seed)
-        peers = {method: quapy(method, scores) for method in PEERS}
-        for shift, alpha in SHIFTS.items():
-            batches = scores.batches(alpha, count, seed)
-            truth = np.eye(scores.pool.shape[1])[scores.pool_labels[batches]].mean(axis=1)
-            auto = ours("estimates", {**vars(scores), "batches": batches}, method="auto")
-            results[shift, "auto"].append(np.abs(auto["priors"] - truth).mean())
-            unadapted = (scores.pool.argmax(axis=1) == scores.pool_labels)[batches].mean()
-            results[shift, "gain"].append(100 * (np.mean(auto["accuracies"]) - unadapted))
-            for method in PEERS if shift == "uniform" else ["em-bcts"]:
-                pool = without_zeros(scores.pool) if method == "em-bcts" else scores.pool
-                priors = [peers[method].predict(pool[rows]) for rows in batches]
-                results[shift, method].append(np.abs(priors - truth).mean())
-    return {key: float(np.mean(values)) for key, values in results.items()}
+        yield scores, {shift: scores.batches(alpha, count, seed) for shift, alpha in SHIFTS.items()}
+
+
+def error(priors: object, scores: Scores, batches: Array) -> float:
+    return float(np.abs(priors - np.eye(scores.pool.shape[1])[scores.pool_labels[batches]].mean(axis=1)).mean())
+
+
+def peer_errors(scores: Scores, shifts: dict[str, Array]) -> Errors:
+    errors = {}
+    for method in PEERS:
+        peer, pool = quapy(method, scores), without_zeros(scores.pool) if method == "em-bcts" else scores.pool
+        for shift in shifts if method == "em-bcts" else ["uniform"]:
+            errors[shift, method] = error([peer.predict(pool[rows]) for rows in shifts[shift]], scores, shifts[shift])
+    return errors
+
+
+def own_errors(scores: Scores, shifts: dict[str, Array]) -> Errors:
+    errors = {}
+    for shift, batches in shifts.items():
+        auto = ours("estimates", {**vars(scores), "batches": batches}, method="auto")
+        errors[shift, "auto"] = error(auto["priors"], scores, batches)
+        unadapted = (scores.pool.argmax(axis=1) == scores.pool_labels)[batches].mean()
+        errors[shift, "gain"] = 100 * (np.mean(auto["accuracies"]) - unadapted)
+    return errors
 
 
 def accuracy(data: Data) -> str:
-    rows, columns = [], []
+    rows, columns = [], {}
     for name in data.table_names() + data.text_names() + data.posterior_names():
-        result = measure(data, name)
+        each = [own_errors(*split) | peer_errors(*split) for split in splits(data, name)]
+        result = {key: float(np.mean([errors[key] for errors in each])) for key in each[0]}
         best = min(PEERS, key=lambda method: result["uniform", method])
-        ratios = [result["uniform", "auto"] / result["uniform", best]]
+        ratios = [result["uniform", "auto"] / result["uniform", method] for method in (best, "kdey-tuned")]
         ratios += [result[shift, "auto"] / result[shift, "em-bcts"] for shift in ("sparse", "none")]
         gains = [result["uniform", "gain"], result["none", "gain"]]
-        columns.append(ratios + gains)
+        columns[name] = ratios + gains
         errors = [f"{result['uniform', 'auto']:.4f}", f"{PEERS[best]} {result['uniform', best]:.4f}"]
         rows.append([name, *errors, *(f"{ratio:.2f}" for ratio in ratios), *(f"{gain:+z.2f}" for gain in gains)])
-    by_column = np.array(columns).T
-    means = [f"**{geometric_mean(c):.3f}**" for c in by_column[:3]] + [f"**{c.mean():+.2f}**" for c in by_column[3:]]
-    header = ["data set", "`auto`", "QuaPy's best", "ratio", "sparse", "no shift", "gain", "gain, no shift"]
-    return table(header, [*rows, ["**mean**", "", "", *means]])
+    networks = [name for name in data.posterior_names() if name not in LINEAR_MODELS]
+    others = [name for name in columns if name not in networks]
+    for title, names in [("tables and text", others), ("networks", networks), ("all", list(columns))]:
+        rows += averages(title, np.array([columns[name] for name in names]).T) if names else []
+    header = ["data set", "`auto`", "QuaPy's best", "ratio", "to tuned KDEy", "sparse", "no shift"]
+    return table([*header, "gain", "gain, no shift"], rows)
+
+
+def averages(title: str, columns: Array) -> list[list[str]]:
+    """The rows of means and of medians, over columns of ratios and then two of gains."""
+    means = [*map(geometric_mean, columns[:-2]), *columns[-2:].mean(axis=1)]
+    return [
+        [f"**{title}, {kind}**", "", "", *(f"**{v:.3f}**" for v in values[:-2]), *(f"{v:+z.2f}" for v in values[-2:])]
+        for kind, values in [("mean", means), ("median", list(np.median(columns, axis=1)))]
+    ]
 
 
 def ordered(data: Data) -> str:

@@ -5,10 +5,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import labelshift_rs as ls
 import pandas as pd
 import quapy as qp
 from datasets import BATCH_SIZE, Data
-from harness import ROOT, duration, labelshift, table, times
+from harness import ROOT, duration, labelshift, seconds, table, times
 from rivals import quapy_method
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
@@ -44,7 +45,21 @@ def speed(data: Data) -> str:
     with threadpool_limits(1):  # QuaPy is faster so, as the matrices are small.
         peer = in_quapy(data, name)
     row = [duration(own), duration(peer), f"**{times(peer / own)}**", f"{megabytes:.0f} MB", f"{one / two:.2f}×"]
-    return table(["data set", "labelshift", "QuaPy", "speed ratio", "our peak memory", "two threads"], [[name, *row]])
+    header = ["data set", "labelshift", "QuaPy", "speed ratio", "our peak memory", "two threads"]
+    return table([*header, "Python's time over the command's"], [[name, *row, f"{from_python(data, name) / own:.2f}"]])
+
+
+def from_python(data: Data, name: str) -> float:
+    """The same experiment on arrays, with its DataFrame and the files that the command writes."""
+    x, y = data.table(name)
+
+    def run() -> None:
+        results = ls.evaluate(x, y, methods=METHODS, splits=1, batches=BATCHES, progress=False)
+        assert len(results.frame) == len(METHODS) * BATCHES
+        with tempfile.TemporaryDirectory() as out:
+            results.save(out)
+
+    return seconds(run)
 
 
 def summary_table(data: Data, experiment: str, title: str) -> str:

@@ -5,15 +5,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from datasets import Scores
+from datasets import BATCH_SIZE, Scores
 from harness import Array
 from mlquantify.counting import GACC, GPACC
 from mlquantify.likelihood import EMQ
 from mlquantify.matching import KDEyML
+from quapy.data import LabelledCollection
 from quapy.method import aggregative
+from quapy.model_selection import GridSearchQ
+from quapy.protocol import UPP
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 Estimator = Callable[[Array], Any]
+
+BANDWIDTHS = [0.01, 0.02, 0.05, 0.1, 0.2]
 
 
 class Identity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,8 +65,19 @@ def quapy_method(method: str, classifier: Any, **settings: Any) -> Any:
 
 def quapy(method: str, scores: Scores) -> Any:
     """A fitted QuaPy method. Its calibration fails on a probability of 0, so those become 1e-12."""
+    if method == "kdey-tuned":
+        return tuned_kdey(scores)
     x, y = without_zeros(scores.holdout) if method == "em-bcts" else scores.holdout, scores.holdout_labels
     return quapy_method(method, Identity().fit(x, y), fit_classifier=False, val_split=(x, y)).fit(x, y)
+
+
+def tuned_kdey(scores: Scores) -> Any:
+    """KDEy-ML with the bandwidth that GridSearchQ chooses on 40% of the holdout, fitted again on all of it."""
+    x, y = scores.holdout, scores.holdout_labels
+    fitting, validation = LabelledCollection(x, y).split_stratified(0.6, random_state=0)
+    method = aggregative.KDEyML(Identity().fit(x, y), fit_classifier=False, val_split=None)
+    protocol = UPP(validation, sample_size=BATCH_SIZE, repeats=20 if x.shape[1] < 100 else 4)
+    return GridSearchQ(method, {"bandwidth": BANDWIDTHS}, protocol, raise_errors=True).fit(*fitting.Xy)
 
 
 def without_zeros(rows: Array) -> Array:
