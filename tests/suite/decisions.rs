@@ -88,13 +88,8 @@ fn a_goal_is_met_on_new_rows_under_the_new_mix() {
                 planned(&mut world, &[1000, 1000], "em-bcts", Plan::new().with_goal(goal));
             let scores = world.posteriors(&[3800, 200], &shares(&[1, 1]));
             let analysis = analyzer.analyze(&Target::new(&scores)).unwrap();
-            let threshold = analysis.reports()[0]
-                .decisions()
-                .unwrap()
-                .operating_point()
-                .unwrap()
-                .score()
-                .unwrap();
+            let threshold =
+                analysis.reports()[0].decisions().unwrap().goal().unwrap().score().unwrap();
             let corrected = analysis.corrections().correct(&Target::new(&scores)).unwrap();
             let flags: Vec<bool> =
                 corrected.decisions().iter().map(|&action| action == Some("1")).collect();

@@ -204,7 +204,30 @@ fn a_data_set_s_periods_reach_the_method() {
     {
         let method = ClassifierQuantifier::new(Logistic::new(), Auto::new()).validation(validation);
         let estimate = FeatureMethod::fit(&method, &data).unwrap().estimate(&x).unwrap();
-        assert_eq!(estimate.history().unwrap().n_periods(), 5);
+        assert_eq!(estimate.history().unwrap().periods(), 5);
         assert_close!(estimate.target_prior(), shares(&[200, 200]), 0.05);
+    }
+}
+
+#[test]
+fn features_with_few_values_pass_the_tests_under_label_shift() {
+    // Two answers, each right four times in five. The target is an exact mix of the two classes.
+    let rows = |copies: [usize; 2]| {
+        let answers = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
+        let class = |counts: [usize; 4], copies: usize| {
+            answers.into_iter().zip(counts).flat_map(move |(row, n)| vec![row; n * copies])
+        };
+        let rows = class([16, 4, 4, 1], copies[0]).chain(class([1, 4, 4, 16], copies[1]));
+        Features::from_rows(&Vec::from_iter(rows)).unwrap()
+    };
+    let data = Dataset::new(rows([40, 40]), &ls_tests::labels(&[1000, 1000])).unwrap();
+    for seed in 0..5 {
+        let validation = Validation::default().seed(seed).with_tests(true);
+        let validated = validation.run(&Logistic::new(), &data).unwrap();
+        let found = validated.tests().unwrap().test(&rows([60, 20])).unwrap();
+        assert!(
+            found.shift_p_value() < 1e-6 && found.assumption_p_value().unwrap() > 0.05,
+            "{seed}"
+        );
     }
 }

@@ -216,7 +216,10 @@ fn picked(
         known[row] = Some(truth[row]);
         weights[row] = Some(weight);
     }
-    (assisted(analyzer, Target::new(rows).picked(&weights).unwrap(), &known), picked.widths()[1])
+    (
+        assisted(analyzer, Target::new(rows).picked(&weights).unwrap(), &known),
+        picked.expected_width()[1],
+    )
 }
 
 #[test]

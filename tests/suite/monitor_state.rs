@@ -60,7 +60,7 @@ proptest! {
             start = end;
         }
         prop_assert_eq!(lines, expected);
-        prop_assert_eq!(fresh.resume(&saved).unwrap().page(), whole.page());
+        prop_assert_eq!(fresh.resume(&saved).unwrap().report(), whole.report());
     }
 }
 

@@ -1,17 +1,17 @@
 //! Performance without labels.
 
-use ls_analyze::decide::{Batch, Range, StandIn};
+use ls_analyze::decide::{Batch, Rate, StandIn};
 use ls_analyze::{Target, Workflow};
 use ls_core::Prior;
 use ls_tests::{World, labels, shares};
 
 use crate::support::assert_close;
 
-fn values(ranges: &[Range]) -> Vec<f64> {
+fn values(ranges: &[Rate]) -> Vec<f64> {
     ranges.iter().map(|range| range.value()).collect()
 }
 
-fn covers(range: Range, truth: f64) -> bool {
+fn covers(range: Rate, truth: f64) -> bool {
     (range.lower()..=range.upper()).contains(&truth)
 }
 
@@ -72,14 +72,16 @@ fn the_intervals_cover_with_a_small_holdout() {
                 .to_posteriors()
                 .unwrap()
                 .predicted();
-            let outlook = analysis.reports()[0].performance().unwrap().clone();
+            let performance = analysis.reports()[0].performance().unwrap().clone();
             let truth = labels(&counts);
             covered[0] += usize::from(covers(
-                outlook.before().accuracy(),
+                performance.before().accuracy(),
                 accuracy(rows.predicted(), &truth),
             ));
-            covered[1] +=
-                usize::from(covers(outlook.after().unwrap().accuracy(), accuracy(after, &truth)));
+            covered[1] += usize::from(covers(
+                performance.after().unwrap().accuracy(),
+                accuracy(after, &truth),
+            ));
             let flagged: Vec<usize> = rows
                 .predicted()
                 .iter()
@@ -88,7 +90,7 @@ fn the_intervals_cover_with_a_small_holdout() {
                 .map(|(_, &label)| label)
                 .collect();
             covered[2] += usize::from(covers(
-                outlook.before().precision()[2],
+                performance.before().precision()[2],
                 accuracy(std::iter::repeat(2), &flagged),
             ));
         }
@@ -101,14 +103,17 @@ fn it_carries_the_doubt_of_a_rejected_assumption() {
     let analyzer = Workflow::new().fit(&World::new(0, 2.0).holdout(&[2000, 2000])).unwrap();
     for (separation, has_drifted) in [(2.0, false), (1.0, true)] {
         let rows = World::new(1, separation).posteriors(&[2000, 2000], &shares(&[1, 1]));
-        let outlook = analyzer.analyze(&Target::new(&rows)).unwrap().reports()[0]
+        let performance = analyzer.analyze(&Target::new(&rows)).unwrap().reports()[0]
             .performance()
             .unwrap()
             .clone();
-        assert_eq!(outlook.doubt() > 0.0, has_drifted);
+        assert_eq!(performance.doubt() > 0.0, has_drifted);
         assert!(
-            covers(outlook.before().accuracy(), accuracy(rows.predicted(), &labels(&[2000, 2000]))),
-            "{outlook:?}"
+            covers(
+                performance.before().accuracy(),
+                accuracy(rows.predicted(), &labels(&[2000, 2000]))
+            ),
+            "{performance:?}"
         );
     }
 }

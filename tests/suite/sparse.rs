@@ -80,7 +80,7 @@ fn scaling_keeps_the_zeros() {
 
 #[test]
 fn what_cannot_be_done_is_named() {
-    let wide = Features::sparse(1_000_000, (0..100).map(|row| [(row, 1.0)])).unwrap();
+    let wide = Features::sparse(3_000_000, (0..100).map(|row| [(row, 1.0)])).unwrap();
     let data = Dataset::new(wide, &[0, 1].repeat(50)).unwrap();
     assert!(matches!(
         Validation::folds(5).run(&RandomForest::new(), &data),

@@ -114,6 +114,7 @@ impl LabelShiftedClassifier {
     /// # Errors
     ///
     /// [`Error::Setting`] unless it is finite and above 0.
+    #[doc(hidden)]
     pub fn check_weight_epsilon(weight_epsilon: f64) -> Result<()> {
         check_setting("weight_epsilon", weight_epsilon, weight_epsilon > 0.0, "above 0")
     }

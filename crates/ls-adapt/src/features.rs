@@ -15,6 +15,8 @@ const LARGEST: f64 = 1e100;
 #[derive(Clone, Debug)]
 pub struct Features<'a> {
     values: Values<'a>,
+    /// The most rows × columns that a learner may make dense, if they are sparse.
+    dense_limit: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -26,8 +28,8 @@ enum Values<'a> {
 }
 
 impl<'a> Features<'a> {
-    /// The most rows × columns of sparse features that a learner may make dense. They take 400 MB.
-    pub const MAX_MADE_DENSE: usize = 50_000_000;
+    /// The most rows × columns of sparse features that a learner may make dense. They take 1.6 GB.
+    const MAX_MADE_DENSE: usize = 200_000_000;
 
     /// Features that hold only the values that are not 0. Each row gives its columns, from 0 and in
     /// any order, with their values.
@@ -49,7 +51,11 @@ impl<'a> Features<'a> {
         rows: impl IntoIterator<Item = R>,
     ) -> Result<Self> {
         let rows = SparseRows::new(n_features, rows)?;
-        Self { values: Values::Sparse(Arc::new((rows, OnceLock::new()))) }.in_range()
+        Self {
+            values: Values::Sparse(Arc::new((rows, OnceLock::new()))),
+            dense_limit: Self::MAX_MADE_DENSE,
+        }
+        .in_range()
     }
 
     /// Features that own a matrix.
@@ -91,7 +97,7 @@ impl<'a> Features<'a> {
         if !values.is_standard_layout() {
             values = values.as_standard_layout().into_owned().into();
         }
-        Self { values: Values::Dense(values) }.in_range()
+        Self { values: Values::Dense(values), dense_limit: Self::MAX_MADE_DENSE }.in_range()
     }
 
     fn in_range(self) -> Result<Self> {
@@ -163,7 +169,8 @@ impl<'a> Features<'a> {
             return Err(Error::NoSuchRow { row, n_rows });
         }
         if let Some(sparse) = self.as_sparse() {
-            return Features::sparse(width, rows.iter().map(|&row| sparse.row(row)));
+            let selected = Features::sparse(width, rows.iter().map(|&row| sparse.row(row)))?;
+            return Ok(selected.with_dense_limit(self.dense_limit));
         }
         let all = self.as_slice();
         let mut values = Vec::with_capacity(rows.len() * width);
@@ -179,7 +186,7 @@ impl<'a> Features<'a> {
             Values::Dense(values) => Values::Dense(values.into_owned().into()),
             Values::Sparse(sparse) => Values::Sparse(sparse),
         };
-        Features { values }
+        Features { values, dense_limit: self.dense_limit }
     }
 
     pub(crate) fn as_slice(&self) -> &[f64] {
@@ -190,9 +197,13 @@ impl<'a> Features<'a> {
         if let Values::Sparse(sparse) = &self.values { Some(&sparse.0) } else { None }
     }
 
+    pub(crate) fn with_dense_limit(self, dense_limit: usize) -> Self {
+        Self { dense_limit, ..self }
+    }
+
     /// For a learner that takes no sparse features.
     pub(crate) fn check_may_be_dense(&self) -> Result<()> {
-        let ((rows, columns), limit) = (self.dim(), Self::MAX_MADE_DENSE);
+        let ((rows, columns), limit) = (self.dim(), self.dense_limit);
         if self.is_sparse() && rows.saturating_mul(columns) > limit {
             return Err(Error::NeedsDense { rows, columns, limit });
         }

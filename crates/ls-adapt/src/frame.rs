@@ -89,6 +89,10 @@ impl Frame {
         self.with(name, Values::Sparse(x.into_owned()))
     }
 
+    pub(crate) fn has_sparse_block(&self) -> bool {
+        self.columns.iter().any(|(_, values)| matches!(values, Values::Sparse(_)))
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.columns.first().map_or(0, |(_, values)| values.len())

@@ -44,7 +44,7 @@ pub trait Learner: Send + Sync {
     }
 
     /// Whether it reads sparse features as they are. If not, [`Validation`](crate::Validation) refuses
-    /// more than [`Features::MAX_MADE_DENSE`] values of them.
+    /// more than 200 million values of them, zeros included.
     fn takes_sparse_features(&self) -> bool {
         self.is_prefitted()
     }

@@ -45,5 +45,7 @@ pub use quantifier::{
     ClassifierQuantifier, FeatureMethod, FeatureQuantifier, FittedClassifierQuantifier,
 };
 pub use repairs::Repairs;
-pub use target_tests::{TargetTests, TestStream};
+pub use target_tests::TargetTests;
+#[doc(hidden)]
+pub use target_tests::TestStream;
 pub use validation::{Validated, Validation};

@@ -64,7 +64,7 @@ impl Preprocessing {
             |(name, values): &(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
         let columns = frame.columns.iter().map(encoder).collect::<Result<_>>()?;
         let mut fitted = Preprocessor::new(Steps { columns, units: None, is_sparse: false });
-        let has_block = frame.columns.iter().any(|(_, values)| matches!(values, Values::Sparse(_)));
+        let has_block = frame.has_sparse_block();
         fitted.steps.is_sparse =
             has_block || fitted.n_features() > frame.columns.len() + MOST_DENSE_CATEGORIES;
         let mut repairs = Repairs::default();
@@ -282,7 +282,9 @@ impl Preprocessor {
                 |units: &Standardizer| (value - units.means[feature]) / units.deviations[feature];
             rows[row].push((feature, self.steps.units.as_ref().map_or(value, scaled)));
         })?;
-        Features::sparse(self.n_features(), rows)
+        let x = Features::sparse(self.n_features(), rows)?;
+        // One-hot columns are sparse by our choice, which must not lower their limit.
+        Ok(if frame.has_sparse_block() { x } else { x.with_dense_limit(Preprocessing::MAX_VALUES) })
     }
 
     fn encode(

@@ -1,10 +1,10 @@
 //! The shift test and the assumption test, where the features are at hand.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use ls_core::Posteriors;
 use ls_core::ndarray::{Array2, Axis};
-use ls_kernels::{matrix, mix, try_map_indices};
+use ls_kernels::{mix, try_map_indices};
 use ls_quantify::{
     Diagnosis, Diagnostics, Encoded, FeatureDiagnostics, Holdout, RowWeights, Summary,
 };
@@ -21,6 +21,8 @@ use crate::learner::{Classifier, predict};
 #[derive(Debug)]
 pub struct TargetTests {
     scorers: Vec<Arc<dyn Classifier>>,
+    /// The hashes of the rows that the holdout has more than once.
+    repeated: HashSet<u64>,
     n_classes: usize,
     of_scores: Diagnostics,
     of_features: FeatureDiagnostics,
@@ -32,8 +34,11 @@ impl TargetTests {
         holdout: &Holdout,
         features: &Features<'_>,
     ) -> Result<Self> {
+        let mut seen = HashSet::new();
+        let hashes = (0..features.n_rows()).map(|row| hash(features, row));
         Ok(Self {
             scorers,
+            repeated: hashes.filter(|&hash| !seen.insert(hash)).collect(),
             n_classes: holdout.n_classes(),
             of_scores: Diagnostics::fit(holdout),
             of_features: FeatureDiagnostics::fit(holdout, &tested(features, holdout.n_classes()))?
@@ -53,34 +58,52 @@ impl TargetTests {
     }
 
     /// Starts on a target that comes in blocks.
+    #[doc(hidden)]
     pub fn stream(&self) -> TestStream<'_> {
         TestStream { tests: self, totals: None }
     }
 
-    /// A row's own values choose its classifier, so its place in the target does not matter.
-    fn score(&self, x: &Features<'_>) -> Result<Posteriors> {
-        let mut shares = vec![Vec::new(); self.scorers.len()];
+    /// The rows that each classifier scores, and its share of each. A row's own values choose its
+    /// classifier, so its place in the target does not matter. The copies of a common row, as of
+    /// categorical features, were spread over the folds, so all the classifiers share such a row.
+    fn deal(&self, x: &Features<'_>) -> Vec<Vec<(usize, f64)>> {
+        let n_folds = self.scorers.len();
+        let mut dealt = vec![Vec::new(); n_folds];
         for row in 0..x.n_rows() {
-            let hash = mix(
-                0,
-                x.nonzeros(row).flat_map(|(column, value)| [column as u64, value.to_bits()]),
-            );
-            shares[(hash % self.scorers.len() as u64) as usize].push(row);
-        }
-        let shares: Vec<_> =
-            self.scorers.iter().zip(shares).filter(|(_, rows)| !rows.is_empty()).collect();
-        let scored = try_map_indices(shares.len(), |index| {
-            let (scorer, rows) = &shares[index];
-            predict(*scorer, &x.select(rows)?, self.n_classes).map_err(|error| error.among(rows))
-        })?;
-        let mut values = vec![0.0; x.n_rows() * self.n_classes];
-        for ((_, rows), posteriors) in shares.iter().zip(scored) {
-            for (row, posterior) in rows.iter().zip(posteriors.rows()) {
-                values[row * self.n_classes..][..self.n_classes].copy_from_slice(posterior);
+            let hash = hash(x, row);
+            if self.repeated.contains(&hash) {
+                for rows in &mut dealt {
+                    rows.push((row, 1.0 / n_folds as f64));
+                }
+            } else {
+                dealt[(hash % n_folds as u64) as usize].push((row, 1.0));
             }
         }
-        Ok(Posteriors::new(matrix(values, self.n_classes))?)
+        dealt
     }
+
+    /// The counts of the scores and of the features, for one classifier's rows.
+    fn count(
+        &self,
+        scorer: &Arc<dyn Classifier>,
+        x: &Features<'_>,
+        shares: &[(usize, f64)],
+        weights: &RowWeights,
+    ) -> Result<(Summary, Summary)> {
+        let rows = Vec::from_iter(shares.iter().map(|&(row, _)| row));
+        let (x, weights) = (x.select(&rows)?, weights.shares(shares));
+        let posteriors = predict(scorer, &x, self.n_classes).map_err(|error| error.among(&rows))?;
+        let all = Vec::from_iter(0..rows.len());
+        let summarize = |encoded: Encoded| encoded.summarize_weighted(&all, &weights);
+        Ok((
+            summarize(self.of_scores.encode(&posteriors)?)?,
+            summarize(self.of_features.encode(&posteriors, &tested(&x, self.n_classes))?)?,
+        ))
+    }
+}
+
+fn hash(x: &Features<'_>, row: usize) -> u64 {
+    mix(0, x.nonzeros(row).flat_map(|(column, value)| [column as u64, value.to_bits()]))
 }
 
 fn tested(x: &Features<'_>, n_classes: usize) -> Array2<f64> {
@@ -106,21 +129,25 @@ impl TestStream<'_> {
     ///
     /// Features that the classifier cannot take, or weights for another number of rows.
     pub fn add(&mut self, x: &Features<'_>, weights: Option<&RowWeights>) -> Result<()> {
-        let summarize = |encoded: Encoded| match weights {
-            Some(weights) => encoded.summarize_weighted(&Vec::from_iter(0..x.n_rows()), weights),
-            None => Ok(encoded.summarize_all()),
-        };
-        let posteriors = self.tests.score(x)?;
-        let scores = summarize(self.tests.of_scores.encode(&posteriors)?)?;
-        let features = summarize(
-            self.tests.of_features.encode(&posteriors, &tested(x, self.tests.n_classes))?,
-        )?;
-        match &mut self.totals {
-            Some(totals) => {
-                totals.0.merge(scores)?;
-                totals.1.merge(features)?;
+        let ones = RowWeights::counts(vec![1.0; x.n_rows()])?;
+        let weights = weights.unwrap_or(&ones);
+        weights.check_rows(x.n_rows())?;
+        let tests = self.tests;
+        let dealt = Vec::from_iter(
+            tests.scorers.iter().zip(tests.deal(x)).filter(|(_, shares)| !shares.is_empty()),
+        );
+        let counted = try_map_indices(dealt.len(), |index| {
+            let (scorer, shares) = &dealt[index];
+            tests.count(scorer, x, shares, weights)
+        })?;
+        for (scores, features) in counted {
+            match &mut self.totals {
+                Some(totals) => {
+                    totals.0.merge(scores)?;
+                    totals.1.merge(features)?;
+                }
+                None => self.totals = Some((scores, features)),
             }
-            None => self.totals = Some((scores, features)),
         }
         Ok(())
     }

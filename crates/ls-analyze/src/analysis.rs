@@ -38,7 +38,7 @@ impl Analysis {
         Ok(analysis)
     }
 
-    /// Gives each report its outlook and decisions, for a classifier with this validation.
+    /// Gives each report its performance and decisions, for a classifier with this validation.
     fn look_ahead(&mut self, validation: Option<(&Holdout, &Posteriors)>) -> Result<()> {
         let Some(analyzer) = &self.analyzer else { return Ok(()) };
         let ahead = try_map_indices(self.reports.len(), |group| {
@@ -106,6 +106,7 @@ impl Analysis {
     /// # Errors
     ///
     /// A group that is unknown, another number of classes, or `after` of another length.
+    #[doc(hidden)]
     pub fn score(&mut self, target: &Target<'_>, after: &[Option<usize>]) -> Result<()> {
         let Some(labels) = target.labels else { return Ok(()) };
         target.check_rows("predictions", after.len())?;
@@ -127,6 +128,7 @@ impl Analysis {
     }
 
     /// Adds warnings to every report, such as those from reading or training.
+    #[doc(hidden)]
     pub fn warn(&mut self, warnings: impl IntoIterator<Item = Warning>) {
         let warnings: Vec<Warning> = warnings.into_iter().collect();
         for report in &mut self.reports {
@@ -146,6 +148,7 @@ impl Analysis {
     /// # Errors
     ///
     /// [`Error::GroupsNeeded`] if the target has groups, and [`Error::ClassCount`].
+    #[doc(hidden)]
     pub fn set_adapted(&mut self, estimate: &Estimate, weights: &Weights) -> Result<()> {
         self.corrections.groups.check(false)?;
         self.check_classes(estimate.weights().len())?;
@@ -165,6 +168,7 @@ impl Analysis {
     /// # Errors
     ///
     /// [`Error::GroupsNeeded`], [`Error::NeedsValidation`], or other rows than the holdout's.
+    #[doc(hidden)]
     pub fn set_retrained(&mut self, validated: Option<&Holdout>) -> Result<()> {
         self.corrections.groups.check(false)?;
         let Some(analyzer) = self.analyzer.clone() else { return Ok(()) };

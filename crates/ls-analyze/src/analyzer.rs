@@ -107,7 +107,8 @@ impl Analyzer {
     ///
     /// # Errors
     ///
-    /// Those of [`Plan::check`] and [`check_correctable`](Self::check_correctable). For a goal,
+    /// A plan that does not fit the classes or the holdout, and those of
+    /// [`check_correctable`](Self::check_correctable). For a goal,
     /// [`Error::NoPositiveClass`] and [`Error::NoScore`].
     pub fn with_plan(&self, plan: Plan) -> Result<Self> {
         let classes = self.classes().labels();
@@ -190,6 +191,7 @@ impl Analyzer {
     /// # Errors
     ///
     /// No estimate, one for another number of classes, or several of which one has no group.
+    #[doc(hidden)]
     pub fn corrections_for<'a>(
         &self,
         estimates: impl IntoIterator<Item = (Option<&'a str>, &'a Estimate)>,

@@ -1,24 +1,23 @@
 //! The parts of a report that look ahead: how the classifier should do, and what to decide.
 
-use ls_decide::{Decider, OperatingPoint, Performance, Threshold};
+use ls_decide::{Decider, Measures, OperatingPoint, Threshold};
 
 /// How the classifier should perform on a target, as estimated without the target's labels.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outlook {
-    pub(crate) before: Performance,
-    pub(crate) after: Option<Performance>,
+pub struct Performance {
+    pub(crate) before: Measures,
+    pub(crate) after: Option<Measures>,
     pub(crate) doubt: f64,
 }
 
-impl Outlook {
+impl Performance {
     /// That of the classifier as it is.
-    pub fn before(&self) -> &Performance {
+    pub fn before(&self) -> &Measures {
         &self.before
     }
 
-    /// That of the corrected rows. A retrained classifier has none unless it was
-    /// [validated](crate::Analysis::set_retrained).
-    pub fn after(&self) -> Option<&Performance> {
+    /// That of the corrected rows. A retrained classifier has none unless it was validated.
+    pub fn after(&self) -> Option<&Measures> {
         self.after.as_ref()
     }
 
@@ -51,8 +50,8 @@ impl Decisions {
         self.thresholds.as_ref().map(|(class, thresholds)| (*class, thresholds.as_slice()))
     }
 
-    /// The threshold for the plan's goal, if it has one.
-    pub fn operating_point(&self) -> Option<&OperatingPoint> {
+    /// The threshold for the plan's goal, if it has one, and what that should give.
+    pub fn goal(&self) -> Option<&OperatingPoint> {
         self.operating_point.as_ref()
     }
 

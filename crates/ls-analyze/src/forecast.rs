@@ -5,7 +5,7 @@ use ls_decide::{Batch, Costs, OperatingPoint, Sets, StandIn};
 use ls_quantify::{Corrector, Holdout, Limit, Warning, WarningKind};
 
 use crate::analyzer::{Analyzer, Sample};
-use crate::decisions::{Decisions, Outlook};
+use crate::decisions::{Decisions, Performance};
 use crate::error::{Error, Result};
 use crate::report::{Report, Verdict};
 
@@ -19,7 +19,7 @@ pub(crate) struct Subject<'a> {
     pub(crate) validation: Option<(&'a Holdout, &'a Posteriors)>,
 }
 
-/// The outlook and the decisions for a report, with what to warn of.
+/// The performance and the decisions for a report, with what to warn of.
 pub(crate) fn forecast(
     analyzer: &Analyzer,
     subject: &Subject<'_>,
@@ -55,8 +55,8 @@ pub(crate) fn forecast(
     if report.interval.is_some() {
         let after =
             corrected.as_ref().map(|rows| stand_in.performance(&rows.predicted())).transpose()?;
-        report.outlook =
-            Some(Outlook { before: stand_in.performance(&sample.predicted)?, after, doubt });
+        report.performance =
+            Some(Performance { before: stand_in.performance(&sample.predicted)?, after, doubt });
     }
     if analyzer.plan != ls_decide::Plan::new() {
         let deciding = Deciding { analyzer, subject, sample, stand_in, corrected };

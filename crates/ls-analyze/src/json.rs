@@ -80,7 +80,7 @@ struct AssumptionTest<'a> {
 #[derive(Serialize)]
 struct OtherReading<'a> {
     target_prior: &'a [f64],
-    outside_interval: bool,
+    readings_differ: bool,
 }
 
 #[derive(Serialize)]
@@ -165,10 +165,10 @@ impl<'a> View<'a> {
         });
         let if_inputs_shifted = report.if_inputs_shifted().map(|prior| OtherReading {
             target_prior: prior,
-            outside_interval: report.readings_differ(),
+            readings_differ: report.readings_differ(),
         });
         let history = report.estimate().history().map(|history| History {
-            periods: history.n_periods(),
+            periods: history.periods(),
             inputs_drifted: history.inputs_drifted(),
             blend: history.blend(),
             message: history.to_string(),
@@ -206,7 +206,9 @@ impl<'a> View<'a> {
             history,
             labels,
             difference,
-            performance: report.performance().map(|outlook| Performance::of(outlook, report)),
+            performance: report
+                .performance()
+                .map(|performance| Performance::of(performance, report)),
             decisions: Decisions::of(report),
             sets: Sets::of(report),
             calibration,

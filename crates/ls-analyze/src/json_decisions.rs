@@ -2,44 +2,45 @@
 
 use std::collections::BTreeMap;
 
-use ls_decide::{Performance as Measures, Range};
+use ls_decide::{Measures, Rate};
 use serde::Serialize;
 
-use crate::decisions::Outlook;
 use crate::report::{Report, Verdict};
 
 #[derive(Serialize)]
-pub(crate) struct Rate<T> {
+pub(crate) struct Bounded<T> {
     value: T,
     lower: T,
     upper: T,
 }
 
-fn rate(range: Range) -> Rate<f64> {
-    Rate { value: range.value(), lower: range.lower(), upper: range.upper() }
+fn rate(range: Rate) -> Bounded<f64> {
+    Bounded { value: range.value(), lower: range.lower(), upper: range.upper() }
 }
 
-fn rates(ranges: &[Range]) -> Rate<Vec<f64>> {
-    let list = |part: fn(Range) -> f64| ranges.iter().copied().map(part).collect();
-    Rate { value: list(Range::value), lower: list(Range::lower), upper: list(Range::upper) }
+fn rates(ranges: &[Rate]) -> Bounded<Vec<f64>> {
+    let list = |part: fn(Rate) -> f64| ranges.iter().copied().map(part).collect();
+    Bounded { value: list(Rate::value), lower: list(Rate::lower), upper: list(Rate::upper) }
 }
 
 #[derive(Serialize)]
 pub(crate) struct Performance {
-    accuracy_before: Rate<f64>,
+    accuracy_before: Bounded<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    accuracy_after: Option<Rate<f64>>,
+    accuracy_after: Option<Bounded<f64>>,
     /// `precision`, `recall` and `f1`, each with `_before` and `_after`.
     #[serde(flatten)]
-    by_class: BTreeMap<String, Rate<Vec<f64>>>,
+    by_class: BTreeMap<String, Bounded<Vec<f64>>>,
     doubt: f64,
     assumption_rejected: bool,
 }
 
 impl Performance {
-    pub(crate) fn of(outlook: &Outlook, report: &Report) -> Self {
+    pub(crate) fn of(performance: &crate::decisions::Performance, report: &Report) -> Self {
         let mut by_class = BTreeMap::new();
-        for (when, measures) in [("before", Some(outlook.before())), ("after", outlook.after())] {
+        for (when, measures) in
+            [("before", Some(performance.before())), ("after", performance.after())]
+        {
             let Some(measures) = measures else { continue };
             for (name, ranges) in [
                 ("precision", measures.precision()),
@@ -50,10 +51,10 @@ impl Performance {
             }
         }
         Self {
-            accuracy_before: rate(outlook.before().accuracy()),
-            accuracy_after: outlook.after().map(Measures::accuracy).map(rate),
+            accuracy_before: rate(performance.before().accuracy()),
+            accuracy_after: performance.after().map(Measures::accuracy).map(rate),
             by_class,
-            doubt: outlook.doubt(),
+            doubt: performance.doubt(),
             assumption_rejected: report.verdict() == Some(Verdict::AssumptionRejected),
         }
     }
@@ -84,8 +85,8 @@ struct Goal {
     measure: &'static str,
     wanted: f64,
     reached: bool,
-    precision: Rate<f64>,
-    recall: Rate<f64>,
+    precision: Bounded<f64>,
+    recall: Bounded<f64>,
 }
 
 impl<'a> Decisions<'a> {
@@ -98,7 +99,7 @@ impl<'a> Decisions<'a> {
             below: &actions[found.below()],
             above: &actions[found.above()],
         };
-        let goal = decisions.operating_point().map(|point| Goal {
+        let goal = decisions.goal().map(|point| Goal {
             measure: point.goal().name(),
             wanted: point.goal().rate(),
             reached: point.score().is_some(),

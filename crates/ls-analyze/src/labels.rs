@@ -37,6 +37,7 @@ impl Analyzer {
     /// # Errors
     ///
     /// [`Error::NoCorrection`], and those of [`LabelStream::add`].
+    #[doc(hidden)]
     pub fn label_shard(&self, target: &Target<'_>) -> Result<LabelledSample> {
         Groups::default().check(target.groups.is_some())?;
         let corrections = self.corrections.as_deref().ok_or(Error::NoCorrection)?;
@@ -161,6 +162,7 @@ impl LabelStream {
     /// # Errors
     ///
     /// A stream with groups or with no holdout, or another number of classes.
+    #[doc(hidden)]
     pub fn merge(&mut self, part: LabelledSample) -> Result<()> {
         let Start::Analysis(analysis, _) = &self.start else {
             return Err(ls_quantify::Error::DifferentFit.into());

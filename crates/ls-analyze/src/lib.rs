@@ -30,10 +30,12 @@ mod workflow;
 pub use analysis::Analysis;
 pub use analyzer::Analyzer;
 pub use corrections::{CorrectedRows, Corrections};
-pub use decisions::{Decisions, Outlook};
+pub use decisions::{Decisions, Performance};
 pub use error::{Error, Result};
 pub use labels::LabelStream;
-pub use layout::{LabelType, Layout};
+#[doc(hidden)]
+pub use layout::LabelType;
+pub use layout::Layout;
 pub use ls_decide as decide;
 pub use ls_decide::{Costs, Goal, Plan};
 pub use ls_quantify as quantify;
@@ -44,7 +46,10 @@ pub use pick::PickStream;
 pub use report::{Report, Verdict};
 pub use scores::Scores;
 pub use shard::Shard;
-pub use stream::{BlockSummary, Stream};
+#[doc(hidden)]
+pub use stream::BlockSummary;
+pub use stream::Stream;
 pub use target::Target;
+#[doc(hidden)]
 pub use weight_hint::looks_like_weights;
 pub use workflow::Workflow;

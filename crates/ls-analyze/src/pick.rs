@@ -22,7 +22,7 @@ impl Analysis {
     }
 }
 
-/// A pass that chooses the rows whose labels tell most. See [`Picker`].
+/// A pass that chooses the rows whose labels tell most.
 #[derive(Debug)]
 pub struct PickStream {
     guess: BestGuess,
@@ -50,7 +50,7 @@ impl PickStream {
     ///
     /// # Errors
     ///
-    /// Those of [`Picker::pick`].
+    /// A budget of 0, a level that is not between 0 and 1, or no rows.
     pub fn pick(self, budget: usize, level: f64, seed: u64) -> Result<Picked> {
         Ok(self.picker.pick(budget, level, seed)?)
     }

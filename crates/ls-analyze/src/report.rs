@@ -6,7 +6,7 @@ use ls_quantify::{
     WarningKind,
 };
 
-use crate::decisions::{Decisions, Outlook};
+use crate::decisions::{Decisions, Performance};
 use crate::scores::Scores;
 
 /// What the two tests say, at the 5% level.
@@ -72,11 +72,11 @@ pub struct Report {
     pub(crate) holdout_warning: Option<Warning>,
     /// The sums of the probabilities, for a comparison.
     pub(crate) sums: Option<Summary>,
-    /// The counts of the tests, for the outlook.
+    /// The counts of the tests, for the performance.
     pub(crate) cells: Option<Summary>,
     /// Whether the estimate rests on other rows than these too.
     pub(crate) is_pooled: bool,
-    pub(crate) outlook: Option<Outlook>,
+    pub(crate) performance: Option<Performance>,
     pub(crate) decisions: Option<Decisions>,
     pub(crate) decision_warnings: Vec<Warning>,
     pub(crate) labels: Option<LabelUse>,
@@ -104,7 +104,7 @@ impl Report {
             sums: None,
             cells: None,
             is_pooled: false,
-            outlook: None,
+            performance: None,
             decisions: None,
             decision_warnings: Vec::new(),
             labels: None,
@@ -174,8 +174,8 @@ impl Report {
     }
 
     /// The performance to expect, if there is a holdout and an interval.
-    pub fn performance(&self) -> Option<&Outlook> {
-        self.outlook.as_ref()
+    pub fn performance(&self) -> Option<&Performance> {
+        self.performance.as_ref()
     }
 
     /// The decisions and sets, if there is a [plan](crate::Analyzer::with_plan).

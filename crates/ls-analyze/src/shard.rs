@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use ls_quantify::internal::{frame, split_frame};
 use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary, Thinned};
 
 use crate::analysis::Analysis;
@@ -49,10 +50,7 @@ impl Shard {
             parts.push(cells.to_bytes());
             parts.push(probabilities.to_bytes());
         }
-        parts
-            .into_iter()
-            .flat_map(|part| (part.len() as u64).to_le_bytes().into_iter().chain(part))
-            .collect()
+        frame(parts)
     }
 
     /// Loads bytes that were sent.
@@ -64,9 +62,7 @@ impl Shard {
         let damaged = || ls_quantify::Error::Stored("the shard is damaged or cut short".to_owned());
         let mut parts = Vec::new();
         while !bytes.is_empty() && parts.len() <= 3 {
-            let (len, rest) = bytes.split_first_chunk().ok_or_else(damaged)?;
-            let len = usize::try_from(u64::from_le_bytes(*len)).map_err(|_| damaged())?;
-            let (part, rest) = rest.split_at_checked(len).ok_or_else(damaged)?;
+            let (part, rest) = split_frame(bytes).ok_or_else(damaged)?;
             parts.push(part);
             bytes = rest;
         }
@@ -110,6 +106,7 @@ impl Analyzer {
     /// # Errors
     ///
     /// Those of `shard`.
+    #[doc(hidden)]
     pub fn shard_among(&self, target: &Target<'_>, n_rows: usize) -> Result<Shard> {
         let parts = Groups::default().split(target)?;
         let shard = self.shards(target, &parts)?.swap_remove(0);
@@ -122,6 +119,7 @@ impl Analyzer {
 
     /// Whether parts of these sizes, each [sharded among](Self::shard_among) others like itself, are so
     /// uneven that they must be sharded again among their true total.
+    #[doc(hidden)]
     pub fn needs_new_shards(&self, sizes: &[usize]) -> bool {
         let assumed = sizes.iter().max().map_or(0, |largest| largest * sizes.len());
         let total: usize = sizes.iter().sum();

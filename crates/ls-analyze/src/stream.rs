@@ -57,6 +57,7 @@ impl Analyzer {
     /// # Errors
     ///
     /// Another number of classes, or too many groups.
+    #[doc(hidden)]
     pub fn summarize(&self, target: &Target<'_>) -> Result<BlockSummary> {
         let mut groups = Groups::default();
         let parts = split(target, |row, name| groups.insert(row, name))?;
@@ -112,6 +113,7 @@ impl Stream<'_> {
     /// # Errors
     ///
     /// Those of `add`, and a summary from another fit.
+    #[doc(hidden)]
     pub fn add_summary(&mut self, block: BlockSummary) -> Result<()> {
         let names = block.groups.names();
         if let Some((rows, _)) = &block.rows
@@ -172,6 +174,7 @@ impl Stream<'_> {
     /// # Errors
     ///
     /// Those of `finish` and of `diagnose`, and [`Error::GroupsNotTaken`].
+    #[doc(hidden)]
     pub fn finish_with(
         self,
         diagnose: impl Fn() -> ls_quantify::Result<Diagnosis>,

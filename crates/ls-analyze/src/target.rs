@@ -83,6 +83,7 @@ impl<'a> Target<'a> {
     }
 
     /// A row's true class, if it has one.
+    #[doc(hidden)]
     pub fn label(&self, row: usize) -> Option<usize> {
         *self.labels?.get(row)?
     }
@@ -95,7 +96,8 @@ impl<'a> Target<'a> {
         })
     }
 
-    pub(crate) fn pick_weight(&self, row: usize) -> Option<f64> {
+    #[doc(hidden)]
+    pub fn pick_weight(&self, row: usize) -> Option<f64> {
         self.pick_weights.and_then(|weights| weights[row])
     }
 

@@ -1,6 +1,6 @@
 //! The expected performance, the decisions and the sets of a report, as text.
 
-use ls_analyze::decide::{Performance, Range, Threshold};
+use ls_analyze::decide::{Measures, Rate, Threshold};
 use ls_analyze::{Decisions, Report};
 
 use crate::terminal::{level, printable, table, wrapped};
@@ -16,14 +16,14 @@ pub struct Style {
     pub is_retrained: bool,
 }
 
-fn range(range: Range) -> String {
+fn range(range: Rate) -> String {
     format!("{:.3} ({:.3} to {:.3})", range.value(), range.lower(), range.upper())
 }
 
 pub fn performance(report: &Report, style: Style) -> Option<String> {
-    let outlook = report.performance()?;
-    let before = range(outlook.before().accuracy());
-    let mut text = match outlook.after() {
+    let performance = report.performance()?;
+    let before = range(performance.before().accuracy());
+    let mut text = match performance.after() {
         Some(after) => {
             format!("Expected accuracy: {before} as it is, {} corrected.", range(after.accuracy()))
         }
@@ -31,14 +31,14 @@ pub fn performance(report: &Report, style: Style) -> Option<String> {
             "Expected accuracy: {before} as it is. --performance validates the retrained classifier too."
         ),
     };
-    if outlook.doubt() > 0.0 {
+    if performance.doubt() > 0.0 {
         text += " The classes seem to look different than in the holdout, so these ranges are widened, and any threshold \
                  or set may fall short.";
     }
     let mut text = wrapped(&text);
     if style.by_class {
         for (title, measures) in
-            [("as it is", Some(outlook.before())), ("corrected", outlook.after())]
+            [("as it is", Some(performance.before())), ("corrected", performance.after())]
         {
             text.extend(
                 measures.map(|measures| format!("\n\n{}", by_class(title, measures, report))),
@@ -48,7 +48,7 @@ pub fn performance(report: &Report, style: Style) -> Option<String> {
     Some(text)
 }
 
-fn by_class(title: &str, measures: &Performance, report: &Report) -> String {
+fn by_class(title: &str, measures: &Measures, report: &Report) -> String {
     let row = |(class, name): (usize, &String)| {
         let rates = [measures.precision(), measures.recall(), measures.f1()]
             .map(|rates| range(rates[class]));
@@ -62,7 +62,7 @@ fn by_class(title: &str, measures: &Performance, report: &Report) -> String {
 
 pub fn decisions(report: &Report, style: Style) -> Option<String> {
     let found = report.decisions()?;
-    let goal = found.operating_point().map(|point| {
+    let goal = found.goal().map(|point| {
         let rates = format!(
             "a precision of {} and a recall of {}",
             range(point.precision()),
@@ -93,7 +93,7 @@ fn thresholds(report: &Report, decisions: &Decisions, style: Style) -> Option<St
     let action = |action: usize| format!("'{}'", printable(&actions[action]));
     let Some(first) = thresholds.first() else {
         return decisions
-            .operating_point()
+            .goal()
             .is_none()
             .then(|| "Every score gets the same decision.".to_owned());
     };

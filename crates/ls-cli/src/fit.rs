@@ -9,7 +9,7 @@ use ls_quantify::{Calibration, Holdout};
 
 use crate::failure::{Result, about, usage};
 use crate::flags::stated_positive;
-use crate::help::methods_help;
+use crate::help::{self, methods_help};
 use crate::inputs::Inputs;
 use crate::periods;
 use crate::saved::{open_quantifier, score_form};
@@ -21,28 +21,28 @@ pub struct FitFlags {
     #[arg(long, value_name = "FILE")]
     holdout: Option<PathBuf>,
 
-    /// The holdout's labels, if they are not a column of it
-    #[arg(long, value_name = "FILE", requires = "holdout")]
-    holdout_labels: Option<PathBuf>,
+    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto, or acc for predicted labels]", help_heading = help::FITTING)]
+    method: Option<String>,
 
     /// The holdout's column of periods or sites, from which auto learns how this data drifts
-    #[arg(long, value_name = "COLUMN", requires = "holdout")]
+    #[arg(long, value_name = "COLUMN", requires = "holdout", help_heading = help::FITTING)]
     holdout_by: Option<String>,
 
     /// A file from --save, in place of --holdout and --method
     #[arg(long, value_name = "FILE",
-          conflicts_with_all = ["holdout", "holdout_labels", "holdout_by", "method", "train_prior", "calibration"])]
+          conflicts_with_all = ["holdout", "holdout_labels", "holdout_by", "method", "train_prior", "calibration"], help_heading = help::FITTING)]
     quantifier: Option<PathBuf>,
 
-    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto, or acc for predicted labels]")]
-    method: Option<String>,
+    /// The holdout's labels, if they are not a column of it
+    #[arg(long, value_name = "FILE", requires = "holdout", help_heading = help::FITTING)]
+    holdout_labels: Option<PathBuf>,
 
     /// The prior that the classifier was trained under [default: the holdout's label frequency]
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, requires = "holdout")]
+    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, requires = "holdout", help_heading = help::FITTING)]
     train_prior: Option<Shares>,
 
     /// Calibrate before the method: ts, bcts, nbvs or vs
-    #[arg(long, value_name = "KIND", requires = "holdout")]
+    #[arg(long, value_name = "KIND", requires = "holdout", help_heading = help::FITTING)]
     calibration: Option<Calibration>,
 }
 

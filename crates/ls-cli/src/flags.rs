@@ -4,10 +4,11 @@ use clap::Args;
 use ls_io::{Decimal, Options, ScoreForm, Setting};
 
 use crate::failure::{Failure, Result};
+use crate::help;
 
 /// What a file does not say about itself.
 #[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Reading files")]
+#[command(next_help_heading = help::READING)]
 pub struct FileFlags {
     /// The label column, by name or position [default: label]
     #[arg(long, value_name = "COLUMN")]
@@ -69,7 +70,7 @@ impl FileFlags {
 
 /// What a file of scores does not say about itself.
 #[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Reading files")]
+#[command(next_help_heading = help::READING)]
 pub struct ScoreFlags {
     /// The scores are logits or log-probabilities
     #[arg(long)]
@@ -117,11 +118,11 @@ impl ScoreFlags {
 #[derive(Args, Clone, Debug, Default)]
 pub struct WeightFlags {
     /// A column of the target: each row stands for that many identical rows
-    #[arg(long, value_name = "COLUMN", requires = "target")]
+    #[arg(long, value_name = "COLUMN", requires = "target", help_heading = help::ROWS)]
     count: Option<String>,
 
     /// A column of the target with sampling weights: the estimate is for the weighted population
-    #[arg(long, value_name = "COLUMN", requires = "target")]
+    #[arg(long, value_name = "COLUMN", requires = "target", help_heading = help::ROWS)]
     weight: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! Help that lists what the registries hold.
+//! The parts of the help that commands share: what the registries hold, and the headings of the flags.
 
 /// The help of `--method`.
 pub fn methods_help() -> String {
@@ -9,3 +9,21 @@ pub fn methods_help() -> String {
 pub fn classifiers_help() -> String {
     format!("The learner: {}", ls_adapt::registry::names().collect::<Vec<_>>().join(", "))
 }
+
+pub const FITTING: &str = "Fitting";
+pub const ROWS: &str = "Groups and weights";
+pub const LABELS: &str = "Using the target's labels";
+pub const DECIDING: &str = "Deciding";
+pub const SAVING: &str = "Saving and writing";
+pub const REPORTING: &str = "The report";
+pub const READING: &str = "Reading files";
+
+/// What follows the list of commands.
+pub const TASKS: &str =
+    "To correct a classifier:  estimate --out, or adapt to retrain it; then correct or predict
+To measure a rate:        estimate, and pick for the rows to label
+To decide:                estimate or adapt, with --cost or --sets
+To monitor:               monitor
+To compare methods:       eval
+
+Each command's --help has examples. They run on the files from labelshift demo --files FOLDER.";

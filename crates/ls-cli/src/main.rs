@@ -15,6 +15,7 @@ mod outputs;
 mod overview;
 mod periods;
 mod plan;
+mod refusals;
 mod report;
 mod saved;
 mod scored_target;
@@ -26,7 +27,7 @@ mod verdict;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::{Failure, Result};
 
@@ -40,7 +41,7 @@ const MAX_THREADS: usize = 1024;
 
 /// Estimates how the class mix has changed since training, and corrects a classifier for it.
 #[derive(Parser)]
-#[command(name = "labelshift", version, allow_negative_numbers = true)]
+#[command(name = "labelshift", version, allow_negative_numbers = true, after_help = help::TASKS)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -57,12 +58,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Demo(commands::demo::Demo),
-    Correct(commands::correct::Correct),
     Estimate(commands::estimate::Estimate),
-    Pick(commands::pick::Pick),
-    Monitor(Box<commands::monitor::Monitor>),
+    Correct(commands::correct::Correct),
     Adapt(commands::adapt::Adapt),
     Predict(commands::predict::Predict),
+    Pick(commands::pick::Pick),
+    Monitor(Box<commands::monitor::Monitor>),
     Eval(Box<commands::eval::Eval>),
 }
 
@@ -84,8 +85,14 @@ fn run(cli: &Cli) -> Result<()> {
     }
 }
 
+fn parse() -> Result<Cli> {
+    Cli::try_parse().map_err(|error| {
+        Failure::Usage(refusals::explain(&error, Cli::command()).unwrap_or_else(|| error.exit()))
+    })
+}
+
 fn main() -> ExitCode {
-    let (message, status) = match run(&Cli::parse()) {
+    let (message, status) = match parse().and_then(|cli| run(&cli)) {
         Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
         Err(Failure::Alarm) => return ExitCode::from(3),
         Err(Failure::Data(message)) => (message, 1),

@@ -9,10 +9,11 @@ use ls_io::CostTable;
 
 use crate::failure::{Failure, Result, about, usage};
 use crate::flags::{level, named_number};
+use crate::help;
 use crate::inputs::Inputs;
 
 #[derive(Args)]
-#[command(next_help_heading = "Deciding")]
+#[command(next_help_heading = help::DECIDING)]
 pub struct CostFlags {
     /// Missing this class costs N, and any other error 1. Repeatable. The output gains `decision`
     #[arg(long, value_name = "CLASS=N", value_parser = named_number, allow_hyphen_values = true)]
@@ -36,7 +37,7 @@ impl CostFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Deciding")]
+#[command(next_help_heading = help::DECIDING)]
 pub struct PlanFlags {
     #[command(flatten)]
     costs: CostFlags,

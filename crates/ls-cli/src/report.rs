@@ -46,7 +46,7 @@ pub fn file_warnings(messages: impl IntoIterator<Item = String>) -> impl Iterato
 /// Prints reports one after another, and each different warning once. `readings` says how the
 /// files were read.
 pub fn print(reports: &[Report], format: Format, style: Style, readings: &str) -> Result<()> {
-    print_warnings(&Vec::from_iter(reports), |_| true);
+    print_warnings(reports);
     let is_brief =
         format == Format::Text && reports.len() > MOST_IN_FULL && !style.by_class && !style.in_full;
     if is_brief {
@@ -76,11 +76,11 @@ pub fn print(reports: &[Report], format: Format, style: Style, readings: &str) -
     }
 }
 
-pub fn print_warnings(reports: &[&Report], keep: impl Fn(&Warning) -> bool) {
+fn print_warnings(reports: &[Report]) {
     let mut counts = HashMap::new();
     let mut firsts = Vec::new();
     for report in reports {
-        for warning in report.warnings().into_iter().filter(&keep) {
+        for warning in report.warnings() {
             let count = counts.entry(warning.to_string()).or_insert(0);
             *count += 1;
             if *count == 1 {

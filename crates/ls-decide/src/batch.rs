@@ -4,12 +4,12 @@ use ls_core::Prior;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::error::{Result, check_count, check_level, check_setting};
-use crate::range::Range;
+use crate::rate::Rate;
 
 /// A target's class mix and size, and how sure they are.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub(crate) shares: Vec<Range>,
+    pub(crate) shares: Vec<Rate>,
     pub(crate) rows: f64,
     /// The level, in standard deviations.
     pub(crate) z: f64,
@@ -26,7 +26,7 @@ impl Batch {
     pub fn new(mix: &Prior, rows: f64, level: f64) -> Result<Self> {
         check_level("the level", level)?;
         check_setting("the number of rows", rows, rows > 0.0, "above 0")?;
-        let shares = mix.iter().map(|&share| Range::new(share, share, share)).collect();
+        let shares = mix.iter().map(|&share| Rate::new(share, share, share)).collect();
         Ok(Self {
             shares,
             rows,
@@ -45,7 +45,7 @@ impl Batch {
         check_count("lower bounds", self.shares.len(), lower.len())?;
         check_count("upper bounds", self.shares.len(), upper.len())?;
         for (class, share) in self.shares.iter_mut().enumerate() {
-            *share = Range::new(share.value(), lower[class], upper[class]);
+            *share = Rate::new(share.value(), lower[class], upper[class]);
         }
         Ok(self)
     }
@@ -64,13 +64,14 @@ impl Batch {
     /// States that the mix rests on other batches too. This one's scores then differ from it by chance,
     /// and [raking](crate::StandIn::raked) follows only what is beyond that.
     #[must_use]
+    #[doc(hidden)]
     pub fn pooled(self) -> Self {
         Self { is_pooled: true, ..self }
     }
 
     /// A rate that was seen in `holdout` independent rows, for a `share` of the batch.
-    pub(crate) fn rate(&self, rate: f64, holdout: f64, share: f64) -> Range {
+    pub(crate) fn rate(&self, rate: f64, holdout: f64, share: f64) -> Rate {
         let rows = 1.0 / (1.0 / holdout + 1.0 / (share * self.rows).max(1.0));
-        Range::of_rate(rate, rows, self.z).widened(self.doubt)
+        Rate::of_rate(rate, rows, self.z).widened(self.doubt)
     }
 }

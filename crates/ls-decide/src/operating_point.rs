@@ -6,7 +6,7 @@ use crate::batch::Batch;
 use crate::costs::Costs;
 use crate::error::{Error, Result, check_count, check_level, check_support, class_counts};
 use crate::performance::{precision, propagated};
-use crate::range::Range;
+use crate::rate::Rate;
 use crate::thresholds::rows;
 
 /// What a threshold must reach, for the positive class of two.
@@ -47,8 +47,8 @@ pub struct OperatingPoint {
     positive: usize,
     score: f64,
     is_reached: bool,
-    precision: Range,
-    recall: Range,
+    precision: Rate,
+    recall: Rate,
 }
 
 impl OperatingPoint {
@@ -121,12 +121,12 @@ impl OperatingPoint {
     }
 
     /// The precision at that threshold or, if there is none, the highest at any.
-    pub fn precision(&self) -> Range {
+    pub fn precision(&self) -> Rate {
         self.precision
     }
 
     /// The recall at the same threshold.
-    pub fn recall(&self) -> Range {
+    pub fn recall(&self) -> Rate {
         self.recall
     }
 
@@ -136,6 +136,7 @@ impl OperatingPoint {
     /// # Errors
     ///
     /// Those of `correct`, and classes that are not two.
+    #[doc(hidden)]
     pub fn to_costs<L: Label, E: From<Error>>(
         &self,
         classes: &Classes<L>,

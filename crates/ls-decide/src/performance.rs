@@ -9,37 +9,37 @@
 //! Each of `q`, `r` and `f` is moved to its own bounds, and the changes are added in squares.
 
 use crate::error::{Result, check_count};
-use crate::range::Range;
+use crate::rate::Rate;
 use crate::stand_in::StandIn;
 
 /// What a classifier should achieve on a target, with intervals for the noise of the holdout, of the
 /// batch and of the estimated mix. A precision with no predicted row is 0, between 0 and 1.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Performance {
-    accuracy: Range,
-    precision: Vec<Range>,
-    recall: Vec<Range>,
-    f1: Vec<Range>,
+pub struct Measures {
+    accuracy: Rate,
+    precision: Vec<Rate>,
+    recall: Vec<Rate>,
+    f1: Vec<Rate>,
 }
 
-impl Performance {
+impl Measures {
     /// The share of rows that it gets right.
-    pub fn accuracy(&self) -> Range {
+    pub fn accuracy(&self) -> Rate {
         self.accuracy
     }
 
     /// For each class, the share of its predictions that are right.
-    pub fn precision(&self) -> &[Range] {
+    pub fn precision(&self) -> &[Rate] {
         &self.precision
     }
 
     /// For each class, the share of its rows that are found.
-    pub fn recall(&self) -> &[Range] {
+    pub fn recall(&self) -> &[Rate] {
         &self.recall
     }
 
     /// For each class, the harmonic mean of those two.
-    pub fn f1(&self) -> &[Range] {
+    pub fn f1(&self) -> &[Rate] {
         &self.f1
     }
 }
@@ -51,7 +51,7 @@ impl StandIn<'_> {
     /// # Errors
     ///
     /// Another number of rows, or a prediction that is no class.
-    pub fn performance(&self, predicted: &[usize]) -> Result<Performance> {
+    pub fn performance(&self, predicted: &[usize]) -> Result<Measures> {
         let n_classes = self.counts.len();
         check_count("predictions", self.labels.len(), predicted.len())?;
         ls_core::Prior::from_labels(predicted, n_classes)?;
@@ -74,7 +74,7 @@ impl StandIn<'_> {
 
         let accuracy = batch.rate(right, 1.0 / all_squares, 1.0);
         let mut performance =
-            Performance { accuracy, precision: Vec::new(), recall: Vec::new(), f1: Vec::new() };
+            Measures { accuracy, precision: Vec::new(), recall: Vec::new(), f1: Vec::new() };
         for class in 0..n_classes {
             let q = batch.shares[class];
             let r = batch.rate(recalls[class], 1.0 / squares[class], q.value());
@@ -108,13 +108,13 @@ fn f1(q: f64, r: f64, f: f64) -> Option<f64> {
 
 pub(crate) fn propagated(
     measure: fn(f64, f64, f64) -> Option<f64>,
-    q: Range,
-    r: Range,
-    f: Range,
-) -> Range {
-    let Some(value) = measure(q.value(), r.value(), f.value()) else { return Range::UNKNOWN };
+    q: Rate,
+    r: Rate,
+    f: Rate,
+) -> Rate {
+    let Some(value) = measure(q.value(), r.value(), f.value()) else { return Rate::UNKNOWN };
     let or_none = |moved: Option<f64>| moved.unwrap_or(0.0);
-    Range::new(value, value, value)
+    Rate::new(value, value, value)
         .or_between(q.ends().map(|q| or_none(measure(q, r.value(), f.value()))))
         .or_between(r.ends().map(|r| or_none(measure(q.value(), r, f.value()))))
         .or_between(f.ends().map(|f| or_none(measure(q.value(), r.value(), f))))

@@ -83,6 +83,7 @@ impl Input {
     }
 
     /// In one line, the format that was found and what its columns were taken for.
+    #[doc(hidden)]
     pub fn reading(&self) -> Option<String> {
         locked(&self.shared.reading).clone()
     }

@@ -22,17 +22,18 @@ mod side;
 mod table;
 mod texts;
 
+#[doc(hidden)]
 pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;
 pub use ls_core;
 pub use options::{Decimal, Options, Setting};
-pub use output::{
-    EncodedRows, PendingFile, PredictionWriter, RowEncoder, WrittenFile, write_table, write_whole,
-};
+#[doc(hidden)]
+pub use output::{EncodedRows, PendingFile, RowEncoder, WrittenFile};
+pub use output::{PredictionWriter, write_table, write_whole};
 pub use periods::read_periods;
-pub use scores::{
-    LabelledScores, PickWriter, PickedRows, ScoreForm, ScoreReader, class_columns, named_class,
-};
+pub use scores::{LabelledScores, ScoreForm, ScoreReader};
+#[doc(hidden)]
+pub use scores::{PickWriter, PickedRows, class_columns, named_class};
 pub use side::{Side, SideColumns};

@@ -76,7 +76,7 @@ pub enum Setting {
     /// The column that [`read_periods`](crate::read_periods) takes.
     Periods,
     Verdict,
-    /// The file that [`PickedRows::read`](crate::PickedRows::read) takes.
+    /// The file of the rows that were picked for labelling.
     Picked,
     ScoreColumns,
     ClassColumn,

@@ -12,6 +12,6 @@ fn main() -> Result<()> {
             Posteriors::binary(&[vec![0.9; positives], vec![0.1; 100 - positives]].concat())?;
         monitor.update(&Target::new(&scores), &vec![format!("2026-04-{day:02}"); 100])?;
     }
-    println!("{}", monitor.page());
+    println!("{}", monitor.report());
     Ok(())
 }

@@ -8,6 +8,7 @@ use ls_quantify::{Covers, Estimate, Gauge, Interval, Warning, WarningKind};
 
 use crate::alarm::Alarm;
 use crate::clock::{Clock, ordered};
+use crate::doubts;
 use crate::engine::Fit;
 use crate::error::{Error, Result};
 use crate::intake::Intake;
@@ -80,9 +81,10 @@ impl Delivery<'_> {
         for (record, report) in
             state.records[first..].iter_mut().zip(analysis.iter().flat_map(Analysis::reports))
         {
-            if let Some(outlook) = report.performance() {
-                let ranges = [outlook.before(), outlook.after().unwrap_or(outlook.before())]
-                    .map(|found| found.accuracy());
+            if let Some(performance) = report.performance() {
+                let ranges =
+                    [performance.before(), performance.after().unwrap_or(performance.before())]
+                        .map(|found| found.accuracy());
                 record.accuracy = ranges.map(|range| [range.value(), range.lower(), range.upper()]);
             }
             periods.push(Period {
@@ -92,12 +94,14 @@ impl Delivery<'_> {
             });
         }
         let new_alarms = keep_news(&mut periods, was_open.as_ref().zip(state.records.get(first)));
+        let mut warnings = self.warnings(&state, late_rows, &sorter);
+        warnings.extend(doubts::of_periods(&periods));
         let update = Update {
             periods,
             new_alarms,
             repeated_rows,
             late_rows,
-            warnings: self.warnings(&state, late_rows, &sorter),
+            warnings,
             analysis,
             clock: clock.clone(),
             sorter,

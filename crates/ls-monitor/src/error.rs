@@ -48,6 +48,12 @@ pub enum Error {
     )]
     Overlap,
 
+    #[error(
+        "the labelled rows were picked, and a monitor needs the labels of all of a period's rows, or of a random \
+         sample; give it those, or estimate each period on its own"
+    )]
+    PickedRows,
+
     #[error("the rows changed between two passes over them; run again when they are whole")]
     RowsChanged,
 

@@ -127,6 +127,9 @@ impl<'a> Intake<'a> {
     ) -> Result<()> {
         let Fit { analyzer, gauge, use_labels, .. } = self.fit;
         let label = |row: usize| target.label(row).filter(|_| *use_labels);
+        if (0..times.len()).any(|row| label(row).is_some() && target.pick_weight(row).is_some()) {
+            return Err(Error::PickedRows);
+        }
         let mut needed = Vec::new();
         let mut places = Vec::new();
         for (row, (stamp, scores)) in

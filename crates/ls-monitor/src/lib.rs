@@ -5,6 +5,7 @@ mod anchor;
 mod chart;
 mod clock;
 mod delivery;
+mod doubts;
 mod engine;
 mod error;
 mod intake;

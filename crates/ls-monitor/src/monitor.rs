@@ -106,7 +106,7 @@ impl Monitor {
     }
 
     /// A self-contained HTML page of all the periods so far.
-    pub fn page(&self) -> String {
+    pub fn report(&self) -> String {
         page::page(&self.fit, &self.state.records, &self.verdict())
     }
 

@@ -83,6 +83,7 @@ pub struct Settings {
     /// Classes, each with a share that it should not fall below.
     pub below: Vec<(String, f64)>,
     /// Any text that says how the rows are weighted. A state is refused with another.
+    #[doc(hidden)]
     pub weighting: String,
 }
 

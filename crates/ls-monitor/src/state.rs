@@ -72,10 +72,8 @@ fn shared(fit: &Fit, settings: &Settings, engine: &Engine) -> BTreeMap<String, S
     let words = numbers
         .map(|&number| u64::from((number as f32).to_bits()))
         .chain(holdout.labels().iter().map(|&label| label as u64));
-    let history = fit
-        .gauge
-        .history()
-        .map(|history| format!("{} {:.4?}", history.n_periods(), history.blend()));
+    let history =
+        fit.gauge.history().map(|history| format!("{} {:.4?}", history.periods(), history.blend()));
     let calibration = if fit.analyzer.is_calibrated_first() { " after a calibration" } else { "" };
     let json = |value: serde_json::Value| value.to_string();
     [

@@ -84,7 +84,8 @@ impl Update {
         self.late_rows
     }
 
-    /// What to know about the delivery, such as that it had late rows.
+    /// What to know about the delivery, such as that it had late rows, and those of its periods' warnings
+    /// that no alarm speaks for.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }

@@ -4,7 +4,7 @@ use ls_analyze::{Classes, Error, Holdout, Prior, RowWeights, Target};
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 pub type Matrix<'py> = Bound<'py, PyArray2<f64>>;
@@ -25,6 +25,10 @@ pub fn detached<T: Send>(
 
 pub fn value_error(error: impl std::fmt::Display) -> PyErr {
     PyValueError::new_err(error.to_string())
+}
+
+pub fn os_error(error: ls_io::Error) -> PyErr {
+    PyOSError::new_err(error.to_string())
 }
 
 /// A copy of a matrix, which no Python thread can change.

@@ -99,6 +99,17 @@ impl Fitted {
         })
     }
 
+    /// The corrections that it holds, with other costs.
+    fn with_costs(&self, py: Python<'_>, wanted: Wanted) -> PyResult<Self> {
+        detached(py, || {
+            let mut corrections = self.0.corrections()?.clone();
+            if let Some(costs) = wanted.plan(&self.0)?.costs() {
+                corrections = corrections.with_costs(costs)?;
+            }
+            Ok(Self(self.0.with_corrections(corrections)))
+        })
+    }
+
     fn with_corrections(&self, py: Python<'_>, found: Vec<Correction>) -> PyResult<Self> {
         detached(py, || {
             let mut estimates = Vec::new();
@@ -176,7 +187,7 @@ impl Fitted {
             })
         })?;
         let (rows, weights) = picked.rows().iter().copied().unzip();
-        Ok(Picked { rows, weights, expected_width: picked.widths().to_vec() })
+        Ok(Picked { rows, weights, expected_width: picked.expected_width().to_vec() })
     }
 
     fn shard(

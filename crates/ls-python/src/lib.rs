@@ -8,12 +8,14 @@ mod monitor;
 mod plan;
 mod verdicts;
 
+use std::path::PathBuf;
+
 use ls_analyze::{Classes, LabelStream, Shard};
 use ls_core::{LabelMatcher, Prior, Weights};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use arguments::{Labelled, Matrix, Rows, Scores, detached};
+use arguments::{Labelled, Matrix, Rows, Scores, detached, os_error};
 use verdicts::Verdicts;
 
 #[pyfunction]
@@ -110,6 +112,11 @@ fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
     ls_core::look_like_probabilities(&scores.as_array())
 }
 
+#[pyfunction]
+fn write_whole(py: Python<'_>, path: PathBuf, content: &[u8]) -> PyResult<()> {
+    py.detach(|| ls_io::write_whole(&path, content)).map_err(os_error)
+}
+
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_quantify::registry::names().collect::<Vec<_>>())?;
@@ -130,6 +137,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(look_like_probabilities, module)?)?;
     module.add_function(wrap_pyfunction!(find_labels, module)?)?;
     module.add_function(wrap_pyfunction!(looks_like_weights, module)?)?;
+    module.add_function(wrap_pyfunction!(write_whole, module)?)?;
     module.add_function(wrap_pyfunction!(rebase, module)?)?;
     module.add_function(wrap_pyfunction!(reduce, module)?)
 }

@@ -95,8 +95,8 @@ impl Monitor {
         self.0.verdict()
     }
 
-    fn page(&self) -> String {
-        self.0.page()
+    fn report(&self) -> String {
+        self.0.report()
     }
 }
 

@@ -103,6 +103,7 @@ impl Diagnostics {
     /// # Errors
     ///
     /// Those of [`encode`](Self::encode).
+    #[doc(hidden)]
     pub fn cells(&self, rows: &Posteriors) -> Result<Vec<usize>> {
         self.holdout.check_target(rows)?;
         Ok(predictions(rows).map(|row| self.cells.of(row)).collect())
@@ -134,12 +135,14 @@ impl Diagnostics {
     /// # Errors
     ///
     /// Those of [`solve`](Self::solve).
+    #[doc(hidden)]
     pub fn shares(&self, summary: &Summary) -> Result<Vec<f64>> {
         Ok(summary.means(self.fit, self.cells.len)?.by_mass)
     }
 
     /// A warning if the holdout looks like the classifier's own training rows: by itself, or because
     /// it is far surer than the batch of this diagnosis.
+    #[doc(hidden)]
     pub fn holdout_warning(&self, diagnosis: &Diagnosis) -> Option<Warning> {
         let sign = if self.is_memorised {
             "the classifier rules classes out, but never a holdout row's own"

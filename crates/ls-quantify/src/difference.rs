@@ -30,6 +30,7 @@ impl Difference {
     /// # Errors
     ///
     /// A level that is not between 0 and 1, or different numbers of classes.
+    #[doc(hidden)]
     pub fn of_independent(
         mix: (&Prior, &Interval),
         base: (&Prior, &Interval),
@@ -89,7 +90,7 @@ impl Difference {
         &self.upper
     }
 
-    /// Whether it is from a [`Comparer`], and so takes the classifier to err alike in both batches.
+    /// Whether it takes the classifier to err alike in both batches.
     pub fn assumes_label_shift(&self) -> bool {
         self.assumes_label_shift
     }

@@ -36,11 +36,12 @@ pub(crate) struct Drift {
 
 impl History {
     /// The number of periods that it rests on: those with at least 10 rows.
-    pub fn n_periods(&self) -> usize {
+    pub fn periods(&self) -> usize {
         self.n_periods
     }
 
     /// Whether there were at least 4, so that it could learn from them.
+    #[doc(hidden)]
     pub fn has_enough_periods(&self) -> bool {
         self.n_periods >= FEWEST_PERIODS
     }

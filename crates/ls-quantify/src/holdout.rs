@@ -195,6 +195,7 @@ impl Holdout {
     }
 
     /// Each row's period, numbered in order of first appearance, if they were stated.
+    #[doc(hidden)]
     pub fn periods(&self) -> Option<&[usize]> {
         self.periods.as_deref()
     }

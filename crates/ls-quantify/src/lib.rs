@@ -52,19 +52,25 @@ pub use calibration::{Calibration, CalibrationQuality, Calibrator, Recalibration
 pub use corrector::Corrector;
 pub use diagnosis::{Diagnosis, Misfit};
 pub use diagnostics::Diagnostics;
-pub use difference::{Comparer, Difference};
+#[doc(hidden)]
+pub use difference::Comparer;
+pub use difference::Difference;
 pub use encoded::Encoded;
 pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use family::{FittedMixture, FittedMoments, FittedWeights};
+#[doc(hidden)]
 pub use feature_diagnostics::FeatureDiagnostics;
 #[doc(hidden)]
 pub use gauge::Gauge;
+#[doc(hidden)]
 pub use held_out::HeldOut;
 pub use history::History;
 pub use holdout::Holdout;
 pub use interval::{Covers, Interval, Limit};
-pub use labels::{Assisted, LabelUse, LabelledSample, Picked, Picker, TargetRow};
+#[doc(hidden)]
+pub use labels::{Assisted, LabelledSample, Picker, TargetRow};
+pub use labels::{LabelUse, Picked};
 pub use ls_core;
 pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Verdicts, Weights, ndarray};
 pub use methods::{

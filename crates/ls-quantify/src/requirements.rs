@@ -147,6 +147,7 @@ impl Requirements {
     }
 
     /// Whether its estimate [heeds](crate::Estimate::heeding) the assumption test.
+    #[doc(hidden)]
     pub fn heeds_tests(self) -> bool {
         self.tests
     }

@@ -85,11 +85,20 @@ impl RowWeights {
     /// # Errors
     ///
     /// [`Error::RowCount`] if they are not.
+    #[doc(hidden)]
     pub fn check_rows(&self, rows: usize) -> Result<()> {
         match self.counts.len() {
             found if found == rows => Ok(()),
             found => Err(Error::RowCount { what: "counts or weights", rows, found }),
         }
+    }
+
+    /// Those of some rows, each with a share of its count. They serve the tests, which need no whole number of rows.
+    #[doc(hidden)]
+    pub fn shares(&self, shares: &[(usize, f64)]) -> Self {
+        let part = |&(row, share): &(usize, f64)| (self.counts[row] * share, self.weights[row]);
+        let (counts, weights) = shares.iter().map(part).unzip();
+        Self { counts, weights }
     }
 
     /// `c w`.

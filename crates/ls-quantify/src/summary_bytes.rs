@@ -4,7 +4,7 @@ use ls_kernels::{Panel, matrix};
 
 use crate::error::{Error, Result};
 use crate::fit_id::FitId;
-use crate::internal::envelope::{seal, unseal};
+use crate::internal::envelope::{frame, seal, split_frame, unseal};
 use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary, Weighted};
 
 const KIND: &str = "summary";
@@ -24,24 +24,15 @@ impl Summary {
     pub fn to_bytes(&self) -> Vec<u8> {
         let own = self.bytes_without_tests();
         let Some(tests) = &self.tests else { return own };
-        let parts =
-            [&(own.len() as u64).to_le_bytes(), own.as_slice(), &tests.bytes_without_tests()];
-        seal(KIND, TESTED, &parts.concat())
+        seal(KIND, TESTED, &[frame([own]), tests.bytes_without_tests()].concat())
     }
 
     fn bytes_without_tests(&self) -> Vec<u8> {
         let has_rows = matches!(self.content, Content::Rows(_));
         let has_factors = match &self.content {
             Content::Parts(parts) => {
-                let framed = parts
-                    .iter()
-                    .map(Self::to_bytes)
-                    .flat_map(|part| (part.len() as u64).to_le_bytes().into_iter().chain(part));
-                return seal(
-                    KIND,
-                    PARTED,
-                    &Vec::from_iter(self.fit.0.to_le_bytes().into_iter().chain(framed)),
-                );
+                let framed = frame(parts.iter().map(Self::to_bytes));
+                return seal(KIND, PARTED, &[&self.fit.0.to_le_bytes()[..], &framed].concat());
             }
             Content::Sums(sums) => sums.by_squares() != sums.by_mass,
             Content::Rows(rows) => rows.factors.is_some(),
@@ -91,13 +82,13 @@ fn parse_any(version: u32, content: &[u8], depth: usize) -> Option<Summary> {
 fn parse_parts(content: &[u8], depth: usize) -> Option<Summary> {
     let (fit, mut rest) = content.split_first_chunk().filter(|_| depth < MAX_DEPTH)?;
     let mut parts = Vec::new();
-    while let Some((len, after)) = rest.split_first_chunk() {
+    while !rest.is_empty() {
         let part;
-        (part, rest) = after.split_at_checked(usize::try_from(u64::from_le_bytes(*len)).ok()?)?;
+        (part, rest) = split_frame(rest)?;
         let (version, content) = unseal(KIND, PARTED, part).ok()?;
         parts.push(parse_any(version, content, depth + 1)?);
     }
-    let size = parts.first().filter(|_| rest.is_empty())?.size;
+    let size = parts.first()?.size;
     Some(Summary {
         fit: FitId(u64::from_le_bytes(*fit)),
         size,
@@ -107,8 +98,7 @@ fn parse_parts(content: &[u8], depth: usize) -> Option<Summary> {
 }
 
 fn parse_tested(content: &[u8]) -> Option<Summary> {
-    let (len, rest) = content.split_first_chunk()?;
-    let (own, tests) = rest.split_at_checked(usize::try_from(u64::from_le_bytes(*len)).ok()?)?;
+    let (own, tests) = split_frame(content)?;
     let part = |bytes| {
         let (version, content) = unseal(KIND, WEIGHTED, bytes).ok()?;
         parse(version, content)

@@ -14,7 +14,7 @@ use crate::decisions::Style;
 use crate::failure::{Result, about, usage};
 use crate::feature_target::{bad_value, for_each_chunk, frame, in_target};
 use crate::flags::{FileFlags, WeightFlags, flag_for, stated_positive};
-use crate::help::{classifiers_help, methods_help};
+use crate::help::{self, classifiers_help, methods_help};
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, prepare_save, save_after};
 use crate::periods;
@@ -26,76 +26,76 @@ use crate::target::{located, located_in_file, row_weights, target, unused_weight
 #[derive(Args)]
 #[command(after_help = "Examples:
   labelshift adapt --train train.csv --target batch.csv --out predictions.csv
-  labelshift adapt --train train.csv --holdout-by month --target batch.csv --out predictions.csv
+  labelshift adapt --train train.csv --holdout-by port --target batch.csv --out predictions.csv
   labelshift adapt --train train.csv --target batch.csv --classifier forest --method rlls")]
 pub struct Adapt {
     /// Labelled features. Without a column called `label`, the label is the last column
     #[arg(long, value_name = "FILE")]
     train: PathBuf,
 
-    /// The training labels, if they are not a column of that file
-    #[arg(long, value_name = "FILE")]
-    train_labels: Option<PathBuf>,
-
-    /// The training rows' column of periods or sites, from which auto learns how this data drifts
-    #[arg(long, value_name = "COLUMN")]
-    holdout_by: Option<String>,
-
     /// The features of the rows to predict
     #[arg(long, value_name = "FILE")]
     target: PathBuf,
-
-    #[arg(long, default_value = "logistic", help = classifiers_help())]
-    classifier: String,
-
-    #[arg(long, default_value = "auto", help = methods_help())]
-    method: String,
-
-    /// How the weights reach the classifier
-    #[arg(long, value_enum, default_value_t = StrategyFlag::Retrain)]
-    strategy: StrategyFlag,
-
-    /// The folds of the cross-validation that gives the holdout
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
-    folds: u32,
-
-    /// The floor of the class weights
-    #[arg(long, default_value_t = LabelShiftedClassifier::DEFAULT_WEIGHT_EPSILON)]
-    weight_epsilon: f64,
-
-    /// Leave the features in their own units, as multinomial-nb always does
-    #[arg(long)]
-    no_standardize: bool,
-
-    /// Columns that hold categories, though they look like numbers
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    categorical: Vec<String>,
-
-    #[command(flatten)]
-    weights: WeightFlags,
 
     /// Write the target's predictions
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
-    /// Save the adapted classifier with its preprocessing, for `predict`
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
+    #[arg(long, default_value = "logistic", help = classifiers_help(), help_heading = help::FITTING)]
+    classifier: String,
 
-    /// Skip the intervals and the tests
-    #[arg(long, conflicts_with = "performance")]
-    point_only: bool,
+    #[arg(long, default_value = "auto", help = methods_help(), help_heading = help::FITTING)]
+    method: String,
 
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    /// The training rows' column of periods or sites, from which auto learns how this data drifts
+    #[arg(long, value_name = "COLUMN", help_heading = help::FITTING)]
+    holdout_by: Option<String>,
+
+    /// How the weights reach the classifier
+    #[arg(long, value_enum, default_value_t = StrategyFlag::Retrain, help_heading = help::FITTING)]
+    strategy: StrategyFlag,
+
+    /// The folds of the cross-validation that gives the holdout
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..), help_heading = help::FITTING)]
+    folds: u32,
+
+    /// The floor of the class weights
+    #[arg(long, default_value_t = LabelShiftedClassifier::DEFAULT_WEIGHT_EPSILON, help_heading = help::FITTING)]
+    weight_epsilon: f64,
+
+    /// Leave the features in their own units, as multinomial-nb always does
+    #[arg(long, help_heading = help::FITTING)]
+    no_standardize: bool,
+
+    /// The training labels, if they are not a column of that file
+    #[arg(long, value_name = "FILE", help_heading = help::FITTING)]
+    train_labels: Option<PathBuf>,
+
+    #[command(flatten)]
+    weights: WeightFlags,
 
     /// Of two classes, the one of interest
-    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true, help_heading = help::DECIDING)]
     positive: Option<String>,
 
     #[command(flatten)]
     plan: PlanFlags,
+
+    /// Save the adapted classifier with its preprocessing, for `predict`
+    #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
+    save: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long, help_heading = help::REPORTING)]
+    json: bool,
+
+    /// Skip the intervals and the tests
+    #[arg(long, conflicts_with = "performance", help_heading = help::REPORTING)]
+    point_only: bool,
+
+    /// Columns that hold categories, though they look like numbers
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = help::READING)]
+    categorical: Vec<String>,
 
     #[command(flatten)]
     reading: FileFlags,

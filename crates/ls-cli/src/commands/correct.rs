@@ -11,6 +11,7 @@ use super::steps::{Steps, short};
 use crate::chunks::map_chunks;
 use crate::failure::{Failure, Result, about};
 use crate::flags::{ScoreFlags, stated_positive};
+use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout};
 use crate::plan::CostFlags;
@@ -26,10 +27,19 @@ use crate::terminal;
     after_help = "Examples:
   labelshift correct --train-prior 0.5 --target-prior 0.25 --posterior 0.75
   labelshift correct --train-prior cat=0.5,dog=0.5 --target-prior cat=0.75,dog=0.25 \\
-      --probs scores.csv --out corrected.csv
+      --probs production.csv --out corrected.csv
+  labelshift estimate --holdout validation.csv --target production.csv --save today.quantifier
   labelshift correct --quantifier today.quantifier --probs request.csv --out corrected.csv"
 )]
 pub struct Correct {
+    /// A file of probabilities, one column per class; of logits, if the quantifier was fitted on them
+    #[arg(long, value_name = "FILE")]
+    probs: Option<PathBuf>,
+
+    /// One posterior, in the same form as a prior. It is probabilities, unless --logits is given
+    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with = "out")]
+    posterior: Option<Shares>,
+
     /// The prior in training: a share per class, or one number for the positive class of two
     #[arg(
         long,
@@ -52,36 +62,28 @@ pub struct Correct {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["train_prior", "target_prior"])]
     quantifier: Option<PathBuf>,
 
-    /// The column of groups, if the quantifier was saved with --by [default: the one named then]
-    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["train_prior", "target_prior", "posterior"])]
-    by: Option<String>,
-
-    /// One posterior, in the same form as a prior. It is probabilities, unless --logits is given
-    #[arg(long, value_name = "SHARES", allow_hyphen_values = true, conflicts_with = "out")]
-    posterior: Option<Shares>,
-
-    /// A file of probabilities, one column per class; of logits, if the quantifier was fitted on them
-    #[arg(long, value_name = "FILE")]
-    probs: Option<PathBuf>,
-
     /// Where to write the corrected file [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
-    /// Keep the file's own scores, beside the corrected ones
-    #[arg(long, requires = "probs")]
-    keep_scores: bool,
-
-    /// Leave a row empty if it is impossible under the target prior, and go on
-    #[arg(long)]
-    allow_undefined: bool,
-
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    /// The column of groups, if the quantifier was saved with --by [default: the one named then]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["train_prior", "target_prior", "posterior"], help_heading = help::ROWS)]
+    by: Option<String>,
 
     #[command(flatten)]
     costs: CostFlags,
+
+    /// Keep the file's own scores, beside the corrected ones
+    #[arg(long, requires = "probs", help_heading = help::SAVING)]
+    keep_scores: bool,
+
+    /// Leave a row empty if it is impossible under the target prior, and go on
+    #[arg(long, help_heading = help::SAVING)]
+    allow_undefined: bool,
+
+    /// Print JSON
+    #[arg(long, help_heading = help::REPORTING)]
+    json: bool,
 
     #[command(flatten)]
     reading: ScoreFlags,

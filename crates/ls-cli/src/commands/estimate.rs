@@ -8,6 +8,7 @@ use crate::decisions::Style;
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, WeightFlags, level};
+use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
@@ -28,9 +29,9 @@ use crate::terminal;
   labelshift estimate --holdout validation.csv --target survey.csv --weight w
   labelshift estimate --holdout validation.csv --target partly-labelled.csv --use-labels
   labelshift estimate --holdout judged.csv --target runs.csv --by system --compare
-  labelshift estimate --holdout validation.csv --target production.csv --cost fraud=20 --sets 0.9 --out decided.csv
+  labelshift estimate --holdout cards.csv --target payments.csv --positive fraud --cost fraud=20 --sets 0.9 --out decided.csv
   labelshift estimate --holdout validation.csv --save fitted.quantifier
-  labelshift estimate --quantifier fitted.quantifier --target today.csv --save today.quantifier"
+  labelshift estimate --quantifier fitted.quantifier --target production.csv --save today.quantifier"
 )]
 pub struct Estimate {
     #[command(flatten)]
@@ -40,59 +41,59 @@ pub struct Estimate {
     #[arg(long, value_name = "FILE", required_unless_present = "save")]
     target: Option<PathBuf>,
 
-    /// Let the target's labels enter the estimate. They must be those of a random sample of its rows
-    #[arg(long, requires = "target", conflicts_with = "point_only")]
-    use_labels: bool,
-
-    /// Use the labels in a file that `pick` wrote for this target
-    #[arg(long, value_name = "FILE", requires = "target", conflicts_with_all = ["point_only", "count"])]
-    picked: Option<PathBuf>,
+    /// Write the target's corrected probabilities
+    #[arg(long, value_name = "FILE", requires = "target")]
+    out: Option<PathBuf>,
 
     /// Give one estimate for each value of this column of the target
-    #[arg(long, value_name = "COLUMN", requires = "target")]
+    #[arg(long, value_name = "COLUMN", requires = "target", help_heading = help::ROWS)]
     by: Option<String>,
 
-    /// Print every group's whole report and every class, however many there are
-    #[arg(long)]
-    full: bool,
-
     /// Give each group's difference from the first, with an interval
-    #[arg(long, requires = "by", conflicts_with = "point_only")]
+    #[arg(long, requires = "by", conflicts_with = "point_only", help_heading = help::ROWS)]
     compare: bool,
 
     #[command(flatten)]
     weights: WeightFlags,
 
-    /// Write the target's corrected probabilities
-    #[arg(long, value_name = "FILE", requires = "target")]
-    out: Option<PathBuf>,
+    /// Let the target's labels enter the estimate. They must be those of a random sample of its rows
+    #[arg(long, requires = "target", conflicts_with = "point_only", help_heading = help::LABELS)]
+    use_labels: bool,
 
-    /// Keep the target's own scores in that file, beside the corrected ones
-    #[arg(long, requires = "out")]
-    keep_scores: bool,
-
-    /// Save the fitted quantifier and, with a target, that target's correction for `correct`
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
-
-    /// Leave a row empty if it is impossible under the estimated prior, and go on
-    #[arg(long)]
-    allow_undefined: bool,
-
-    /// The confidence level of the intervals
-    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level, requires = "target")]
-    level: f64,
-
-    /// Skip the intervals and the tests
-    #[arg(long, conflicts_with = "performance")]
-    point_only: bool,
-
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    /// Use the labels in a file that `pick` wrote for this target
+    #[arg(long, value_name = "FILE", requires = "target", conflicts_with_all = ["point_only", "count"], help_heading = help::LABELS)]
+    picked: Option<PathBuf>,
 
     #[command(flatten)]
     plan: PlanFlags,
+
+    /// Save the fitted quantifier and, with a target, that target's correction for `correct`
+    #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
+    save: Option<PathBuf>,
+
+    /// Keep the target's own scores in that file, beside the corrected ones
+    #[arg(long, requires = "out", help_heading = help::SAVING)]
+    keep_scores: bool,
+
+    /// Leave a row empty if it is impossible under the estimated prior, and go on
+    #[arg(long, help_heading = help::SAVING)]
+    allow_undefined: bool,
+
+    /// Print JSON
+    #[arg(long, help_heading = help::REPORTING)]
+    json: bool,
+
+    /// The confidence level of the intervals
+    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level, requires = "target", help_heading = help::REPORTING)]
+    level: f64,
+
+    /// Skip the intervals and the tests
+    #[arg(long, conflicts_with = "performance", help_heading = help::REPORTING)]
+    point_only: bool,
+
+    /// Print every group's whole report and every class, however many there are
+    #[arg(long, help_heading = help::REPORTING)]
+    full: bool,
 
     #[command(flatten)]
     reading: ScoreFlags,

@@ -4,17 +4,17 @@ use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Report, Target};
 use ls_io::{PendingFile, Setting, Side, WrittenFile};
 use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Settings, StateFile, Update};
-use ls_quantify::WarningKind::{AssumptionRejected, GoalNotReached, TrainedOnHoldout};
 
 use crate::decisions::{Style, decisions, performance};
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, WeightFlags, flag_for, level, named_number};
+use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, resolved};
 use crate::overview::overview;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
-use crate::report::{self, Format};
+use crate::report::Format;
 use crate::scored_target::ScoredTarget;
 use crate::target::unused_weights;
 use crate::terminal;
@@ -25,7 +25,7 @@ use crate::terminal;
     group(ArgGroup::new("source").required(true).args(["holdout", "quantifier"])),
     after_help = "Examples:
   labelshift monitor --holdout validation.csv --target log.csv --time day --report log.html
-  labelshift monitor --quantifier fitted.quantifier --target today.csv --time day --state log.state --fail-on-alarm"
+  labelshift monitor --holdout validation.csv --target log.csv --time day --above dog=0.5 --state log.state"
 )]
 pub struct Monitor {
     #[command(flatten)]
@@ -40,62 +40,62 @@ pub struct Monitor {
     time: String,
 
     /// The length of a period: hour, day, week, month, or a number of rows [default: day, or each number]
-    #[arg(long, value_name = "PERIOD")]
+    #[arg(long, value_name = "PERIOD", help_heading = "Periods")]
     every: Option<Every>,
 
     /// The zone whose days these are, such as Europe/Paris [default: UTC]
-    #[arg(long, value_name = "ZONE")]
+    #[arg(long, value_name = "ZONE", help_heading = "Periods")]
     time_zone: Option<String>,
 
     /// How to read 03/04/2026: dmy or mdy [default: as some date shows]
-    #[arg(long, value_name = "ORDER")]
+    #[arg(long, value_name = "ORDER", help_heading = "Periods")]
     date_order: Option<DateOrder>,
 
-    /// Let each period's labels anchor the estimates of later periods
-    #[arg(long)]
-    use_labels: bool,
+    /// Raise an alarm when this class rises above this share. Repeatable
+    #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true, help_heading = "Alarms")]
+    above: Vec<(String, f64)>,
+
+    /// The same, when it falls below
+    #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true, help_heading = "Alarms")]
+    below: Vec<(String, f64)>,
+
+    /// End with exit status 3 if there is a new alarm
+    #[arg(long, help_heading = "Alarms")]
+    fail_on_alarm: bool,
+
+    /// Go on from this file, if it is there, and save to it. Rows that it has counted are skipped
+    #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
+    state: Option<PathBuf>,
+
+    /// Write an HTML page of all the periods so far
+    #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
+    report: Option<PathBuf>,
+
+    /// Write the rows, each corrected for its period
+    #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
+    out: Option<PathBuf>,
+
+    /// Keep the target's own scores in that file
+    #[arg(long, requires = "out", help_heading = help::SAVING)]
+    keep_scores: bool,
 
     #[command(flatten)]
     weights: WeightFlags,
 
-    /// Raise an alarm when this class rises above this share. Repeatable
-    #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true)]
-    above: Vec<(String, f64)>,
-
-    /// The same, when it falls below
-    #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true)]
-    below: Vec<(String, f64)>,
-
-    /// End with exit status 3 if there is a new alarm
-    #[arg(long)]
-    fail_on_alarm: bool,
-
-    /// Go on from this file, if it is there, and save to it. Rows that it has counted are skipped
-    #[arg(long, value_name = "FILE")]
-    state: Option<PathBuf>,
-
-    /// Write an HTML page of all the periods so far
-    #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
-
-    /// Write the rows, each corrected for its period
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-
-    /// Keep the target's own scores in that file
-    #[arg(long, requires = "out")]
-    keep_scores: bool,
-
-    /// The confidence level of the intervals
-    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level)]
-    level: f64,
-
-    /// Print JSON, a line for each period
-    #[arg(long)]
-    json: bool,
+    /// Let each period's labels anchor the estimates of later periods
+    #[arg(long, help_heading = help::LABELS)]
+    use_labels: bool,
 
     #[command(flatten)]
     plan: PlanFlags,
+
+    /// Print JSON, a line for each period
+    #[arg(long, help_heading = help::REPORTING)]
+    json: bool,
+
+    /// The confidence level of the intervals
+    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level, help_heading = help::REPORTING)]
+    level: f64,
 
     #[command(flatten)]
     reading: ScoreFlags,
@@ -161,7 +161,7 @@ impl Monitor {
             Stop::Monitor(error) => about(target.input.name())(error),
         })?;
         let rows = output.map(|output| write(&target, &update, output)).transpose()?;
-        let page = page.map(|file| file.fill(monitor.page().as_bytes())).transpose()?;
+        let page = page.map(|file| file.fill(monitor.report().as_bytes())).transpose()?;
 
         let hint = unused_weights(&target.input, reader.side_columns());
         for warning in
@@ -227,19 +227,6 @@ impl Monitor {
     ) -> Result<()> {
         let periods = update.periods();
         let reports: Vec<&Report> = periods.iter().map(Period::report).collect();
-        // A period's own test is wrong one time in twenty, so the alarm speaks for it. What it says of the
-        // holdout counts if most periods say it, and a goal matters for the latest.
-        let has_doubt = |report: &&&Report| {
-            report.warnings().iter().any(|warning| warning.kind() == TrainedOnHoldout)
-        };
-        let is_doubted = 2 * reports.iter().filter(has_doubt).count() > reports.len();
-        report::print_warnings(&reports, |warning| match warning.kind() {
-            AssumptionRejected | GoalNotReached => false,
-            kind => kind != TrainedOnHoldout || is_doubted,
-        });
-        report::print_warnings(&reports[reports.len().saturating_sub(1)..], |warning| {
-            warning.kind() == GoalNotReached
-        });
         match Format::new(self.json, is_stdout(self.out.as_deref())) {
             Format::Json => {
                 return periods.iter().try_for_each(|period| terminal::print(period.to_json()));

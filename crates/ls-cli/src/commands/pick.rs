@@ -9,6 +9,7 @@ use ls_quantify::Picked;
 use crate::failure::Result;
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, level};
+use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::is_stdout;
 use crate::report::{self, Format, file_warnings};
@@ -21,9 +22,9 @@ use crate::terminal;
 #[command(
     group(ArgGroup::new("source").required(true).args(["holdout", "quantifier"])),
     after_help = "Example:
-  labelshift pick --holdout validation.csv --target production.csv --budget 100 --out to-label.csv
-  (fill in its label column)
-  labelshift estimate --holdout validation.csv --target production.csv --picked to-label.csv"
+  labelshift pick --holdout judged.csv --target runs.csv --budget 200 --out to-label.csv
+  (fill in its label column, and save it as labelled.csv)
+  labelshift estimate --holdout judged.csv --target runs.csv --picked labelled.csv"
 )]
 pub struct Pick {
     #[command(flatten)]
@@ -42,23 +43,29 @@ pub struct Pick {
     out: PathBuf,
 
     /// A column of the target with sampling weights
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, value_name = "COLUMN", help_heading = help::ROWS)]
     weight: Option<String>,
 
     /// The confidence level of the intervals whose width is foretold
-    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level)]
+    #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level, help_heading = help::REPORTING)]
     level: f64,
 
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, help_heading = help::REPORTING)]
     json: bool,
 
     #[command(flatten)]
     reading: ScoreFlags,
 }
 
+pub struct Written {
+    pub picked: Picked,
+    reports: Vec<Report>,
+    readings: String,
+}
+
 impl Pick {
-    pub fn run(&self, seed: u64) -> Result<()> {
+    pub fn write(&self, seed: u64) -> Result<Written> {
         let mut options = self.reading.options();
         options.weight.clone_from(&self.weight);
         let mut inputs = Inputs::new(options, &[Some(&self.out)]);
@@ -81,20 +88,22 @@ impl Pick {
         writer.write(target.reader()?, picked.rows())?;
 
         analysis.warn(file_warnings(inputs.warnings()));
-        let reports = analysis.reports();
+        Ok(Written { picked, reports: analysis.reports(), readings: inputs.readings() })
+    }
+
+    pub fn run(&self, seed: u64) -> Result<()> {
+        let Written { picked, reports, readings } = self.write(seed)?;
         report::print(&reports, Format::Silent, Default::default(), "")?;
         match Format::new(self.json, is_stdout(Some(&self.out))) {
-            Format::Text => terminal::print(format_args!(
-                "{}\n{}",
-                inputs.readings(),
-                self.text(&reports[0], &picked)
-            )),
+            Format::Text => {
+                terminal::print(format_args!("{readings}\n{}", self.text(&reports[0], &picked)))
+            }
             Format::Json => terminal::print_json(&serde_json::json!({
                 "classes": reports[0].classes().labels(),
                 "rows": reports[0].rows(),
                 "picked": picked.rows().len(),
                 "level": self.level,
-                "expected_width": picked.widths(),
+                "expected_width": picked.expected_width(),
             })),
             Format::Silent => Ok(()),
         }
@@ -104,7 +113,11 @@ impl Pick {
         let out = terminal::printable(&self.out.display().to_string());
         let row = |(class, name): (usize, &String)| {
             let share = report.estimate().target_prior()[class];
-            vec![name.clone(), format!("{share:.4}"), format!("{:.4}", picked.widths()[class])]
+            vec![
+                name.clone(),
+                format!("{share:.4}"),
+                format!("{:.4}", picked.expected_width()[class]),
+            ]
         };
         let width = format!("expected width of the {} interval", terminal::level(self.level));
         let table = terminal::table(

@@ -7,6 +7,7 @@ use ls_io::FeatureReader;
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::{for_each_chunk, in_target};
 use crate::flags::FileFlags;
+use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout};
 use crate::plan::CostFlags;
@@ -16,7 +17,7 @@ use crate::{saved, terminal};
 #[derive(Args)]
 #[command(after_help = "Example:
   labelshift adapt --train train.csv --target batch.csv --save adapted.model
-  labelshift predict --model adapted.model --target next.csv --out predictions.csv")]
+  labelshift predict --model adapted.model --target batch.csv --out predictions.csv")]
 pub struct Predict {
     /// A file from `adapt --save`
     #[arg(long, value_name = "FILE")]
@@ -34,7 +35,7 @@ pub struct Predict {
     costs: CostFlags,
 
     /// Insist on sets at this level. They are those that `adapt --sets` saved, and are written anyway
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", help_heading = help::DECIDING)]
     sets: Option<f64>,
 
     #[command(flatten)]

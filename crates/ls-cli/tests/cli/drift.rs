@@ -111,7 +111,7 @@ fn the_report_leads_with_the_change_and_ends_with_a_step() {
     {
         assert!(text.contains(part), "{text}");
     }
-    assert_eq!(folder.json(line)["if_inputs_shifted"]["outside_interval"], true);
+    assert_eq!(folder.json(line)["if_inputs_shifted"]["readings_differ"], true);
 
     let unlabel = |index: usize, line: &str| {
         if index > 7 { line.replace(",cat", ",").replace(",dog", ",") } else { line.to_owned() }

@@ -12,6 +12,7 @@ mod labels;
 mod layouts;
 mod manual;
 mod monitor;
+mod pairs;
 mod real_data;
 mod safety;
 mod serving;

@@ -8,6 +8,13 @@ use serde_json::Value;
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {
+    /// Starts with the files that `demo` writes.
+    pub fn of_samples() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.run("demo --files .");
+        folder
+    }
+
     /// Starts with `holdout.csv`, `target.csv`, `train.csv` and `batch.csv`.
     pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());

@@ -62,7 +62,6 @@ fn many_categories_are_encoded_sparsely() {
         &[0.75, 0.25],
         1e-9,
     );
-    folder.refuses(&format!("{ADAPT} --classifier tree"), 1, &["needs dense features"]);
 }
 
 #[test]

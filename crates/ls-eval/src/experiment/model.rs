@@ -12,9 +12,8 @@ use ls_core::{Posteriors, Prior, Weights};
 use ls_quantify::{Estimate, Holdout};
 
 use super::data::{Data, Rows};
-use super::outside::row_numbers;
 use super::settings::{Experiment, NamedLearner};
-use super::split::Split;
+use super::split::{Part, Split};
 use crate::batches::Batch;
 use crate::error::Result;
 use crate::results::cell::Scores;
@@ -55,6 +54,17 @@ pub(super) fn models(
         Rows::Posteriors(posteriors) => trainer.divide(posteriors)?,
     }
     Ok((trainer.models, trainer.warnings))
+}
+
+/// The source rows and the pool for a learner that keeps its own copy of the data, as Python's do.
+/// The two features are the position of the data set, and the row's number in it.
+fn row_numbers(data: usize, split: &Split) -> Result<(Arc<Dataset>, Arc<Features<'static>>)> {
+    let numbered = |part: &Part| {
+        Features::from_rows(&Vec::from_iter(part.rows.iter().map(|&row| [data as f64, row as f64])))
+    };
+    let source =
+        Dataset::from_indices(numbered(&split.source)?, &split.classes, &split.source.labels)?;
+    Ok((Arc::new(source), Arc::new(numbered(&split.pool)?)))
 }
 
 struct Trainer<'a> {

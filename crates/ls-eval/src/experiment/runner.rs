@@ -81,7 +81,8 @@ impl<'a> Runner<'a> {
     fn run_outside(&self, name: &str, method: &dyn OutsideMethod) -> Result<Outcome> {
         let model = &self.models[0];
         let start = Instant::now();
-        let quantifier = method.fit(&self.split)?;
+        let quantifier =
+            method.fit(self.split.dataset(), self.split.source_rows(), self.split.classes())?;
         let fit_seconds = start.elapsed().as_secs_f64();
         let answer = |_, batch: &Batch| {
             let start = Instant::now();

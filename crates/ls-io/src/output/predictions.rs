@@ -42,6 +42,7 @@ impl PredictionWriter {
     /// # Errors
     ///
     /// Those of `create`, and added columns in a .npy file.
+    #[doc(hidden)]
     pub fn create_with(
         path: &Path,
         carried: &[String],
@@ -113,6 +114,7 @@ impl PredictionWriter {
     /// # Errors
     ///
     /// Those of `write`.
+    #[doc(hidden)]
     pub fn write_with<'a>(
         &mut self,
         side: &Side,
@@ -123,6 +125,7 @@ impl PredictionWriter {
     }
 
     /// What encodes chunks for [`append`](Self::append), on any thread.
+    #[doc(hidden)]
     pub fn encoder(&self) -> RowEncoder {
         self.encoder.clone()
     }
@@ -132,6 +135,7 @@ impl PredictionWriter {
     /// # Errors
     ///
     /// Rows from another writer's encoder, or a refusal by the operating system.
+    #[doc(hidden)]
     pub fn append(&mut self, rows: EncodedRows) -> Result<()> {
         let name = &self.encoder.name;
         let written = match (&mut self.sink, rows.content) {
@@ -163,6 +167,7 @@ impl PredictionWriter {
     /// # Errors
     ///
     /// The operating system refused, as on a full disk.
+    #[doc(hidden)]
     pub fn close(self) -> Result<WrittenFile> {
         let RowEncoder { name, format, classes, .. } = self.encoder;
         let destination = match self.sink {

@@ -3,7 +3,7 @@
 from . import _core, metrics
 from ._commands import correct, estimate
 from ._data import Data
-from ._decisions import Decided, Decisions, Goal, Performance, Rate, Sets, Threshold
+from ._decisions import Decided, Decisions, OperatingPoint, Performance, Rate, Sets, Threshold
 from ._estimate import Difference, Estimate, History, Interval, LabelShiftWarning, LabelUse, Picked, Scores
 from ._evaluate import Batch, draw, evaluate
 from ._monitor import Alarm, Monitor, Period
@@ -23,7 +23,6 @@ __all__ = [
     "Decisions",
     "Difference",
     "Estimate",
-    "Goal",
     "History",
     "Interval",
     "LabelShiftWarning",
@@ -31,6 +30,7 @@ __all__ = [
     "LabelUse",
     "METHODS",
     "Monitor",
+    "OperatingPoint",
     "Performance",
     "Period",
     "Picked",

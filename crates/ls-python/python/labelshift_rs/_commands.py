@@ -131,6 +131,9 @@ def estimate(
     groups: Any = by
     found: Estimate | dict[Any, Estimate] = fitted.estimate(target, labels=target_labels, by=groups, **options)
     if save is not None:
+        fitted = copy.copy(fitted)
+        layout = fitted._fitted.layout | {"group_column": by if isinstance(by, str) else None}
+        fitted._fitted = fitted._fitted.with_layout(layout)
         fitted.save(save, found)
     return found
 

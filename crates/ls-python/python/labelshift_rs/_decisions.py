@@ -45,7 +45,7 @@ class Threshold:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Goal:
+class OperatingPoint:
     """A wanted ``precision`` or ``recall``, and what its threshold should give, or else the nearest one."""
 
     measure: str
@@ -68,7 +68,7 @@ class Decisions:
     threshold: float | None
     """The score at which the decision changes, if there is just one."""
     thresholds: tuple[Threshold, ...]
-    goal: Goal | None
+    goal: OperatingPoint | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +99,7 @@ def decisions(fields: dict[str, Any]) -> Decisions:
     converted: dict[str, Any] = {
         "actions": tuple(fields["actions"]),
         "thresholds": tuple(Threshold(**threshold) for threshold in fields["thresholds"]),
-        "goal": fields["goal"] and Goal(**_with_rates(fields["goal"])),
+        "goal": fields["goal"] and OperatingPoint(**_with_rates(fields["goal"])),
     }
     return Decisions(**fields | converted)
 

@@ -122,6 +122,8 @@ class Estimate:
     calibration: dict[str, float] | None = None
     """The holdout's ``log_loss`` and ``calibration_error`` and, with a calibration, both with ``_after``."""
     scores: Scores | None = None
+    dispersion: float | None = None
+    """The assumption test's statistic over its degrees of freedom."""
     could_move: float | None = None
     """How far the assumption test's misfit could move a share."""
     if_inputs_shifted: Floats | None = None
@@ -184,9 +186,10 @@ def parsed(
         verdict=report.get("verdict"),
         calibration=report.get("calibration"),
         scores=Scores(**_with_arrays(report["scores"])) if "scores" in report else None,
+        dispersion=report.get("assumption_test", {}).get("dispersion"),
         could_move=report.get("assumption_test", {}).get("could_move"),
         if_inputs_shifted=np.array(other["target_prior"]) if other else None,
-        readings_differ=other.get("outside_interval", False),
+        readings_differ=other.get("readings_differ", False),
         history=History(**_with_arrays(report["history"])) if "history" in report else None,
         labels=LabelUse(**_with_arrays(report["labels"])) if "labels" in report else None,
         difference=Difference(**_with_arrays(report["difference"])) if "difference" in report else None,

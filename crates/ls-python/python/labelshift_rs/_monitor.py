@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from . import _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, parsed
-from ._plan import PlanOptions, class_name
-from ._quantifier import Quantifier, write_whole
+from ._plan import PlanOptions, class_name, refuse
+from ._quantifier import Quantifier
 from ._request import LABEL
 from ._rows import Column
 from ._tables import Floats
@@ -81,6 +81,9 @@ class Monitor:
         state: str | os.PathLike[str] | None = None,
         **plan: Unpack[PlanOptions],
     ) -> None:
+        refuse(plan, ["by", "compare"], "a monitor", "it follows one stream of rows; make one for each group")
+        refuse(plan, ["picked"], "a monitor", "it needs the labels of all of a period's rows, or of a random sample")
+        refuse(plan, ["holdout_by"], "a monitor", "history comes with the quantifier")
         if not all(column is None or isinstance(column, str) for column in (count, weight)):
             raise ValueError("for a monitor, count and weight are the names of columns of the target")
         ceilings, floors = (
@@ -102,6 +105,8 @@ class Monitor:
 
         ``time`` and ``labels`` are each a value for every row, or the name of a column of the target.
         """
+        if hasattr(target, "dask"):
+            raise ValueError("a monitor takes rows that are in memory; compute them, a period or a few at a time")
         form = self._quantifier._form
         rows = form.target(target, self._count, self._weight)
         rows.groups = ["" if _tables.is_missing(value) else str(value) for value in _rows.groups(target, time, "time")]
@@ -111,14 +116,12 @@ class Monitor:
             labels = LABEL
         if labels is not None:
             rows.labels = _rows.known_indices(_rows.labels(target, labels), form.classes)
+            rows.pick_weights = _rows.pick_weights(target)
         updated = self._monitor.update(rows, self._state)
         self._monitor = updated["monitor"]
         periods = [_period(form.classes, json.loads(report), decider) for report, decider in updated["periods"]]
-        notes = [LabelShiftWarning(*note) for note in updated["warnings"]]
-        # A period's own test is wrong one time in twenty, so the alarm speaks for it.
-        notes += [note for period in periods for note in period.estimate.warnings if note.kind != "assumption_rejected"]
-        for note in {str(note): note for note in notes}.values():
-            warnings.warn(note, stacklevel=2)
+        for note in updated["warnings"]:
+            warnings.warn(LabelShiftWarning(*note), stacklevel=2)
         return periods
 
     @property
@@ -128,7 +131,7 @@ class Monitor:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Writes a self-contained HTML page of all the periods so far."""
-        write_whole(Path(path), self._monitor.page().encode())
+        _core.write_whole(Path(path), self._monitor.report().encode())
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_monitor": self._monitor.to_bytes()}

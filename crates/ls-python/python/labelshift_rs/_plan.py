@@ -52,6 +52,13 @@ class Wanted:
         )
 
 
+def refuse(options: Mapping[str, Any], names: Sequence[str], taker: str, reason: str) -> None:
+    """Says why an argument that ``Quantifier.estimate`` takes is not taken here."""
+    for name in names:
+        if name in options:
+            raise TypeError(f"{taker} takes no {name}: {reason}")
+
+
 def _table(costs: Any, classes: Sequence[Any]) -> tuple[list[str], list[tuple[str, list[float]]]]:
     rows = list(costs.iterrows() if hasattr(costs, "iterrows") else costs.items() if hasattr(costs, "items") else [])
     if not rows or not all(hasattr(row, "keys") for _, row in rows):

@@ -1,8 +1,6 @@
 """A fitted method: estimating, correcting, saving and loading."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -104,7 +102,7 @@ class Quantifier:
         types = {_label_type(label) for label in self.classes}
         label_type = types.pop() if len(types) == 1 else "text"
         layout = fitted.layout | {"is_logits": self._logits, "label_type": label_type}
-        write_whole(Path(path), fitted.with_layout(layout).to_bytes())
+        _core.write_whole(Path(path), fitted.with_layout(layout).to_bytes())
 
     @overload
     def estimate(
@@ -187,17 +185,26 @@ class Quantifier:
         return self._correct(self._fitted, probs, self._fitted.layout["group_column"] if by is None else by)
 
     def decide(
-        self, rows: ArrayLike, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Column | None = None
+        self,
+        rows: ArrayLike,
+        estimate: Estimate | Mapping[Any, Estimate] | None = None,
+        *,
+        by: Column | None = None,
+        cost: Mapping[Any, float] | None = None,
+        costs: Any = None,
     ) -> Decided:
         """Each row's corrected probabilities, decision and set: for an estimate that was made with costs, a
-        goal or sets, or else as the loaded file says. It estimates nothing."""
+        goal or sets, or else as the loaded file says. ``cost`` or ``costs`` replaces those that it was made
+        with. It estimates nothing."""
         fitted = self._fitted if estimate is None else self._corrected_for(estimate)
+        if cost is not None or costs is not None:
+            fitted = fitted.with_costs(Wanted.of({"cost": cost, "costs": costs}, self.classes))
         by = fitted.layout["group_column"] if by is None else by
         target = self._form.target(rows)
         target.groups = None if by is None else [str(group) for group in _rows.groups(rows, by)]
         probabilities, decisions, sets = fitted.decide(target)
         if decisions is None and sets is None:
-            raise ValueError("there is nothing to decide by; give this quantifier's estimate with cost= or sets=")
+            raise ValueError("there is nothing to decide by; give cost=, or an estimate that was made with sets=")
         if decisions is None:
             return Decided(probabilities=probabilities, decision=None, set=sets)
         classes = dict(zip(self._form.names, self.classes, strict=True))
@@ -262,15 +269,3 @@ def implied_train_prior(scores: Any, y: Any, logits: bool = False) -> list[float
 
 def _label_type(label: object) -> str:
     return next(name for name, (kind, _) in _LABEL_TYPES.items() if isinstance(label, kind))
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    path = path.resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"{path}: there is no such folder")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        new = Path(folder, path.name)
-        new.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, new)
-        new.replace(path)

@@ -10,10 +10,9 @@ from . import _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked, announced
 from ._form import Form
 from ._plan import PlanOptions
-from ._rows import Column, Rows
+from ._rows import PICK_WEIGHT, Column, Rows
 
 # What ``labelshift pick`` adds to a file, and the label column that the command looks for.
-PICK_WEIGHT = "pick_weight"
 PICK_COLUMNS = ("pick_row", PICK_WEIGHT, "pick_size")
 LABEL = "label"
 
@@ -96,14 +95,12 @@ class Request:
                 raise ValueError(_OTHER_TARGET)
             rows.pick_weights = self._spread(self.picked, self.picked.weights.tolist())
             return []
-        name = PICK_WEIGHT
-        is_weight = isinstance(self.weight, str) and self.weight == name
-        if is_weight or name not in (_tables.column_names(self.target) or []):
+        is_weight = isinstance(self.weight, str) and self.weight == PICK_WEIGHT
+        listed = None if is_weight else _rows.pick_weights(self.target)
+        if listed is None or None in listed:
+            rows.pick_weights = listed
             return []
-        weights = np.asarray(_rows.numbers(self.target, name, name))
-        if np.isnan(weights).any():
-            rows.pick_weights = [None if np.isnan(weight) else weight for weight in weights.tolist()]
-            return []
+        weights = np.array(listed)
         rows.weights = weights if rows.weights is None else weights * rows.weights
         message = (
             "these are only the picked rows, so each stands for as many as its pick_weight; for a closer estimate "

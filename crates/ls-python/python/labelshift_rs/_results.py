@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._quantifier import write_whole
 
 
 class Results:
@@ -55,7 +54,7 @@ class Results:
         Path(folder).mkdir(parents=True, exist_ok=True)
         self._results.write_table(Path(folder, "results.csv"))
         for name, page in [("summary.md", self.markdown), ("tables.tex", self.latex), ("report.html", self.html)]:
-            write_whole(Path(folder, name), page().encode())
+            _core.write_whole(Path(folder, name), page().encode())
 
     def __repr__(self) -> str:
         return "\n".join([self.summary.to_string(), *self.warnings])

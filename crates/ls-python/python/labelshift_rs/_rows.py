@@ -14,6 +14,8 @@ from ._tables import Floats
 Column: TypeAlias = ArrayLike | str
 """A value for each row, or the name of a column of the frame."""
 
+PICK_WEIGHT = "pick_weight"
+
 # As many rows as the command judges a column by.
 _SAMPLE_ROWS = 2_000
 
@@ -136,3 +138,11 @@ def unused_weights(target: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
             )
             return [LabelShiftWarning(message, "unused_weights")]
     return []
+
+
+def pick_weights(table: Any) -> list[float | None] | None:
+    """Those of a frame that has the column, with None for each row that was not picked."""
+    if PICK_WEIGHT not in (_tables.column_names(table) or []):
+        return None
+    weights = np.asarray(numbers(table, PICK_WEIGHT, PICK_WEIGHT))
+    return [None if np.isnan(weight) else weight for weight in weights.tolist()]

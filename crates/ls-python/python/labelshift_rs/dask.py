@@ -9,9 +9,10 @@ import numpy as np
 
 from . import _commands, _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, announced
-from ._plan import PlanOptions
+from ._plan import PlanOptions, refuse
 from ._quantifier import Quantifier
-from ._request import LABEL, PICK_WEIGHT
+from ._request import LABEL
+from ._rows import PICK_WEIGHT
 from ._tables import Shares
 
 __all__ = ["correct", "estimate", "rescale"]
@@ -38,6 +39,9 @@ def estimate(
     and once more for labels. ``count``, ``weight`` and ``labels`` name columns of a DataFrame. Labels
     need ``use_labels``, and only the rows that have one are gathered. They give no ``scores``.
     """
+    refuse(plan, ["by", "compare"], "Dask", "it gives one estimate; select each group's rows, and estimate those")
+    refuse(plan, ["picked"], "Dask", "they are known by their positions; use a pandas frame")
+    refuse(plan, ["holdout_by"], "Dask", "history comes with the quantifier")
     if not all(column is None or isinstance(column, str) for column in (count, weight, labels)):
         raise ValueError("on Dask, count, weight and labels are the names of columns of the target")
     if labels is not None and not use_labels:

@@ -9,7 +9,7 @@ pub mod singly;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use ls_eval::{Experiment, Protocol};
+use ls_eval::Experiment;
 use pyo3::prelude::*;
 
 use crate::arguments::value_error;
@@ -53,18 +53,10 @@ pub struct Study {
     seed: u64,
 }
 
-fn protocol(text: &str, batches: Option<usize>, batch_size: usize) -> ls_eval::Result<Protocol> {
-    let protocol = text.parse::<Protocol>()?.batch_size(batch_size);
-    Ok(match batches {
-        Some(batches) => protocol.batches(batches),
-        None => protocol,
-    })
-}
-
 impl Study {
     fn experiment(self, caller: &Caller) -> ls_eval::Result<Experiment> {
         let mut experiment =
-            Experiment::new(protocol(&self.protocol, self.batches, self.batch_size)?)
+            Experiment::new(singly::protocol(&self.protocol, self.batches, self.batch_size)?)
                 .seed(self.seed)
                 .metric(self.metric.parse()?)
                 .splits(self.splits)

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ls_core::{Posteriors, Prior, Weights};
+use ls_core::{Classes, Posteriors, Prior, Weights};
 use ls_eval::adapt::{self, Classifier, Dataset, Features, Learner};
-use ls_eval::{OutsideMethod, OutsideQuantifier, Split};
+use ls_eval::{OutsideMethod, OutsideQuantifier};
 use ls_quantify::{Estimate, Holdout, Method, Quantifier, Requirements};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -80,12 +80,13 @@ impl Quantifier for Fitted {
 }
 
 impl OutsideMethod for Outside {
-    fn fit(&self, split: &Split) -> ls_eval::Result<OutsideQuantifier> {
-        let arguments = (
-            split.dataset().to_owned(),
-            split.source_rows().to_vec(),
-            split.classes().labels().to_vec(),
-        );
+    fn fit(
+        &self,
+        dataset: &str,
+        rows: &[usize],
+        classes: &Classes<String>,
+    ) -> ls_eval::Result<OutsideQuantifier> {
+        let arguments = (dataset.to_owned(), rows.to_vec(), classes.labels().to_vec());
         let estimate = self.call(|fit| Ok(fit.call1(arguments)?.unbind()));
         let estimate = self.with_function(estimate.map_err(ls_eval::Error::Other)?);
         Ok(Box::new(move |rows| {

@@ -75,7 +75,6 @@ impl Results {
     }
 
     fn write_table(&self, py: Python<'_>, path: std::path::PathBuf) -> PyResult<()> {
-        py.detach(|| ls_io::write_table(&path, self.0.table()))
-            .map_err(|error| pyo3::exceptions::PyOSError::new_err(error.to_string()))
+        py.detach(|| ls_io::write_table(&path, self.0.table())).map_err(crate::arguments::os_error)
     }
 }

@@ -1,12 +1,24 @@
 //! Protocols and metrics, outside an experiment.
 
 use ls_core::Prior;
-use ls_eval::Metric;
+use ls_eval::{Metric, Protocol};
 use ls_quantify::Estimate;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::arguments::value_error;
+
+pub(super) fn protocol(
+    text: &str,
+    batches: Option<usize>,
+    batch_size: usize,
+) -> ls_eval::Result<Protocol> {
+    let protocol = text.parse::<Protocol>()?.batch_size(batch_size);
+    Ok(match batches {
+        Some(batches) => protocol.batches(batches),
+        None => protocol,
+    })
+}
 
 #[derive(Debug)]
 #[pyclass(frozen, sequence, module = "labelshift_rs._core")]
@@ -23,7 +35,7 @@ impl Batches {
         seed: u64,
     ) -> PyResult<Self> {
         let mut protocol =
-            super::protocol(&protocol.0, protocol.1, protocol.2).map_err(value_error)?;
+            self::protocol(&protocol.0, protocol.1, protocol.2).map_err(value_error)?;
         if iid {
             protocol = protocol.iid(true);
         }

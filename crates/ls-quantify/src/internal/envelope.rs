@@ -35,3 +35,15 @@ pub fn unseal<'a>(kind: &str, newest: u32, bytes: &'a [u8]) -> Result<(u32, &'a 
         _ => Err(damaged()),
     }
 }
+
+/// The parts in a row, each after its length as a little-endian word.
+pub fn frame(parts: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    let framed = |part: Vec<u8>| (part.len() as u64).to_le_bytes().into_iter().chain(part);
+    parts.into_iter().flat_map(framed).collect()
+}
+
+/// The first of the [`frame`]d parts and all that follows it, unless it is cut short.
+pub fn split_frame(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (len, rest) = bytes.split_first_chunk()?;
+    rest.split_at_checked(usize::try_from(u64::from_le_bytes(*len)).ok()?)
+}

@@ -6,7 +6,7 @@ mod escape;
 pub(crate) mod spec;
 pub(crate) mod state;
 
-pub use envelope::{seal, unseal};
+pub use envelope::{frame, seal, split_frame, unseal};
 pub use escape::escape;
 pub use spec::Spec;
 pub use state::State;

@@ -40,7 +40,7 @@ struct Candidate {
     worth: f64,
 }
 
-/// The rows to label, from [`Picker::pick`].
+/// The rows to label.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Picked {
     rows: Vec<(usize, f64)>,
@@ -56,7 +56,7 @@ impl Picked {
 
     /// For each class, the width that its interval should have once they are labelled, if the
     /// probabilities are about right.
-    pub fn widths(&self) -> &[f64] {
+    pub fn expected_width(&self) -> &[f64] {
         &self.widths
     }
 }

@@ -20,9 +20,9 @@ use source::Source;
 #[derive(Args)]
 #[command(after_help = "Examples:
   labelshift eval --data builtin:digits --methods acc,rlls,em --out results
-  labelshift eval --data letter.csv --data yeast.csv --protocol dirichlet:alpha=0.1 --out results
-  labelshift eval --data log.csv --by month --holdout-by month --out results
-  labelshift eval experiment.toml --out results
+  labelshift eval --data train.csv --data builtin:iris --protocol dirichlet:alpha=0.1 --out sparse
+  labelshift eval --data train.csv --by port --holdout-by port --out by-port
+  labelshift eval experiment.toml --out from-file
 
 Run the same command again to resume a run that was stopped.")]
 pub struct Eval {

@@ -10,6 +10,7 @@ use toml::Spanned;
 use super::source::Source;
 
 use crate::failure::{Failure, Result};
+use crate::help;
 
 /// Each field is both a flag and a key of the TOML file. A flag wins.
 #[derive(Args, Default, Deserialize)]
@@ -22,66 +23,66 @@ pub struct Plan {
     #[arg(long, value_delimiter = ',', value_parser = typed)]
     methods: Vec<Spanned<String>>,
 
-    /// The learners to select among, with settings as for methods [default: logistic]
-    #[arg(long, alias = "classifier", value_delimiter = ',', value_parser = typed)]
-    classifiers: Vec<Spanned<String>>,
-
     /// uniform, natural, grid:points=N, dirichlet:alpha=A, knock-out:fraction=F, tweak-one:share=S,
     /// minority:classes=N:share=S, 'fixed:priors=0.1 0.9/0.5 0.5' or periods:source=S:rows=N
     /// [default: uniform, or periods with --by]
-    #[arg(long, value_parser = typed)]
+    #[arg(long, value_parser = typed, help_heading = "Batches")]
     protocol: Option<Spanned<String>>,
 
     /// The column of each row's period or site: the early ones are the source, and each later one is a batch
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, value_name = "COLUMN", help_heading = "Batches")]
     pub by: Option<String>,
 
-    /// The column of periods or sites from which auto learns how the source rows drift
-    #[arg(long, value_name = "COLUMN")]
-    pub holdout_by: Option<String>,
-
     /// A protocol that shifts the source rows too
-    #[arg(long, value_name = "PROTOCOL", value_parser = typed)]
+    #[arg(long, value_name = "PROTOCOL", value_parser = typed, help_heading = "Batches")]
     source_shift: Option<Spanned<String>>,
 
-    /// The error that selects and ranks: ae, nae, rae, nrae, se, nse, kld, nkld, md, nmd or weight_error [default: ae]
-    #[arg(long, value_parser = typed)]
-    metric: Option<Spanned<String>>,
-
     /// Batches per split or, for grid and fixed, per prior [default: 100, or 1 per prior]
-    #[arg(long)]
+    #[arg(long, help_heading = "Batches")]
     batches: Option<usize>,
 
     /// Rows per batch [default: 500]
-    #[arg(long)]
+    #[arg(long, help_heading = "Batches")]
     batch_size: Option<usize>,
 
     /// Splits of each data set [default: 5]
-    #[arg(long)]
+    #[arg(long, help_heading = "Batches")]
     splits: Option<usize>,
 
     /// The share of rows that batches are drawn from [default: 0.3]
-    #[arg(long)]
+    #[arg(long, help_heading = "Batches")]
     test_fraction: Option<f64>,
 
+    /// The learners to select among, with settings as for methods [default: logistic]
+    #[arg(long, alias = "classifier", value_delimiter = ',', value_parser = typed, help_heading = help::FITTING)]
+    classifiers: Vec<Spanned<String>>,
+
+    /// The column of periods or sites from which auto learns how the source rows drift
+    #[arg(long, value_name = "COLUMN", help_heading = help::FITTING)]
+    pub holdout_by: Option<String>,
+
+    /// The error that selects and ranks: ae, nae, rae, nrae, se, nse, kld, nkld, md, nmd or weight_error [default: ae]
+    #[arg(long, value_parser = typed, help_heading = "Scoring")]
+    metric: Option<Spanned<String>>,
+
     /// The folds of the cross-validation that gives the holdout [default: 5]
-    #[arg(long)]
+    #[arg(long, help_heading = help::FITTING)]
     folds: Option<usize>,
 
     /// Drop smaller classes from feature tables of more than two classes
-    #[arg(long, value_name = "ROWS")]
+    #[arg(long, value_name = "ROWS", help_heading = help::FITTING)]
     min_class_rows: Option<usize>,
 
     /// Leave the features in their own units
-    #[arg(long)]
+    #[arg(long, help_heading = help::FITTING)]
     no_standardize: bool,
 
     /// Also score retraining, which trains once per method and batch
-    #[arg(long)]
+    #[arg(long, help_heading = "Scoring")]
     retrain: bool,
 
     /// Score the 95% intervals of every batch, and not of 20 a split, on batches drawn at random
-    #[arg(long)]
+    #[arg(long, help_heading = "Scoring")]
     intervals: bool,
 
     #[arg(skip)]

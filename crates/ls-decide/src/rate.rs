@@ -2,13 +2,13 @@
 
 /// An expected rate, and a range that contains it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
+pub struct Rate {
     value: f64,
     lower: f64,
     upper: f64,
 }
 
-impl Range {
+impl Rate {
     /// Of a rate that has no rows to go by.
     pub(crate) const UNKNOWN: Self = Self::new(0.0, 0.0, 1.0);
 

@@ -1,3 +1,7 @@
+mod samples;
+
+use std::path::PathBuf;
+
 use clap::Args;
 use ls_adapt::{
     ClassifierQuantifier, Features, LabelShiftedClassifier, Logistic, Prefitted, Prior,
@@ -15,11 +19,18 @@ const BATCHES: usize = 20;
 
 /// See the whole job on built-in data: handwritten digits whose mix has changed
 #[derive(Args)]
-#[command(after_help = "Example:\n  labelshift demo")]
-pub struct Demo {}
+#[command(after_help = "Examples:\n  labelshift demo\n  labelshift demo --files samples")]
+pub struct Demo {
+    /// Instead, write the made-up files that the examples in the help and the manual run on
+    #[arg(long, value_name = "FOLDER")]
+    files: Option<PathBuf>,
+}
 
 impl Demo {
     pub fn run(&self, seed: u64) -> Result<()> {
+        if let Some(folder) = &self.files {
+            return samples::write(folder, seed);
+        }
         // On whole images the classifier is right 96% of the time, and no prior can add much.
         let (images, labels) = builtin::load("digits")?;
         let x = Features::from_array(&images.view().slice_axis(Axis(1), (..3 * 8).into()) / 16.0)?;

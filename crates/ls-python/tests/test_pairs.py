@@ -1,0 +1,98 @@
+"""The features in pairs: each pair works or is refused with a reason, and neither is ignored."""
+
+from itertools import combinations
+
+import dask.dataframe as dd
+import labelshift_rs as ls
+import labelshift_rs.dask
+import numpy as np
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("ignore::labelshift_rs.LabelShiftWarning")
+
+# Each one's arguments, and the part of an estimate that they change.
+FEATURES = {
+    "history": ({"holdout_by": np.arange(900) % 5}, lambda found: found.history and found.history.periods),
+    "labels": ({"use_labels": True}, lambda found: found.target_prior.tolist()),
+    "weights": ({"weight": "w"}, lambda found: found.target_prior.tolist()),
+    "counts": ({"count": "n"}, lambda found: found.rows),
+    "groups": ({"by": "site"}, lambda found: found.rows),
+    "costs": ({"cost": {"a": 5}}, lambda found: found.decisions and found.decisions.expected_cost_after),
+    "sets": ({"sets": 0.8}, lambda found: found.sets and found.sets.expected_size),
+}
+CLASSES = ["a", "b", "c"]
+
+
+@pytest.fixture(scope="module")
+def tables(scores, features):
+    rows, names = np.arange(len(scores[2])), np.array(CLASSES)
+    target = pd.DataFrame(scores[2], columns=CLASSES).assign(
+        day=rows % 3, site=rows % 2, w=1.0 + rows // 500, n=1 + rows % 5, label=names[features[3]]
+    )
+    target.loc[rows % 4 > 0, "label"] = None
+    return pd.DataFrame(scores[0], columns=CLASSES), names[scores[1]], target
+
+
+def in_memory(quantifier, target, options):
+    found = quantifier.estimate(target, **options)
+    return found[1] if "by" in options else found
+
+
+def on_dask(quantifier, target, options):
+    return ls.dask.estimate(quantifier, dd.from_pandas(target, npartitions=3), **options)
+
+
+def monitored(quantifier, target, options):
+    return ls.Monitor(quantifier, **options).update(target, "day")[-1].estimate
+
+
+def run(way, tables, names, file=None):
+    options = {key: value for name in names for key, value in FEATURES[name][0].items()}
+    quantifier = ls.Quantifier(*tables[:2], holdout_by=options.pop("holdout_by", None))
+    if file is not None:
+        quantifier.save(file)
+        quantifier = ls.Quantifier.load(file)
+    return way(quantifier, tables[2], options)
+
+
+@pytest.mark.parametrize("way", [in_memory, on_dask, monitored])
+def test_beside_any_other_feature_each_still_counts_and_a_saved_fit_changes_nothing(way, tables, tmp_path):
+    taken = [name for name in FEATURES if way is in_memory or name != "groups"]
+    alone = {name: run(way, tables, [name]) for name in taken}
+    for pair in combinations(taken, 2):
+        both = run(way, tables, pair)
+        for name, other in (pair, pair[::-1]):
+            effect = FEATURES[name][1]
+            assert effect(both) and effect(both) != effect(alone[other]), (name, other)
+    for name in taken:
+        saved = run(way, tables, [name], tmp_path / "fit")
+        assert saved.frame.equals(alone[name].frame) and FEATURES[name][1](saved) == FEATURES[name][1](alone[name])
+
+
+@pytest.mark.parametrize("name", [name for name in FEATURES if name != "groups"])
+def test_dask_gives_what_memory_does(name, tables):
+    frames = [run(way, tables, [name]).frame for way in (in_memory, on_dask)]
+    assert np.allclose(*frames, atol=1e-6)
+
+
+def test_the_other_pairs_are_refused_with_a_reason(tables):
+    for way, reason in [(on_dask, "select each group's rows"), (monitored, "one for each group")]:
+        with pytest.raises(TypeError, match=reason):
+            run(way, tables, ["groups"])
+    monitor, target = ls.Monitor(ls.Quantifier(*tables[:2]), use_labels=True), tables[2]
+    with pytest.raises(ValueError, match="in memory; compute them"):
+        monitor.update(dd.from_pandas(target, npartitions=3), "day")
+    with pytest.raises(ValueError, match="were picked"):
+        monitor.update(target.assign(pick_weight=np.where(target["label"].isna(), np.nan, 4)), "day")
+
+
+def test_a_saved_file_keeps_its_groups_and_takes_new_costs_also_on_dask(tables, tmp_path):
+    target, file = tables[2], tmp_path / "today"
+    found = ls.estimate(*tables, by="site", save=file)
+    served = ls.Quantifier.load(file)
+    expected = served.rescale(target, found, by="site")[CLASSES]
+    assert np.allclose(served.correct(target)[CLASSES], expected)
+    assert np.allclose(ls.dask.correct(dd.from_pandas(target, npartitions=3), quantifier=file)[CLASSES], expected)
+    decided = served.decide(target, cost={"a": 5})
+    assert decided.decision.tolist() == (expected * [5, 1, 1]).idxmax(axis=1).tolist()
