@@ -231,3 +231,30 @@ fn features_with_few_values_pass_the_tests_under_label_shift() {
         );
     }
 }
+
+#[test]
+fn a_refit_of_coarse_scores_is_not_taken_for_drift() {
+    // Five folds each score four leaves a little differently, and so does the refit.
+    let leaves = |offset: f64, counts: [usize; 4]| {
+        let leaf = move |(score, n): (f64, usize)| vec![score + offset; n];
+        Vec::from_iter([0.1, 0.4, 0.6, 0.9].into_iter().zip(counts).flat_map(leaf))
+    };
+    let class =
+        |counts| [-0.02, -0.01, 0.0, 0.01, 0.02].map(|offset| leaves(offset, counts)).concat();
+    let scores = [class([144, 24, 16, 16]), class([16, 16, 24, 144])].concat();
+    let holdout =
+        Holdout::new(Posteriors::binary(&scores).unwrap(), &labels(&[1000, 1000])).unwrap();
+    let found =
+        |counts| report(&fit(&holdout), &Posteriors::binary(&leaves(0.003, counts)).unwrap());
+
+    let shifted = found([1120, 220, 180, 480]);
+    assert_close!(shifted.estimate().target_prior(), &[0.75, 0.25], 0.01);
+    assert_eq!(shifted.diagnosis().unwrap().assumption_p_value(), None);
+    assert!(shifted.warnings().iter().any(|warning| warning.kind() == WarningKind::Rescored));
+    assert_eq!(shifted.verdict(), Some(Verdict::Changed));
+    assert_eq!(found([800, 200, 200, 800]).verdict(), Some(Verdict::NoEvidenceOfChange));
+
+    // The holdout's own scores, in shares that no mix explains, are still rejected.
+    let drifted = Posteriors::binary(&class([20, 180, 180, 20])).unwrap();
+    assert_eq!(report(&fit(&holdout), &drifted).verdict(), Some(Verdict::AssumptionRejected));
+}

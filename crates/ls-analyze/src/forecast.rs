@@ -40,12 +40,14 @@ pub(crate) fn forecast(
     }
     let mut stand_in = StandIn::new(sample.held_out.labels(), batch.clone())?
         .with_independent_rows(sample.held_out.independent_rows())?;
-    if let Some(cells) = &report.cells {
+    if let Some(cells) = &report.cells
+        && let Some(shares) = analyzer.diagnostics().shares(cells)?
+    {
         let diagnostics = analyzer.diagnostics();
         let of_rows = sample
             .cells
             .get_or_init(|| diagnostics.cells(&sample.scores).expect("they are the holdout's"));
-        stand_in = stand_in.raked(of_rows, &diagnostics.shares(cells)?)?;
+        stand_in = stand_in.raked(of_rows, &shares)?;
     }
     let corrected = subject
         .validation

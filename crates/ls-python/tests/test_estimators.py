@@ -7,7 +7,7 @@ import pytest
 import quapy as qp
 import sklearn
 from conftest import gaussians
-from labelshift_rs import ClassifierQuantifier, LabelShiftedClassifier
+from labelshift_rs import ClassifierQuantifier, LabelShiftedClassifier, LabelShiftWarning
 from labelshift_rs.quapy import QuaPyMethod
 from scipy import sparse
 from sklearn.base import clone
@@ -20,6 +20,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 CLASSIFIERS = [
@@ -141,3 +142,10 @@ def test_decisions_labels_and_groups_from_features(features):
     picked = fitted.pick(target, 50)
     assert fitted.estimate(target, labels=truth[picked.rows], picked=picked).labels.rows == 50
     assert fitted.estimate(target, by=truth == 2)[True].target_prior[2] > 0.95
+
+
+def test_a_small_tree_s_refit_is_not_taken_for_drift(features):
+    x, y, target, _ = features
+    with pytest.warns(LabelShiftWarning, match="take few values"):
+        found = ClassifierQuantifier(DecisionTreeClassifier(max_depth=2, random_state=0)).fit(x, y).estimate(target)
+    assert found.verdict == "changed" and found.target_prior == pytest.approx([0.05, 0.15, 0.8], abs=0.07)

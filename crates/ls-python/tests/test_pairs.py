@@ -28,9 +28,9 @@ CLASSES = ["a", "b", "c"]
 def tables(scores, features):
     rows, names = np.arange(len(scores[2])), np.array(CLASSES)
     target = pd.DataFrame(scores[2], columns=CLASSES).assign(
-        day=rows % 3, site=rows % 2, w=1.0 + rows // 500, n=1 + rows % 5, label=names[features[3]]
+        day=rows % 3, site=rows % 2, w=1.0 + rows // 500, n=1 + rows % 7, label=names[features[3]]
     )
-    target.loc[rows % 4 > 0, "label"] = None
+    target.loc[rows % 5 > 0, "label"] = None
     return pd.DataFrame(scores[0], columns=CLASSES), names[scores[1]], target
 
 

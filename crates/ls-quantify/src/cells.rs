@@ -43,6 +43,13 @@ impl Cells {
         self.starts[class] + self.edges[class].iter().filter(|&&edge| value >= edge).count()
     }
 
+    /// The sum of the cells' values for each predicted class.
+    pub(crate) fn by_class(&self, values: &[f64]) -> Vec<f64> {
+        let sum =
+            |(&start, edges): (&usize, &Vec<f64>)| values[start..][..=edges.len()].iter().sum();
+        self.starts.iter().zip(&self.edges).map(sum).collect()
+    }
+
     /// The lowest bin of each predicted class that has several.
     pub(crate) fn lowest(&self) -> impl Iterator<Item = usize> {
         self.starts

@@ -13,7 +13,7 @@ use ls_kernels::RowOrder;
 const FEWEST_SETS: usize = 3;
 
 /// Surer rows than this are often equal by rounding alone.
-const SATURATED: f64 = 0.999;
+pub(crate) const SATURATED: f64 = 0.999;
 
 #[derive(Debug)]
 pub(crate) struct Copies {
@@ -60,6 +60,10 @@ impl Copies {
         }
         let factor = |class: usize| squares[class].max(1.0) / rows[class].max(1.0);
         Self { originals, factors: (0..n_classes).map(factor).collect() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.originals.is_empty()
     }
 
     /// The row that this one is a copy of, or else itself.

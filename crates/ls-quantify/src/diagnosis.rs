@@ -15,6 +15,8 @@ pub struct Diagnosis {
     pub(crate) misfit: Option<Misfit>,
     /// Whether far more of the rows are doubtful than the holdout would have it.
     pub(crate) is_less_sure: bool,
+    /// Whether the holdout's scores are coarse, and the rows have other ones.
+    pub(crate) is_rescored: bool,
 }
 
 impl Diagnosis {

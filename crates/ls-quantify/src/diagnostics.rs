@@ -1,11 +1,15 @@
 //! Did the classifier's outputs change, and can label shift explain how?
 //!
-//! Both tests count rows in cells of predicted class × tercile of confidence.
+//! Both tests count rows in cells of predicted class × tercile of confidence. If the scores are coarse,
+//! a second set of the same cells takes the rows whose score the holdout does not have.
+
+use std::sync::OnceLock;
 
 use ls_core::Posteriors;
 
 use crate::cell_test::CellTest;
 use crate::cells::Cells;
+use crate::coarse::{CoarseScores, is_rescored};
 use crate::diagnosis::Diagnosis;
 use crate::encoded::Encoded;
 use crate::error::Result;
@@ -13,7 +17,7 @@ use crate::fit_id::FitId;
 use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::row_features::RowFeatures;
-use crate::summary::{Content, Size, Summary, Weighted};
+use crate::summary::{Content, Means, Size, Summary, Weighted};
 use crate::warning::{Warning, WarningKind};
 
 /// A target is far less sure than the holdout with this many times the rows in the lowest tercile.
@@ -43,6 +47,9 @@ pub struct Diagnostics {
     cells: Cells,
     test: CellTest,
     is_memorised: bool,
+    coarse: Option<CoarseScores>,
+    /// The test on the predicted classes alone.
+    of_classes: OnceLock<CellTest>,
 }
 
 impl Diagnostics {
@@ -73,10 +80,8 @@ impl Diagnostics {
     /// [`Error::ClassCount`](crate::Error::ClassCount) if the rows have another number of classes.
     pub fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        let cells = RowFeatures::one_cell_each(
-            predictions(rows).map(|row| self.cells.of(row)),
-            self.cells.len,
-        );
+        let cells =
+            RowFeatures::one_cell_each(predictions(rows).map(|row| self.cell(row)), self.n_cells());
         Ok(Encoded::features(self.fit, rows.n_rows(), vec![cells]))
     }
 
@@ -87,15 +92,54 @@ impl Diagnostics {
     /// [`Error::DifferentFit`](crate::Error::DifferentFit) unless it comes from
     /// [`encode`](Self::encode), and [`Error::NoWeight`](crate::Error::NoWeight).
     pub fn solve(&self, summary: &Summary) -> Result<Diagnosis> {
-        let means = summary.means(self.fit, self.cells.len)?;
+        let (means, is_rescored) = self.means(summary)?;
+        let untested = |shift| Diagnosis { shift, misfit: None, is_less_sure: false, is_rescored };
+        if is_rescored {
+            return Ok(untested(self.shift_of_classes(means)));
+        }
         let shift = self.test.shift(&means).p_value();
         let Some((misfit, expected)) = self.test.assumption(&means)? else {
-            return Ok(Diagnosis { shift, misfit: None, is_less_sure: false });
+            return Ok(untested(shift));
         };
         let doubtful = |shares: &[f64]| self.cells.lowest().map(|cell| shares[cell]).sum::<f64>();
         let is_less_sure =
             misfit.is_rejected() && doubtful(&means.by_mass) > FAR_LESS_SURE * doubtful(&expected);
-        Ok(Diagnosis { shift, misfit: Some(misfit), is_less_sure })
+        Ok(Diagnosis { shift, misfit: Some(misfit), is_less_sure, is_rescored })
+    }
+
+    fn cell(&self, (class, confidence): (usize, f64)) -> usize {
+        let is_new = self.coarse.as_ref().is_some_and(|scores| scores.is_new(confidence));
+        self.cells.of((class, confidence)) + if is_new { self.cells.len } else { 0 }
+    }
+
+    /// The shares of the cells, with both sets of them added, and whether the rows were rescored.
+    fn means(&self, summary: &Summary) -> Result<(Means, bool)> {
+        let len = self.cells.len;
+        // A summary of release 0.1 has only the first set.
+        let width = if summary.width() == len { len } else { self.n_cells() };
+        let mut means = summary.means(self.fit, width)?;
+        let new_share = means.by_mass[len..].iter().sum();
+        for shares in [&mut means.by_mass, &mut means.by_squares] {
+            for (cell, share) in shares.split_off(len).into_iter().enumerate() {
+                shares[cell] += share;
+            }
+        }
+        let is_rescored = is_rescored(new_share, means.effective_rows);
+        Ok((means, is_rescored))
+    }
+
+    fn shift_of_classes(&self, means: Means) -> f64 {
+        let holdout = &self.holdout;
+        let test = self.of_classes.get_or_init(|| {
+            CellTest::fit(
+                holdout,
+                holdout.posteriors().predicted().into_iter(),
+                holdout.n_classes(),
+            )
+        });
+        let (by_mass, by_squares) =
+            (self.cells.by_class(&means.by_mass), self.cells.by_class(&means.by_squares));
+        test.shift(&Means { by_mass, by_squares, ..means }).p_value()
     }
 
     /// The cell of each row.
@@ -106,12 +150,12 @@ impl Diagnostics {
     #[doc(hidden)]
     pub fn cells(&self, rows: &Posteriors) -> Result<Vec<usize>> {
         self.holdout.check_target(rows)?;
-        Ok(predictions(rows).map(|row| self.cells.of(row)).collect())
+        Ok(predictions(rows).map(|row| self.cell(row)).collect())
     }
 
     #[doc(hidden)]
     pub fn n_cells(&self) -> usize {
-        self.cells.len
+        self.cells.len * if self.coarse.is_some() { 2 } else { 1 }
     }
 
     /// The summary of so many rows, whose cells have these sums of `c w` and of `c w²`.
@@ -130,24 +174,30 @@ impl Diagnostics {
         }
     }
 
-    /// Each cell's share of the rows of a summary.
+    /// Each cell's share of the rows of a summary, or `None` if they were rescored.
     ///
     /// # Errors
     ///
     /// Those of [`solve`](Self::solve).
     #[doc(hidden)]
-    pub fn shares(&self, summary: &Summary) -> Result<Vec<f64>> {
-        Ok(summary.means(self.fit, self.cells.len)?.by_mass)
+    pub fn shares(&self, summary: &Summary) -> Result<Option<Vec<f64>>> {
+        let (means, is_rescored) = self.means(summary)?;
+        Ok((!is_rescored).then_some(means.by_mass))
     }
 
     /// A warning if the holdout looks like the classifier's own training rows: by itself, or because
-    /// it is far surer than the batch of this diagnosis.
+    /// it is far surer than the batch of this diagnosis. Failing that, one if the batch was rescored.
     #[doc(hidden)]
     pub fn holdout_warning(&self, diagnosis: &Diagnosis) -> Option<Warning> {
         let sign = if self.is_memorised {
             "the classifier rules classes out, but never a holdout row's own"
         } else if diagnosis.is_less_sure {
             "the classifier is far surer of the holdout than of the target"
+        } else if diagnosis.is_rescored {
+            let message = "the holdout's scores take few values and the target's take others, as when a small \
+                           tree is fitted again, so whether each class still looks the same is not tested; to \
+                           test it, score both with one classifier";
+            return Some(Warning::new(WarningKind::Rescored, message));
         } else {
             return None;
         };
@@ -175,7 +225,16 @@ impl Diagnostics {
     }
 
     fn new(fit: FitId, holdout: &Holdout, cells: Cells, test: CellTest) -> Self {
-        Self { fit, holdout: holdout.clone(), cells, test, is_memorised: is_memorised(holdout) }
+        let confidences = predictions(holdout.posteriors()).map(|(_, confidence)| confidence);
+        Self {
+            fit,
+            holdout: holdout.clone(),
+            cells,
+            test,
+            is_memorised: is_memorised(holdout),
+            coarse: CoarseScores::find(holdout, confidences),
+            of_classes: OnceLock::new(),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod bayes;
 mod calibration;
 mod cell_test;
 mod cells;
+mod coarse;
 pub mod conformance;
 mod confusion;
 mod copies;

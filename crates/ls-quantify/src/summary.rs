@@ -181,7 +181,10 @@ impl Summary {
     ///
     /// [`Error::DifferentFit`] or [`Error::TooManyRows`], after which nothing has changed.
     pub fn merge(&mut self, other: Self) -> Result<()> {
-        if self.fit != other.fit || self.width() != other.width() {
+        // For coarse scores, release 0.1 counted only the first half of the tests' cells.
+        let (narrow, wide) = (self.width().min(other.width()), self.width().max(other.width()));
+        let is_half = matches!(self.content, Content::Sums(_)) && 2 * narrow == wide;
+        if self.fit != other.fit || !(narrow == wide || is_half) {
             return Err(Error::DifferentFit);
         }
         let size = self.size.plus(other.size)?;
@@ -194,8 +197,11 @@ impl Summary {
         }
         match (&mut self.content, other.content) {
             (Content::Sums(sums), Content::Sums(more)) => {
-                add(sums.by_squares_mut(), more.by_squares());
-                add(&mut sums.by_mass, &more.by_mass);
+                sums.by_squares_mut().resize(wide, 0.0);
+                sums.by_mass.resize(wide, 0.0);
+                let len = more.by_mass.len();
+                add(&mut sums.by_squares_mut()[..len], more.by_squares());
+                add(&mut sums.by_mass[..len], &more.by_mass);
             }
             (Content::Rows(rows), Content::Rows(more)) => rows.append(more),
             (Content::Parts(parts), Content::Parts(more)) => {

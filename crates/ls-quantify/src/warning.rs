@@ -64,6 +64,8 @@ pub enum WarningKind {
     LateRows,
     /// Another order of the holdout's columns fits its labels far better.
     ColumnOrder,
+    /// The holdout's scores take few values and the target's take others, so the assumption is not tested.
+    Rescored,
 }
 
 impl WarningKind {
@@ -106,6 +108,7 @@ impl WarningKind {
             Self::AlwaysInSet => "always_in_set",
             Self::LateRows => "late_rows",
             Self::ColumnOrder => "column_order",
+            Self::Rescored => "rescored",
         }
     }
 }
