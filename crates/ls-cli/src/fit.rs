@@ -7,7 +7,7 @@ use ls_analyze::{Analyzer, Layout, Plan, Workflow};
 use ls_io::{LabelledScores, ScoreForm};
 use ls_quantify::{Calibration, Holdout};
 
-use crate::failure::{Result, about, usage};
+use crate::failure::{Failure, Result, about, usage};
 use crate::flags::stated_positive;
 use crate::help::{self, methods_help};
 use crate::inputs::Inputs;
@@ -71,6 +71,14 @@ impl FitFlags {
                 stated_positive(&score_form(&analyzer), inputs.options.positive.as_deref())?
             {
                 let mut layout = analyzer.layout().clone();
+                if let Some(saved) = layout.positive.filter(|&saved| saved != class) {
+                    let [saved, stated] =
+                        [saved, class].map(|class| &analyzer.classes().labels()[class]);
+                    return Err(Failure::Usage(format!(
+                        "--positive: the quantifier takes a single score as that of '{saved}'; leave the flag out or, \
+                         to ask about '{stated}', name each score column for its class and fit again"
+                    )));
+                }
                 layout.positive = Some(class);
                 analyzer = analyzer.with_layout(layout);
             }

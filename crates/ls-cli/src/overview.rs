@@ -7,15 +7,27 @@ use crate::terminal::{level, table, wrapped};
 /// With more classes than this, only those whose share varies most have a column.
 const MOST_CLASSES: usize = 4;
 
-/// `notes` has the last column's title, and a cell for each report.
-pub fn overview(title: &str, reports: &[&Report], notes: (&str, Vec<String>)) -> String {
+/// `notes` has the last column's title, and a cell for each report. The classes in `watched` are always shown.
+pub fn overview(
+    title: &str,
+    reports: &[&Report],
+    watched: &[&str],
+    notes: (&str, Vec<String>),
+) -> String {
     let first = reports[0];
     let names = first.classes().labels();
-    let classes = shown(reports);
+    let mut classes = shown(reports);
+    let is_watched =
+        |class: &usize| watched.iter().any(|name| name.eq_ignore_ascii_case(&names[*class]));
+    classes.extend((0..names.len()).filter(is_watched));
+    classes.sort_unstable();
+    classes.dedup();
+    let threshold = first.decisions().and_then(|found| found.thresholds());
+    let threshold = threshold.map(|(class, _)| format!("threshold on {}", names[class]));
     let mut header = vec![title, "rows"];
     header.extend(classes.iter().map(|&class| names[class].as_str()));
     header.extend(first.performance().map(|_| "accuracy"));
-    header.extend(first.decisions().and_then(|found| found.thresholds()).map(|_| "threshold"));
+    header.extend(threshold.as_deref());
     header.push(notes.0);
     let line = |(report, note): (&&Report, String)| {
         let share = |&class: &usize| {

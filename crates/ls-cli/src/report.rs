@@ -53,7 +53,7 @@ pub fn print(reports: &[Report], format: Format, style: Style, readings: &str) -
         let verdict =
             |report: &Report| report.verdict().map_or("", |found| found.name()).replace('_', " ");
         let notes = ("against the holdout", reports.iter().map(verdict).collect());
-        terminal::print(overview("group", &Vec::from_iter(reports), notes))?;
+        terminal::print(overview("group", &Vec::from_iter(reports), &[], notes))?;
         let history = history(&reports[0]).map(|sentence| sentence + " ").unwrap_or_default();
         terminal::print(terminal::wrapped(&format!(
             "{history}--full prints the whole report of each group."

@@ -79,7 +79,8 @@ impl Words<'_> {
                 "The labels do not show that the class mix has changed."
             }
             Some(Verdict::NoEvidenceOfChange) if self.has_mix_moved() => {
-                "There is only weak evidence that the class mix has changed."
+                "There is only weak evidence that the class mix has changed: the interval leaves out the old mix, \
+                 but the shift test does not reject it."
             }
             Some(Verdict::NoEvidenceOfChange) => {
                 "There is no evidence that the class mix has changed."
@@ -221,7 +222,7 @@ impl Words<'_> {
     fn advice(&self) -> String {
         let settle = "give the labelled rows' dates or sites with --holdout-by COLUMN, or label the rows that labelshift pick chooses";
         let step = match self.verdict {
-            Some(Verdict::NoEvidenceOfChange) => "leave the classifier as it is.".to_owned(),
+            Some(Verdict::NoEvidenceOfChange) => "leave the classifier as it is. For a rate, use this estimate.".to_owned(),
             Some(Verdict::AssumptionRejected) if !self.is_allowed_for() => {
                 "do not trust this estimate more closely than that. The method auto allows for it, and labels for some \
                  target rows would show what changed."

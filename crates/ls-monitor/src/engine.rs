@@ -207,11 +207,12 @@ fn moved(fit: &Fit, found: Move) -> Alarm {
     });
     let name = &fit.analyzer.classes().labels()[class];
     let verb = if after > before { "rose" } else { "fell" };
-    let message = format!(
-        "The mix has moved: '{name}' {verb} from {} to {}, most likely from {start}.",
-        percent(before),
-        percent(after)
-    );
+    // Labels anchor the shares elsewhere, and only the change holds for those too.
+    let change = match fit.use_labels {
+        true => format!("by {:.1} points", 100.0 * (after - before).abs()),
+        false => format!("from {} to {}", percent(before), percent(after)),
+    };
+    let message = format!("The mix has moved: '{name}' {verb} {change}, most likely from {start}.");
     Alarm {
         kind: AlarmKind::MixMoved,
         class: Some(name.clone()),

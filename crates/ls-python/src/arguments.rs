@@ -19,6 +19,9 @@ pub fn detached<T: Send>(
             Ok(raised) => *raised,
             Err(other) => value_error(other),
         },
+        error @ Error::NoPositiveClass { .. } => value_error(format!(
+            "{error}, with positive= in Quantifier, Quantifier.load or estimate"
+        )),
         error => value_error(error),
     })
 }

@@ -96,3 +96,36 @@ def test_a_saved_file_keeps_its_groups_and_takes_new_costs_also_on_dask(tables, 
     assert np.allclose(ls.dask.correct(dd.from_pandas(target, npartitions=3), quantifier=file)[CLASSES], expected)
     decided = served.decide(target, cost={"a": 5})
     assert decided.decision.tolist() == (expected * [5, 1, 1]).idxmax(axis=1).tolist()
+
+
+def test_the_positive_class_can_be_named_for_known_priors_and_for_a_saved_fit(tmp_path):
+    row = pd.DataFrame({"yes": [0.75], "no": [0.25]})
+    assert ls.correct(row, 0.5, 0.25, positive="yes")["yes"][0] == pytest.approx(0.5)
+    with pytest.warns(ls.LabelShiftWarning, match="taken for class 'no'"):
+        assert ls.correct(row, 0.5, 0.25)["yes"][0] == pytest.approx(0.9)
+
+    scores = pd.DataFrame({"ok": [0.9, 0.1] * 100, "fraud": [0.1, 0.9] * 100})
+    ls.Quantifier(scores, ["ok", "fraud"] * 100).save(tmp_path / "fit")
+    with pytest.raises(ValueError, match="with positive="):
+        ls.estimate(quantifier=tmp_path / "fit", target=scores, recall=0.9)
+    assert ls.estimate(quantifier=tmp_path / "fit", target=scores, recall=0.9, positive="ok").decisions.positive == "ok"
+    with pytest.raises(ValueError, match="as that of 'fraud'"):
+        ls.estimate(quantifier=ls.Quantifier.load(tmp_path / "fit", positive="fraud"), target=scores, positive="ok")
+
+
+def test_a_path_stands_for_a_quantifier_and_the_command_s_table_for_costs(tables, tmp_path):
+    quantifier = ls.Quantifier(*tables[:2])
+    quantifier.save(tmp_path / "fit")
+    for way in (on_dask, monitored):
+        assert way(tmp_path / "fit", tables[2], {}).frame.equals(way(quantifier, tables[2], {}).frame)
+    costs = pd.DataFrame({"class": CLASSES, "pass": [5, 0, 0], "review": [0, 1, 1]})
+    found = [quantifier.estimate(tables[2], costs=table).decisions for table in (costs, costs.set_index("class"))]
+    assert vars(found[0]) == vars(found[1]) and list(found[0].actions) == ["pass", "review"]
+
+
+def test_a_column_that_is_no_score_or_feature_is_named(tables):
+    holdout = tables[0].assign(label=tables[1])
+    with pytest.raises(ValueError, match="column 'label' holds text"):
+        ls.Quantifier(holdout, holdout["label"])
+    with pytest.raises(ValueError, match="take 'site' out"):
+        ls.ClassifierQuantifier(None).fit(tables[0].assign(site="east"), tables[1], holdout_by="site")

@@ -207,7 +207,11 @@ impl Correct {
             Source::Priors { .. } => Default::default(),
         };
         decider.costs = self.costs.read(inputs, classes)?.or(decider.costs);
-        Steps::new(&corrector, &decider, row, named_positive)?.print(self.json)
+        let origin = match source {
+            Source::Saved(..) => "as saved with the quantifier's estimate",
+            Source::Priors { .. } => "target prior / train prior",
+        };
+        Steps::new(&corrector, &decider, row, named_positive)?.print(origin, self.json)
     }
 
     /// The positive class of two, by the rule that files use.

@@ -242,9 +242,15 @@ impl Monitor {
         let sentence = |text: &str| terminal::wrapped(&terminal::printable(text));
         let mut parts = vec![sentence(&monitor.verdict())];
         if let Some((latest, earlier)) = periods.split_last() {
+            if update.new_alarms() > 0 && latest.alarms().is_empty() {
+                parts[0] = sentence(&format!("{} That is new in this run.", monitor.verdict()));
+            }
             parts.push(overview(
                 "period",
                 &reports,
+                &Vec::from_iter(
+                    self.above.iter().chain(&self.below).map(|(class, _)| class.as_str()),
+                ),
                 ("alarms", periods.iter().map(kinds).collect()),
             ));
             let alarms = earlier.iter().flat_map(|period| {
@@ -275,6 +281,11 @@ fn kinds(period: &Period) -> String {
         AlarmKind::AssumptionFailed => "assumption failed",
         _ => "level crossed",
     };
+    if period.alarms().is_empty()
+        && period.report().verdict() == Some(ls_analyze::Verdict::AssumptionRejected)
+    {
+        return "none, but a poor fit".to_owned();
+    }
     period.alarms().iter().map(kind).collect::<Vec<_>>().join(", ")
 }
 

@@ -55,7 +55,8 @@ impl<'a> Steps<'a> {
         })
     }
 
-    pub fn print(&self, as_json: bool) -> Result<()> {
+    /// `origin` says what the weights are.
+    pub fn print(&self, origin: &str, as_json: bool) -> Result<()> {
         if as_json {
             return terminal::print_json(self);
         }
@@ -76,7 +77,7 @@ impl<'a> Steps<'a> {
             std::iter::once(name.clone()).chain(cells).collect()
         };
         terminal::print(format_args!(
-            "{}\n\nweight     = target prior / train prior\nnormalizer = sum of the products = {}\ncorrected  = product / normalizer",
+            "{}\n\nweight     = {origin}\nnormalizer = sum of the products = {}\ncorrected  = product / normalizer",
             terminal::table(&header, self.classes.iter().enumerate().map(row)),
             short(self.normalizer)
         ))?;

@@ -158,3 +158,70 @@ fn a_saved_correction_writes_the_same_rows_with_each_feature() {
         &["--holdout-by month", "--use-labels", "--weight w", "--count n", "--sets 0.8"],
     );
 }
+
+#[test]
+fn a_saved_fit_s_single_score_is_not_read_as_the_other_class_s() {
+    let folder = Folder::of_samples();
+    folder.run("estimate --holdout cards.csv --positive fraud --save fit");
+    let asked = "--positive ok --recall 0.9";
+    folder.refuses(
+        &format!("estimate --quantifier fit --target payments.csv {asked}"),
+        2,
+        &["that of 'fraud'"],
+    );
+    for name in ["cards.csv", "payments.csv"] {
+        folder.write(name, folder.read(name).replacen("score", "fraud", 1));
+    }
+    let report =
+        folder.json(&format!("estimate --holdout cards.csv --target payments.csv {asked}"));
+    let fraud =
+        report["classes"].as_array().unwrap().iter().position(|name| name == "fraud").unwrap();
+    assert!((report["target_prior"][fraud].as_f64().unwrap() - 0.05).abs() < 0.01);
+    assert_eq!(report["decisions"]["positive"], "ok");
+}
+
+#[test]
+fn a_monitor_shows_the_class_that_it_watches_and_no_share_that_labels_contradict() {
+    let folder = Folder::of_samples();
+    let monitor = "monitor --holdout validation.csv --target log.csv --time day --positive dog";
+    let text = folder.run(&format!("{monitor} --below cat=0.5 --cost cat=5"));
+    let header = text.lines().find(|line| line.contains("period")).unwrap();
+    assert!(header.contains(" cat ") && header.contains("threshold on dog"), "{header}");
+    assert!(text.contains("rose from") && text.contains("new in this run"), "{text}");
+    folder.write(
+        "log.csv",
+        each_line(&folder.read("log.csv"), |row, line| {
+            format!("{line},{}", if row == 0 { "label" } else { "cat" })
+        }),
+    );
+    assert!(folder.run(&format!("{monitor} --use-labels")).contains("rose by"));
+}
+
+#[test]
+fn an_experiment_names_the_flags_that_it_does_not_use() {
+    let folder = Folder::of_samples();
+    for (index, (flags, unused)) in [
+        (
+            "--ignore month --batches 2 --retrain --classifiers forest",
+            &["--classifiers", "--retrain"][..],
+        ),
+        ("--by month --batches 2 --protocol uniform", &["--by"]),
+        ("--by month --batches 2", &["--batches"]),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let line = format!(
+            "eval --scores validation.csv --methods pacc --splits 1 --out run{index} {flags}"
+        );
+        let output = folder.command(&line).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        let named = notes
+            .lines()
+            .filter_map(|note| note.strip_prefix("warning: ")?.split_once(" is not used"));
+        assert!(
+            output.status.success() && named.map(|(flag, _)| flag).eq(unused.iter().copied()),
+            "{notes}"
+        );
+    }
+}

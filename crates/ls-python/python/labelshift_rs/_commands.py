@@ -2,16 +2,18 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any, Unpack, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _tables
-from ._estimate import Estimate, Picked
+from ._estimate import Estimate, LabelShiftWarning, Picked
 from ._form import Form
 from ._plan import PlanOptions
-from ._quantifier import Quantifier
+from ._quantifier import Quantifier, opened
 from ._request import PICK_COLUMNS, Request, TargetOptions
 from ._rows import Column
 from ._tables import Shares
@@ -88,10 +90,10 @@ def estimate(
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
     if quantifier is not None:
-        settings = (holdout, labels, classes, train_prior, calibration, positive, holdout_by)
+        settings = (holdout, labels, classes, train_prior, calibration, holdout_by)
         if any(value is not None for value in settings) or method != "auto":
             raise ValueError("a quantifier is already fitted, so it takes no holdout, labels, method or settings")
-        fitted = _opened(quantifier, logits, verdict)
+        fitted = opened(quantifier, logits, verdict, positive)
     elif holdout is None and labels is None and use_labels:
         if (
             any(value is not None for value in (train_prior, calibration, holdout_by, save, *plan.values()))
@@ -144,29 +146,48 @@ def correct(
     target_prior: Shares | None = None,
     *,
     logits: bool = False,
+    positive: Any = None,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
 ) -> Any:
     """Probabilities in the same form, corrected for a target prior that you know.
 
-    A prior is a share per column, a dict or Series by class name, or one number for the second class
-    of two. A row that is impossible under the target prior raises ValueError. A ``quantifier`` that
-    was saved with an estimate stands for both priors, as in :meth:`Quantifier.correct`.
+    A prior is a share per column, a dict or Series by class name, or one number for one class of two:
+    the column that ``positive`` names, or else the second. A row that is impossible under the target prior
+    raises ValueError. A ``quantifier`` that was saved with an estimate stands for both priors, as in
+    :meth:`Quantifier.correct`.
     """
     if quantifier is not None and train_prior is None and target_prior is None:
-        return _opened(quantifier, logits).correct(probs)
+        return opened(quantifier, logits, positive=positive).correct(probs)
     if quantifier is not None or train_prior is None or target_prior is None:
         raise ValueError("give either train_prior and target_prior, or a quantifier")
     classes = _tables.named_classes(train_prior, target_prior)
     if classes and _tables.is_row(probs, classes):
         row: Any = probs
-        return correct(row.to_frame().T, train_prior, target_prior, logits=logits).iloc[0]
+        return correct(row.to_frame().T, train_prior, target_prior, logits=logits, positive=positive).iloc[0]
     is_one_unnamed = hasattr(train_prior, "keys") != hasattr(target_prior, "keys")
     if classes and (_tables.column_names(probs) is None or is_one_unnamed):
         raise ValueError("to name classes, give a frame and name them in both priors; otherwise use column order")
     columns = _tables.class_columns(probs, classes) if classes else None
     scores = _tables.matrix(_tables.squeezed(probs), columns, logits)
-    corrected = _core.correct(scores, _tables.prior(train_prior, classes), _tables.prior(target_prior, classes))
-    return _tables.shaped_like(probs, columns, corrected)
+    position = _positive_column(probs, positive, [train_prior, target_prior])
+    source, target = (_tables.prior(shares, classes, position) for shares in (train_prior, target_prior))
+    return _tables.shaped_like(probs, columns, _core.correct(scores, source, target))
+
+
+def _positive_column(probs: Any, positive: Any, priors: list[Any]) -> int:
+    """The column whose share a prior of one number is."""
+    names = _tables.column_names(probs) or [0, 1]
+    has_lone_number = any(not hasattr(shares, "keys") and np.ndim(shares) == 0 for shares in priors)
+    if positive is not None:
+        position = _tables.find(names, [positive])[0]
+        if position is None or np.shape(probs)[1:] != (2,) or not has_lone_number:
+            raise ValueError("positive names the one of two columns whose share a prior of one number is")
+        return position
+    is_named = len(names) == 2 and all(isinstance(name, str) for name in names)
+    if has_lone_number and is_named and _core.conventional_positive(names) != 1:
+        message = f"a prior of one number was taken for class {names[1]!r}; positive= names the class"
+        warnings.warn(LabelShiftWarning(message, "file"), stacklevel=3)
+    return 1
 
 
 def _scores_alone(request: Request, verdict: str | None) -> Any:
@@ -178,13 +199,3 @@ def _scores_alone(request: Request, verdict: str | None) -> Any:
     if len(others) < 2:
         raise ValueError("give a column for each class, or the one score alone, or name verdicts with verdict=")
     return _tables.select(request.target, others)
-
-
-def _opened(quantifier: Quantifier | str | os.PathLike[str], logits: bool, verdict: str | None = None) -> Quantifier:
-    opened = copy.copy(quantifier) if isinstance(quantifier, Quantifier) else Quantifier.load(quantifier)
-    if verdict is not None and opened._form.verdicts is None:
-        raise ValueError("the quantifier was fitted on scores, so give it scores and not verdicts")
-    opened._verdict = verdict or opened._verdict
-    if logits and not opened._logits:
-        raise ValueError("the quantifier was fitted on probabilities, so give it probabilities and not logits")
-    return opened

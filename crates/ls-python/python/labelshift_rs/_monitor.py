@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from . import _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, parsed
 from ._plan import PlanOptions, class_name, refuse
-from ._quantifier import Quantifier
+from ._quantifier import Quantifier, opened
 from ._request import LABEL
 from ._rows import Column
 from ._tables import Floats
@@ -67,7 +67,7 @@ class Monitor:
 
     def __init__(
         self,
-        quantifier: Quantifier,
+        quantifier: Quantifier | str | os.PathLike[str],
         *,
         every: str | int | None = None,
         time_zone: str | None = None,
@@ -86,6 +86,7 @@ class Monitor:
         refuse(plan, ["holdout_by"], "a monitor", "history comes with the quantifier")
         if not all(column is None or isinstance(column, str) for column in (count, weight)):
             raise ValueError("for a monitor, count and weight are the names of columns of the target")
+        quantifier = opened(quantifier)
         ceilings, floors = (
             [(class_name(label, quantifier.classes), share) for label, share in (shares or {}).items()]
             for shares in (above, below)

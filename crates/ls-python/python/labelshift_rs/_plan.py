@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypedDict
 
+import numpy as np
+
 from . import _tables
 
 
@@ -60,6 +62,12 @@ def refuse(options: Mapping[str, Any], names: Sequence[str], taker: str, reason:
 
 
 def _table(costs: Any, classes: Sequence[Any]) -> tuple[list[str], list[tuple[str, list[float]]]]:
+    names = _tables.column_names(costs)
+    # As in the command's file, the first column may name the classes.
+    if names:
+        columns = [np.asarray(costs[name]).tolist() for name in names]
+        if any(isinstance(label, str) for label in columns[0]) and len(set(columns[0])) == len(columns[0]):
+            costs = {label: dict(zip(names[1:], row, strict=True)) for label, *row in zip(*columns, strict=True)}
     rows = list(costs.iterrows() if hasattr(costs, "iterrows") else costs.items() if hasattr(costs, "items") else [])
     if not rows or not all(hasattr(row, "keys") for _, row in rows):
         raise ValueError("costs must be a frame with a row for each class, or a dict of dicts by class and action")

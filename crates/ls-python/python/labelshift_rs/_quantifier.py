@@ -1,5 +1,6 @@
 """A fitted method: estimating, correcting, saving and loading."""
 
+import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -80,7 +81,7 @@ class Quantifier:
         self._fitted = fitted.with_layout(fitted.layout | {"positive": form.positive})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, verdict: str | None = None) -> Self:
+    def load(cls, path: str | os.PathLike[str], *, verdict: str | None = None, positive: Any = None) -> Self:
         """Opens a file from :meth:`save` or from ``labelshift estimate --save``, and fits nothing."""
         loaded = cls.__new__(cls)
         try:
@@ -93,6 +94,8 @@ class Quantifier:
         loaded.classes = tuple(parse(name) for name in loaded._fitted.classes)
         loaded._logits = layout["is_logits"]
         loaded._verdict = verdict
+        if positive is not None:
+            loaded._take_positive(positive)
         return loaded
 
     def save(self, path: str | os.PathLike[str], estimate: Estimate | Mapping[Any, Estimate] | None = None) -> None:
@@ -218,6 +221,17 @@ class Quantifier:
         request, fitted = Request(target, None, None, None, False, None, by), self._fitted.with_plan(None)
         return request.run(self._form, lambda rows: fitted.analyze(rows, None, False, False))
 
+    def _take_positive(self, positive: Any) -> None:
+        saved, stated = self._form.positive, _tables.find(self.classes, [positive])[0]
+        if stated is None or len(self.classes) != 2:
+            raise ValueError(f"positive must be one of two classes, but the classes are {list(self.classes)}")
+        if saved is not None and saved != stated:
+            raise ValueError(
+                f"the quantifier takes a single score as that of {self.classes[saved]!r}; leave positive out or, "
+                f"to ask about {positive!r}, give a column for each class and fit again"
+            )
+        self._fitted = self._fitted.with_layout(self._fitted.layout | {"positive": stated})
+
     def _planned(self, plan: PlanOptions) -> _core.Fitted:
         return self._fitted.with_plan(Wanted.of(plan, self.classes)) if plan else self._fitted
 
@@ -256,6 +270,24 @@ class Quantifier:
     @property
     def _form(self) -> Form:
         return Form(self.classes, self._logits, self._fitted.layout["positive"], self._fitted.verdicts, self._verdict)
+
+
+def opened(
+    quantifier: Quantifier | str | os.PathLike[str],
+    logits: bool = False,
+    verdict: str | None = None,
+    positive: Any = None,
+) -> Quantifier:
+    """A copy of a quantifier, or the one that is saved at a path, with what a call says of its scores."""
+    found = copy.copy(quantifier) if isinstance(quantifier, Quantifier) else Quantifier.load(quantifier)
+    if verdict is not None and found._form.verdicts is None:
+        raise ValueError("the quantifier was fitted on scores, so give it scores and not verdicts")
+    found._verdict = verdict or found._verdict
+    if logits and not found._logits:
+        raise ValueError("the quantifier was fitted on probabilities, so give it probabilities and not logits")
+    if positive is not None:
+        found._take_positive(positive)
+    return found
 
 
 def implied_train_prior(scores: Any, y: Any, logits: bool = False) -> list[float]:

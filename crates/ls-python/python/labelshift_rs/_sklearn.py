@@ -72,6 +72,7 @@ class ClassifierQuantifier(_OverClassifier):
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, holdout_by: ArrayLike | None = None) -> Self:
         """``sample_weight`` weighs the classifier's loss; in the holdout, each row above 0 counts once.
         ``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts."""
+        _refuse_names(holdout_by=holdout_by, sample_weight=sample_weight)
         scoring = _training.scoring(self.classifier)
         logits = scoring != "predict_proba"
         y, weights = _checked(y, sample_weight)
@@ -100,21 +101,25 @@ class ClassifierQuantifier(_OverClassifier):
 
     def estimate(self, X: Any, *, labels: Any = None, by: Any = None, **options: Unpack[TargetOptions]) -> Any:
         """The class mix of a batch, as :meth:`Quantifier.estimate` gives it."""
+        _refuse_names(labels=labels, by=by, **{name: options.get(name) for name in ("count", "weight")})
         scores = self._scores(X)
         return self.quantifier_.estimate(scores, labels=labels, by=by, **options)
 
     def rescale(self, X: Any, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Any = None) -> Any:
         """The batch's corrected probabilities, as :meth:`Quantifier.rescale` gives them. Nothing is retrained."""
+        _refuse_names(by=by)
         scores = self._scores(X)
         return self.quantifier_.rescale(scores, estimate, by=by)
 
     def decide(self, X: Any, estimate: Estimate | Mapping[Any, Estimate], *, by: Any = None) -> Decided:
         """Each row's decision and set, as :meth:`Quantifier.decide` gives them."""
+        _refuse_names(by=by)
         scores = self._scores(X)
         return self.quantifier_.decide(scores, estimate, by=by)
 
     def pick(self, X: Any, budget: int, *, weight: Any = None, level: float = 0.95, seed: int = 0) -> Picked:
         """The rows that are most worth labelling, as :meth:`Quantifier.pick` gives them."""
+        _refuse_names(weight=weight)
         scores = self._scores(X)
         return self.quantifier_.pick(scores, budget, weight=weight, level=level, seed=seed)
 
@@ -225,3 +230,9 @@ def _checked(y: Any, sample_weight: ArrayLike | None) -> tuple[Any, Floats | Non
     for label in np.setdiff1d(y, y[weights > 0])[:1].tolist():
         raise ValueError(f"every sample weight of class {label!r} is zero; drop its rows")
     return y, weights
+
+
+def _refuse_names(**columns: Any) -> None:
+    for name, column in columns.items():
+        if isinstance(column, str):
+            raise ValueError(f"every column of X is a feature, so take {column!r} out and give its values as {name}")

@@ -113,6 +113,11 @@ def floats(table: Any) -> Floats:
     except TypeError:
         _refuse_missing(table)
         raise
+    except ValueError:
+        for name in column_names(table) or []:
+            if any(isinstance(value, str) for value in np.asarray(table[name], dtype=object).ravel()):
+                raise ValueError(f"the column {name!r} holds text; give only the columns of scores") from None
+        raise
     if hasattr(table, "iloc") and np.isnan(values).any():
         _refuse_missing(table.astype(object))
     return values

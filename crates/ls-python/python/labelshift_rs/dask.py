@@ -10,7 +10,7 @@ import numpy as np
 from . import _commands, _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, announced
 from ._plan import PlanOptions, refuse
-from ._quantifier import Quantifier
+from ._quantifier import Quantifier, opened
 from ._request import LABEL
 from ._rows import PICK_WEIGHT
 from ._tables import Shares
@@ -22,7 +22,7 @@ _Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning], int]
 
 
 def estimate(
-    quantifier: Quantifier,
+    quantifier: Quantifier | str | os.PathLike[str],
     target: Any,
     *,
     level: float = 0.95,
@@ -51,6 +51,7 @@ def estimate(
         raise ValueError(f"on Dask, picked rows are not taken; drop the column {PICK_WEIGHT!r}, or use a pandas frame")
     if use_labels and (labels := labels or LABEL) not in names:
         raise ValueError(f"there are no labels to use; give a DataFrame with a column {labels!r}")
+    quantifier = opened(quantifier)
     fitted = quantifier._planned(plan)
     asked = None if point_only else level
     shared = dask.delayed(quantifier, traverse=False)
@@ -82,8 +83,9 @@ def estimate(
     return announced(quantifier.classes, reports, hints[:1])[0]
 
 
-def rescale(quantifier: Quantifier, target: Any, estimate: Estimate) -> Any:
+def rescale(quantifier: Quantifier | str | os.PathLike[str], target: Any, estimate: Estimate) -> Any:
     """As :meth:`Quantifier.rescale`, lazily."""
+    quantifier = opened(quantifier)
     shared = [dask.delayed(value, traverse=False) for value in (quantifier, estimate)]
     return _map(target, _rescale, quantifier, quantifier.classes, *shared)
 
@@ -94,16 +96,19 @@ def correct(
     target_prior: Shares | None = None,
     *,
     logits: bool = False,
+    positive: Any = None,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
 ) -> Any:
     """As :func:`labelshift_rs.correct`, lazily. A file is opened here, and not on the workers."""
-    opened = None if quantifier is None else _commands._opened(quantifier, logits)
+    saved = None if quantifier is None else opened(quantifier, logits)
 
     def correct_part(part: Any, quantifier: Quantifier | None) -> Any:
-        return _commands.correct(part, train_prior, target_prior, logits=logits, quantifier=quantifier)
+        return _commands.correct(
+            part, train_prior, target_prior, logits=logits, positive=positive, quantifier=quantifier
+        )
 
-    classes = opened.classes if opened else _tables.named_classes(train_prior, target_prior)
-    return _map(probs, correct_part, opened, classes, dask.delayed(opened, traverse=False))
+    classes = saved.classes if saved else _tables.named_classes(train_prior, target_prior)
+    return _map(probs, correct_part, saved, classes, dask.delayed(saved, traverse=False))
 
 
 def _shard(

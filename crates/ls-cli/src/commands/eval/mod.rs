@@ -144,6 +144,9 @@ impl Eval {
             source.by = source.by.take().or_else(|| plan.by.clone());
             source.holdout_by = source.holdout_by.take().or_else(|| plan.holdout_by.clone());
         }
+        for warning in plan.unused() {
+            terminal::note("warning", warning);
+        }
         let mut options = self.reading.options();
         options.setting_names = Some(|setting| match setting {
             Setting::LabelFile => "--scores-labels",

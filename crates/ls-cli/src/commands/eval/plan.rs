@@ -182,6 +182,41 @@ impl Plan {
         Ok(experiment)
     }
 
+    /// A warning for each setting that is given, and that has no effect on this experiment.
+    pub fn unused(&self) -> Vec<String> {
+        let has_periods = self.data.iter().any(|source| source.by.is_some());
+        let is_by_period = self
+            .protocol
+            .as_ref()
+            .map_or(has_periods, |name| name.get_ref().starts_with("periods"));
+        let of_training = [
+            ("--classifiers", !self.classifiers.is_empty()),
+            ("--retrain", self.retrain),
+            ("--folds", self.folds.is_some()),
+            ("--no-standardize", self.no_standardize),
+        ];
+        let of_drawing = [
+            ("--batches", self.batches.is_some()),
+            ("--batch-size", self.batch_size.is_some()),
+            ("--test-fraction", self.test_fraction.is_some()),
+        ];
+        let cases: [(&[_], _, _); 3] = [
+            (&of_training, self.data.iter().all(Source::has_scores), "scores need no training"),
+            (&of_drawing, is_by_period, "each later period is one batch"),
+            (
+                &[("--by", has_periods)],
+                !is_by_period,
+                "this protocol draws its batches from all periods",
+            ),
+        ];
+        let mut warnings = Vec::new();
+        for (flags, applies, reason) in cases {
+            let given = flags.iter().filter(|&&(_, is_given)| is_given && applies);
+            warnings.extend(given.map(|(flag, _)| format!("{flag} is not used: {reason}")));
+        }
+        warnings
+    }
+
     fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(
         &self,
         text: &Option<Spanned<String>>,

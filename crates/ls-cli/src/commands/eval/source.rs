@@ -48,6 +48,10 @@ impl Source {
         Self { scores: Some(path.to_owned()), labels: labels.cloned(), ..Self::default() }
     }
 
+    pub fn has_scores(&self) -> bool {
+        self.scores.is_some()
+    }
+
     pub fn start_paths_at(&mut self, folder: &Path) {
         let paths = [&mut self.features, &mut self.scores, &mut self.labels].into_iter().flatten();
         for path in paths.filter(|path| builtin::name_in(path).is_none()) {
