@@ -55,19 +55,27 @@ impl WithSimd for Exp<'_> {
 /// `exp(x) = 2ⁿ exp(r)`, with `|r| ≤ ln(2) / 2` and a Taylor series for `exp(r)`.
 #[inline(always)]
 pub(crate) fn exp_one<S: Simd>(x: f64) -> f64 {
-    const INVERSE_FACTORIALS: [f64; 13] = {
-        let mut terms = [1.0; 13];
-        let mut degree = 1;
-        while degree < terms.len() {
-            terms[degree] = terms[degree - 1] / degree as f64;
-            degree += 1;
+    /// From 1 / 1! to 1 / 12!, in fours.
+    const INVERSE_FACTORIALS: [[f64; 4]; 3] = {
+        let mut terms = [[0.0; 4]; 3];
+        let mut factorial = 1.0;
+        let mut index = 0;
+        while index < 12 {
+            factorial *= (index + 1) as f64;
+            terms[index / 4][index % 4] = 1.0 / factorial;
+            index += 1;
         }
         terms
     };
     let rounded = mul_add::<S>(x, LOG2_E, ROUNDER);
     let n = rounded - ROUNDER;
     let r = mul_add::<S>(n, -LN_2_LOW, mul_add::<S>(n, -LN_2_HIGH, x));
-    let series = polynomial::<S, 13>(r, INVERSE_FACTORIALS);
+    // Three short polynomials run side by side, where each step of a long one waits for the last.
+    let low = polynomial::<S, 4>(r, INVERSE_FACTORIALS[0]);
+    let middle = polynomial::<S, 4>(r, INVERSE_FACTORIALS[1]);
+    let high = polynomial::<S, 4>(r, INVERSE_FACTORIALS[2]);
+    let square = r * r;
+    let series = mul_add::<S>(r, polynomial::<S, 3>(square * square, [low, middle, high]), 1.0);
     let scaled = f64::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 52));
     if x < SMALLEST_EXPONENT { 0.0 } else { scaled }
 }
