@@ -58,7 +58,7 @@ def deciding(_: Data) -> str:
                 plain = ["estimate", "--holdout", holdout, "--target", target, "--method", method, "--out", out]
                 turns = [
                     [labelshift(*plain, *flags)[0] for flags in ([], ["--cost", "c1=20", "--sets", 0.9])]
-                    for _ in range(3)
+                    for _ in range(9)
                 ]
                 before, after = np.min(turns, axis=0)
                 rows.append([f"`{method}`, {n_classes} classes", duration(before), f"{after / before - 1:+.0%}"])

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import default
 import numpy as np
 from datasets import Data, Scores
 from harness import Array, duration, geometric_mean, on_best_threads, ours, seconds, table, times
@@ -63,13 +64,16 @@ def methods(data: Data) -> str:
 
 
 def serving(data: Data) -> str:
-    rows = []
-    for n_classes, scores in data.by_class_count():
-        arrays = {**vars(scores), "pool": scores.pool[:2000]}
-        for method in ["pacc", "em-bcts", "auto"]:
-            own = ours("serving", arrays, method=method)
-            cells = (duration(own[key]) for key in ("open", "row", "in_batch"))
-            rows.append([f"`{method}`", n_classes, f"{own['bytes'] / 1e6:.1f} MB", *cells])
+    def cells(scores: Scores, method: str) -> list[str]:
+        own = ours("serving", {**vars(scores), "pool": scores.pool[:2000]}, method=method)
+        return [f"{own['bytes'] / 1e6:.1f} MB", *(duration(own[key]) for key in ("open", "row", "in_batch"))]
+
+    rows = [
+        [f"`{method}`", n_classes, *cells(scores, method)]
+        for n_classes, scores in data.by_class_count()
+        for method in ["pacc", "em-bcts", "auto"]
+    ]
+    rows.append(["`auto`, with densities", 10, *cells(default.scores(10, 2000, is_uneven=True), "auto")])
     return table(["method", "classes", "file", "opening it", "one row alone", "a row of a batch"], rows)
 
 
