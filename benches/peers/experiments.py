@@ -1,6 +1,7 @@
 """`labelshift eval`: its speed against QuaPy, and the experiments that the manual quotes."""
 
 import json
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -9,7 +10,7 @@ import labelshift_rs as ls
 import pandas as pd
 import quapy as qp
 from datasets import BATCH_SIZE, Data
-from harness import ROOT, duration, labelshift, seconds, table, times
+from harness import ROOT, Array, duration, labelshift, table, times
 from rivals import quapy_method
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
@@ -42,24 +43,24 @@ def speed(data: Data) -> str:
     (own, megabytes), (one, _), (two, _) = (
         sorted(run(*f) for _ in range(5))[2] for f in ([], ["--threads", 1], ["--threads", 2])
     )
+    # In turns, as the machine's speed wanders by more than the two differ.
+    x, y = data.table(name)
+    python = statistics.median(from_python(x, y) / run()[0] for _ in range(15))
     with threadpool_limits(1):  # QuaPy is faster so, as the matrices are small.
         peer = in_quapy(data, name)
     row = [duration(own), duration(peer), f"**{times(peer / own)}**", f"{megabytes:.0f} MB", f"{one / two:.2f}×"]
     header = ["data set", "labelshift", "QuaPy", "speed ratio", "our peak memory", "two threads"]
-    return table([*header, "Python's time over the command's"], [[name, *row, f"{from_python(data, name) / own:.2f}"]])
+    return table([*header, "Python's time over the command's"], [[name, *row, f"{python:.2f}"]])
 
 
-def from_python(data: Data, name: str) -> float:
+def from_python(x: Array, y: Array) -> float:
     """The same experiment on arrays, with its DataFrame and the files that the command writes."""
-    x, y = data.table(name)
-
-    def run() -> None:
-        results = ls.evaluate(x, y, methods=METHODS, splits=1, batches=BATCHES, progress=False)
-        assert len(results.frame) == len(METHODS) * BATCHES
-        with tempfile.TemporaryDirectory() as out:
-            results.save(out)
-
-    return seconds(run)
+    start = time.perf_counter()
+    results = ls.evaluate(x, y, methods=METHODS, splits=1, batches=BATCHES, progress=False)
+    assert len(results.frame) == len(METHODS) * BATCHES
+    with tempfile.TemporaryDirectory() as out:
+        results.save(out)
+    return time.perf_counter() - start
 
 
 def summary_table(data: Data, experiment: str, title: str) -> str:
