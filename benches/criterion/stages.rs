@@ -11,8 +11,8 @@ fn methods(criterion: &mut Criterion) {
         let prior = world.prior(n_classes);
         let counts = world.counts(&prior, 500);
         let batch = world.posteriors(&counts, holdout.label_prior());
-        for name in ls_quantify::registry::names() {
-            let method = ls_quantify::registry::method(name).expect("a registered name");
+        for name in ls_analyze::registry::names() {
+            let method = ls_analyze::registry::method(name).expect("a registered name");
             // Some methods take only two classes.
             let Ok(quantifier) = method.fit(&holdout) else { continue };
             criterion.bench_function(&format!("fit/{name}/{n_classes}"), |b| {

@@ -11,6 +11,7 @@ from rivals import quapy, without_zeros
 PEERS = {"pacc": "PACC", "em": "EMQ", "em-bcts": "EMQ-BCTS", "kdey": "KDEy-ML", "kdey-tuned": "KDEy-ML, tuned"}
 SHIFTS = {"uniform": 1.0, "sparse": 0.1, "none": None}
 
+ASSUMING = "auto:assume=label-shift"
 LINEAR_MODELS = ("20news", "imdb")
 
 Errors = dict[tuple[str, str], float]
@@ -45,10 +46,13 @@ def peer_errors(scores: Scores, shifts: dict[str, Array]) -> Errors:
 def own_errors(scores: Scores, shifts: dict[str, Array]) -> Errors:
     errors = {}
     for shift, batches in shifts.items():
-        auto = ours("estimates", {**vars(scores), "batches": batches}, method="auto")
-        errors[shift, "auto"] = error(auto["priors"], scores, batches)
+        arrays = {**vars(scores), "batches": batches}
+        assuming, default = (ours("estimates", arrays, method=method) for method in (ASSUMING, "auto"))
+        errors[shift, "assuming"] = error(assuming["priors"], scores, batches)
+        errors[shift, "alone"] = error(default["priors"], scores, batches)
+        errors[shift, "together"] = error(default["together"], scores, batches)
         unadapted = (scores.pool.argmax(axis=1) == scores.pool_labels)[batches].mean()
-        errors[shift, "gain"] = 100 * (np.mean(auto["accuracies"]) - unadapted)
+        errors[shift, "gain"] = 100 * (np.mean(default["accuracies"]) - unadapted)
     return errors
 
 
@@ -58,18 +62,20 @@ def accuracy(data: Data) -> str:
         each = [own_errors(*split) | peer_errors(*split) for split in splits(data, name)]
         result = {key: float(np.mean([errors[key] for errors in each])) for key in each[0]}
         best = min(PEERS, key=lambda method: result["uniform", method])
-        ratios = [result["uniform", "auto"] / result["uniform", method] for method in (best, "kdey-tuned")]
-        ratios += [result[shift, "auto"] / result[shift, "em-bcts"] for shift in ("sparse", "none")]
+        assuming = result["uniform", "assuming"]
+        ratios = [assuming / result["uniform", best]]
+        ratios += [result[shift, "assuming"] / result[shift, "em-bcts"] for shift in ("sparse", "none")]
+        ratios += [result["uniform", run] / assuming for run in ("alone", "together")]
         gains = [result["uniform", "gain"], result["none", "gain"]]
         columns[name] = ratios + gains
-        errors = [f"{result['uniform', 'auto']:.4f}", f"{PEERS[best]} {result['uniform', best]:.4f}"]
+        errors = [f"{assuming:.4f}", f"{PEERS[best]} {result['uniform', best]:.4f}"]
         rows.append([name, *errors, *(f"{ratio:.2f}" for ratio in ratios), *(f"{gain:+z.2f}" for gain in gains)])
     networks = [name for name in data.posterior_names() if name not in LINEAR_MODELS]
     others = [name for name in columns if name not in networks]
     for title, names in [("tables and text", others), ("networks", networks), ("all", list(columns))]:
         rows += averages(title, np.array([columns[name] for name in names]).T) if names else []
-    header = ["data set", "`auto`", "QuaPy's best", "ratio", "to tuned KDEy", "sparse", "no shift"]
-    return table([*header, "gain", "gain, no shift"], rows)
+    header = ["data set", "assuming label shift", "QuaPy's best", "ratio", "sparse", "no shift"]
+    return table([*header, "default, alone", "with `--by`", "gain", "gain, no shift"], rows)
 
 
 def averages(title: str, columns: Array) -> list[list[str]]:
@@ -85,7 +91,7 @@ def ordered(data: Data) -> str:
     """The normalised match distance on star ratings, for mixes that lean one way and for any mix."""
     if "wine-quality" not in data.table_names():
         return "This needs the public data."
-    methods = [f"{name}:smoothing={t}" for name in ("acc", "pacc", "em-bcts") for t in (0, 0.001, 0.01)] + ["auto"]
+    methods = [f"{name}:smoothing={t}" for name in ("acc", "pacc", "em-bcts") for t in (0, 0.001, 0.01)] + [ASSUMING]
     errors = defaultdict(list)
     for seed in range(5):
         scores, rng = data.scores("wine-quality", seed), np.random.default_rng(seed)

@@ -39,9 +39,9 @@ def command(folder: str, given: Scores) -> list[object]:
     return arguments
 
 
-def race(given: Scores) -> list[str]:
+def race(given: Scores, writes_rows: bool = False) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        arguments = command(folder, given)
+        arguments = command(folder, given) + (["--out", Path(folder, "out.npy")] if writes_rows else [])
         time, megabytes, _ = min(labelshift(*arguments) for _ in range(3))
     peer = on_best_threads(lambda: quapy("em-bcts", given).predict(given.pool))
     return [duration(peer), f"{duration(time)}, {megabytes:.0f} MB", f"{peer / time:.2f}"]
@@ -59,6 +59,19 @@ def default(_: Data) -> str:
         noise = "differs by class" if is_uneven else "even"
         rows.append([n_classes, f"{n_rows:,}", noise, *race(scores(n_classes, n_rows, is_uneven))])
     return table(["classes", "target rows", "noise", "QuaPy", "ours", "ratio"], rows)
+
+
+def real_scores(data: Data) -> str:
+    """A million rows of real scores at a random mix, with intervals and corrected rows."""
+    rows = []
+    for name in data.tables_among("letter", "satellite"):
+        given, rng = data.scores(name), np.random.default_rng(0)
+        counts = np.bincount(given.pool_labels)
+        chances = (rng.dirichlet(np.ones(len(counts))) / counts)[given.pool_labels]
+        drawn = rng.choice(len(chances), 1_000_000, p=chances)
+        given = Scores(given.holdout, given.holdout_labels, given.pool[drawn], given.pool_labels[drawn])
+        rows.append([name, len(counts), *race(given, writes_rows=True)])
+    return table(["data set", "classes", "QuaPy", "ours", "ratio"], rows)
 
 
 def large(_: Data) -> str:

@@ -1,16 +1,16 @@
 """Data that drifts by itself: train on the early periods, and estimate each later one."""
 
-import json
-import tempfile
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import labelshift_rs as ls
 import numpy as np
 import pandas as pd
 from datasets import Data, Scores
-from harness import Array, geometric_mean, labelshift, table
+from harness import Array, geometric_mean, table
 from rivals import quapy
 from sklearn.datasets import load_svmlight_file
 from sklearn.impute import SimpleImputer
@@ -23,6 +23,8 @@ PEERS = {"pacc": "QuaPy PACC", "em": "QuaPy EMQ", "kdey": "QuaPy KDEy-ML"}
 SOURCE_SHARE = 0.35
 SOURCE_ROWS = 10_000
 SMALLEST_PROBABILITY = 1e-6
+MOST_REBALANCED_CLASSES = 4
+FEWEST_REBALANCED_ROWS = 150
 
 
 @dataclass
@@ -76,55 +78,99 @@ def split(x: Any, labels: Array, names: Array) -> Periods:
     return Periods(scores, periods[source], [rows for rows in later if len(rows)])
 
 
-def auto(data: Periods, with_history: bool) -> list[float]:
-    """The command's error, coverage and width, and the accuracy and log loss of its corrected rows."""
-    sizes = [len(rows) for rows in data.batches]
-    holdout = pd.DataFrame(data.scores.holdout).add_prefix("c")
-    holdout["label"] = holdout.columns[data.scores.holdout_labels]
-    target = pd.DataFrame(np.concatenate(data.before())).add_prefix("c")
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in ("holdout.csv", "target.csv", "out.csv")]
-        (holdout.assign(period=data.of_holdout) if with_history else holdout).to_csv(paths[0], index=False)
-        target.assign(batch=np.repeat(range(len(sizes)), sizes)).to_csv(paths[1], index=False)
-        flags = ["--by", "batch", "--json", "--out", paths[2], *(["--holdout-by", "period"] if with_history else [])]
-        output = labelshift("estimate", "--holdout", paths[0], "--target", paths[1], *flags)[2]
-        corrected = pd.read_csv(paths[2])[target.columns].to_numpy()
-    reports = [json.loads(line) for line in output.splitlines()]
-    lower, upper = (np.array([report["interval"][end] for report in reports]) for end in ("lower", "upper"))
-    return [
-        data.error([report["target_prior"] for report in reports]),
-        float(np.mean((lower <= data.truth()) & (data.truth() <= upper))),
-        float(np.mean(upper - lower)),
-        *data.quality(np.split(corrected, np.cumsum(sizes)[:-1])),
-    ]
+class Run(NamedTuple):
+    """Means over the periods of one data set."""
+
+    error: float
+    coverage: float
+    width: float
+    gain: float
+    """In points of accuracy."""
+    loss: float
+    """The change in log loss."""
+
+
+def run(data: Periods, *, together: bool, history: bool = False, method: str = "auto") -> Run:
+    """Each period alone, or all as the groups of one target."""
+    warnings.simplefilter("ignore", ls.LabelShiftWarning)
+    scores, batches = data.scores, data.before()
+    periods = data.of_holdout if history else None
+    fitted = ls.Quantifier(scores.holdout, scores.holdout_labels, method=method, holdout_by=periods)
+    if together:
+        groups = np.repeat(range(len(batches)), [len(rows) for rows in batches])
+        estimates = list(fitted.estimate(np.concatenate(batches), by=groups).values())
+    else:
+        estimates = [fitted.estimate(rows) for rows in batches]
+    lower, upper = (np.array([getattr(found.interval, end) for found in estimates]) for end in ("lower", "upper"))
+    corrected = [fitted.rescale(rows, found) for rows, found in zip(batches, estimates, strict=True)]
+    gain, loss = np.subtract(data.quality(corrected), data.quality(batches))
+    error = data.error([found.target_prior for found in estimates])
+    coverage = np.mean((lower <= data.truth()) & (data.truth() <= upper))
+    return Run(error, float(coverage), float(np.mean(upper - lower)), 100 * gain, loss)
+
+
+def ratio_table(header: list[str], ratios: dict[str, list[float]]) -> str:
+    means = [geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
+    rows = [[name, *(f"{ratio:.2f}" for ratio in row)] for name, row in ratios.items()]
+    medians = [f"{median:.3f}" for median in np.median(list(ratios.values()), axis=0)]
+    return table(["data set", *header], [*rows, ["**mean**", *(f"{m:.3f}" for m in means)], ["**median**", *medians]])
+
+
+def trust_table(titles: list[str], runs: dict[str, list[Run]]) -> str:
+    def cells(found: list[Run]) -> list[str]:
+        intervals = [f"{one.coverage:.1%} ({one.width:.2f})" for one in found]
+        return intervals + [f"{one.gain:+z.2f} ({one.loss:+z.3f})" for one in found]
+
+    means = [Run(*row) for row in np.mean(list(runs.values()), axis=0)]
+    header = [f"{measure}, {title}" for measure in ("coverage", "gain") for title in titles]
+    return table(["data set", *header], [[name, *cells(row)] for name, row in (runs | {"**mean**": means}).items()])
 
 
 def drift(data: Data) -> str:
     if data.folder is None:
         return "This needs the folder of public data."
-    errors, trust = {}, {}
+    ratios, runs = {}, {}
     for name, periods in drifting_sets(data.folder):
-        learnt, plain = auto(periods, with_history=True), auto(periods, with_history=False)
+        runs[name] = [run(periods, together=False), run(periods, together=True)]
+        runs[name].append(run(periods, together=True, history=True))
         source_prior = np.bincount(periods.scores.holdout_labels) / len(periods.scores.holdout_labels)
-        found = [learnt[0], plain[0], periods.error(source_prior)]
+        errors = [one.error for one in runs[name]] + [periods.error(source_prior)]
         for method in PEERS:
             fitted = quapy(method, periods.scores)
-            found.append(periods.error([fitted.predict(rows) for rows in periods.before()]))
-        errors[name] = np.array(found) / periods.error([rows.mean(axis=0) for rows in periods.before()])
-        accuracy, loss = periods.quality(periods.before())
-        trust[name] = np.array([*learnt[1:3], *plain[1:3], accuracy, learnt[3], plain[3], loss, learnt[4], plain[4]])
-    errors["**mean**"] = np.array([geometric_mean(column) for column in zip(*errors.values(), strict=True)])
-    trust["**mean**"] = np.mean(list(trust.values()), axis=0)
+            errors.append(periods.error([fitted.predict(rows) for rows in periods.before()]))
+        of_pcc = periods.error([rows.mean(axis=0) for rows in periods.before()])
+        ratios[name] = [error / of_pcc for error in errors]
+    titles = ["alone", "with `--by`", "with history"]
+    return ratio_table([*titles, "source prior", *PEERS.values()], ratios) + "\n\n" + trust_table(titles, runs)
 
-    error_rows = [[name, *(f"{ratio:.2f}" for ratio in row)] for name, row in errors.items()]
-    trust_rows = [
-        [name, f"{row[0]:.0%} ({row[1]:.2f})", f"{row[2]:.0%} ({row[3]:.2f})", *(f"{value:.3f}" for value in row[4:])]
-        for name, row in trust.items()
-    ]
-    both = ["with history", "without"]
-    first = table(["data set", "`auto` with history", "`auto` without", "source prior", *PEERS.values()], error_rows)
-    header = ["data set", "coverage with history", "without", "accuracy before", *both, "log loss before", *both]
-    return first + "\n\n" + table(header, trust_rows)
+
+def with_even_classes(data: Periods) -> Periods | None:
+    """The holdout undersampled to equal classes, and all scores moved to that prior."""
+    scores, rng = data.scores, np.random.default_rng(0)
+    counts = np.bincount(scores.holdout_labels)
+    is_uneven = counts.max() > 1.2 * counts.min()
+    if len(counts) > MOST_REBALANCED_CLASSES or counts.min() < FEWEST_REBALANCED_ROWS or not is_uneven:
+        return None
+    of_classes = [np.flatnonzero(scores.holdout_labels == label) for label in range(len(counts))]
+    kept = np.sort(np.concatenate([rng.permutation(rows)[: counts.min()] for rows in of_classes]))
+    holdout, pool = (rows / counts / (rows / counts).sum(1, keepdims=True) for rows in (scores.holdout, scores.pool))
+    even = Scores(holdout[kept], scores.holdout_labels[kept], pool, scores.pool_labels)
+    return Periods(even, data.of_holdout[kept], data.batches)
+
+
+def rebalanced(data: Data) -> str:
+    if data.folder is None:
+        return "This needs the folder of public data."
+    ratios, runs = {}, {}
+    for name, natural in drifting_sets(data.folder):
+        if periods := with_even_classes(natural):
+            runs[name] = [run(periods, together=False), run(periods, together=True)]
+            errors = [one.error for one in runs[name]] + [periods.error([r.mean(axis=0) for r in periods.before()])]
+            of_em = run(periods, together=True, method="em-bcts").error
+            ratios[name] = [error / of_em for error in errors]
+    titles = ["alone", "with `--by`"]
+    alone = {name: found[:1] for name, found in runs.items()}
+    return ratio_table([*titles, "`pcc`"], ratios) + "\n\n" + trust_table(titles[:1], alone)
 
 
 def history(data: Data) -> str:
@@ -138,9 +184,8 @@ def history(data: Data) -> str:
             chances = rng.dirichlet([1.0] * 12, size=scores.pool.shape[1])
             of_holdout = np.array([rng.choice(12, p=chances[label]) for label in scores.holdout_labels])
             periods = Periods(scores, of_holdout, list(scores.batches(1.0, 20, seed)))
-            learnt, plain = auto(periods, with_history=True), auto(periods, with_history=False)
-            before = periods.quality(periods.before())[0]
-            runs.append([learnt[0], plain[0], 100 * (learnt[3] - before), 100 * (plain[3] - before)])
+            learnt, plain = run(periods, together=False, history=True), run(periods, together=False)
+            runs.append([learnt.error, plain.error, learnt.gain, plain.gain])
         means = np.mean(runs, axis=0)
         rows.append([name, f"{means[0]:.4f}", f"{means[1]:.4f}", f"{means[2]:+.2f}", f"{means[3]:+.2f}"])
     return table(["data set", "error with history", "without", "gain with history", "without"], rows)

@@ -3,10 +3,11 @@
 use std::time::Instant;
 
 use ls_adapt::{Dataset, Features, Learner, Logistic, Validation};
+use ls_analyze::registry;
 use ls_core::Weights;
 use ls_core::ndarray::Array2;
 use ls_eval::Protocol;
-use ls_quantify::{Diagnostics, registry};
+use ls_quantify::Diagnostics;
 use ls_tests::World;
 use rayon::prelude::*;
 use serde_json::{Value, json};

@@ -1,38 +1,47 @@
 //! The work that peers do too.
 
+use std::sync::Arc;
+
 use ls_adapt::{
     ClassifierQuantifier, Dataset, Features, LabelShiftedClassifier, Learner, Logistic,
     RandomForest,
 };
-use ls_analyze::{Analyzer, Target, Workflow};
+use ls_analyze::{Analyzer, Target, Workflow, registry};
 use ls_core::ndarray::Axis;
 use ls_core::{Posteriors, Weights};
 use ls_eval::metrics::accuracy;
-use ls_quantify::{Acc, WarningKind, registry};
+use ls_quantify::{Acc, Classes, Corrector, Estimate, Quantifier, WarningKind};
 use serde_json::{Value, json};
 
 use crate::arrays::Arrays;
 use crate::{Result, seconds};
 
-/// Each batch's estimate, and its accuracy once corrected.
+/// Each batch's estimate and its accuracy once corrected, and its estimate beside the other batches.
 pub fn estimates(arrays: &Arrays, method: &str) -> Result<Value> {
-    let quantifier = registry::method(method)?.fit(&arrays.holdout()?)?;
+    let quantifier: Arc<dyn Quantifier> = registry::method(method)?.fit(&arrays.holdout()?)?.into();
     let pool = arrays.posteriors("pool")?;
+    let classes = Classes::new(0..pool.n_classes())?;
     let labels = arrays.indices("pool_labels")?;
     let encoded = quantifier.encode(&pool)?;
-    let source = quantifier.source_posteriors(&pool)?;
-    let mut priors = Vec::new();
+    let mut estimates = Vec::new();
     let mut accuracies = Vec::new();
     for rows in arrays.batches()? {
         let estimate = quantifier.solve(&encoded.summarize(&rows)?)?;
         if estimate.warnings().iter().any(|warning| warning.kind() == WarningKind::NotConverged) {
             return Err(format!("{method} did not converge").into());
         }
+        let corrector = Corrector::new(&classes, Arc::clone(&quantifier), &estimate)?;
         let labels: Vec<usize> = rows.iter().map(|&row| labels[row]).collect();
-        accuracies.push(accuracy(&labels, &source.select(&rows)?.reweight(estimate.weights())?)?);
-        priors.push(estimate.target_prior().to_vec());
+        accuracies.push(accuracy(&labels, &corrector.correct(&pool.select(&rows)?)?)?);
+        estimates.push(estimate);
     }
-    Ok(json!({ "priors": priors, "accuracies": accuracies }))
+    let priors = |estimates: &[Estimate]| {
+        Vec::from_iter(estimates.iter().map(|one| one.target_prior().to_vec()))
+    };
+    let alone = priors(&estimates);
+    Ok(
+        json!({ "priors": alone, "accuracies": accuracies, "together": priors(&ls_auto::pool(estimates)?) }),
+    )
 }
 
 /// Both times start from plain arrays, so they include copying and checking them.

@@ -1,11 +1,11 @@
 //! Simulations of the intervals and the tests. Holdout and target are both drawn, independently
 //! and with replacement, from one pool of labelled posteriors, which is thus the population.
 
-use ls_analyze::{RowWeights, Target, Verdict, Workflow};
+use ls_analyze::{RowWeights, Target, Verdict, Workflow, registry};
 use ls_core::ndarray::{Array2, Axis};
 use ls_core::{Posteriors, Prior};
 use ls_eval::{Batch, Protocol};
-use ls_quantify::{Diagnostics, Holdout, registry};
+use ls_quantify::{Diagnostics, Holdout};
 use rand::RngExt;
 use rayon::prelude::*;
 use serde_json::{Value, json};

@@ -1,9 +1,9 @@
 //! Version 1 of each stored format.
 
 use ls_adapt::{Classifier, Dataset, Features, Frame, Model, Repairs, Weights};
-use ls_quantify::{
-    Diagnostics, Holdout, Posteriors, Quantifier, StorableQuantifier, Summary, registry,
-};
+use ls_analyze::{StorableQuantifier, registry};
+use ls_auto::ModelAverage;
+use ls_quantify::{Diagnostics, Holdout, Posteriors, Quantifier, Summary};
 use ls_tests::gap;
 
 const METHODS: &str = "auto cc pcc acc pacc bbse-hard bbse-soft rlls rlls-hard em em-ts em-bcts \
@@ -67,11 +67,13 @@ fn a_quantifier_and_the_summaries_open() {
         let found = quantifier
             .solve(&Summary::from_bytes(&stored(&format!("{name}.summary"))).unwrap())
             .unwrap();
-        assert!(
-            gap(found.target_prior(), quantifier.estimate(&target()).unwrap().target_prior())
-                < 1e-6,
-            "{name}"
-        );
+        // A summary of `auto` holds that release's likelihoods, and nothing to weigh drift by.
+        let expected = quantifier.estimate(&target()).unwrap();
+        let (expected, tolerance) = match ModelAverage::of(&expected) {
+            Some(average) => (average.if_labels_shifted(), 0.02),
+            None => (expected.target_prior(), 1e-6),
+        };
+        assert!(gap(found.target_prior(), expected) < tolerance, "{name}: {found:?} {expected:?}");
     }
 }
 

@@ -2,9 +2,10 @@
 //! a later one must answer the same.
 
 use ls_adapt::{Classifier, Features, Frame, Model, Repairs};
-use ls_analyze::{Analyzer, Posteriors, Target};
+use ls_analyze::{Analyzer, Posteriors, StorableQuantifier, Target};
+use ls_auto::Auto;
 use ls_monitor::{Monitor, Settings};
-use ls_quantify::{Quantifier, StorableQuantifier, Summary};
+use ls_quantify::{Quantifier, Summary};
 use ls_tests::gap;
 use serde_json::Value;
 
@@ -36,10 +37,14 @@ fn each_quantifier_estimates_corrects_and_decides_as_it_did() {
         let (opened, scores) =
             (Analyzer::from_bytes(&stored(&name)).unwrap(), rows(&answer["rows"]));
         let found = opened.analyze(&Target::new(&scores)).unwrap().reports();
+        // New targets of `auto` get today's model, which the next test checks.
         assert!(
-            gap(found[0].estimate().target_prior(), &numbers(&answer["target_prior"])) < 1e-6,
+            found[0].probabilities().is_some()
+                || gap(found[0].estimate().target_prior(), &numbers(&answer["target_prior"]))
+                    < 1e-6,
             "{name}"
         );
+        let opened = Analyzer::from_bytes(&opened.to_bytes().unwrap()).unwrap();
 
         let target = match answer["group"].as_str() {
             Some(group) => Target::new(&scores).groups(vec![group; scores.n_rows()]).unwrap(),
@@ -57,6 +62,23 @@ fn each_quantifier_estimates_corrects_and_decides_as_it_did() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_stored_default_estimates_as_a_new_fit_on_its_holdout_does() {
+    let mut checked = 0;
+    for (name, answer) in answers(".quantifier") {
+        let opened = Analyzer::from_bytes(&stored(&name)).unwrap();
+        let scores = rows(&answer["rows"]);
+        let found = opened.analyze(&Target::new(&scores)).unwrap().reports().remove(0);
+        if found.method() == "auto" && found.history().is_none() {
+            let holdout = StorableQuantifier::from_bytes(&stored(&name)).unwrap().holdout().clone();
+            let expected = Auto::new().fit(&holdout).unwrap().estimate(&scores).unwrap();
+            assert!(gap(found.estimate().target_prior(), expected.target_prior()) < 1e-9, "{name}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 1);
 }
 
 #[test]

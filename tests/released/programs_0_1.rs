@@ -26,6 +26,8 @@ fn core_alone() -> Outcome {
 
 #[test]
 fn quantify_alone() -> Outcome {
+    use ls_analyze::registry;
+    use ls_auto::Auto;
     use ls_quantify::*;
 
     let scores =

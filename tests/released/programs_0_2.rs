@@ -3,7 +3,7 @@
 //! The scores 0.1, 0.4, 0.6 and 0.9 are calibrated on a holdout that is half fraud. The target is an exact mix of
 //! its classes with a quarter fraud, so the weights are 1.5 and 0.5, and a score of 0.9 becomes 0.75.
 
-use ls_analyze::{Analyzer, Classes, Holdout, Posteriors, Prior, Target, Workflow};
+use ls_analyze::{Analyzer, Classes, Holdout, Posteriors, Prior, Target, Workflow, registry};
 use ls_tests::gap;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
@@ -227,7 +227,7 @@ fn history_and_a_comparison() -> Outcome {
     assert_eq!(analysis.corrections().groups(), ["a", "b"]);
 
     let report = &analysis.reports()[1];
-    let history = report.estimate().history().ok_or("no history")?;
+    let history = report.history().ok_or("no history")?;
     assert_eq!(
         (history.periods(), history.inputs_drifted(), history.blend()),
         (5, false, [0.0, 0.0, 1.0])

@@ -55,7 +55,7 @@ fn logistic_with(method: impl Method + 'static) -> ClassifierQuantifier {
 }
 
 #[test]
-fn quantify_and_weigh_runs_the_classifier_once() {
+fn quantify_and_weigh_runs_each_fold_s_classifier_once() {
     let mut world = World::new(1, 2.0);
     let spy = Spy::default();
     let (x, y) = world.features(&[100, 100]);
@@ -63,7 +63,7 @@ fn quantify_and_weigh_runs_the_classifier_once() {
     let (target, _) = world.features(&[300, 100]);
     spy.predictions.store(0, Ordering::Relaxed);
     let (prevalence, weights) = quantifier.quantify_and_weigh(&target).unwrap();
-    assert_eq!(spy.predictions.load(Ordering::Relaxed), 1);
+    assert_eq!(spy.predictions.load(Ordering::Relaxed), 5);
     assert_close!(prevalence, [0.75, 0.25], 0.06);
     assert_eq!(weights, quantifier.get_importance_weights(&target).unwrap());
 }

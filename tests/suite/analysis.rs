@@ -4,10 +4,14 @@ use ls_adapt::{
     ClassWeighted, Classifier, ClassifierQuantifier, GaussianNb, LabelShiftedClassifier, Logistic,
     Model, Strategy,
 };
-use ls_analyze::{Analyzer, Error, Layout, Target, Verdict, Workflow};
+use ls_analyze::{
+    Analyzer, Error, Layout, StorableQuantifier, Target, Verdict, Workflow, registry,
+};
+use ls_auto::Auto;
+use ls_auto::ModelAverage;
 use ls_core::{Posteriors, Prior, Weights};
 use ls_quantify::internal::{seal, unseal};
-use ls_quantify::{Auto, Calibration, Estimate, Holdout, Quantifier, StorableQuantifier, registry};
+use ls_quantify::{Calibration, Estimate, Holdout, Quantifier};
 use ls_tests::{World, shares};
 use proptest::prelude::*;
 use serde_json::Value;
@@ -97,7 +101,13 @@ fn opening_fits_nothing() {
         stored["holdout"] = content(&fit(name, &other).to_bytes().unwrap())["holdout"].clone();
         let found = |analyzer: &Analyzer| {
             let report = analyzer.analyze(&Target::new(&target)).unwrap().reports().remove(0);
-            (report.estimate().clone(), report.interval().cloned(), report.diagnosis())
+            // `auto` sums the holdout's features again, and fits nothing either.
+            match ModelAverage::of(report.estimate()) {
+                Some(average) => {
+                    format!("{:?}", [average.if_labels_shifted(), average.if_inputs_shifted()])
+                }
+                None => format!("{:?}", (report.estimate(), report.interval(), report.diagnosis())),
+            }
         };
         assert_eq!(
             found(&Analyzer::from_bytes(&sealed(&stored)).unwrap()),
@@ -179,7 +189,7 @@ fn mismatched_rows_are_refused_and_leave_a_stream_whole() {
 
     let mut hard = Layout::default();
     hard.is_hard = true;
-    assert_eq!(Workflow::new().layout(hard.clone()).fit(&holdout).unwrap().method(), "acc");
+    assert_eq!(Workflow::new().layout(hard.clone()).fit(&holdout).unwrap().method(), "auto");
     assert_error!(
         Workflow::new().layout(hard).method("em").unwrap().check(2),
         Error::NeedsProbabilities { .. }

@@ -1,7 +1,8 @@
 //! Calibration, and the registries' settings.
 
+use ls_analyze::registry;
 use ls_core::Posteriors;
-use ls_quantify::{Calibration, CalibrationQuality, Error, Holdout, Quantifier, Rlls, registry};
+use ls_quantify::{Calibration, CalibrationQuality, Error, Holdout, Quantifier, Rlls};
 use ls_tests::World;
 use proptest::prelude::*;
 

@@ -2,8 +2,7 @@
 
 use ls_core::{Posteriors, Prior};
 use ls_quantify::{
-    Bbse, Diagnostics, Em, Error, Holdout, ImportanceWeightQuantifier, Quantifier, Rlls,
-    WarningKind,
+    Bbse, Em, Error, Holdout, ImportanceWeightQuantifier, Quantifier, Rlls, WarningKind,
 };
 use ls_tests::{World, labels, shares};
 use proptest::collection::vec;
@@ -35,8 +34,7 @@ proptest! {
             let prior = estimate.target_prior();
             assert!(prior.iter().all(|&share| share >= 0.0), "{name}");
             assert_close!([prior.iter().sum::<f64>()], [1.0], 1e-12, name);
-            let p_value = Diagnostics::fit(&holdout).test(&target).unwrap().assumption_p_value();
-            let is_held_back = estimate.if_inputs_shifted().is_some() && p_value.is_some_and(|p| p < 0.05);
+            let is_held_back = estimate.calibrated_by().is_some();
             if !is_held_back {
                 assert_close!(estimate.weights().target_prior(estimate.source_prior()).unwrap(), prior, 1e-12, name);
             }

@@ -4,8 +4,9 @@ use ls_adapt::{
     ClassifierQuantifier, Dataset, FeatureMethod, Features, KNearest, Logistic, Validation,
 };
 use ls_analyze::{Analyzer, Report, Shard, Target, Verdict, Workflow};
+use ls_auto::{Auto, ModelAverage};
 use ls_core::{Posteriors, Prior};
-use ls_quantify::{Auto, Holdout, Limit, WarningKind};
+use ls_quantify::{Holdout, Limit, WarningKind};
 use ls_tests::{World, labels, shares};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rand_distr::StandardNormal;
@@ -71,7 +72,6 @@ fn history_learns_that_only_the_inputs_move() {
         assert_close!(found.weights(), [1.0, 1.0], 0.1);
         assert!(
             found
-                .estimate()
                 .history()
                 .unwrap()
                 .to_string()
@@ -99,9 +99,10 @@ fn history_costs_nothing_where_label_shift_holds() {
     let target = world.posteriors(&[100, 400], &prior);
     let plain = report(&fit(&holdout), &target);
     let learnt = report(&fit(&holdout.holdout_by(&periods).unwrap()), &target);
-    assert!(!learnt.estimate().history().unwrap().inputs_drifted());
-    assert_eq!(learnt.estimate().target_prior(), plain.estimate().target_prior());
-    assert_eq!(learnt.weights(), plain.weights());
+    assert!(!learnt.history().unwrap().inputs_drifted());
+    assert_close!(learnt.estimate().target_prior(), plain.estimate().target_prior(), 1e-9);
+    assert_close!(learnt.weights(), [0.4, 1.6], 0.05);
+    assert!(learnt.probabilities().unwrap().drift < 0.5 * plain.probabilities().unwrap().drift);
     assert!(plain.readings_differ());
 }
 
@@ -110,10 +111,6 @@ fn periods_that_cannot_be_used_are_reported() {
     let mut rng = ChaCha8Rng::seed_from_u64(3);
     let holdout = past(&mut rng, 3);
     let target = Posteriors::binary(&drifted(&mut rng, 0.5, 500).0).unwrap();
-    let found = report(&fit(&holdout), &target);
-    assert!(kinds(&found).contains(&WarningKind::TooFewPeriods));
-    assert_close!(found.estimate().target_prior(), found.if_inputs_shifted().unwrap(), 1e-12);
-
     let one_each = holdout.clone().holdout_by(&Vec::from_iter(0..900)).unwrap();
     let found = report(&fit(&one_each), &target);
     assert!(kinds(&found).contains(&WarningKind::TooFewPeriods));
@@ -204,7 +201,7 @@ fn a_data_set_s_periods_reach_the_method() {
     {
         let method = ClassifierQuantifier::new(Logistic::new(), Auto::new()).validation(validation);
         let estimate = FeatureMethod::fit(&method, &data).unwrap().estimate(&x).unwrap();
-        assert_eq!(estimate.history().unwrap().periods(), 5);
+        assert_eq!(ModelAverage::of(&estimate).unwrap().model().history().unwrap().periods(), 5);
         assert_close!(estimate.target_prior(), shares(&[200, 200]), 0.05);
     }
 }

@@ -1,6 +1,6 @@
 //! Methods from outside the crate, through the public families and the conformance suite.
 
-use ls_analyze::{Target, Workflow};
+use ls_analyze::{Target, Workflow, registry};
 use ls_core::ndarray::Array2;
 use ls_quantify::family::{
     FitId, FittedMixture, FittedMoments, Likelihoods, Matching, Prediction, RowFeatures,
@@ -8,7 +8,7 @@ use ls_quantify::family::{
 use ls_quantify::solve::{Domain, LeastSquares};
 use ls_quantify::{
     Error, Estimate, Holdout, Method, Posteriors, Quantifier, Requirements, Result, RowWeights,
-    WarningKind, conformance, registry,
+    WarningKind, conformance,
 };
 use ls_tests::World;
 

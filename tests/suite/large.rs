@@ -1,43 +1,29 @@
-//! The default on a target that it thins.
+//! The default method on a target that is too large for it to keep whole.
 
-use ls_analyze::{Target, Workflow};
-use ls_quantify::RowWeights;
-use ls_tests::{World, gap};
+use ls_auto::Auto;
+use ls_quantify::Quantifier;
+use ls_tests::{World, shares};
 
+use crate::support::assert_close;
+
+/// The same rows many times over have the same likelihood per row, so the estimate is that of the counts.
 #[test]
-fn thinned_rows_give_nearly_the_estimate_of_all() {
-    let mut world = World::new(0, 2.0);
-    let holdout = world.holdout(&[200, 200]);
-    let analyzer = Workflow::new().fit(&holdout).unwrap();
-    // The classes come one after the other, which would mislead a sample of the first rows.
-    let rows = world.posteriors(&[540_000, 60_000], holdout.label_prior());
-    let exact = analyzer.quantifier().estimate(&rows).unwrap();
-    let weights = RowWeights::sampling(vec![2.5; 600_000]).unwrap();
+fn past_the_limit_a_summary_stays_small_and_gives_the_same_estimate() {
+    let mut world = World::new(3, 2.0);
+    let auto = Auto::new().fit(&world.holdout(&[300, 200, 100, 100, 100, 100, 100, 100])).unwrap();
+    let rows = world
+        .posteriors(&[100, 900, 5000, 2, 0, 1000, 2000, 998], &shares(&[3, 2, 1, 1, 1, 1, 1, 1]));
+    let encoded = auto.encode(&rows).unwrap();
+    let block = encoded.summarize_all();
+    let mut total = block.clone();
+    for _ in 1..420 {
+        total.merge(block.clone()).unwrap();
+    }
+    assert_eq!(total.n_rows(), 4_200_000);
+    assert!(total.to_bytes().len() < 2 * block.to_bytes().len());
 
-    let parts =
-        Vec::from_iter((0..6).map(|part| {
-            rows.select(&Vec::from_iter(part * 100_000..(part + 1) * 100_000)).unwrap()
-        }));
-    let mut stream = analyzer.stream();
-    let mut shards = Vec::new();
-    for part in &parts {
-        stream.add(&Target::new(part)).unwrap();
-        shards.push(analyzer.shard_among(&Target::new(part), 600_000).unwrap());
-    }
-    let analyses = [
-        analyzer.analyze(&Target::new(&rows)).unwrap(),
-        stream.finish().unwrap(),
-        analyzer.analyze(&Target::new(&rows).weights(weights).unwrap()).unwrap(),
-        analyzer
-            .analyze_shards(|point| {
-                Ok(shards.iter().map(|shard| shard.reduce(point).unwrap()).collect())
-            })
-            .unwrap(),
-    ];
-    let reports = analyses.map(|analysis| analysis.reports()[0].clone());
-    assert_eq!(reports[0].estimate().target_prior(), reports[1].estimate().target_prior());
-    for report in reports {
-        assert_eq!(report.rows(), 600_000);
-        assert!(gap(report.estimate().target_prior(), exact.target_prior()) < 3e-4);
-    }
+    let counts = ls_quantify::RowWeights::counts(vec![420.0; 10_000]).unwrap();
+    let counted = encoded.summarize_weighted(&Vec::from_iter(0..10_000), &counts).unwrap();
+    let expected = auto.solve(&counted).unwrap();
+    assert_close!(auto.solve(&total).unwrap().target_prior(), expected.target_prior(), 1e-3);
 }

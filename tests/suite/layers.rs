@@ -5,10 +5,11 @@ use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const CRATES: [&str; 11] = [
+const CRATES: [&str; 12] = [
     "ls-core",
     "ls-kernels",
     "ls-quantify",
+    "ls-auto",
     "ls-decide",
     "ls-analyze",
     "ls-monitor",
@@ -47,6 +48,10 @@ fn read_modules(folder: &Path, parent: &[String], modules: &mut BTreeMap<Module,
 fn paths(code: &str) -> Vec<Vec<&str>> {
     let mut paths = Vec::new();
     for (start, _) in code.match_indices("crate::").chain(code.match_indices("super::")) {
+        // An exported macro names its own crate's items for the crates that use it.
+        if code[..start].ends_with('$') {
+            continue;
+        }
         let is_path = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
         let rest = &code[start..];
         let (stem, rest) = rest.split_at(rest.find(|c| !is_path(c)).unwrap_or(rest.len()));

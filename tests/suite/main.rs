@@ -8,6 +8,7 @@ mod conformance_learners;
 mod conformance_methods;
 mod corners;
 mod decisions;
+mod default;
 mod drift;
 mod experiments;
 mod extending;

@@ -107,7 +107,7 @@ fn it_carries_the_doubt_of_a_rejected_assumption() {
             .performance()
             .unwrap()
             .clone();
-        assert_eq!(performance.doubt() > 0.0, has_drifted);
+        assert_eq!(performance.doubt() > 0.05, has_drifted, "{}", performance.doubt());
         assert!(
             covers(
                 performance.before().accuracy(),

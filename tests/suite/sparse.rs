@@ -5,7 +5,7 @@ use ls_adapt::{
     Learner, Logistic, Model, MultinomialNb, Preprocessing, RandomForest, Repairs, Validation,
     Weights,
 };
-use ls_quantify::Auto;
+use ls_auto::Auto;
 use ls_tests::{World, gap};
 use proptest::prelude::*;
 

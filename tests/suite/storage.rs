@@ -2,7 +2,8 @@
 
 use ls_adapt::{Classifier, Dataset, Error, Features, Model, Resampled};
 use ls_adapt::{Learner, Prior, Weights};
-use ls_quantify::{Quantifier, StorableQuantifier, Summary};
+use ls_analyze::StorableQuantifier;
+use ls_quantify::{Quantifier, Summary};
 use ls_tests::World;
 
 use crate::support::{assert_close, assert_error, every_learner, every_quantifier};
@@ -44,7 +45,7 @@ fn a_loaded_quantifier_takes_a_loaded_summary() {
     let holdout =
         world.holdout(&[40, 30]).with_train_prior(Prior::from_counts([1.0, 2.0]).unwrap()).unwrap();
     let target = world.posteriors(&[100, 300], holdout.train_prior());
-    for name in ls_quantify::registry::names() {
+    for name in ls_analyze::registry::names() {
         let original = StorableQuantifier::fit(name, &holdout).unwrap();
         let loaded = StorableQuantifier::from_bytes(&original.to_bytes()).unwrap();
         let bytes = original.encode(&target).unwrap().summarize_all().to_bytes();

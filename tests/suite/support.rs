@@ -1,7 +1,8 @@
 use ls_adapt::Learner;
+use ls_analyze::registry;
 use ls_core::Posteriors;
 use ls_core::ndarray::Axis;
-use ls_quantify::{Estimate, Holdout, Quantifier, WarningKind, registry};
+use ls_quantify::{Estimate, Holdout, Quantifier, WarningKind};
 use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases on every run.

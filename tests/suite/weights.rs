@@ -1,8 +1,8 @@
 //! Counts and sampling weights.
 
-use ls_analyze::{Error, Report, Shard, Target, Workflow};
+use ls_analyze::{Error, Report, Shard, Target, Workflow, registry};
 use ls_core::{Posteriors, Prior};
-use ls_quantify::{Holdout, RowWeights, registry};
+use ls_quantify::{Holdout, RowWeights};
 use ls_tests::World;
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -176,7 +176,7 @@ impl<L: Label> FittedAdapter<L> {
             Base::Retrain(learner) => (learner.fit(&self.data, &weights)?.into(), None),
             Base::Rescale(rescaling) => (
                 Arc::clone(&rescaling.classifier),
-                Some(rescaling.corrector(&self.data, &weights)?),
+                Some(rescaling.corrector(&self.data, &weights, estimate.calibrated_by())?),
             ),
         };
         let estimate = estimate.with_warnings(classifier.warnings());

@@ -5,6 +5,7 @@ mod adapter;
 mod dataset;
 mod error;
 mod features;
+mod folds;
 mod frame;
 mod learner;
 mod learners;
@@ -28,12 +29,14 @@ pub use adapter::{FittedAdapter, LabelShiftedClassifier, Strategy};
 pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use features::Features;
+pub use folds::{Folds, Scorer};
 pub use frame::Frame;
 pub use learner::{Classifier, Learner};
 pub use learners::{
     ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest,
     Resampled,
 };
+pub use ls_auto::Auto;
 pub use ls_core::{Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use ls_quantify as quantify;
 pub use ls_quantify::Prefitted;

@@ -120,7 +120,7 @@ impl Model {
         if let Some(weights) = &stored.rescaling {
             let plain = Corrector::from_weights(&classes, Weights::new(weights.clone())?)?;
             corrector = Some(match &stored.calibration {
-                Some(state) => plain.with_calibration_state(state)?,
+                Some(state) => plain.with_calibration_state(state, ls_auto::restore_likelihood)?,
                 None => plain,
             });
         }

@@ -8,8 +8,9 @@ use ls_quantify::{Estimate, Method, Prefitted, Quantifier, Warning};
 use crate::dataset::Dataset;
 use crate::error::{Result, check_count};
 use crate::features::Features;
+use crate::folds::Folds;
 use crate::learner::{Classifier, Learner};
-use crate::target_tests::TargetTests;
+
 use crate::validation::Validation;
 
 /// A [`Method`] that is fitted on labelled features.
@@ -85,14 +86,13 @@ impl ClassifierQuantifier {
     fn fit_dataset(&self, data: &Dataset) -> Result<FittedClassifierQuantifier> {
         self.method.check_settings()?;
         self.method.requirements().check_classes(data.n_classes())?;
-        let validation =
-            self.validation.clone().with_tests(self.method.requirements().heeds_tests());
-        let validated = validation.run(&self.learner, data)?;
+        let validated = self.validation.run(&self.learner, data)?;
+        let needs_folds = self.method.requirements().needs_holdout_scores();
         Ok(FittedClassifierQuantifier {
             classifier: Arc::clone(validated.classifier()),
             quantifier: self.method.fit(validated.holdout())?.into(),
             classes: Some(data.classes().clone()),
-            tests: validated.tests().cloned(),
+            folds: needs_folds.then(|| Arc::clone(validated.folds())),
             warnings: validated.warnings().to_vec(),
         })
     }
@@ -104,14 +104,14 @@ impl FeatureMethod for ClassifierQuantifier {
     }
 }
 
-/// A classifier and a quantifier of its posteriors. Each call runs the classifier once; for
-/// [`Auto`](ls_quantify::Auto) it runs the [`TargetTests`] too.
+/// A classifier and a quantifier of its posteriors. Each call scores each row once: by the
+/// [`Folds`], if the method learnt from their scores.
 #[derive(Clone, Debug)]
 pub struct FittedClassifierQuantifier {
     classifier: Arc<dyn Classifier>,
     pub(crate) quantifier: Arc<dyn Quantifier>,
     classes: Option<Classes<String>>,
-    tests: Option<Arc<TargetTests>>,
+    folds: Option<Arc<Folds>>,
     warnings: Vec<Warning>,
 }
 
@@ -126,7 +126,7 @@ impl FittedClassifierQuantifier {
             classifier: Arc::new(classifier),
             quantifier: Arc::new(quantifier),
             classes: None,
-            tests: None,
+            folds: None,
             warnings,
         }
     }
@@ -147,13 +147,12 @@ impl FittedClassifierQuantifier {
     ///
     /// Features that it cannot take, or a batch that no mix of the classes explains.
     pub fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
-        let posteriors = self.classifier.predict_proba(x)?;
+        let posteriors = match &self.folds {
+            Some(folds) => folds.scorer().score(x)?,
+            None => self.classifier.predict_proba(x)?,
+        };
         check_count("rows from the classifier", x.n_rows(), posteriors.n_rows())?;
-        let mut estimate = self.quantifier.estimate(&posteriors)?;
-        if let Some(tests) = &self.tests {
-            estimate = estimate.heeding(&tests.test(x)?)?;
-        }
-        Ok(estimate.with_warnings(self.warnings.iter().cloned()))
+        Ok(self.quantifier.estimate(&posteriors)?.with_warnings(self.warnings.iter().cloned()))
     }
 
     /// The importance weights of one batch: those that an

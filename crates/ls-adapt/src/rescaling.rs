@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ls_core::{Prior, Weights};
-use ls_quantify::{Corrector, Estimate, Quantifier};
+use ls_quantify::{CalibratedBy, Corrector, Estimate, Quantifier};
 
 use crate::dataset::Dataset;
 use crate::error::Result;
@@ -49,14 +49,20 @@ impl Rescaling {
     }
 
     /// The correction for class weights that are relative to the training prior.
-    pub(crate) fn corrector(&self, data: &Dataset, weights: &Weights) -> Result<Corrector> {
+    pub(crate) fn corrector(
+        &self,
+        data: &Dataset,
+        weights: &Weights,
+        calibrated_by: Option<CalibratedBy>,
+    ) -> Result<Corrector> {
         let Some(quantifier) = &self.calibrating else {
             return Ok(Corrector::from_weights(data.classes(), weights.clone())?);
         };
         // Calibration takes the learner's own weights out of the posteriors, so they go back in.
         let weights =
             Weights::new(weights.iter().zip(self.own_weights.iter()).map(|(w, own)| w * own))?;
-        let estimate = Estimate::from_weights(self.train_prior.clone(), weights)?;
+        let estimate = Estimate::from_weights(self.train_prior.clone(), weights)?
+            .with_calibration(calibrated_by);
         Ok(Corrector::new(data.classes(), Arc::clone(quantifier), &estimate)?)
     }
 }

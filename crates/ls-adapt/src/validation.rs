@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use ls_core::Posteriors;
-use ls_kernels::{matrix, try_map_indices};
+use ls_kernels::try_map_indices;
 use ls_quantify::{Holdout, Warning, WarningKind};
 use rand::seq::SliceRandom;
 
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, check_setting};
+use crate::folds::{Folds, in_order};
 use crate::learner::{Classifier, Learner, fit_unweighted, predict, train_prior};
 use crate::own_units::OwnUnits;
 use crate::partial::fit_rows;
@@ -71,7 +72,7 @@ impl Validation {
         Self { scheme, seed: 0, has_tests: false, is_standardized: false }
     }
 
-    /// Chooses whether to fit [`TargetTests`] too. They keep the classifier of every fold.
+    /// Chooses whether to fit [`TargetTests`] too.
     #[must_use]
     pub fn with_tests(self, has_tests: bool) -> Self {
         Self { has_tests, ..self }
@@ -118,19 +119,24 @@ impl Validation {
     fn on(&self, classifier: Box<dyn Classifier>, rows: &Dataset) -> Result<Validated> {
         let classifier: Arc<dyn Classifier> = classifier.into();
         let holdout = rows.holdout(predict(&classifier, rows.features(), rows.n_classes())?)?;
-        let tests = self.fit_tests(vec![Arc::clone(&classifier)], &holdout, rows)?;
-        Ok(Validated { warnings: classifier.warnings(), classifier, holdout, tests })
+        let warnings = classifier.warnings();
+        self.validated(Arc::clone(&classifier), vec![classifier], holdout, rows, warnings)
     }
 
-    fn fit_tests(
+    /// `scorers` gave the holdout its scores, from these rows.
+    fn validated(
         &self,
+        classifier: Arc<dyn Classifier>,
         scorers: Vec<Arc<dyn Classifier>>,
-        holdout: &Holdout,
+        holdout: Holdout,
         rows: &Dataset,
-    ) -> Result<Option<Arc<TargetTests>>> {
-        self.has_tests
-            .then(|| TargetTests::fit(scorers, holdout, rows.features()).map(Arc::new))
-            .transpose()
+        warnings: Vec<Warning>,
+    ) -> Result<Validated> {
+        let folds = Arc::new(Folds::new(scorers, rows.features(), rows.n_classes()));
+        let tests = self
+            .has_tests
+            .then(|| TargetTests::fit(Arc::clone(&folds), &holdout, rows.features()).map(Arc::new));
+        Ok(Validated { classifier, holdout, folds, tests: tests.transpose()?, warnings })
     }
 
     fn shuffled_classes(&self, data: &Dataset) -> Vec<Vec<usize>> {
@@ -174,14 +180,10 @@ impl Validation {
             let posteriors =
                 predict(&classifier, &data.features().select(&test)?, data.n_classes())
                     .map_err(|error| error.among(&test))?;
-            Ok::<_, Error>((
-                classifier.warnings(),
-                Job::Fold(test, posteriors, self.has_tests.then_some(classifier)),
-            ))
+            Ok::<_, Error>((classifier.warnings(), Job::Fold(test, posteriors, classifier)))
         })?;
 
-        let n_classes = data.n_classes();
-        let mut values = vec![0.0; data.n_rows() * n_classes];
+        let mut scored = Vec::new();
         let mut refit = None;
         let mut scorers = Vec::new();
         let message =
@@ -193,19 +195,16 @@ impl Validation {
             match job {
                 Job::Refit(classifier) => refit = Some(classifier),
                 Job::Fold(rows, posteriors, classifier) => {
-                    scorers.extend(classifier.map(Arc::from));
-                    for (row, posterior) in rows.iter().zip(posteriors.rows()) {
-                        values[row * n_classes..][..n_classes].copy_from_slice(posterior);
-                    }
+                    scorers.push(classifier.into());
+                    scored.push((rows, posteriors));
                 }
             }
         }
         warnings.dedup();
-        let posteriors = Posteriors::new(matrix(values, n_classes))?;
-        let holdout = data.holdout(posteriors)?;
-        let tests = self.fit_tests(scorers, &holdout, data)?;
+        let scored = scored.iter().map(|(rows, posteriors)| (&rows[..], posteriors));
+        let holdout = data.holdout(in_order(scored, data.n_rows(), data.n_classes())?)?;
         let classifier = refit.expect("the last job is the refit").into();
-        Ok(Validated { classifier, holdout, tests, warnings })
+        self.validated(classifier, scorers, holdout, data, warnings)
     }
 
     fn hold_out(&self, learner: &dyn Learner, data: &Dataset, fraction: f64) -> Result<Validated> {
@@ -228,7 +227,7 @@ impl Validation {
 }
 
 enum Job {
-    Fold(Vec<usize>, Posteriors, Option<Box<dyn Classifier>>),
+    Fold(Vec<usize>, Posteriors, Box<dyn Classifier>),
     Refit(Box<dyn Classifier>),
 }
 
@@ -242,12 +241,13 @@ fn rare_classes(data: &Dataset, is_rare: impl Fn(usize) -> bool, message: &str) 
 pub struct Validated {
     classifier: Arc<dyn Classifier>,
     holdout: Holdout,
+    folds: Arc<Folds>,
     tests: Option<Arc<TargetTests>>,
     warnings: Vec<Warning>,
 }
 
 impl Validated {
-    /// The classifier to use on the target.
+    /// The classifier to predict the target's rows with.
     pub fn classifier(&self) -> &Arc<dyn Classifier> {
         &self.classifier
     }
@@ -255,6 +255,11 @@ impl Validated {
     /// Its out-of-sample posteriors, with their labels.
     pub fn holdout(&self) -> &Holdout {
         &self.holdout
+    }
+
+    /// The classifiers that scored the holdout. A method that learnt from those scores estimates from theirs.
+    pub fn folds(&self) -> &Arc<Folds> {
+        &self.folds
     }
 
     /// The tests, if they were [asked for](Validation::with_tests).

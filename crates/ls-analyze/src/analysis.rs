@@ -1,7 +1,9 @@
-use ls_core::{Posteriors, Weights};
+use std::borrow::Cow;
+
+use ls_core::Weights;
 use ls_decide::Plan;
 use ls_kernels::try_map_indices;
-use ls_quantify::{Corrector, Estimate, Holdout, Warning, WarningKind};
+use ls_quantify::{CalibratedBy, Corrector, Estimate, Holdout, Warning, WarningKind};
 
 use crate::analyzer::Analyzer;
 use crate::corrections::{CorrectedRows, Corrections};
@@ -23,6 +25,14 @@ pub struct Analysis {
     pub(crate) uses_labels: bool,
 }
 
+/// Where the out-of-sample scores of the classifier that is decided on come from.
+#[derive(Clone, Copy)]
+enum Validation<'a> {
+    Holdout,
+    Retrained(&'a Holdout),
+    None,
+}
+
 impl Analysis {
     pub(crate) fn new(analyzer: &Analyzer, reports: Vec<Report>) -> Result<Self> {
         let estimates = reports.iter().map(|report| (report.group(), report.estimate()));
@@ -32,18 +42,34 @@ impl Analysis {
             ..Self::without_holdout(reports, corrections)
         };
         if analyzer.level.is_some() || analyzer.plan != Plan::new() {
-            analysis
-                .look_ahead(Some((&analyzer.holdout, analyzer.sample()?.held_out.posteriors())))?;
+            analysis.look_ahead(Validation::Holdout)?;
         }
         Ok(analysis)
     }
 
     /// Gives each report its performance and decisions, for a classifier with this validation.
-    fn look_ahead(&mut self, validation: Option<(&Holdout, &Posteriors)>) -> Result<()> {
+    fn look_ahead(&mut self, validation: Validation<'_>) -> Result<()> {
         let Some(analyzer) = &self.analyzer else { return Ok(()) };
         let ahead = try_map_indices(self.reports.len(), |group| {
             let mut report = self.reports[group].clone();
-            let subject = Subject { corrector: &self.corrections.correctors[group], validation };
+            let corrector = &self.corrections.correctors[group];
+            let sample = analyzer.sample()?;
+            let calibrated = match (validation, corrector.calibrated_by()) {
+                (Validation::None, _) => None,
+                (Validation::Retrained(holdout), _) => Some((
+                    holdout,
+                    Cow::Owned(holdout.posteriors().select(sample.held_out.rows())?),
+                )),
+                (Validation::Holdout, None | Some(CalibratedBy::Likelihood)) => {
+                    Some((&analyzer.holdout, Cow::Borrowed(sample.held_out.posteriors())))
+                }
+                // A scaling has few parameters, and is not fitted again without each row.
+                (Validation::Holdout, Some(_)) => {
+                    Some((&analyzer.holdout, Cow::Owned(corrector.calibrate(&sample.scores)?)))
+                }
+            };
+            let validation = calibrated.as_ref().map(|(holdout, rows)| (*holdout, &**rows));
+            let subject = Subject { corrector, validation };
             forecast(analyzer, &subject, &mut report).map(|()| report)
         });
         self.reports = ahead?;
@@ -156,9 +182,10 @@ impl Analysis {
         self.reports[0].estimate = estimate.clone();
         self.reports[0].weights = weights.clone();
         let Some(analyzer) = self.analyzer.clone() else { return Ok(()) };
-        let floored = Estimate::from_weights(estimate.source_prior().clone(), weights.clone())?;
+        let floored = Estimate::from_weights(estimate.source_prior().clone(), weights.clone())?
+            .with_calibration(estimate.calibrated_by());
         self.corrections = analyzer.corrections_for([(None, &floored)])?;
-        self.look_ahead(Some((&analyzer.holdout, analyzer.sample()?.held_out.posteriors())))
+        self.look_ahead(Validation::Holdout)
     }
 
     /// States that the adapter retrained, so that its classifier's own scores are decided on, and need no
@@ -175,15 +202,12 @@ impl Analysis {
         let classes = analyzer.classes();
         self.corrections =
             Corrector::from_weights(classes, Weights::ones(classes.n_classes())?)?.into();
-        let Some(holdout) = validated else { return self.look_ahead(None) };
+        let Some(holdout) = validated else { return self.look_ahead(Validation::None) };
         self.check_classes(holdout.n_classes())?;
         if holdout.labels() != analyzer.holdout.labels() {
             return Err(Error::NeedsValidation { what: "the performance" });
         }
-        self.look_ahead(Some((
-            holdout,
-            &holdout.posteriors().select(analyzer.sample()?.held_out.rows())?,
-        )))
+        self.look_ahead(Validation::Retrained(holdout))
     }
 
     fn check_classes(&self, found: usize) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::corrections::Corrections;
 use crate::error::{Error, Result};
 use crate::groups::Groups;
 use crate::layout::Layout;
-use crate::report::Heading;
+use crate::report::{Heading, history};
 
 /// A fitted [`Workflow`](crate::Workflow), for any number of targets. Nothing changes it, cloning
 /// is cheap, and threads can share it.
@@ -220,9 +220,9 @@ impl Analyzer {
     }
 
     pub(crate) fn unused_periods(&self, estimate: &Estimate) -> Option<Warning> {
-        (self.holdout.periods().is_some() && estimate.history().is_none()).then(|| {
+        (self.holdout.periods().is_some() && history(estimate).is_none()).then(|| {
             let message = format_args!(
-                "{} learns nothing from the holdout's periods; only auto does",
+                "{} learns nothing from the holdout's periods; only auto does, where it allows for drift",
                 self.method()
             );
             Warning::new(WarningKind::UnusedPeriods, message)
@@ -244,9 +244,6 @@ impl Analyzer {
     }
 
     pub(crate) fn diagnostics(&self) -> &Diagnostics {
-        match self.quantifier.thins() {
-            Some(method) => method.tests(),
-            None => ls_kernels::cached(&self.diagnostics, || Diagnostics::fit(&self.holdout)),
-        }
+        ls_kernels::cached(&self.diagnostics, || Diagnostics::fit(&self.holdout))
     }
 }

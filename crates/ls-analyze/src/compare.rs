@@ -1,17 +1,20 @@
 //! Each group against the first.
 
-use ls_quantify::{Comparer, Difference, History};
+use ls_quantify::{Comparer, Difference};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::report::{Report, Verdict};
+
+/// Drift that is less probable than this does not show in an interval at the usual level.
+const UNLIKELY: f64 = 0.05;
 
 impl Analysis {
     /// Gives each group after the first its [difference](Report::difference) from the first. The
     /// intervals' level holds for all of these comparisons together, by Bonferroni's bound.
     ///
     /// The holdout's noise largely cancels, if the classifier errs alike in both groups. Where labels
-    /// were used or drift was found, that is not assumed, and the groups' own intervals are combined.
+    /// were used or drift is plausible, that is not assumed, and the groups' own intervals are combined.
     ///
     /// # Errors
     ///
@@ -48,5 +51,5 @@ impl Analysis {
 fn rests_on_holdout(report: &Report) -> bool {
     report.labels.is_none()
         && report.verdict() != Some(Verdict::AssumptionRejected)
-        && !report.estimate.history().is_some_and(History::inputs_drifted)
+        && report.probabilities().is_none_or(|found| found.drift < UNLIKELY)
 }

@@ -1,3 +1,6 @@
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use ls_core::{PartialCorrection, Posteriors};
 use ls_decide::{Costs, Decider};
 use ls_quantify::Corrector;
@@ -10,7 +13,7 @@ use crate::target::Target;
 #[derive(Clone, Debug)]
 pub struct Corrections {
     pub(crate) groups: Groups,
-    /// Never empty. All have the same calibration.
+    /// Never empty. All are of one fit.
     pub(crate) correctors: Vec<Corrector>,
     /// One for each corrector.
     pub(crate) deciders: Vec<Decider>,
@@ -88,20 +91,28 @@ impl Corrections {
     /// Those of [`of_group`](Self::of_group), and posteriors with another number of classes.
     pub fn correct(&self, target: &Target<'_>) -> Result<CorrectedRows> {
         let parts = self.groups.split(target)?;
-        let calibrated = self.correctors[0].calibrate(target.posteriors)?;
+        let corrector = |part: &Part| &self.correctors[part.group];
         let mut corrected = Vec::new();
-        for part in &parts {
-            let weights = self.correctors[part.group].weights();
-            corrected.push(if parts.len() == 1 {
-                calibrated.reweight_partial(weights)?
-            } else {
-                calibrated.select(&part.rows)?.reweight_partial(weights)?
-            });
+        if let [part] = &parts[..] {
+            corrected.push(corrector(part).correct_partial(target.posteriors)?);
+        } else {
+            // Groups can be tiny, so each calibration that any of them needs is applied to the whole block.
+            let mut calibrated = HashMap::new();
+            for part in &parts {
+                let rows = match calibrated.entry(corrector(part).calibrated_by()) {
+                    Entry::Occupied(rows) => rows.into_mut(),
+                    Entry::Vacant(slot) => {
+                        slot.insert(corrector(part).calibrate(target.posteriors)?)
+                    }
+                };
+                corrected
+                    .push(rows.select(&part.rows)?.reweight_partial(corrector(part).weights())?);
+            }
         }
         let deciders = parts.iter().map(|part| self.deciders[part.group].clone()).collect();
         let rows = parts.into_iter().map(|Part { rows, .. }| rows);
         Ok(CorrectedRows {
-            n_rows: calibrated.n_rows(),
+            n_rows: target.posteriors.n_rows(),
             parts: rows.zip(corrected).collect(),
             deciders,
         })

@@ -1,8 +1,9 @@
 //! Judging a target's classifier, and setting its decisions, on the holdout.
 
+use ls_auto::ModelAverage;
 use ls_core::{Posteriors, Prior};
 use ls_decide::{Batch, Costs, OperatingPoint, Sets, StandIn};
-use ls_quantify::{Corrector, Holdout, Limit, Warning, WarningKind};
+use ls_quantify::{Corrector, Holdout, Warning, WarningKind};
 
 use crate::analyzer::{Analyzer, Sample};
 use crate::decisions::{Decisions, Performance};
@@ -74,10 +75,11 @@ pub(crate) fn forecast(
 /// How far a rate could be off, because the classes look different than in the holdout.
 fn doubt(report: &Report) -> f64 {
     let Some(interval) = &report.interval else { return 0.0 };
-    let has_drifted = interval.limited_by() == Some(Limit::Drift)
-        || report.verdict() == Some(Verdict::AssumptionRejected)
-        || report.estimate.history().is_some_and(ls_quantify::History::inputs_drifted);
-    if !has_drifted {
+    if let Some(average) = ModelAverage::of(&report.estimate).filter(|_| report.allows_for_drift())
+    {
+        return average.drift_deviation().min(1.0);
+    }
+    if report.verdict() != Some(Verdict::AssumptionRejected) {
         return 0.0;
     }
     let widths = interval.upper().iter().zip(interval.lower()).map(|(upper, lower)| upper - lower);

@@ -1,6 +1,6 @@
 //! A report as JSON. The field names are the keys that scripts rely on.
 
-use ls_quantify::Limit;
+use ls_quantify::{CalibratedBy, Limit};
 use serde::Serialize;
 
 use crate::json_decisions::{Decisions, Performance, Sets};
@@ -24,6 +24,10 @@ struct View<'a> {
     source_prior: &'a [f64],
     target_prior: &'a [f64],
     weights: &'a [f64],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibrated_by: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probabilities: Option<Probabilities>,
     #[serde(skip_serializing_if = "Option::is_none")]
     interval: Option<Interval<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,6 +64,13 @@ struct Interval<'a> {
     upper: &'a [f64],
     covers: &'static str,
     limited_by: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Probabilities {
+    no_change: f64,
+    label_shift: f64,
+    drift: f64,
 }
 
 #[derive(Serialize)]
@@ -167,7 +178,7 @@ impl<'a> View<'a> {
             target_prior: prior,
             readings_differ: report.readings_differ(),
         });
-        let history = report.estimate().history().map(|history| History {
+        let history = report.history().map(|history| History {
             periods: history.periods(),
             inputs_drifted: history.inputs_drifted(),
             blend: history.blend(),
@@ -196,6 +207,12 @@ impl<'a> View<'a> {
             source_prior: report.estimate().source_prior(),
             target_prior: report.estimate().target_prior(),
             weights: report.weights(),
+            calibrated_by: report.estimate().calibrated_by().map(CalibratedBy::name),
+            probabilities: report.probabilities().map(|found| Probabilities {
+                no_change: found.no_change,
+                label_shift: found.label_shift,
+                drift: found.drift,
+            }),
             interval,
             verdict: report.verdict().map(Verdict::name),
             shift_test: report

@@ -220,6 +220,7 @@ fn from_labels(
     }
     let heading = Arc::new(Heading {
         order_warning: None,
+        prior_warning: None,
         method: "labels".to_owned(),
         positive: conventional_positive(classes.labels()),
         classes,

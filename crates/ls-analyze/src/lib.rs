@@ -17,9 +17,12 @@ mod labels;
 mod layout;
 mod outside;
 mod pick;
+pub mod registry;
 mod report;
 mod scores;
 mod shard;
+#[cfg(feature = "serde")]
+mod storable;
 #[cfg(feature = "serde")]
 mod stored;
 mod stream;
@@ -36,6 +39,7 @@ pub use labels::LabelStream;
 #[doc(hidden)]
 pub use layout::LabelType;
 pub use layout::Layout;
+pub use ls_auto as auto;
 pub use ls_decide as decide;
 pub use ls_decide::{Costs, Goal, Plan};
 pub use ls_quantify as quantify;
@@ -46,6 +50,8 @@ pub use pick::PickStream;
 pub use report::{Report, Verdict};
 pub use scores::Scores;
 pub use shard::Shard;
+#[cfg(feature = "serde")]
+pub use storable::StorableQuantifier;
 #[doc(hidden)]
 pub use stream::BlockSummary;
 pub use stream::Stream;

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use ls_auto::{History, ModelAverage, Probabilities};
 use ls_core::{Classes, Prior, Weights};
 use ls_quantify::{
     CalibrationQuality, Diagnosis, Difference, Estimate, Interval, LabelUse, Summary, Warning,
@@ -53,6 +54,7 @@ pub(crate) struct Heading {
     pub(crate) calibration: Option<CalibrationQuality>,
     pub(crate) calibration_after: Option<CalibrationQuality>,
     pub(crate) order_warning: Option<Warning>,
+    pub(crate) prior_warning: Option<Warning>,
 }
 
 /// All that was found about a target, or about one of its groups. The command's text and JSON, and
@@ -199,7 +201,23 @@ impl Report {
         self.if_inputs_shifted.as_ref()
     }
 
-    /// Whether [that mix](Self::if_inputs_shifted) is outside the interval for some class. One batch
+    /// How probable `auto` finds no change, label shift and drift, from the scores and without any labels.
+    pub fn probabilities(&self) -> Option<Probabilities> {
+        ModelAverage::of(&self.estimate).map(ModelAverage::probabilities)
+    }
+
+    /// What `auto` learnt from the holdout's periods, if it has any.
+    pub fn history(&self) -> Option<&History> {
+        history(&self.estimate)
+    }
+
+    /// Whether its method allows for drift in the inputs.
+    pub fn allows_for_drift(&self) -> bool {
+        ModelAverage::of(&self.estimate)
+            .is_some_and(|average| !average.model().assumes_label_shift())
+    }
+
+    /// Whether [the mean probability](Self::if_inputs_shifted) is outside the interval for some class. One batch
     /// often cannot tell which is right; the holdout's periods or some target labels can.
     pub fn readings_differ(&self) -> bool {
         let (Some(other), Some(interval)) = (&self.if_inputs_shifted, &self.interval) else {
@@ -237,11 +255,9 @@ impl Report {
         if let Some(misfit) =
             rejected.and_then(|found| found.misfit()).filter(|_| self.labels.is_none())
         {
-            let remedy = if self.estimate.if_inputs_shifted().is_some() {
-                "the interval and the correction allow for that"
-            } else {
-                "this method's interval and correction do not allow for that, as those of auto do"
-            };
+            let remedy = match self.probabilities().filter(|_| self.allows_for_drift()) {
+Some(found) => format!("the estimate and its interval allow for drift, which has a probability of {:.0}% given the scores", 100.0 * found.drift),
+None => "this method's interval and correction do not allow for that, as the default's do".to_owned(), };
             let message = format_args!(
                 "no mix of the holdout's classes explains the target, and a misfit of this size could move a \
                  share by {:.4}, so do not trust the estimate more closely than that; {remedy}",
@@ -252,10 +268,15 @@ impl Report {
         warnings.extend(
             self.holdout_warning
                 .iter()
+                .chain(&self.heading.prior_warning)
                 .chain(&self.decision_warnings)
                 .chain(&self.other_warnings)
                 .cloned(),
         );
         warnings
     }
+}
+
+pub(crate) fn history(estimate: &Estimate) -> Option<&History> {
+    ModelAverage::of(estimate)?.model().history()
 }

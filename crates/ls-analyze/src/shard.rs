@@ -1,10 +1,10 @@
 //! A target whose parts stay on other machines.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
+use ls_auto::ModelAverage;
 use ls_quantify::internal::{frame, split_frame};
-use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary, Thinned};
+use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -12,10 +12,6 @@ use crate::error::{Error, Result};
 use crate::groups::{Groups, Part};
 use crate::report::Report;
 use crate::target::Target;
-
-/// A part may take its target for this many times its true size, and be thinned as if so.
-const MOST_UNEVEN: usize = 3;
-const NEVER_THINNED: usize = 100_000;
 
 /// What an [`Analyzer`] keeps of some rows: a summary for the estimate, and sums for the tests.
 #[derive(Clone, Debug)]
@@ -97,53 +93,7 @@ impl Analyzer {
     ///
     /// Posteriors with another number of classes, and [`Error::GroupsNotTaken`].
     pub fn shard(&self, target: &Target<'_>) -> Result<Shard> {
-        self.shard_among(target, target.posteriors.n_rows())
-    }
-
-    /// As [`shard`](Self::shard), for one part of a target with about `n_rows` in all. Of a large
-    /// target, the default method then keeps only this part's share of a fixed number of rows.
-    ///
-    /// # Errors
-    ///
-    /// Those of `shard`.
-    #[doc(hidden)]
-    pub fn shard_among(&self, target: &Target<'_>, n_rows: usize) -> Result<Shard> {
-        let parts = Groups::default().split(target)?;
-        let shard = self.shards(target, &parts)?.swap_remove(0);
-        let mut thinned = self.thinned(Some(n_rows));
-        if let Some(thinned) = &mut thinned {
-            thinned.add(target.posteriors, &parts[0].rows, target.weights.as_ref());
-        }
-        Ok(self.completed(&shard, thinned.as_ref())?.into_owned())
-    }
-
-    /// Whether parts of these sizes, each [sharded among](Self::shard_among) others like itself, are so
-    /// uneven that they must be sharded again among their true total.
-    #[doc(hidden)]
-    pub fn needs_new_shards(&self, sizes: &[usize]) -> bool {
-        let assumed = sizes.iter().max().map_or(0, |largest| largest * sizes.len());
-        let total: usize = sizes.iter().sum();
-        self.quantifier.thins().is_some() && assumed > (MOST_UNEVEN * total).max(NEVER_THINNED)
-    }
-
-    /// Where the default method gathers a target's rows.
-    pub(crate) fn thinned(&self, n_rows: Option<usize>) -> Option<Thinned> {
-        self.quantifier.thins().map(|_| Thinned::new(self.holdout.n_classes(), n_rows))
-    }
-
-    /// Gives a shard of the default method the summary of its thinned rows.
-    pub(crate) fn completed<'a>(
-        &self,
-        shard: &'a Shard,
-        thinned: Option<&Thinned>,
-    ) -> ls_quantify::Result<Cow<'a, Shard>> {
-        let Some((method, thinned)) = self.quantifier.thins().zip(thinned) else {
-            return Ok(Cow::Borrowed(shard));
-        };
-        Ok(Cow::Owned(Shard {
-            summary: thinned.summary(method, &shard.summary)?,
-            checks: shard.checks.clone(),
-        }))
+        Ok(self.shards(target, &Groups::default().split(target)?)?.swap_remove(0))
     }
 
     /// Analyses a target whose rows are never gathered. `pass` gets a point, and returns
@@ -192,7 +142,9 @@ impl Analyzer {
             sums.as_ref().filter(|_| !self.layout.is_hard).map(Comparer::mean).transpose()?;
         let other_warnings = Vec::from_iter(self.unused_periods(&estimate));
         Ok(Report {
-            if_inputs_shifted: estimate.if_inputs_shifted().cloned().or(mean),
+            if_inputs_shifted: ModelAverage::of(&estimate)
+                .map(|average| average.if_inputs_shifted().clone())
+                .or(mean),
             interval,
             diagnosis,
             holdout_warning: self
@@ -207,29 +159,23 @@ impl Analyzer {
         })
     }
 
-    /// The shard of each part of a block. Until it is [completed](Self::completed), that of the default
-    /// method has only the counts for its tests.
+    /// The shard of each part of a block.
     pub(crate) fn shards(&self, target: &Target<'_>, parts: &[Part]) -> Result<Vec<Shard>> {
         let rows = target.posteriors;
-        let thins = self.quantifier.thins();
-        let encoded = thins
-            .map_or_else(|| self.quantifier.encode(rows), |method| method.tests().encode(rows))?;
-        let cells = self
-            .level
-            .filter(|_| thins.is_none())
-            .map(|_| self.diagnostics().encode(rows))
-            .transpose()?;
-        let probabilities = self.level.map(|_| Comparer::encode(rows));
+        let encoded = self.quantifier.encode(rows)?;
+        let checks = match self.level {
+            Some(_) => Some((self.diagnostics().encode(rows)?, Comparer::encode(rows))),
+            None => None,
+        };
         let shard = |Part { rows, .. }: &Part| {
-            let summary = target.summarize(&encoded, rows)?;
-            let Some(probabilities) = &probabilities else {
-                return Ok(Shard { summary, checks: None });
+            let checks = match &checks {
+                Some((cells, probabilities)) => Some(Checks {
+                    cells: target.summarize(cells, rows)?,
+                    probabilities: target.summarize(probabilities, rows)?,
+                }),
+                None => None,
             };
-            let cells = cells
-                .as_ref()
-                .map_or_else(|| Ok(summary.clone()), |cells| target.summarize(cells, rows))?;
-            let probabilities = target.summarize(probabilities, rows)?;
-            Ok(Shard { summary, checks: Some(Checks { cells, probabilities }) })
+            Ok(Shard { summary: target.summarize(&encoded, rows)?, checks })
         };
         parts.iter().map(shard).collect()
     }

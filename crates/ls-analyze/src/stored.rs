@@ -5,12 +5,13 @@ use std::sync::Arc;
 use ls_core::{Posteriors, Verdicts, Weights};
 use ls_decide::{Decider, Plan};
 use ls_quantify::internal::State;
-use ls_quantify::{CalibrationQuality, Diagnostics, Estimate, StorableQuantifier};
+use ls_quantify::{CalibratedBy, CalibrationQuality, Diagnostics, Estimate};
 
 use crate::analyzer::Analyzer;
 use crate::corrections::Corrections;
 use crate::error::Result;
 use crate::layout::{LabelType, Layout};
+use crate::storable::StorableQuantifier;
 use crate::workflow::heading;
 
 impl Analyzer {
@@ -37,12 +38,20 @@ impl Analyzer {
                 corrections.correctors.iter().flat_map(|corrector| corrector.weights().iter());
             state =
                 state.with_texts("groups", corrections.groups()).with_numbers("weights", weights);
+            let calibrations =
+                corrections.correctors.iter().map(|corrector| corrector.calibrated_by());
+            if calibrations.clone().any(|by| by.is_some()) {
+                state = state.with_texts(
+                    "calibrated_by",
+                    calibrations.map(|by| by.map_or("", CalibratedBy::name)),
+                );
+            }
         }
         Ok(StorableQuantifier::write(self.method(), &self.holdout, &self.quantifier, Some(state))?)
     }
 
     /// Loads saved bytes, its own or a [`StorableQuantifier`]'s. It fits no method again, unless
-    /// the file is of version 1.
+    /// the file is of version 1, or holds release 0.2's `auto`.
     ///
     /// # Errors
     ///
@@ -91,9 +100,15 @@ impl Analyzer {
         let recalibration =
             self.quantifier.recalibration().ok_or_else(|| State::damaged("fitted"))?;
         let mut estimates = Vec::new();
+        let mut calibrations = state.texts("calibrated_by").unwrap_or_default().iter();
         for row in weights.rows() {
+            let name = calibrations.next().filter(|name| !name.is_empty());
+            let by = name.map(|name| CalibratedBy::named(name).ok_or_else(|| State::unknown(name)));
             let weights = Weights::new(row.iter().copied())?;
-            estimates.push(Estimate::from_weights(recalibration.source_prior().clone(), weights)?);
+            estimates.push(
+                Estimate::from_weights(recalibration.source_prior().clone(), weights)?
+                    .with_calibration(by.transpose()?),
+            );
         }
         let group = |index: usize| groups.get(index).map(String::as_str);
         self.corrections_for(

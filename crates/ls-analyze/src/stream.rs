@@ -1,9 +1,8 @@
 //! A target that is read in blocks.
 
-use ls_core::Posteriors;
-use ls_kernels::{join, map_indices};
+use ls_kernels::{join, try_map_indices};
+use ls_quantify::Diagnosis;
 use ls_quantify::Error::{NoInterval, NoWeight};
-use ls_quantify::{Diagnosis, Estimate, RowWeights, Thinned};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -62,9 +61,7 @@ impl Analyzer {
         let mut groups = Groups::default();
         let parts = split(target, |row, name| groups.insert(row, name))?;
         let shards = self.shards(target, &parts)?;
-        let rows =
-            self.quantifier.thins().map(|_| (target.posteriors.clone(), target.weights.clone()));
-        Ok(BlockSummary { groups, parts, shards, rows, n_rows: target.posteriors.n_rows() })
+        Ok(BlockSummary { groups, parts, shards, n_rows: target.posteriors.n_rows() })
     }
 }
 
@@ -74,13 +71,12 @@ pub struct BlockSummary {
     groups: Groups,
     parts: Vec<Part>,
     shards: Vec<Shard>,
-    /// For the default method, which thins them in their order.
-    rows: Option<(Posteriors, Option<RowWeights>)>,
+
     n_rows: usize,
 }
 
 /// The first pass over a target. With a moment method, its memory does not grow with the rows. The
-/// default keeps a group's first 200,000 rows, and of `n` times as many about `1 + ln n` times that.
+/// default keeps up to 256 MiB of a group's likelihoods, and past that a stratified sample of them.
 #[derive(Debug)]
 pub struct Stream<'a> {
     analyzer: &'a Analyzer,
@@ -94,7 +90,6 @@ pub struct Stream<'a> {
 struct Total {
     first_row: usize,
     shard: Shard,
-    thinned: Option<Thinned>,
 }
 
 impl Stream<'_> {
@@ -116,11 +111,6 @@ impl Stream<'_> {
     #[doc(hidden)]
     pub fn add_summary(&mut self, block: BlockSummary) -> Result<()> {
         let names = block.groups.names();
-        if let Some((rows, _)) = &block.rows
-            && rows.n_classes() != self.analyzer.holdout.n_classes()
-        {
-            return Err(ls_quantify::Error::DifferentFit.into());
-        }
         if !self.totals.is_empty() {
             self.groups.check(!names.is_empty())?;
         }
@@ -133,38 +123,21 @@ impl Stream<'_> {
         for ((group, part), shard) in groups.into_iter().zip(&block.parts).zip(block.shards) {
             match self.totals.get_mut(group) {
                 Some(total) => total.shard.merge(shard)?,
-                None => self.totals.push(Total {
-                    first_row: self.n_rows + part.rows[0],
-                    shard,
-                    thinned: self.analyzer.thinned(None),
-                }),
-            }
-            if let Some((thinned, (rows, weights))) =
-                self.totals[group].thinned.as_mut().zip(block.rows.as_ref())
-            {
-                thinned.add(rows, &part.rows, weights.as_ref());
+                None => self.totals.push(Total { first_row: self.n_rows + part.rows[0], shard }),
             }
         }
         self.n_rows += block.n_rows;
         Ok(())
     }
 
-    /// Estimates and tests each group.
+    /// Estimates and tests each group. For `auto`, the groups share their evidence of drift.
     ///
     /// # Errors
     ///
     /// No rows, [`Error::NoWeight`], or the failure of the method on a group.
     pub fn finish(self) -> Result<Analysis> {
-        let analyzer = self.analyzer;
-        self.finish_each(|shard| {
-            // Whatever stops the sample is met again when the reports need it.
-            let prepare = || analyzer.level.map(|_| analyzer.sample().is_ok());
-            let (estimate, (diagnosis, _)) = join(
-                || analyzer.quantifier.solve(&shard.summary),
-                || (analyzer.diagnose(shard), prepare()),
-            );
-            self.report(shard, estimate?, diagnosis?)
-        })
+        let reports = self.reports(|shard| self.analyzer.diagnose(shard))?;
+        Analysis::new(self.analyzer, reports)
     }
 
     /// As [`finish`](Self::finish) for a target with no groups, whose rows were tested elsewhere
@@ -186,63 +159,55 @@ impl Stream<'_> {
             Err(NoWeight) => return Err(Error::NoWeight { first_row: 0, group: None }),
             diagnosis => diagnosis?,
         };
-        self.finish_each(|shard| {
-            let column = diagnosis.misfit().and_then(|misfit| misfit.feature());
-
-            let estimate = self.analyzer.quantifier.solve(&shard.summary)?.heeding(&diagnosis)?;
-            let report = self.report(shard, estimate, self.analyzer.level.map(|_| diagnosis))?;
-            Ok(Report {
-                misfit_feature: column.and_then(&feature_name),
-                holdout_warning: None,
-                ..report
-            })
-        })
-    }
-
-    fn finish_each(
-        &self,
-        report: impl Fn(&Shard) -> ls_quantify::Result<Report> + Sync,
-    ) -> Result<Analysis> {
-        if self.totals.is_empty() {
-            return Err(ls_core::Error::NoRows.into());
-        }
-        let mut reports = Vec::new();
-        let report = |total: &Total| {
-            report(&*self.analyzer.completed(&total.shard, total.thinned.as_ref())?)
-        };
-        // The first group alone fills the fit's caches.
-        let first = report(&self.totals[0]);
-        let others = map_indices(self.totals.len() - 1, |index| report(&self.totals[index + 1]));
-        for ((index, total), result) in
-            self.totals.iter().enumerate().zip([first].into_iter().chain(others))
-        {
-            let group = self.groups.name(index).map(str::to_owned);
-            match (result, group) {
-                (Ok(report), group) => reports.push(Report { group, ..report }),
-                (Err(NoWeight), group) => {
-                    return Err(Error::NoWeight { first_row: total.first_row, group });
-                }
-                (Err(source), Some(group)) => return Err(Error::InGroup { group, source }),
-                (Err(error), None) => return Err(error.into()),
-            }
-        }
+        let column = diagnosis.misfit().and_then(|misfit| misfit.feature());
+        let mut reports = self.reports(|_| Ok(self.analyzer.level.map(|_| diagnosis)))?;
+        reports[0].misfit_feature = column.and_then(feature_name);
+        reports[0].holdout_warning = None;
         Analysis::new(self.analyzer, reports)
     }
 
-    fn report(
+    fn reports(
         &self,
-        shard: &Shard,
-        estimate: Estimate,
-        diagnosis: Option<Diagnosis>,
-    ) -> ls_quantify::Result<Report> {
+        diagnose: impl Fn(&Shard) -> ls_quantify::Result<Option<Diagnosis>> + Sync,
+    ) -> Result<Vec<Report>> {
         let analyzer = self.analyzer;
-        let interval = match analyzer
-            .level
-            .map(|level| analyzer.quantifier.interval(&shard.summary, &estimate, level))
-        {
-            None | Some(Err(NoInterval)) => None,
-            Some(interval) => Some(interval?),
+        // Whatever stops the sample is met again when the reports need it.
+        let prepare = || analyzer.level.map(|_| analyzer.sample().is_ok());
+        let (estimates, _) =
+            join(|| self.each_group(|_, shard| analyzer.quantifier.solve(&shard.summary)), prepare);
+        let estimates = ls_auto::pool(estimates?)?;
+        self.each_group(|group, shard| {
+            let estimate = estimates[group].clone();
+            let interval = |level| analyzer.quantifier.interval(&shard.summary, &estimate, level);
+            let (interval, diagnosis) = join(|| analyzer.level.map(interval), || diagnose(shard));
+            let interval = match interval {
+                None | Some(Err(NoInterval)) => None,
+                Some(interval) => Some(interval?),
+            };
+            let group = self.groups.name(group).map(str::to_owned);
+            Ok(Report { group, ..analyzer.report(shard, estimate, interval, diagnosis?)? })
+        })
+    }
+
+    /// The result of `work` on each group, or an error that names the first group on which it fails.
+    fn each_group<T: Send>(
+        &self,
+        work: impl Fn(usize, &Shard) -> ls_quantify::Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let work = |group: usize| {
+            let Total { first_row, shard } =
+                self.totals.get(group).ok_or(ls_core::Error::NoRows)?;
+            work(group, shard).map_err(|error| {
+                match (error, self.groups.name(group).map(str::to_owned)) {
+                    (NoWeight, group) => Error::NoWeight { first_row: *first_row, group },
+                    (source, Some(group)) => Error::InGroup { group, source },
+                    (error, None) => error.into(),
+                }
+            })
         };
-        analyzer.report(shard, estimate, interval, diagnosis)
+        // The first group alone fills the fit's caches.
+        let mut results = vec![work(0)?];
+        results.extend(try_map_indices(self.totals.len() - 1, |index| work(index + 1))?);
+        Ok(results)
     }
 }

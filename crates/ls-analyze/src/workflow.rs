@@ -4,16 +4,15 @@ use std::sync::Arc;
 use ls_core::{ClassId, Classes, Verdicts};
 use ls_quantify::{
     Calibrated, Calibration, CalibrationQuality, Holdout, Method, Quantifier, Warning, WarningKind,
-    registry,
 };
 
 use crate::analyzer::Analyzer;
 use crate::error::{Error, Result};
 use crate::layout::Layout;
+use crate::registry;
 use crate::report::Heading;
 
 const DEFAULT_METHOD: &str = "auto";
-const DEFAULT_HARD_METHOD: &str = "acc";
 
 /// The settings of the whole job. Its [`fit`](Self::fit) gives an [`Analyzer`].
 #[derive(Clone, Debug, Default)]
@@ -24,7 +23,7 @@ pub struct Workflow {
 }
 
 impl Workflow {
-    /// The default: `auto` or, where there are only predicted labels, `acc`.
+    /// The default, whose method is `auto`.
     pub fn new() -> Self {
         Self::default()
     }
@@ -80,6 +79,11 @@ impl Workflow {
         self
     }
 
+    /// Whether its method learns from the holdout's periods.
+    pub fn uses_periods(&self) -> bool {
+        self.chosen().is_ok_and(|(_, method)| method.requirements().uses_periods())
+    }
+
     /// Checks that the method can take such data, before any work goes into a holdout.
     ///
     /// # Errors
@@ -102,7 +106,8 @@ impl Workflow {
         Ok(())
     }
 
-    /// Fits the calibration and the method.
+    /// Fits the calibration and the method. If no training prior was stated, and a method finds that the scores
+    /// contradict the label frequency, it takes [the one that they imply](Holdout::implied_train_prior).
     ///
     /// # Errors
     ///
@@ -114,21 +119,36 @@ impl Workflow {
         let mut heading = heading(name, holdout, &self.layout)?;
         let quantifier: Arc<dyn Quantifier> = match self.calibration {
             Some(calibration) => {
-                let fitted = Calibrated::new(calibration, method).fit(holdout)?;
+                let fitted = Calibrated::new(calibration, Arc::clone(&method)).fit(holdout)?;
                 let calibrated = fitted.calibrator().calibrated_holdout()?;
                 heading.calibration_after = Some(CalibrationQuality::of(&calibrated));
                 Arc::new(fitted)
             }
             None => method.fit(holdout)?.into(),
         };
-        Ok(Analyzer::new(heading, holdout, quantifier, self.layout.clone()))
+        let mut analyzer = Analyzer::new(heading, holdout, quantifier, self.layout.clone());
+        if self.calibration.is_none()
+            && trusts_wrong_prior(&*method, analyzer.quantifier(), holdout)?
+        {
+            let holdout = holdout.clone().with_train_prior(holdout.implied_train_prior()?)?;
+            let message = "the holdout's scores contradict its label frequency as the training prior, so the \
+                 prior that they imply is the source prior; state another if you know it, or use a method that \
+                 calibrates, such as auto";
+            let prior_warning = Some(Warning::new(WarningKind::TrainPriorMismatch, message));
+            let heading = Heading { prior_warning, ..Heading::clone(&analyzer.heading) };
+            analyzer =
+                Analyzer::new(heading, &holdout, method.fit(&holdout)?.into(), self.layout.clone());
+        }
+        Ok(analyzer)
     }
 
-    /// With predicted labels, a method that was chosen for them may go on. It warns of the classes
+    /// With predicted labels, a moment method that was chosen for them may go on. It warns of the classes
     /// that it cannot tell apart, and may still give the others.
     fn check_verdicts(&self, holdout: &Holdout) -> Result<()> {
-        let is_chosen =
-            self.method.as_ref().is_some_and(|(_, method)| !method.requirements().heeds_tests());
+        let is_chosen = self
+            .method
+            .as_ref()
+            .is_some_and(|(_, method)| !method.requirements().needs_several_passes());
         let verdicts = match &self.layout.verdicts {
             _ if self.layout.is_hard && is_chosen => return Ok(()),
             _ if self.layout.is_hard => BTreeSet::from_iter(holdout.posteriors().predicted()).len(),
@@ -152,9 +172,26 @@ impl Workflow {
         if let Some(chosen) = &self.method {
             return Ok(chosen.clone());
         }
-        let name = if self.layout.is_hard { DEFAULT_HARD_METHOD } else { DEFAULT_METHOD };
-        Ok((name.to_owned(), registry::method(name)?.into()))
+        Ok((DEFAULT_METHOD.to_owned(), registry::method(DEFAULT_METHOD)?.into()))
     }
+}
+
+/// Whether a method that takes the scores at their word finds that they contradict a training prior which
+/// nobody stated.
+fn trusts_wrong_prior(
+    method: &dyn Method,
+    fitted: &dyn Quantifier,
+    holdout: &Holdout,
+) -> Result<bool> {
+    let requirements = method.requirements();
+    if requirements.needs_holdout_scores()
+        || !requirements.needs_train_prior()
+        || holdout.train_prior() != holdout.label_prior()
+    {
+        return Ok(false);
+    }
+    let estimate = fitted.estimate(&holdout.posteriors().select(&[0])?)?;
+    Ok(estimate.warnings().iter().any(|warning| warning.kind() == WarningKind::TrainPriorMismatch))
 }
 
 pub(crate) fn heading(method: String, holdout: &Holdout, layout: &Layout) -> Result<Heading> {
@@ -170,5 +207,13 @@ pub(crate) fn heading(method: String, holdout: &Holdout, layout: &Layout) -> Res
         );
         Warning::new(WarningKind::ColumnOrder, message)
     });
-    Ok(Heading { method, classes, positive, calibration, calibration_after: None, order_warning })
+    Ok(Heading {
+        method,
+        classes,
+        positive,
+        calibration,
+        calibration_after: None,
+        order_warning,
+        prior_warning: None,
+    })
 }

@@ -42,7 +42,9 @@ pub fn comparison(reports: &[Report]) -> Option<String> {
     if reports.iter().all(|report| report.labels().is_some()) {
         notes += "With labels in each group, this does not assume that the classifier errs alike in them.";
     } else if n_assuming < differences.len() {
-        notes += "Where a group has labels or has drifted, the difference rests on the two groups' own intervals.";
+        notes += "Where a group has labels or may have drifted, the difference rests on the two groups' own \
+                  intervals. If you know that the classifier errs alike in each group, --method \
+                  auto:assume=label-shift narrows it.";
     }
     Some(format!(
         "== Each group less '{}' ==\n\n{}\n\n{}",

@@ -1,7 +1,7 @@
 //! The expected performance, the decisions and the sets of a report, as text.
 
 use ls_analyze::decide::{Measures, Rate, Threshold};
-use ls_analyze::{Decisions, Report};
+use ls_analyze::{Decisions, Report, Verdict};
 
 use crate::terminal::{level, printable, table, wrapped};
 
@@ -31,9 +31,11 @@ pub fn performance(report: &Report, style: Style) -> Option<String> {
             "Expected accuracy: {before} as it is. --performance validates the retrained classifier too."
         ),
     };
-    if performance.doubt() > 0.0 {
+    if report.verdict() == Some(Verdict::AssumptionRejected) {
         text += " The classes seem to look different than in the holdout, so these ranges are widened, and any threshold \
                  or set may fall short.";
+    } else if performance.doubt() > 0.0 {
+        text += " These ranges allow for drift.";
     }
     let mut text = wrapped(&text);
     if style.by_class {

@@ -11,7 +11,7 @@ use crate::failure::{Failure, Result, about, usage};
 use crate::flags::stated_positive;
 use crate::help::{self, methods_help};
 use crate::inputs::Inputs;
-use crate::periods;
+use crate::periods::{self, Batches};
 use crate::saved::{open_quantifier, score_form};
 use crate::shares::Shares;
 
@@ -21,10 +21,11 @@ pub struct FitFlags {
     #[arg(long, value_name = "FILE")]
     holdout: Option<PathBuf>,
 
-    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto, or acc for predicted labels]", help_heading = help::FITTING)]
+    #[arg(long, requires = "holdout", help = methods_help() + " [default: auto]", help_heading = help::FITTING)]
     method: Option<String>,
 
-    /// The holdout's column of periods or sites, from which auto learns how this data drifts
+    /// The holdout's column of periods or sites, from which auto learns how this data drifts [default: the
+    /// column of --by or --time, if the holdout has it]
     #[arg(long, value_name = "COLUMN", requires = "holdout", help_heading = help::FITTING)]
     holdout_by: Option<String>,
 
@@ -63,7 +64,11 @@ impl Source<'_> {
 
 impl FitFlags {
     /// Reads the holdout or the quantifier, if there is one.
-    pub fn open(&self, inputs: &mut Inputs) -> Result<Option<Source<'_>>> {
+    pub fn open(
+        &self,
+        inputs: &mut Inputs,
+        batches: Option<Batches<'_>>,
+    ) -> Result<Option<Source<'_>>> {
         inputs.options.ignore.extend(self.holdout_by.clone());
         if let Some(path) = &self.quantifier {
             let mut analyzer = open_quantifier(inputs, path)?;
@@ -88,7 +93,7 @@ impl FitFlags {
                 fit: Box::new(|_| Ok(analyzer)),
             }));
         }
-        self.holdout.as_deref().map(|path| self.open_holdout(inputs, path)).transpose()
+        self.holdout.as_deref().map(|path| self.open_holdout(inputs, path, batches)).transpose()
     }
 
     fn workflow(&self) -> Result<Workflow> {
@@ -102,7 +107,12 @@ impl FitFlags {
         Ok(workflow)
     }
 
-    fn open_holdout(&self, inputs: &mut Inputs, path: &Path) -> Result<Source<'_>> {
+    fn open_holdout(
+        &self,
+        inputs: &mut Inputs,
+        path: &Path,
+        batches: Option<Batches<'_>>,
+    ) -> Result<Source<'_>> {
         let workflow = self.workflow()?;
         let file = inputs.open(path)?;
         let labels = inputs.open_optional(self.holdout_labels.as_deref())?;
@@ -111,8 +121,12 @@ impl FitFlags {
         let advice = scores.unseen_advice().map(|advice| format!("; {advice}")).unwrap_or_default();
         let mut holdout = Holdout::from_indices(scores.posteriors, &scores.classes, &scores.labels)
             .map_err(|error| about(file.name())(format!("{error}{advice}")))?;
-        if let Some(column) = &self.holdout_by {
-            let periods = periods::read(column, &file, labels.as_ref())?;
+        let periods = match (&self.holdout_by, batches.filter(|_| workflow.uses_periods())) {
+            (Some(column), _) => Some(periods::read(column, &file, labels.as_ref())?),
+            (None, Some(batches)) => batches.find(&file, labels.as_ref())?,
+            (None, None) => None,
+        };
+        if let Some(periods) = periods {
             holdout = holdout.holdout_by(&periods).map_err(about(file.name()))?;
         }
         let mut layout = Layout::default();

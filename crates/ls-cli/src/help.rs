@@ -2,7 +2,7 @@
 
 /// The help of `--method`.
 pub fn methods_help() -> String {
-    format!("The estimator: {}", ls_quantify::registry::names().collect::<Vec<_>>().join(", "))
+    format!("The estimator: {}", ls_analyze::registry::names().collect::<Vec<_>>().join(", "))
 }
 
 /// The help of `--classifier`.

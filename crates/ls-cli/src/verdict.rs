@@ -1,9 +1,13 @@
 //! The top of a report, in plain words: what changed, how sure that is, and what to do.
 
+use ls_analyze::auto::ModelAverage;
 use ls_analyze::{Report, Verdict};
-use ls_quantify::{Covers, History, Interval, LabelUse, Limit, WarningKind};
+use ls_quantify::{CalibratedBy, Covers, Interval, LabelUse, Limit, WarningKind};
 
 use crate::terminal::{level, percent, printable, wrapped};
+
+/// Drift that is less probable than this is not worth a sentence.
+const UNLIKELY: f64 = 0.05;
 
 pub fn verdict(report: &Report) -> Option<String> {
     let words = Words {
@@ -26,7 +30,7 @@ pub fn verdict(report: &Report) -> Option<String> {
 
 /// What the holdout's periods showed, as a sentence.
 pub fn history(report: &Report) -> Option<String> {
-    let mut sentence = format!("{}.", report.estimate().history()?);
+    let mut sentence = format!("{}.", report.history()?);
     sentence[..1].make_ascii_uppercase();
     Some(sentence)
 }
@@ -58,11 +62,6 @@ struct Words<'a> {
 impl Words<'_> {
     fn name(&self) -> String {
         format!("'{}'", printable(&self.report.classes().labels()[self.class]))
-    }
-
-    /// What was learnt from the holdout's periods, if there were enough.
-    fn history(&self) -> Option<&History> {
-        self.report.estimate().history().filter(|history| history.has_enough_periods())
     }
 
     fn has_mix_moved(&self) -> bool {
@@ -162,7 +161,7 @@ impl Words<'_> {
     }
 
     fn doubts(&self) -> Vec<Option<String>> {
-        vec![history(self.report), self.misfit(), self.other_reading()]
+        vec![history(self.report), self.misfit(), self.weighing(), self.other_reading()]
     }
 
     fn misfit(&self) -> Option<String> {
@@ -179,63 +178,89 @@ impl Words<'_> {
             .report
             .misfit_feature()
             .map(|name| format!(", most of all in column '{}'", printable(name)));
-        let remedy = if self.is_allowed_for() {
-            "The interval is widened for it, and the correction is held back."
-        } else {
-            "This method does not allow for it."
-        };
+        let remedy =
+            if self.report.allows_for_drift() { "" } else { " This method does not allow for it." };
         Some(format!(
             "It may have a new class, or its classes may look different{}. The misfit is {:.1} times what chance \
-             gives, and could move a share by {:.1} points. {}",
+             gives, and could move a share by {:.1} points.{remedy}",
             place.unwrap_or_default(),
             misfit.dispersion(),
             100.0 * misfit.could_move(),
-            if self.history().is_some_and(History::inputs_drifted) {
-                "The interval allows for it."
-            } else {
-                remedy
-            }
         ))
     }
 
-    fn is_allowed_for(&self) -> bool {
-        self.report.estimate().if_inputs_shifted().is_some()
+    /// How the default weighed this batch, if the scores have changed and drift may be why.
+    fn drifting(&self) -> Option<&ModelAverage> {
+        let has_changed = self.verdict != Some(Verdict::NoEvidenceOfChange);
+        ModelAverage::of(self.report.estimate())
+            .filter(|average| has_changed && average.probabilities().drift >= UNLIKELY)
     }
 
-    /// Whether the choice between the two readings matters, and nothing has made it.
+    fn weighing(&self) -> Option<String> {
+        let average = self.drifting()?;
+        let drift = format!(
+            "The probability that the inputs have drifted is {:.0}%",
+            100.0 * average.probabilities().drift
+        );
+        if average.model().was_drawn_by_class() {
+            return Some(format!("{drift}, and the interval allows for that."));
+        }
+        Some(format!(
+            "{drift}, and the estimate and its interval allow for that. If only the mix had changed, {} would be at {}.",
+            self.name(),
+            percent(average.if_labels_shifted()[self.class])
+        ))
+    }
+
+    /// Whether a method that takes label shift for granted, unasked, is far from the mean probability.
     fn is_unsettled(&self) -> bool {
         self.verdict != Some(Verdict::NoEvidenceOfChange)
             && self.report.readings_differ()
-            && self.history().is_none()
+            && self.report.probabilities().is_none()
     }
 
     fn other_reading(&self) -> Option<String> {
         let other = self.report.if_inputs_shifted().filter(|_| self.is_unsettled())?;
         Some(format!(
             "The estimate assumes that each class still looks the same. If instead the inputs have shifted, {} is at \
-             {}. The two readings differ by more than the interval, and one batch often cannot tell which is right.",
+             {}, which is outside the interval.",
             self.name(),
             percent(other[self.class])
         ))
     }
 
     fn advice(&self) -> String {
-        let settle = "give the labelled rows' dates or sites with --holdout-by COLUMN, or label the rows that labelshift pick chooses";
+        let keeps_classes =
+            self.report.estimate().calibrated_by() == Some(CalibratedBy::Temperature);
         let step = match self.verdict {
-            Some(Verdict::NoEvidenceOfChange) => "leave the classifier as it is. For a rate, use this estimate.".to_owned(),
-            Some(Verdict::AssumptionRejected) if !self.is_allowed_for() => {
-                "do not trust this estimate more closely than that. The method auto allows for it, and labels for some \
-                 target rows would show what changed."
-                    .to_owned()
+            Some(Verdict::NoEvidenceOfChange)
+                if keeps_classes || self.report.probabilities().is_none() =>
+            {
+                "leave the classifier as it is. For a rate, use this estimate."
             }
-            Some(Verdict::AssumptionRejected) if self.history().is_none() => format!("to find out what changed, {settle}."),
-            Some(Verdict::AssumptionRejected) => "label some target rows, to find out what changed.".to_owned(),
+            Some(Verdict::AssumptionRejected) if !self.report.allows_for_drift() => {
+                "do not trust this estimate more closely than that. The default method allows for drift, and labels \
+                 for some target rows would show what changed."
+            }
             _ if self.is_unsettled() => {
-                format!("if you know that only the mix changed, use the corrected rows. To settle it, {settle}.")
+                "if you know that only the mix changed, use the corrected rows. If not, use the default method."
             }
-            _ if self.report.calibration().is_none() => "use this estimate.".to_owned(),
-            _ => "use this estimate, and the corrected rows.".to_owned(),
+            _ if self.report.calibration().is_none() => "use this estimate.",
+            _ if keeps_classes => {
+                "use this estimate. No correction is expected to help, so each row keeps its class."
+            }
+            _ => "use this estimate, and the corrected rows.",
         };
-        format!("What to do: {step}")
+        let narrower = match self.report.history() {
+            _ if self.drifting().is_none() || self.interval.limited_by() != Some(Limit::Drift) => {
+                ""
+            }
+            Some(_) => " To narrow the interval, label the rows that labelshift pick chooses.",
+            None => {
+                " To narrow the interval, give the labelled rows' dates or sites with --holdout-by COLUMN or, if you \
+                 know that only the mix changed, add --method auto:assume=label-shift."
+            }
+        };
+        format!("What to do: {step}{narrower}")
     }
 }

@@ -1,9 +1,7 @@
 //! Compares a method of your own with a built-in one.
 
 use ls_eval::adapt::{Features, Frame};
-use ls_eval::quantify::{
-    self, Auto, Classes, Estimate, Holdout, Method, Posteriors, Prior, Quantifier,
-};
+use ls_eval::quantify::{self, Classes, Estimate, Holdout, Method, Posteriors, Prior, Quantifier};
 use ls_eval::{Data, Experiment, Protocol};
 
 /// The baseline that always answers the source prior.
@@ -33,7 +31,7 @@ fn main() -> ls_eval::Result<()> {
     let experiment = Experiment::new(Protocol::uniform()).data(data).splits(6);
     print!(
         "{}",
-        experiment.method("no shift", NoShift).method("auto", Auto::new()).run()?.markdown()
+        experiment.method("no shift", NoShift).method_from("auto", "auto")?.run()?.markdown()
     );
     Ok(())
 }

@@ -32,7 +32,7 @@ pub use options::{Decimal, Options, Setting};
 #[doc(hidden)]
 pub use output::{EncodedRows, PendingFile, RowEncoder, WrittenFile};
 pub use output::{PredictionWriter, write_table, write_whole};
-pub use periods::read_periods;
+pub use periods::{find_periods, read_periods};
 pub use scores::{LabelledScores, ScoreForm, ScoreReader};
 #[doc(hidden)]
 pub use scores::{PickWriter, PickedRows, class_columns, named_class};

@@ -25,3 +25,21 @@ pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
     })?;
     Ok(periods)
 }
+
+/// As [`read_periods`], for a column that the file need not have or fill in. It is `None` if there is no
+/// such column, or if it is to be ignored.
+///
+/// # Errors
+///
+/// The file cannot be read.
+pub fn find_periods(input: &Input, column: &str) -> Result<Option<Vec<String>>> {
+    let table = open_scores(input, None)?;
+    let is_kept = |column: &usize| table.columns_besides(&[]).contains(column);
+    let Some(column) = table.named(column).filter(is_kept) else { return Ok(None) };
+    let mut periods = Vec::new();
+    table.each_row(|row| {
+        periods.push(row.word(column).into_owned());
+        Ok(())
+    })?;
+    Ok(Some(periods))
+}

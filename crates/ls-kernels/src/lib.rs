@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod centres;
 mod cholesky;
 mod density;
 mod dispatch;
@@ -12,6 +13,7 @@ mod products;
 mod replicates;
 mod vectors;
 
+pub use centres::{BANDWIDTHS, Centres, KernelSums};
 pub use cholesky::Cholesky;
 pub use density::{PointGroups, QUERIES};
 pub use dispatch::vectorized;

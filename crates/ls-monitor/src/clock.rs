@@ -6,7 +6,7 @@ use jiff::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::moment::{Moment, Unreadable};
+use crate::moment::{Moment, Unreadable, shown_order};
 use crate::settings::{DateOrder, Every, Settings, unknown};
 
 /// Periods are counted from this Monday.
@@ -135,4 +135,22 @@ impl Clock {
 pub(crate) fn ordered(number: f64) -> i64 {
     let bits = number.to_bits() as i64;
     if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
+/// The period that each time falls in, for [`Holdout::holdout_by`](ls_quantify::Holdout::holdout_by).
+/// Periods of so many rows are days here, and a text that is no time is a period of its own.
+///
+/// # Errors
+///
+/// An unknown time zone.
+pub fn periods_of(times: &[String], settings: &Settings) -> Result<Vec<String>> {
+    let mut clock = Clock::new(settings)?;
+    let shown = || times.iter().find_map(|time| shown_order(time.trim()));
+    clock.habits.order = clock.habits.order.or_else(shown);
+    let period = |time: &String| {
+        clock
+            .stamp(0, time.trim())
+            .map_or_else(|_| time.clone(), |stamp| stamp.position.to_string())
+    };
+    Ok(times.iter().map(period).collect())
 }

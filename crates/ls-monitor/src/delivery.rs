@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use ls_analyze::{Analysis, Finding};
 use ls_core::{Prior, Weights};
-use ls_quantify::{Covers, Estimate, Gauge, Interval, Warning, WarningKind};
+use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Warning, WarningKind};
 
 use crate::alarm::Alarm;
 use crate::clock::{Clock, ordered};
 use crate::doubts;
-use crate::engine::Fit;
 use crate::error::{Error, Result};
+use crate::fit::Fit;
 use crate::intake::Intake;
 use crate::ledger::Sorter;
 use crate::record::Record;
@@ -169,8 +169,9 @@ impl Delivery<'_> {
             record.upper.clone(),
             Covers::PopulationPrior,
         )?;
-        let (estimate, interval) =
-            Gauge::revise(&plain, mix, Weights::new(record.weights.iter().copied())?, interval);
+        let estimate = plain
+            .revised(mix, Weights::new(record.weights.iter().copied())?)
+            .with_calibration(record.calibrated_by.as_deref().and_then(CalibratedBy::named));
         // Its own cells are not kept, and a correction does not depend on them.
         let tests = self.fit.analyzer.tests();
         let cells = Cells {

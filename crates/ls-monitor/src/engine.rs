@@ -1,13 +1,15 @@
 //! One period after another: from its sums to its estimate and its alarms.
 
-use ls_analyze::{Analyzer, Finding};
+use ls_analyze::Finding;
+use ls_analyze::auto::ModelAverage;
 use ls_core::{Prior, Weights};
-use ls_quantify::{Covers, Estimate, Gauge, History, Interval};
+use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit};
 use serde::{Deserialize, Serialize};
 
 use crate::alarm::{Alarm, AlarmKind, percent};
 use crate::anchor::{Anchored, anchor};
 use crate::error::{Error, Result};
+use crate::fit::Fit;
 use crate::moves::{Move, Moves};
 use crate::record::{Readings, Record};
 use crate::tally::Tally;
@@ -20,26 +22,19 @@ const FARTHEST: f64 = 3.0;
 /// A share that reads as 0 or less is given this many of its standard errors, since it is only small.
 const LEAST_SHARE: f64 = 0.1;
 
-/// What stays the same from period to period.
-#[derive(Debug)]
-pub(crate) struct Fit {
-    pub(crate) analyzer: Analyzer,
-    pub(crate) gauge: Gauge,
-    pub(crate) level: f64,
-    pub(crate) use_labels: bool,
-}
-
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Engine {
     tracker: Tracker,
     moves: Moves,
     pub(crate) assumption: Assumption,
     pub(crate) levels: Vec<Level>,
+    /// The earlier periods' evidence that the source is stable, for the default method.
+    support: f64,
 }
 
 impl Engine {
     pub(crate) fn fits(&self, fit: &Fit) -> bool {
-        let width = fit.gauge.resting().len();
+        let width = fit.resting.len();
         let has_class = |level: &Level| level.class < fit.gauge.source_prior().len();
         self.tracker.fits(width)
             && self.moves.fits(width)
@@ -63,7 +58,7 @@ impl Engine {
         }
         let means = tally.means(&tally.features);
         let n_classes = tally.predicted.len();
-        let tracked = self.tracker.observe(gauge, tally.position, &means, rows);
+        let tracked = self.tracker.observe(fit, tally.position, &means, rows);
         let reference = gauge.nearest(&clipped(&gauge.read(0, &tracked.means)), tracked.rows);
         let mut shares = gauge.read(reference, &tracked.means);
         let disagreement = self.tracker.disagreement(gauge, reference, &shares);
@@ -79,10 +74,19 @@ impl Engine {
         }
         let shifted = onto_simplex(&shares, &variances)?;
         let inputs = Prior::from_counts(clipped(&tracked.means[..n_classes]))?;
-        let diagnosis = analyzer.tests().solve(&cells)?;
-        let readings = [shifted.clone(), inputs.clone()];
-        let (mut estimate, mut interval) =
-            gauge.settle(readings, &variances, tracked.rows, &diagnosis, *level)?;
+        let (mut estimate, mut interval) = gauge.estimate(&shifted, &variances, *level)?;
+        if let Some(model) = &fit.model {
+            let weigh = |shares: &Prior, means: &[f64], rows| {
+                ModelAverage::new(model, shares, &means[gauge.resting().len()..], rows)
+            };
+            let average = weigh(&shifted, &tracked.means, tracked.rows)?.beside(self.support);
+            self.support += weigh(&Prior::from_counts(clipped(&own))?, &means, rows)?.support();
+            estimate = average.clone().revise(&estimate)?;
+            interval = average.interval(estimate.target_prior(), &interval)?;
+        }
+        let average = ModelAverage::of(&estimate);
+        let blend = average.map_or([0.0, 0.0, 1.0], ModelAverage::blend);
+        let if_inputs_shifted = average.map_or(&inputs, ModelAverage::if_inputs_shifted).clone();
 
         // Labels tell a period's own shares, which differ from the tracked ones as its mean probability does.
         let of_own_rows = |shares: &[f64], part: f64| {
@@ -90,9 +94,9 @@ impl Engine {
                 (0..n_classes).map(|k| shares[k] + part * (means[k] - inputs[k])),
             ))
         };
-        let of_source = gauge.history().map_or(0.0, |history| history.blend()[0]);
+
         let readings = fit.use_labels.then(|| Readings {
-            estimate: of_own_rows(estimate.target_prior(), 1.0 - of_source),
+            estimate: of_own_rows(estimate.target_prior(), 1.0 - blend[0]),
             inputs: means[..n_classes].to_vec(),
             shifted: of_own_rows(&shifted, 1.0),
         });
@@ -104,7 +108,7 @@ impl Engine {
 
         let classes = analyzer.classes().labels();
         let mut alarms = Vec::from_iter(
-            self.moves.observe(gauge, &name, &means, rows).map(|found| moved(fit, found)),
+            self.moves.observe(gauge, &name, &means, rows).map(|found| moved(fit, found, blend)),
         );
         alarms.extend(self.assumption.observe(analyzer.tests(), &name, &tally.cells)?);
         for level in &mut self.levels {
@@ -126,13 +130,17 @@ impl Engine {
             lower: interval.lower().to_vec(),
             upper: interval.upper().to_vec(),
             weights: estimate.weights().to_vec(),
+            calibrated_by: estimate.calibrated_by().map(|by| by.name().to_owned()),
             uncorrected: tally.means(&tally.predicted),
             accuracy: Default::default(),
             alarms,
             readings,
             labels: tally.labels.clone(),
         };
-        Ok((Finding { group: name, cells, estimate, interval, inputs: Some(inputs) }, record))
+        Ok((
+            Finding { group: name, cells, estimate, interval, inputs: Some(if_inputs_shifted) },
+            record,
+        ))
     }
 }
 
@@ -193,13 +201,18 @@ fn revised(
     };
     let (lower, upper) = classes().map(range).unzip();
     let interval = Interval::new(interval.level(), lower, upper, Covers::PopulationPrior)?;
-    Ok(Gauge::revise(estimate, mix, weights, interval))
+    // These weights are for the rows whose mean is `inputs`.
+    let calibrated_by = estimate.calibrated_by().and(Some(CalibratedBy::Likelihood));
+    Ok((
+        estimate.revised(mix, weights).with_calibration(calibrated_by),
+        interval.limited(Limit::Drift),
+    ))
 }
 
-fn moved(fit: &Fit, found: Move) -> Alarm {
+fn moved(fit: &Fit, found: Move, [source, inputs, labels]: [f64; 3]) -> Alarm {
     let Move { class, start, means, reference } = found;
     let class = fit.analyzer.positive().unwrap_or(class);
-    let [source, inputs, labels] = fit.gauge.history().map_or([0.0, 0.0, 1.0], History::blend);
+
     let [before, after] = means.map(|means| {
         source * fit.gauge.source_prior()[class]
             + inputs * means[class]

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use ls_analyze::Target;
 
 use crate::clock::{Clock, ordered};
-use crate::engine::Fit;
 use crate::error::{Error, Result};
+use crate::fit::Fit;
 use crate::ledger::{Ledger, Place, Sorter};
 use crate::record::Record;
 use crate::tally::{Cells, Labels, Lines, Tally};
@@ -125,7 +125,7 @@ impl<'a> Intake<'a> {
         target: &Target<'_>,
         times: &[&str],
     ) -> Result<()> {
-        let Fit { analyzer, gauge, use_labels, .. } = self.fit;
+        let Fit { analyzer, gauge, model, use_labels, .. } = self.fit;
         let label = |row: usize| target.label(row).filter(|_| *use_labels);
         if (0..times.len()).any(|row| label(row).is_some() && target.pick_weight(row).is_some()) {
             return Err(Error::PickedRows);
@@ -152,10 +152,13 @@ impl<'a> Intake<'a> {
         let scores = target.posteriors().select(&needed)?;
         let cells = analyzer.tests().cells(&scores)?;
         let predicted = scores.predicted();
+        let scaled = self.fit.for_model(&scores)?;
+        let mut scaled = scaled.iter().flat_map(|rows| rows.rows());
         for (index, calibrated) in
             analyzer.quantifier().source_posteriors(&scores)?.rows().enumerate()
         {
             let (count, weight) = target.count_and_weight(needed[index]);
+            let for_model = model.as_ref().zip(scaled.next());
             let labels = match places[index] {
                 (Place::Old(record), ..) => &mut self.old.entry(record).or_default().1,
                 (Place::New(position), instant, line) => {
@@ -167,7 +170,11 @@ impl<'a> Intake<'a> {
                     tally.cells.by_mass[cells[index]] += count * weight;
                     tally.cells.by_squares[cells[index]] += count * weight * weight;
                     tally.predicted[predicted[index]] += count * weight;
-                    gauge.add(calibrated, count * weight, &mut tally.features);
+                    let (of_gauge, of_model) = tally.features.split_at_mut(gauge.resting().len());
+                    gauge.add(calibrated, count * weight, of_gauge);
+                    if let Some((model, row)) = for_model {
+                        model.add_features(row, count * weight, of_model);
+                    }
                     &mut tally.labels
                 }
             };
@@ -195,7 +202,7 @@ impl<'a> Intake<'a> {
             lines: Lines::default(),
             last: i64::MIN,
             cells: Cells::new(self.fit.analyzer.tests().n_cells()),
-            features: vec![0.0; self.fit.gauge.resting().len()],
+            features: vec![0.0; self.fit.resting.len()],
             predicted: vec![0.0; self.fit.gauge.source_prior().len()],
             labels: Labels::default(),
         }))

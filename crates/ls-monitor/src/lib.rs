@@ -8,8 +8,10 @@ mod delivery;
 mod doubts;
 mod engine;
 mod error;
+mod fit;
 mod intake;
 mod ledger;
+mod migrations;
 mod moment;
 mod monitor;
 mod moves;
@@ -24,6 +26,7 @@ mod update;
 mod watch;
 
 pub use alarm::{Alarm, AlarmKind};
+pub use clock::periods_of;
 pub use error::{Error, Result};
 pub use ls_analyze as analyze;
 pub use monitor::{Monitor, Visit};

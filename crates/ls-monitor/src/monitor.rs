@@ -7,8 +7,9 @@ use ls_core::LabelMatcher;
 
 use crate::clock::Clock;
 use crate::delivery::Delivery;
-use crate::engine::{Engine, Fit};
+use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::fit::Fit;
 use crate::intake::{Intake, Survey};
 use crate::moment::shown_order;
 use crate::page;
@@ -67,12 +68,7 @@ impl Monitor {
                 engine.levels.push(Level::new(class, *share, is_ceiling));
             }
         }
-        let fit = Fit {
-            analyzer: analyzer.clone(),
-            gauge: analyzer.gauge()?,
-            level,
-            use_labels: settings.use_labels,
-        };
+        let fit = Fit::new(analyzer, level, settings.use_labels)?;
         let state = State::new(&fit, &settings, engine);
         Ok(Self { fit: Arc::new(fit), clock, state })
     }

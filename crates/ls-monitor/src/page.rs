@@ -4,7 +4,7 @@ use ls_quantify::internal::escape;
 
 use crate::alarm::{AlarmKind, percent};
 use crate::chart::chart;
-use crate::engine::Fit;
+use crate::fit::Fit;
 use crate::record::Record;
 
 /// More classes or alarms than these are folded away.

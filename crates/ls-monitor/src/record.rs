@@ -16,6 +16,8 @@ pub(crate) struct Record {
     pub(crate) lower: Vec<f64>,
     pub(crate) upper: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    /// The name of the calibration that they apply to, if the method has several.
+    pub(crate) calibrated_by: Option<String>,
     /// The share of the rows that the classifier gives to each class.
     pub(crate) uncorrected: Vec<f64>,
     /// Before the correction and after it, each with its bounds.

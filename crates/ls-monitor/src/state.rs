@@ -6,15 +6,17 @@ use ls_quantify::internal::{seal, unseal};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Habits;
-use crate::engine::{Engine, Fit};
+use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::fit::Fit;
 use crate::ledger::Ledger;
+use crate::migrations::{self, PERIODS};
 use crate::record::Record;
 use crate::settings::Settings;
 use crate::tally::Tally;
 
 const KIND: &str = "monitor";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct State {
@@ -41,8 +43,13 @@ impl State {
     /// The state in saved bytes, which must have this one's settings.
     pub(crate) fn replaced_by(&self, bytes: &[u8], fit: &Fit) -> Result<Self> {
         let damaged = || Error::Stored(format!("the {KIND} is damaged"));
-        let (_, content) = unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
-        let state: State = serde_json::from_slice(content).map_err(|_| damaged())?;
+        let (version, content) = unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
+        let state: State = match version {
+            1 => migrations::from_version_1(content, fit, &self.settings[PERIODS])
+                .and_then(|state| serde_json::from_value(state).ok()),
+            _ => serde_json::from_slice(content).ok(),
+        }
+        .ok_or_else(damaged)?;
         if let Some((what, _)) =
             self.settings.iter().find(|(name, value)| state.settings.get(*name) != Some(value))
         {
@@ -52,8 +59,7 @@ impl State {
         let fits = |tally: &Tally| {
             [tally.cells.by_mass.len(), tally.cells.by_squares.len()]
                 == [fit.analyzer.tests().n_cells(); 2]
-                && [tally.features.len(), tally.predicted.len()]
-                    == [fit.gauge.resting().len(), n_classes]
+                && [tally.features.len(), tally.predicted.len()] == [fit.resting.len(), n_classes]
         };
         let has_open = state.open.as_ref().is_some_and(fits) != state.records.is_empty();
         if !(has_open
@@ -72,8 +78,11 @@ fn shared(fit: &Fit, settings: &Settings, engine: &Engine) -> BTreeMap<String, S
     let words = numbers
         .map(|&number| u64::from((number as f32).to_bits()))
         .chain(holdout.labels().iter().map(|&label| label as u64));
-    let history =
-        fit.gauge.history().map(|history| format!("{} {:.4?}", history.periods(), history.blend()));
+    let history = fit
+        .model
+        .as_ref()
+        .and_then(|model| model.history())
+        .map(|history| history.periods().to_string());
     let calibration = if fit.analyzer.is_calibrated_first() { " after a calibration" } else { "" };
     let json = |value: serde_json::Value| value.to_string();
     [
@@ -85,7 +94,7 @@ fn shared(fit: &Fit, settings: &Settings, engine: &Engine) -> BTreeMap<String, S
                 json(fit.analyzer.classes().labels().into())
             ),
         ),
-        ("holdout's periods", history.unwrap_or_default()),
+        (PERIODS, history.unwrap_or_default()),
         ("method", format!("{}{calibration}", fit.analyzer.method())),
         ("confidence level", fit.level.to_string()),
         ("length of period", json(serde_json::json!(settings.every))),

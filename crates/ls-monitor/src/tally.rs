@@ -103,7 +103,7 @@ pub(crate) struct Tally {
     /// The time of its latest row.
     pub(crate) last: i64,
     pub(crate) cells: Cells,
-    /// The sums of the gauge's features, and of the rows that are predicted as each class.
+    /// The sums of the fit's features, and of the rows that are predicted as each class.
     pub(crate) features: Vec<f64>,
     pub(crate) predicted: Vec<f64>,
     pub(crate) labels: Labels,

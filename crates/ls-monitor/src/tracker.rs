@@ -5,11 +5,13 @@
 //! by how well it has foretold the periods so far.
 //!
 //! Variances are in units of one row's, so that a period of `n` rows has `1 / n`, and one gain serves all
-//! the gauge's features.
+//! the features.
 
 use ls_kernels::add_scaled;
 use ls_quantify::Gauge;
 use serde::{Deserialize, Serialize};
+
+use crate::fit::Fit;
 
 /// The variance that a period adds to the level and to the slope, for each way of moving.
 const MOTIONS: [[f64; 2]; 14] = [
@@ -112,12 +114,13 @@ impl Tracker {
     /// Takes the next period's mean features, of so many rows.
     pub(crate) fn observe(
         &mut self,
-        gauge: &Gauge,
+        fit: &Fit,
         position: f64,
         means: &[f64],
         rows: f64,
     ) -> Tracked {
-        self.advance(gauge, position);
+        let gauge = &fit.gauge;
+        self.advance(&fit.resting, position);
         let expected = self.tracked().means;
         let reference = gauge.nearest(&clipped(&gauge.read(0, &expected)), rows);
         let seen = gauge.read(reference, means);
@@ -157,10 +160,10 @@ impl Tracker {
     }
 
     /// Moves each account to the new period, and starts those in which it has just jumped.
-    fn advance(&mut self, gauge: &Gauge, position: f64) {
+    fn advance(&mut self, resting: &[f64], position: f64) {
         let is_first = self.accounts.is_empty();
         let gap = position - std::mem::replace(&mut self.position, position);
-        let mut start = Tracked { means: gauge.resting().to_vec(), rows: f64::INFINITY };
+        let mut start = Tracked { means: resting.to_vec(), rows: f64::INFINITY };
         let mut steps = 1.0;
         if !is_first {
             let spacing = self.spacing.insert(self.spacing.map_or(gap, |spacing| spacing.min(gap)));

@@ -1,6 +1,6 @@
 use ls_analyze::{Analysis, Analyzer, LabelType, Plan, Report, Shard, Workflow};
 use ls_core::{Prior, Weights};
-use ls_quantify::Estimate;
+use ls_quantify::{CalibratedBy, Estimate};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
@@ -11,8 +11,8 @@ use crate::verdicts::Verdicts;
 /// A report and any decider, both as JSON.
 pub type Found = (String, Option<String>);
 
-/// A group, a source prior, weights, and any decider.
-type Correction = (Option<String>, Vec<f64>, Vec<f64>, Option<String>);
+/// A group, a source prior, weights, any calibration that they apply to, and any decider.
+type Correction = (Option<String>, Vec<f64>, Vec<f64>, Option<String>, Option<String>);
 
 /// Pickles name this class and its module.
 #[derive(Debug)]
@@ -114,10 +114,11 @@ impl Fitted {
         detached(py, || {
             let mut estimates = Vec::new();
             let mut deciders = Vec::new();
-            for (group, source_prior, weights, decider) in found {
+            for (group, source_prior, weights, calibrated_by, decider) in found {
                 estimates.push((
                     group,
-                    Estimate::from_weights(Prior::new(source_prior)?, Weights::new(weights)?)?,
+                    Estimate::from_weights(Prior::new(source_prior)?, Weights::new(weights)?)?
+                        .with_calibration(calibrated_by.as_deref().and_then(CalibratedBy::named)),
                 ));
                 let decider = decider.map(|text| serde_json::from_str(&text)).transpose();
                 deciders.push(decider.map_err(other)?.unwrap_or_default());
@@ -190,20 +191,8 @@ impl Fitted {
         Ok(Picked { rows, weights, expected_width: picked.expected_width().to_vec() })
     }
 
-    fn shard(
-        &self,
-        py: Python<'_>,
-        rows: Rows,
-        level: Option<f64>,
-        total: usize,
-    ) -> PyResult<Vec<u8>> {
-        detached(py, || {
-            Ok(rows.with_target(|target| self.at(level).shard_among(target, total))?.to_bytes())
-        })
-    }
-
-    fn needs_new_shards(&self, sizes: Vec<usize>) -> bool {
-        self.0.needs_new_shards(&sizes)
+    fn shard(&self, py: Python<'_>, rows: Rows, level: Option<f64>) -> PyResult<Vec<u8>> {
+        detached(py, || Ok(rows.with_target(|target| self.at(level).shard(target))?.to_bytes()))
     }
 
     /// As JSON.

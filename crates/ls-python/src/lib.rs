@@ -97,6 +97,13 @@ fn implied_train_prior(py: Python<'_>, rows: Labelled) -> PyResult<Vec<f64>> {
     detached(py, || Ok(rows.holdout()?.implied_train_prior()?.to_vec()))
 }
 
+/// Whether a method learns from the holdout's scores, and from its periods.
+#[pyfunction]
+fn requirements(py: Python<'_>, method: &str) -> PyResult<(bool, bool)> {
+    let found = detached(py, || Ok(ls_analyze::registry::method(method)?.requirements()))?;
+    Ok((found.needs_holdout_scores(), found.uses_periods()))
+}
+
 #[pyfunction]
 fn looks_like_weights(name: &str, values: Vec<f64>) -> bool {
     ls_analyze::looks_like_weights(name, &values)
@@ -119,7 +126,7 @@ fn write_whole(py: Python<'_>, path: PathBuf, content: &[u8]) -> PyResult<()> {
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("METHODS", ls_quantify::registry::names().collect::<Vec<_>>())?;
+    module.add("METHODS", ls_analyze::registry::names().collect::<Vec<_>>())?;
     module.add("USUAL_METHODS", ls_eval::Experiment::USUAL_METHODS)?;
     module.add_class::<experiment::Results>()?;
     module.add_class::<experiment::singly::Batches>()?;
@@ -138,6 +145,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(find_labels, module)?)?;
     module.add_function(wrap_pyfunction!(looks_like_weights, module)?)?;
     module.add_function(wrap_pyfunction!(write_whole, module)?)?;
+    module.add_function(wrap_pyfunction!(requirements, module)?)?;
     module.add_function(wrap_pyfunction!(rebase, module)?)?;
     module.add_function(wrap_pyfunction!(reduce, module)?)
 }

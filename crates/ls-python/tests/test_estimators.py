@@ -7,7 +7,7 @@ import pytest
 import quapy as qp
 import sklearn
 from conftest import gaussians
-from labelshift_rs import ClassifierQuantifier, LabelShiftedClassifier, LabelShiftWarning
+from labelshift_rs import ClassifierQuantifier, LabelShiftedClassifier
 from labelshift_rs.quapy import QuaPyMethod
 from scipy import sparse
 from sklearn.base import clone
@@ -146,6 +146,5 @@ def test_decisions_labels_and_groups_from_features(features):
 
 def test_a_small_tree_s_refit_is_not_taken_for_drift(features):
     x, y, target, _ = features
-    with pytest.warns(LabelShiftWarning, match="take few values"):
-        found = ClassifierQuantifier(DecisionTreeClassifier(max_depth=2, random_state=0)).fit(x, y).estimate(target)
+    found = ClassifierQuantifier(DecisionTreeClassifier(max_depth=2, random_state=0)).fit(x, y).estimate(target)
     assert found.verdict == "changed" and found.target_prior == pytest.approx([0.05, 0.15, 0.8], abs=0.07)

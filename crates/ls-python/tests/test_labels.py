@@ -65,8 +65,11 @@ def test_picked_rows_come_back(quantifier):
 def test_groups_are_compared(quantifier):
     runs = pd.concat([draw(5000, 0.3, 3)[0].assign(system="a"), draw(5000, 0.4, 4)[0].assign(system="b")])
     found = ls.estimate(target=runs, quantifier=quantifier, by="system", compare=True)
-    assert found["a"].difference is None and found["b"].difference.assumes_label_shift
-    assert 0 < found["b"].difference.lower[1] < 0.1 < found["b"].difference.upper[1]
+    assert found["a"].difference is None and not found["b"].difference.assumes_label_shift
+    assert found["b"].difference.lower[1] < 0.1 < found["b"].difference.upper[1]
+    assuming = ls.Quantifier(*draw(1000, 0.5, 0), method="auto:assume=label-shift")
+    narrow = assuming.estimate(runs, by="system", compare=True)["b"].difference
+    assert narrow.assumes_label_shift and 0 < narrow.lower[1] < 0.1 < narrow.upper[1]
     with pytest.raises(ValueError, match="two groups"):
         quantifier.estimate(runs, compare=True)
 

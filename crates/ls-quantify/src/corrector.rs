@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use ls_core::{Classes, Label, PartialCorrection, Posteriors, Weights};
 
-use crate::calibration::Recalibration;
+use crate::calibrated_by::CalibratedBy;
+use crate::calibration::{Recalibration, RestoreModel};
 use crate::error::{Error, Result};
 use crate::estimate::{Estimate, without_zeros};
 use crate::internal::state::State;
@@ -30,6 +31,7 @@ use crate::quantifier::Quantifier;
 pub struct Corrector {
     classes: Arc<Classes<String>>,
     calibrator: Calibrator,
+    calibrated_by: Option<CalibratedBy>,
     weights: Weights,
 }
 
@@ -54,7 +56,7 @@ impl Corrector {
         quantifier: Arc<dyn Quantifier>,
         estimate: &Estimate,
     ) -> Result<Self> {
-        let Some(recalibration) = quantifier.recalibration() else {
+        let Some(recalibration) = quantifier.recalibration_by(estimate.calibrated_by()) else {
             let plain = Self::from_weights(classes, without_zeros(estimate.weights())?)?;
             return Ok(Self { calibrator: Calibrator::Opaque(quantifier), ..plain });
         };
@@ -62,6 +64,7 @@ impl Corrector {
             estimate.weights().rebase(estimate.source_prior(), recalibration.source_prior())?;
         Ok(Self {
             calibrator: Calibrator::Known(recalibration),
+            calibrated_by: estimate.calibrated_by(),
             ..Self::from_weights(classes, without_zeros(&weights)?)?
         })
     }
@@ -80,7 +83,12 @@ impl Corrector {
             });
         }
         let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
-        Ok(Self { classes: Arc::new(classes), calibrator: Calibrator::None, weights })
+        Ok(Self {
+            classes: Arc::new(classes),
+            calibrator: Calibrator::None,
+            calibrated_by: None,
+            weights,
+        })
     }
 
     /// The classes, in the order of the posteriors' columns.
@@ -91,6 +99,11 @@ impl Corrector {
     /// The weights that apply after the calibration.
     pub fn weights(&self) -> &Weights {
         &self.weights
+    }
+
+    /// Which calibration it applies, if its method has several.
+    pub fn calibrated_by(&self) -> Option<CalibratedBy> {
+        self.calibrated_by
     }
 
     /// The first step alone: the posteriors that the weights apply to.
@@ -146,8 +159,8 @@ impl Corrector {
     }
 
     #[doc(hidden)]
-    pub fn with_calibration_state(self, state: &State) -> Result<Self> {
-        let recalibration = Recalibration::restore(state, self.classes.n_classes())?;
+    pub fn with_calibration_state(self, state: &State, model: RestoreModel) -> Result<Self> {
+        let recalibration = Recalibration::restore(state, self.classes.n_classes(), model)?;
         Ok(Self { calibrator: Calibrator::Known(recalibration), ..self })
     }
 }

@@ -93,12 +93,6 @@ impl Support {
         Densities { space, gamma, centre, groups: PointGroups::new(&points, &self.sizes, gamma) }
     }
 
-    pub(crate) fn state(&self) -> State {
-        State::default()
-            .with_matrix("rows", &self.rows)
-            .with_indices("sizes", self.sizes.iter().copied())
-    }
-
     pub(crate) fn restore(state: &State, n_classes: usize) -> Result<Self> {
         let sizes = state.indices("sizes", u32::MAX as usize)?;
         State::check("sizes", sizes.len() == n_classes && !sizes.contains(&0))?;
@@ -174,7 +168,6 @@ fn subtract(points: &mut Array2<f64>, centre: &[f64]) {
 
 /// As many rows as the kernel takes at once.
 pub(crate) struct Block<'a> {
-    pub(crate) first_row: usize,
     pub(crate) rows: ArrayView2<'a, f64>,
     left_out: &'a [Range<usize>],
 }
@@ -190,7 +183,6 @@ pub(crate) fn map_blocks(
     let results = map_indices(rows.n_rows().div_ceil(QUERIES), |index| {
         let range = index * QUERIES..rows.n_rows().min((index + 1) * QUERIES);
         work(&Block {
-            first_row: range.start,
             rows: view.slice_axis(Axis(0), range.clone().into()),
             left_out: left_out.get(range).unwrap_or_default(),
         })

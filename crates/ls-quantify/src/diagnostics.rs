@@ -170,7 +170,7 @@ impl Diagnostics {
             fit: self.fit,
             size,
             content: Content::Sums(Weighted::new(by_mass, by_squares)),
-            tests: None,
+            features: None,
         }
     }
 
@@ -250,8 +250,12 @@ fn is_memorised(holdout: &Holdout) -> bool {
     let one_vote = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::min);
     let of_labels =
         || holdout.posteriors().rows().zip(holdout.labels()).map(|(row, &label)| row[label]);
-    let count = |vote: f64| of_labels().filter(|&value| value == vote).count();
+    let certain = of_labels().filter(|&value| value == 1.0).count();
     let is_full_tree =
-        count(1.0) >= NARROW_ESCAPES && count(1.0) as f64 >= NEARLY_ALL * holdout.n_rows() as f64;
-    values.contains(&0.0) && count(0.0) == 0 && (is_full_tree || count(one_vote) >= NARROW_ESCAPES)
+        certain >= NARROW_ESCAPES && certain as f64 >= NEARLY_ALL * holdout.n_rows() as f64;
+    // Where neighbours tie, more of them vote, and one vote is worth less.
+    let with_one_vote = of_labels().filter(|&value| value < 2.0 * one_vote).count();
+    values.contains(&0.0)
+        && of_labels().all(|value| value > 0.0)
+        && (is_full_tree || with_one_vote >= NARROW_ESCAPES)
 }

@@ -29,7 +29,7 @@ pub struct Encoded {
     fit: FitId,
     n_rows: usize,
     encoding: Encoding,
-    tests: Option<Box<Self>>,
+    features: Option<Box<Self>>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,20 +44,29 @@ enum Encoding {
 
 impl Encoded {
     pub(crate) fn features(fit: FitId, n_rows: usize, features: Vec<RowFeatures>) -> Self {
-        Self { fit, n_rows, encoding: Encoding::Features(features), tests: None }
+        Self { fit, n_rows, encoding: Encoding::Features(features), features: None }
     }
 
     pub(crate) fn rows(fit: FitId, rows: Array2<f64>) -> Self {
-        Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows), tests: None }
+        Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows), features: None }
     }
 
     pub(crate) fn parts(fit: FitId, n_rows: usize, parts: Vec<Self>) -> Self {
-        Self { fit, n_rows, encoding: Encoding::Parts(parts), tests: None }
+        Self { fit, n_rows, encoding: Encoding::Parts(parts), features: None }
     }
 
-    /// Adds the same rows' cells, for a method that heeds the assumption test.
-    pub(crate) fn with_tests(self, tests: Option<Self>) -> Self {
-        Self { tests: tests.map(Box::new), ..self }
+    /// Adds features of the same rows, whose [mean](Summary::mean_features) each summary then has too.
+    ///
+    /// Such a summary has bounded memory. Past 2²⁵ likelihoods it keeps a stratified sample of its rows,
+    /// while the features still count every row.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`] if they are not finite, or are for other rows.
+    pub fn with_features(self, features: RowFeatures) -> Result<Self> {
+        features.check(self.n_rows)?;
+        let features = Self::features(self.fit, self.n_rows, vec![features]);
+        Ok(Self { features: Some(Box::new(features)), ..self })
     }
 
     pub(crate) fn unchanged(rows: &Posteriors) -> Self {
@@ -134,9 +143,12 @@ impl Encoded {
                 kept(values, counted.into_iter(), Some(factors))
             }
         };
-        let tests =
-            self.tests.as_ref().map(|tests| tests.summarize_weighted(rows, weights)).transpose()?;
-        Ok(Summary { fit: self.fit, size, content, tests: tests.map(Box::new) })
+        let features = self
+            .features
+            .as_ref()
+            .map(|features| features.summarize_weighted(rows, weights))
+            .transpose()?;
+        Ok(Summary { fit: self.fit, size, content, features: features.map(Box::new) })
     }
 
     fn check(&self, rows: &[usize]) -> Result<()> {
@@ -155,7 +167,8 @@ impl Encoded {
         rows: impl ExactSizeIterator<Item = usize> + Clone,
         sum: &impl Fn(&RowFeatures, &mut [f64]),
     ) -> Summary {
-        let tests = self.tests.as_ref().map(|tests| Box::new(tests.summary(rows.clone(), sum)));
+        let features =
+            self.features.as_ref().map(|features| Box::new(features.summary(rows.clone(), sum)));
         let size = Size::of_rows(rows.len());
         let content = match &self.encoding {
             Encoding::Features(sets) => Content::Sums(Weighted::equally(sums(sets, sum))),
@@ -164,7 +177,7 @@ impl Encoded {
                 Content::Parts(parts.iter().map(|part| part.summary(rows.clone(), sum)).collect())
             }
         };
-        Summary { fit: self.fit, size, content, tests }
+        Summary { fit: self.fit, size, content, features }
     }
 }
 
@@ -191,5 +204,5 @@ fn kept(
         let block = rows.by_ref().take(Panel::MAX_ROWS).map(|row| &values[row * width..][..width]);
         panels.push(Panel::from_rows(block, width));
     }
-    Content::Rows(KeptRows { width, panels, factors })
+    Content::Rows(KeptRows { width, panels, factors, is_pooled: false })
 }

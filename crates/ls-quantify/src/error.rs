@@ -102,6 +102,13 @@ pub enum Error {
     Other(Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl Error {
+    /// The error for a method's name and settings, as a user wrote them.
+    pub fn spec(spec: &str, problem: String) -> Self {
+        Self::Spec { spec: spec.to_owned(), problem }
+    }
+}
+
 pub(crate) fn check_setting(
     name: &'static str,
     value: f64,

@@ -1,22 +1,39 @@
+use std::any::Any;
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
 use ls_core::{Prior, Weights};
 
-use crate::diagnosis::Diagnosis;
+use crate::calibrated_by::CalibratedBy;
 use crate::error::Result;
-use crate::history::History;
-use crate::readings::Readings;
 use crate::warning::Warning;
 
 /// What a quantifier found in one target batch.
 ///
-/// It is built from a target prior or from weights, and derives the other. Only
-/// [`Auto`](crate::Auto) chooses them apart, where label shift does not explain the data.
-#[derive(Clone, Debug, PartialEq)]
+/// It is built from a target prior or from weights, and derives the other. A method that allows for
+/// drift may [choose them apart](Self::revised). Two estimates are equal whatever their details.
+#[derive(Clone, Debug)]
 pub struct Estimate {
     source_prior: Prior,
     target_prior: Prior,
     weights: Weights,
+    calibrated_by: Option<CalibratedBy>,
     warnings: Vec<Warning>,
-    pub(crate) readings: Option<Box<Readings>>,
+    details: Option<Arc<dyn Details>>,
+}
+
+/// A method's own account of an [`Estimate`], in a type that the method defines.
+pub trait Details: Any + Debug + Send + Sync + RefUnwindSafe {}
+
+impl PartialEq for Estimate {
+    fn eq(&self, other: &Self) -> bool {
+        self.source_prior == other.source_prior
+            && self.target_prior == other.target_prior
+            && self.weights == other.weights
+            && self.calibrated_by == other.calibrated_by
+            && self.warnings == other.warnings
+    }
 }
 
 impl Estimate {
@@ -27,7 +44,7 @@ impl Estimate {
     /// Priors of different lengths, or target mass on a class with a source prior of 0.
     pub fn from_prior(source_prior: Prior, target_prior: Prior) -> Result<Self> {
         let weights = Weights::from_priors(&source_prior, &target_prior)?;
-        Ok(Self { source_prior, target_prior, weights, warnings: Vec::new(), readings: None })
+        Ok(Self::new(source_prior, target_prior, weights))
     }
 
     /// An estimate that keeps `weights` as they are. Its target prior is
@@ -38,32 +55,18 @@ impl Estimate {
     /// Different lengths, or no class that has both a weight and a share.
     pub fn from_weights(source_prior: Prior, weights: Weights) -> Result<Self> {
         let target_prior = weights.target_prior(&source_prior)?;
-        Ok(Self { source_prior, target_prior, weights, warnings: Vec::new(), readings: None })
+        Ok(Self::new(source_prior, target_prior, weights))
     }
 
-    pub(crate) fn from_readings(readings: Readings) -> Result<Self> {
-        let (target_prior, weights) = readings.settle()?;
-        let warnings = Vec::from_iter(readings.history.as_deref().and_then(History::warning));
-        let source_prior = readings.source.clone();
-        Ok(Self {
+    fn new(source_prior: Prior, target_prior: Prior, weights: Weights) -> Self {
+        Self {
             source_prior,
             target_prior,
             weights,
-            warnings,
-            readings: Some(Box::new(readings)),
-        })
-    }
-
-    /// The estimate that [`Auto`](crate::Auto) gives with this diagnosis in the place of its own,
-    /// such as one that has seen the features. That of another method stays as it is.
-    ///
-    /// # Errors
-    ///
-    /// None is known.
-    pub fn heeding(self, diagnosis: &Diagnosis) -> Result<Self> {
-        let Some(readings) = self.readings else { return Ok(self) };
-        Ok(Self::from_readings(Readings { misfit: diagnosis.misfit(), ..*readings })?
-            .with_warnings(self.warnings))
+            calibrated_by: None,
+            warnings: Vec::new(),
+            details: None,
+        }
     }
 
     /// The same estimate, with weights that are relative to another source prior.
@@ -76,9 +79,22 @@ impl Estimate {
         Ok(Self { source_prior: source_prior.clone(), weights, ..self.clone() })
     }
 
-    /// What the target's labels make of it.
-    pub(crate) fn revised(&self, target_prior: Prior, weights: Weights) -> Self {
+    /// The same estimate with another mix and other weights, which need not be its ratio to the source prior.
+    #[must_use]
+    pub fn revised(&self, target_prior: Prior, weights: Weights) -> Self {
         Self { target_prior, weights, ..self.clone() }
+    }
+
+    /// States which of its method's calibrations the weights apply to.
+    #[must_use]
+    pub fn with_calibration(self, calibrated_by: Option<CalibratedBy>) -> Self {
+        Self { calibrated_by, ..self }
+    }
+
+    /// Attaches its method's own account of it.
+    #[must_use]
+    pub fn with_details(self, details: impl Details) -> Self {
+        Self { details: Some(Arc::new(details)), ..self }
     }
 
     /// Adds those of `warnings` that it does not already have.
@@ -102,19 +118,20 @@ impl Estimate {
         &self.target_prior
     }
 
-    /// The mix if only the inputs have moved: the mean calibrated probability. Only
-    /// [`Auto`](crate::Auto) gives it.
-    pub fn if_inputs_shifted(&self) -> Option<&Prior> {
-        self.readings.as_ref().map(|readings| &readings.inputs)
+    /// Which calibration the weights apply to, if its method has several. A [`Corrector`](crate::Corrector)
+    /// applies both.
+    pub fn calibrated_by(&self) -> Option<CalibratedBy> {
+        self.calibrated_by
     }
 
-    /// What [`Auto`](crate::Auto) learnt from the holdout's periods, if it has any.
-    pub fn history(&self) -> Option<&History> {
-        self.readings.as_ref()?.history.as_deref()
+    /// Its details, if they are of this type.
+    pub fn details<T: Details>(&self) -> Option<&T> {
+        let details: &dyn Any = self.details.as_deref()?;
+        details.downcast_ref()
     }
 
     /// The class weights that correct the rows. They are proportional to
-    /// `target_prior / source_prior`, unless [`Auto`](crate::Auto) holds the correction back.
+    /// `target_prior / source_prior`, unless its method allows for drift.
     pub fn weights(&self) -> &Weights {
         &self.weights
     }

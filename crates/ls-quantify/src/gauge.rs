@@ -4,19 +4,19 @@
 //! unbiased [readout](crate::readouts), and the one nearest to the truth is about as precise as the
 //! likelihood.
 
-use ls_core::{Prior, Weights};
+use ls_core::Prior;
 use ls_kernels::dot;
 
 use crate::bayes::bayes_rule;
-use crate::diagnosis::Diagnosis;
+
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::held_out::HeldOut;
-use crate::history::History;
+
 use crate::holdout::Holdout;
 use crate::interval::{Covers, Interval, Limit};
 use crate::quantifier::Quantifier;
-use crate::readings::Readings;
+
 use crate::readouts::Readouts;
 use crate::score_test::per_class;
 use crate::warning::WarningKind;
@@ -38,7 +38,7 @@ pub struct Gauge {
     ratios: Vec<Vec<f64>>,
     readouts: Vec<Readouts>,
     resting: Vec<f64>,
-    /// Any estimate of the quantifier, for its source prior, history and warnings.
+    /// Any estimate of the quantifier, for its source prior, details and warnings.
     template: Estimate,
 }
 
@@ -87,8 +87,8 @@ impl Gauge {
         self.template.source_prior()
     }
 
-    pub fn history(&self) -> Option<&History> {
-        self.template.history()
+    pub fn template(&self) -> &Estimate {
+        &self.template
     }
 
     /// The mean features at the holdout's own mix. The first of them are the mean calibrated probabilities.
@@ -134,54 +134,28 @@ impl Gauge {
             .collect()
     }
 
-    /// What the quantifier makes of the two readings of so many rows. `variances` are those of the first,
-    /// from the batch and from the holdout.
-    pub fn settle(
+    /// The estimate under label shift, for shares with these variances from the batch and from the holdout.
+    pub fn estimate(
         &self,
-        [labels, inputs]: [Prior; 2],
+        shares: &Prior,
         variances: &[[f64; 2]],
-        rows: f64,
-        diagnosis: &Diagnosis,
         level: f64,
     ) -> Result<(Estimate, Interval)> {
-        let interval = |dispersion: f64| {
-            let [batch, holdout] =
-                [0, 1].map(|part| variances.iter().map(|both| both[part]).sum::<f64>());
-            let interval = per_class(&labels, level, Covers::PopulationPrior, |class, z2| {
-                let reach = (z2 * dispersion * (variances[class][0] + variances[class][1])).sqrt();
-                ((labels[class] - reach).max(0.0), (labels[class] + reach).min(1.0))
-            })?;
-            Ok(interval.limited(if holdout > batch { Limit::Holdout } else { Limit::Batch }))
-        };
+        let [batch, holdout] =
+            [0, 1].map(|part| variances.iter().map(|both| both[part]).sum::<f64>());
+        let interval = per_class(shares, level, Covers::PopulationPrior, |class, z2| {
+            let reach = (z2 * (variances[class][0] + variances[class][1])).sqrt();
+            ((shares[class] - reach).max(0.0), (shares[class] + reach).min(1.0))
+        })?;
         let of_fit = self
             .template
             .warnings()
             .iter()
-            .filter(|warning| warning.kind() != WarningKind::TooFewRows)
-            .cloned();
-        let Some(template) = &self.template.readings else {
-            let estimate = Estimate::from_prior(self.source_prior().clone(), labels.clone())?;
-            return Ok((estimate.with_warnings(of_fit), interval(1.0)?));
-        };
-        let readings = Readings {
-            labels: labels.clone(),
-            inputs,
-            rows,
-            misfit: diagnosis.misfit(),
-            ..Readings::clone(template)
-        };
-        let estimate = Estimate::from_readings(readings.clone())?.with_warnings(of_fit);
-        let interval = readings.interval(estimate.target_prior(), level, interval)?;
-        Ok((estimate, interval))
-    }
-
-    /// An estimate with another mix, other weights, and an interval that drift limits.
-    pub fn revise(
-        estimate: &Estimate,
-        mix: Prior,
-        weights: Weights,
-        interval: Interval,
-    ) -> (Estimate, Interval) {
-        (estimate.revised(mix, weights), interval.limited(Limit::Drift))
+            .filter(|warning| warning.kind() != WarningKind::TooFewRows);
+        let estimate = Estimate::from_prior(self.source_prior().clone(), shares.clone())?;
+        Ok((
+            estimate.with_warnings(of_fit.cloned()),
+            interval.limited(if holdout > batch { Limit::Holdout } else { Limit::Batch }),
+        ))
     }
 }

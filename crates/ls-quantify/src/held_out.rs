@@ -9,7 +9,7 @@ use crate::quantifier::Quantifier;
 /// Holdout rows with the posteriors that a quantifier's weights apply to. Whatever is judged on them,
 /// such as a prediction set or an accuracy, is then not flattered by the calibration.
 ///
-/// [`Auto`](crate::Auto) leaves each row out of its densities. A scaling has only a few numbers for each
+/// The default method leaves each row out of its kernels. A scaling has only a few numbers for each
 /// class, and is not fitted again. Of a large holdout there are 20,000 rows, evenly spaced in each class.
 #[derive(Clone, Debug)]
 pub struct HeldOut {
@@ -33,7 +33,7 @@ impl HeldOut {
         let (rows, posteriors) = match quantifier.left_out().filter(is_this_holdout) {
             Some((rows, _, posteriors)) => (rows, posteriors),
             None => {
-                let rows = holdout.spread_rows(holdout.most_per_class()).concat();
+                let rows = holdout.stratified_sample();
                 let posteriors =
                     quantifier.source_posteriors(&holdout.posteriors().select(&rows)?)?;
                 (rows, posteriors)

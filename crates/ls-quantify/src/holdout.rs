@@ -176,8 +176,8 @@ impl Holdout {
         Ok(Prior::from_counts(shares.iter().copied())?)
     }
 
-    /// States each row's period, such as its month or site. From these [`Auto`](crate::Auto) learns
-    /// how the data drifts: see [`History`](crate::History). Their order does not matter.
+    /// States each row's period, such as its month or site. From these the default method learns
+    /// how the data drifts. Their order does not matter.
     ///
     /// # Errors
     ///
@@ -195,7 +195,6 @@ impl Holdout {
     }
 
     /// Each row's period, numbered in order of first appearance, if they were stated.
-    #[doc(hidden)]
     pub fn periods(&self) -> Option<&[usize]> {
         self.periods.as_deref()
     }
@@ -264,10 +263,14 @@ impl Holdout {
     }
 
     /// Some of the rows, among which is every class, without their periods.
-    pub(crate) fn select(&self, rows: &[usize]) -> Result<Self> {
+    ///
+    /// # Errors
+    ///
+    /// A row past the end, or [`Error::EmptyClass`].
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        let posteriors = self.posteriors().select(rows)?;
         let labels = rows.iter().map(|&row| self.labels()[row]).collect();
-        let selected =
-            Self::with_ids(self.posteriors().select(rows)?, self.classes().to_vec(), labels, None)?;
+        let selected = Self::with_ids(posteriors, self.classes().to_vec(), labels, None)?;
         Ok(Self { train_prior: self.train_prior.clone(), ..selected })
     }
 
@@ -292,12 +295,22 @@ impl Holdout {
         classes
     }
 
-    /// The rows of each class that are used where all would take too long: an even share of 20,000, and
-    /// with very many classes still 20.
-    pub(crate) fn most_per_class(&self) -> usize {
+    /// The rows that are used where all would take too long, class after class. Each class has all of its
+    /// rows, or an even share of 20,000 that are evenly spaced by score, and at least 20.
+    pub fn stratified_sample(&self) -> Vec<usize> {
         const MOST_ROWS: usize = 20_000;
         const FEWEST_PER_CLASS: usize = 20;
-        (MOST_ROWS / self.n_classes()).max(FEWEST_PER_CLASS)
+        self.spread_rows((MOST_ROWS / self.n_classes()).max(FEWEST_PER_CLASS)).concat()
+    }
+
+    /// The first row of which this one is a copy, as after oversampling, or else the row itself.
+    pub fn original(&self, row: usize) -> usize {
+        self.copies().original(row)
+    }
+
+    /// How many independent rows so many of each class are worth: fewer, if some are copies.
+    pub fn independent_rows(&self, counts: &[usize]) -> Vec<f64> {
+        self.copies().independent(counts)
     }
 
     /// Each class's rows in order of its own probability: all, or `most` that are evenly spaced.

@@ -92,7 +92,9 @@ impl Interval {
         Ok(Self { level, lower, upper, covers, limit: None })
     }
 
-    pub(crate) fn limited(self, limit: Limit) -> Self {
+    /// States what does most to widen it.
+    #[must_use]
+    pub fn limited(self, limit: Limit) -> Self {
         Self { limit: Some(limit), ..self }
     }
 

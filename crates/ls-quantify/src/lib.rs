@@ -1,7 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+#[macro_use]
+mod forward;
+
 mod bayes;
-mod calibration;
+mod calibrated_by;
+pub mod calibration;
 mod cell_test;
 mod cells;
 mod coarse;
@@ -21,7 +25,7 @@ mod feature_diagnostics;
 mod fit_id;
 mod gauge;
 mod held_out;
-mod history;
+
 mod holdout;
 #[doc(hidden)]
 pub mod internal;
@@ -30,25 +34,27 @@ mod labels;
 mod logs;
 mod methods;
 mod passes;
+mod pooling;
 mod prediction;
 mod quantifier;
-mod readings;
+
 mod readouts;
-pub mod registry;
+
 mod requirements;
+mod restore;
 mod row_features;
 mod row_weights;
 mod score_test;
 mod separability;
 pub mod solve;
 mod spread;
-#[cfg(feature = "serde")]
-mod stored;
+
 mod summary;
 mod summary_bytes;
-mod thinning;
+
 mod warning;
 
+pub use calibrated_by::CalibratedBy;
 pub use calibration::{Calibration, CalibrationQuality, Calibrator, Recalibration};
 pub use corrector::Corrector;
 pub use diagnosis::{Diagnosis, Misfit};
@@ -58,7 +64,7 @@ pub use difference::Comparer;
 pub use difference::Difference;
 pub use encoded::Encoded;
 pub use error::{Error, Result};
-pub use estimate::Estimate;
+pub use estimate::{Details, Estimate};
 pub use family::{FittedMixture, FittedMoments, FittedWeights};
 #[doc(hidden)]
 pub use feature_diagnostics::FeatureDiagnostics;
@@ -66,7 +72,7 @@ pub use feature_diagnostics::FeatureDiagnostics;
 pub use gauge::Gauge;
 #[doc(hidden)]
 pub use held_out::HeldOut;
-pub use history::History;
+
 pub use holdout::Holdout;
 pub use interval::{Covers, Interval, Limit};
 #[doc(hidden)]
@@ -75,17 +81,15 @@ pub use labels::{LabelUse, Picked};
 pub use ls_core;
 pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Verdicts, Weights, ndarray};
 pub use methods::{
-    Acc, Auto, Bbse, Calibrated, Cc, Dmy, Dys, Edy, Em, Ensemble, FittedCalibrated, Hdy, Kdey,
-    KdeyCs, KdeyHd, MaxThreshold, MedianSweep, OneVsAll, Pacc, Pcc, Rlls, Smm, Solver,
-    ThresholdPolicy,
+    Acc, Bbse, Calibrated, Cc, Dmy, Dys, Edy, Em, Ensemble, FittedCalibrated, Hdy, Kdey, KdeyCs,
+    KdeyHd, MaxThreshold, MedianSweep, OneVsAll, Pacc, Pcc, Rlls, Smm, Solver, ThresholdPolicy,
 };
 pub use passes::Pass;
 pub use quantifier::{ImportanceWeightQuantifier, Method, Prefitted, Quantifier};
 pub use requirements::Requirements;
+pub use restore::{Restore, restore};
 pub use row_weights::RowWeights;
-#[cfg(feature = "serde")]
-pub use stored::StorableQuantifier;
+
 pub use summary::Summary;
-#[doc(hidden)]
-pub use thinning::{Thinned, Thins};
+
 pub use warning::{Warning, WarningKind};

@@ -8,8 +8,9 @@ const USUAL_FLOOR: f64 = 1e-12;
 /// The vector logarithm needs a normal number.
 const LOWEST_FLOOR: f64 = 1e-300;
 
-/// The value that stands in for smaller probabilities inside a logarithm.
-pub(crate) fn log_floor(values: &[f64]) -> f64 {
+/// The value that stands in for smaller probabilities inside a logarithm: half the smallest positive
+/// one, or 10⁻¹² if that is lower and none is 0.
+pub fn log_floor(values: &[f64]) -> f64 {
     let smallest = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::min);
     let highest = if values.contains(&0.0) { 1.0 } else { USUAL_FLOOR };
     (smallest / 2.0).clamp(LOWEST_FLOOR, highest)

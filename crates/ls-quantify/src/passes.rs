@@ -28,7 +28,7 @@ impl Summary {
             // The first pass over several methods brings only the size. A later point starts with a part's number.
             (Content::Parts(_), []) => {
                 let content = Content::Sums(Weighted::equally(vec![0.0]));
-                return Ok(Self { fit: self.fit, size: self.size, content, tests: None });
+                return Ok(Self { fit: self.fit, size: self.size, content, features: None });
             }
             (Content::Parts(parts), [part, point @ ..]) => {
                 return parts.get(*part as usize).ok_or(Error::DifferentFit)?.reduce(point);
@@ -59,8 +59,8 @@ impl Summary {
             means.by_mass.iter().map(|mean| mean * self.size.mass).collect(),
             means.by_squares().iter().map(|mean| mean * self.size.squares).collect(),
         );
-        let tests = self.tests.clone().filter(|_| is_first);
-        Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums), tests })
+        let features = self.features.clone().filter(|_| is_first);
+        Ok(Self { fit: self.fit, size: self.size, content: Content::Sums(sums), features })
     }
 }
 

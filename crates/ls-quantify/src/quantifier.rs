@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior, Weights};
 
+use crate::calibrated_by::CalibratedBy;
 use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result};
@@ -14,7 +15,6 @@ use crate::interval::Interval;
 use crate::passes::Pass;
 use crate::requirements::Requirements;
 use crate::summary::Summary;
-use crate::thinning::Thins;
 
 /// The settings of a way to estimate the target prior.
 ///
@@ -75,6 +75,12 @@ pub trait Quantifier: Send + Sync {
         None
     }
 
+    /// For a method with several calibrations, the one that [an estimate names](Estimate::calibrated_by).
+    fn recalibration_by(&self, by: Option<CalibratedBy>) -> Option<Recalibration> {
+        let _ = by;
+        self.recalibration()
+    }
+
     /// What a built-in method has learnt, beside its holdout.
     #[doc(hidden)]
     fn fitted_state(&self) -> Option<State> {
@@ -88,12 +94,6 @@ pub trait Quantifier: Send + Sync {
         None
     }
 
-    /// For the default method, whose target may be thinned.
-    #[doc(hidden)]
-    fn thins(&self) -> Option<&dyn Thins> {
-        None
-    }
-
     /// Estimates the prior of a batch, and corrects the batch's posteriors for it, as a
     /// [`Corrector`](crate::Corrector) does.
     ///
@@ -102,7 +102,10 @@ pub trait Quantifier: Send + Sync {
     /// Those of [`estimate`](Self::estimate).
     fn estimate_and_rescale(&self, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
         let estimate = self.estimate(target)?;
-        let mut posteriors = self.source_posteriors(target)?;
+        let mut posteriors = match self.recalibration_by(estimate.calibrated_by()) {
+            Some(recalibration) => recalibration.apply(target)?,
+            None => self.source_posteriors(target)?,
+        };
         posteriors.reweight_in_place(&without_zeros(estimate.weights())?)?;
         Ok((estimate, posteriors))
     }
@@ -240,49 +243,6 @@ impl<Q: Quantifier + 'static> Method for Prefitted<Q> {
         format!("{} {fingerprint:x}", std::any::type_name::<Q>())
     }
 }
-
-/// The methods of [`Quantifier`], each passed on to the quantifier that `$inner` names.
-macro_rules! forward_quantifier {
-    ($this:ident => $inner:expr) => {
-        fn estimate(&$this, target: &Posteriors) -> Result<Estimate> {
-            $inner.estimate(target)
-        }
-        fn source_posteriors(&$this, posteriors: &Posteriors) -> Result<Posteriors> {
-            $inner.source_posteriors(posteriors)
-        }
-        fn recalibration(&$this) -> Option<Recalibration> {
-            $inner.recalibration()
-        }
-        fn fitted_state(&$this) -> Option<State> {
-            $inner.fitted_state()
-        }
-        fn left_out(&$this) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
-            $inner.left_out()
-        }
-        fn thins(&$this) -> Option<&dyn $crate::thinning::Thins> {
-            $inner.thins()
-        }
-        fn estimate_and_rescale(&$this, target: &Posteriors) -> Result<(Estimate, Posteriors)> {
-            $inner.estimate_and_rescale(target)
-        }
-        fn encode(&$this, rows: &Posteriors) -> Result<Encoded> {
-            $inner.encode(rows)
-        }
-        fn solve(&$this, summary: &Summary) -> Result<Estimate> {
-            $inner.solve(summary)
-        }
-        fn interval(&$this, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
-            $inner.interval(summary, estimate, level)
-        }
-        fn estimate_with_interval(&$this, target: &Posteriors, level: f64) -> Result<(Estimate, Interval)> {
-            $inner.estimate_with_interval(target, level)
-        }
-        fn solve_in_passes(&$this, pass: &mut Pass<'_>, level: Option<f64>) -> Result<(Estimate, Option<Interval>)> {
-            $inner.solve_in_passes(pass, level)
-        }
-    };
-}
-pub(crate) use forward_quantifier;
 
 /// The methods of [`Method`] that every built-in one has alike, through its inherent `fit`.
 macro_rules! built_in_method {

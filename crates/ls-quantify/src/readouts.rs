@@ -92,15 +92,13 @@ impl Readouts {
         Self { coefficients, variances, own_means, counts: independent }
     }
 
-    /// The interval for a target with these mean features, whose variance is `dispersion` times
-    /// that of sampling.
+    /// The interval for a target with these mean features.
     pub(crate) fn interval(
         &self,
         means: &Means,
         estimate: &Prior,
         level: f64,
         covers: Covers,
-        dispersion: f64,
     ) -> Result<Interval> {
         let mut from_batch = 0.0;
         let mut from_holdout = 0.0;
@@ -114,12 +112,12 @@ impl Readouts {
             let powers = [1.0, estimate[class], estimate[class].powi(2)];
             from_batch += dot(&batch, &powers);
             if covers == Covers::SamplingNoise {
-                return accepted(estimate[class], z2 * dispersion, batch);
+                return accepted(estimate[class], z2, batch);
             }
 
             from_holdout += dot(&holdout, &powers);
             let variance = [0, 1, 2].map(|degree| batch[degree] + holdout[degree]);
-            accepted(t.clamp(0.0, 1.0), z2 * dispersion, variance)
+            accepted(t.clamp(0.0, 1.0), z2, variance)
         })?;
         let limit = if from_batch == 0.0 {
             Limit::Classifier

@@ -20,9 +20,11 @@ pub struct Requirements {
     several_passes: bool,
     train_prior: bool,
     calibrates: bool,
-    tests: bool,
+
     class_order: bool,
     turns: bool,
+    holdout_scores: bool,
+    periods: bool,
 }
 
 impl Default for Requirements {
@@ -49,9 +51,11 @@ impl Requirements {
             several_passes: true,
             train_prior: false,
             calibrates: false,
-            tests: false,
+
             class_order: false,
             turns: false,
+            holdout_scores: true,
+            periods: false,
         }
     }
 
@@ -68,11 +72,41 @@ impl Requirements {
     }
 
     pub(crate) fn with_calibration(self) -> Self {
-        Self { calibrates: true, probabilities: true, train_prior: true, ..self }
+        Self {
+            calibrates: true,
+            holdout_scores: true,
+            probabilities: true,
+            train_prior: true,
+            ..self
+        }
     }
 
-    pub(crate) fn without_probabilities(self) -> Self {
+    /// Says that predicted labels alone are enough.
+    #[must_use]
+    pub fn without_probabilities(self) -> Self {
         Self { probabilities: false, ..self }
+    }
+
+    /// Says that it takes the classifier's scores at their word, and learns nothing from the holdout's.
+    #[must_use]
+    pub fn without_holdout_scores(self) -> Self {
+        Self { holdout_scores: false, ..self }
+    }
+
+    /// Whether it learns from the holdout's scores, so that a target must be scored as the holdout was.
+    pub fn needs_holdout_scores(self) -> bool {
+        self.holdout_scores
+    }
+
+    /// Says whether it learns from the holdout's [periods](crate::Holdout::holdout_by).
+    #[must_use]
+    pub fn with_periods(self, periods: bool) -> Self {
+        Self { periods, ..self }
+    }
+
+    /// Whether it learns from the holdout's periods.
+    pub fn uses_periods(self) -> bool {
+        self.periods
     }
 
     /// Says that its answer depends on the order of the classes.
@@ -98,7 +132,7 @@ impl Requirements {
         self.turns
     }
 
-    /// What a method needs that runs both. It calibrates nothing and heeds no test by itself.
+    /// What a method needs that runs both. It calibrates nothing by itself.
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
             two_classes: self.two_classes.or(other.two_classes),
@@ -107,18 +141,15 @@ impl Requirements {
             train_prior: self.train_prior || other.train_prior,
             class_order: self.class_order || other.class_order,
             turns: self.turns || other.turns,
+            periods: false,
+            holdout_scores: self.holdout_scores || other.holdout_scores,
             calibrates: false,
-            tests: false,
         }
     }
 
     /// The same for a method that is given each class against the rest.
     pub(crate) fn for_each_class(self) -> Self {
         Self { two_classes: None, class_order: false, ..self.and(Self::moments(Prediction::Soft)) }
-    }
-
-    pub(crate) fn with_tests(self) -> Self {
-        Self { tests: true, ..self }
     }
 
     /// Whether it takes two classes only.
@@ -144,12 +175,6 @@ impl Requirements {
     /// Whether it has a [`Calibration`](crate::Calibration) in front.
     pub fn calibrates(self) -> bool {
         self.calibrates
-    }
-
-    /// Whether its estimate [heeds](crate::Estimate::heeding) the assumption test.
-    #[doc(hidden)]
-    pub fn heeds_tests(self) -> bool {
-        self.tests
     }
 
     /// Checks that it takes this many classes.

@@ -20,7 +20,8 @@ enum Form {
 }
 
 /// Features that are too many to hold for each row, and are worked out whenever they are summed.
-pub(crate) trait Deferred: std::fmt::Debug + Send + Sync + RefUnwindSafe {
+pub trait Deferred: std::fmt::Debug + Send + Sync + RefUnwindSafe {
+    /// The number of features.
     fn width(&self) -> usize;
 
     /// Adds the features of some rows, each times its mass.
@@ -39,8 +40,9 @@ impl RowFeatures {
         Self(Form::Cells { cells: in_row_order(cells), n_cells })
     }
 
-    pub(crate) fn deferred(rows: &Posteriors, features: Arc<dyn Deferred>) -> Self {
-        Self(Form::Deferred { rows: rows.view().to_owned(), features })
+    /// Features that are worked out from these rows whenever they are summed.
+    pub fn deferred(rows: Array2<f64>, features: Arc<dyn Deferred>) -> Self {
+        Self(Form::Deferred { rows: in_row_order(rows), features })
     }
 
     /// One cell for each row.

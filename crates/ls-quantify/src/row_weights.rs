@@ -93,14 +93,6 @@ impl RowWeights {
         }
     }
 
-    /// Those of some rows, each with a share of its count. They serve the tests, which need no whole number of rows.
-    #[doc(hidden)]
-    pub fn shares(&self, shares: &[(usize, f64)]) -> Self {
-        let part = |&(row, share): &(usize, f64)| (self.counts[row] * share, self.weights[row]);
-        let (counts, weights) = shares.iter().map(part).unzip();
-        Self { counts, weights }
-    }
-
     /// `c w`.
     pub(crate) fn mass(&self, row: usize) -> f64 {
         self.counts[row] * self.weights[row]

@@ -1,10 +1,13 @@
 //! What a quantifier keeps of a batch.
 
+use std::borrow::Cow;
+
 use ls_core::Posteriors;
 use ls_kernels::{Panel, add, matrix};
 
 use crate::error::{Error, Result};
 use crate::fit_id::FitId;
+use crate::pooling;
 use crate::solve::MixtureSum;
 
 /// A float counts exactly up to here.
@@ -17,8 +20,8 @@ pub struct Summary {
     pub(crate) fit: FitId,
     pub(crate) size: Size,
     pub(crate) content: Content,
-    /// The counts for the assumption test, if the method heeds it.
-    pub(crate) tests: Option<Box<Self>>,
+    /// Sums of further features of the same rows: see [`Encoded::with_features`](crate::Encoded::with_features).
+    pub(crate) features: Option<Box<Self>>,
 }
 
 /// The size of a batch whose rows have counts `c` and sampling weights `w`.
@@ -109,6 +112,8 @@ pub(crate) struct KeptRows {
     pub(crate) panels: Vec<Panel>,
     /// `None` if all counts and weights are 1.
     pub(crate) factors: Option<Weighted>,
+    /// Whether some of the rows stand for others too.
+    pub(crate) is_pooled: bool,
 }
 
 impl KeptRows {
@@ -141,7 +146,21 @@ impl KeptRows {
         self.factors.take().unwrap_or_else(|| Weighted::equally(vec![1.0; self.n_rows()]))
     }
 
+    fn are_too_many(&self) -> bool {
+        self.n_rows() > pooling::most_rows(self.width)
+    }
+
+    fn pool(&mut self) {
+        let factors = self.take_factors();
+        let pooled =
+            pooling::pool(std::mem::take(&mut self.panels), &factors.by_mass, factors.by_squares());
+        self.panels = pooled.panels;
+        self.factors = Some(Weighted::new(pooled.masses, pooled.squares));
+        self.is_pooled = true;
+    }
+
     fn append(&mut self, mut more: Self) {
+        self.is_pooled |= more.is_pooled;
         if self.factors.is_some() || more.factors.is_some() {
             let mut factors = self.take_factors();
             let more_factors = more.take_factors();
@@ -188,11 +207,10 @@ impl Summary {
             return Err(Error::DifferentFit);
         }
         let size = self.size.plus(other.size)?;
-        let mut tests = self.tests.clone();
-        match (&mut tests, other.tests) {
-            (Some(tests), Some(more)) => tests.merge(*more)?,
-            // Rows that release 0.1 summarised have no counts, so the test rests on the others.
-            (None, more) => tests = more,
+        let mut features = self.features.clone();
+        match (&mut features, other.features) {
+            (Some(features), Some(more)) => features.merge(*more)?,
+            (None, more) => features = more,
             (Some(_), None) => {}
         }
         match (&mut self.content, other.content) {
@@ -210,8 +228,31 @@ impl Summary {
             _ => return Err(Error::DifferentFit),
         }
         self.size = size;
-        self.tests = tests;
+        self.features = features;
+        if let Content::Rows(rows) = &mut self.content
+            && self.features.is_some()
+            && rows.are_too_many()
+        {
+            rows.pool();
+        }
         Ok(())
+    }
+
+    /// The mean of the [further features](crate::Encoded::with_features), unless it lacks them for some rows.
+    pub fn mean_features(&self) -> Option<Vec<f64>> {
+        let features = self.features.as_deref().filter(|sums| sums.size.rows == self.size.rows)?;
+        features.mean(self.fit, features.width()).ok()
+    }
+
+    /// The summary to solve. If it has too many rows, all are pooled, so that it does not matter how they came.
+    pub fn pooled(&self) -> Cow<'_, Self> {
+        let mut summary = Cow::Borrowed(self);
+        if matches!(&self.content, Content::Rows(rows) if rows.is_pooled || rows.are_too_many())
+            && let Content::Rows(rows) = &mut summary.to_mut().content
+        {
+            rows.pool();
+        }
+        summary
     }
 
     pub(crate) fn width(&self) -> usize {

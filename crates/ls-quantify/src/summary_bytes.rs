@@ -9,12 +9,14 @@ use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary, Weighted};
 
 const KIND: &str = "summary";
 
-/// Version 2 adds counts and weights, version 3 the counts for the assumption test, and version 4 the
-/// parts of several methods. A summary is written in the first version that holds it.
+/// Version 2 adds counts and weights, version 4 the parts of several methods, and version 5 the sums of
+/// further features. A summary is written in the first version that holds it. Version 3 is only read: it
+/// is laid out as 5 is, with counts that nothing needs in the place of those sums.
 const UNWEIGHTED: u32 = 1;
 const WEIGHTED: u32 = 2;
 const TESTED: u32 = 3;
 const PARTED: u32 = 4;
+const FEATURED: u32 = 5;
 
 /// Parts may have parts, but no real summary has them this deep.
 const MAX_DEPTH: usize = 16;
@@ -22,12 +24,12 @@ const MAX_DEPTH: usize = 16;
 impl Summary {
     /// The bytes to store or send.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let own = self.bytes_without_tests();
-        let Some(tests) = &self.tests else { return own };
-        seal(KIND, TESTED, &[frame([own]), tests.bytes_without_tests()].concat())
+        let own = self.bytes_without_features();
+        let Some(features) = &self.features else { return own };
+        seal(KIND, FEATURED, &[frame([own]), features.bytes_without_features()].concat())
     }
 
-    fn bytes_without_tests(&self) -> Vec<u8> {
+    fn bytes_without_features(&self) -> Vec<u8> {
         let has_rows = matches!(self.content, Content::Rows(_));
         let has_factors = match &self.content {
             Content::Parts(parts) => {
@@ -65,7 +67,7 @@ impl Summary {
     ///
     /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (version, content) = unseal(KIND, PARTED, bytes).map_err(Error::Stored)?;
+        let (version, content) = unseal(KIND, FEATURED, bytes).map_err(Error::Stored)?;
         parse_any(version, content, 0)
             .ok_or_else(|| Error::Stored(format!("the {KIND} is damaged")))
     }
@@ -74,7 +76,8 @@ impl Summary {
 fn parse_any(version: u32, content: &[u8], depth: usize) -> Option<Summary> {
     match version {
         PARTED => parse_parts(content, depth),
-        TESTED => parse_tested(content),
+        TESTED => Some(Summary { features: None, ..parse_featured(content)? }),
+        FEATURED => parse_featured(content),
         _ => parse(version, content),
     }
 }
@@ -85,7 +88,7 @@ fn parse_parts(content: &[u8], depth: usize) -> Option<Summary> {
     while !rest.is_empty() {
         let part;
         (part, rest) = split_frame(rest)?;
-        let (version, content) = unseal(KIND, PARTED, part).ok()?;
+        let (version, content) = unseal(KIND, FEATURED, part).ok()?;
         parts.push(parse_any(version, content, depth + 1)?);
     }
     let size = parts.first()?.size;
@@ -93,17 +96,17 @@ fn parse_parts(content: &[u8], depth: usize) -> Option<Summary> {
         fit: FitId(u64::from_le_bytes(*fit)),
         size,
         content: Content::Parts(parts),
-        tests: None,
+        features: None,
     })
 }
 
-fn parse_tested(content: &[u8]) -> Option<Summary> {
-    let (own, tests) = split_frame(content)?;
+fn parse_featured(content: &[u8]) -> Option<Summary> {
+    let (own, features) = split_frame(content)?;
     let part = |bytes| {
         let (version, content) = unseal(KIND, WEIGHTED, bytes).ok()?;
         parse(version, content)
     };
-    Some(Summary { tests: Some(Box::new(part(tests)?)), ..part(own)? })
+    Some(Summary { features: Some(Box::new(part(features)?)), ..part(own)? })
 }
 
 fn parse(version: u32, content: &[u8]) -> Option<Summary> {
@@ -121,7 +124,7 @@ fn parse(version: u32, content: &[u8]) -> Option<Summary> {
     } else {
         parse_unweighted(usize::try_from(rows).ok()?, width, has_rows == 1, values)?
     };
-    Some(Summary { fit: FitId(fit), size, content, tests: None })
+    Some(Summary { fit: FitId(fit), size, content, features: None })
 }
 
 fn parse_unweighted(
@@ -164,5 +167,5 @@ fn parse_weighted(
 
 fn kept(values: Vec<f64>, width: usize, factors: Option<Weighted>) -> Content {
     let panels = Panel::split(&matrix(values, width)).collect();
-    Content::Rows(KeptRows { width, panels, factors })
+    Content::Rows(KeptRows { width, panels, factors, is_pooled: false })
 }

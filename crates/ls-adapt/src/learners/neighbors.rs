@@ -1,21 +1,20 @@
-//! Nearest neighbours: smartcore's votes, each multiplied by the weight of its class.
+//! Nearest neighbours, whose votes are multiplied by the weight of their class.
+//!
+//! smartcore's search breaks a tie by the order of the training rows. With few distinct rows, each
+//! probability would then rest on `k` arbitrary rows of the hundreds that are equally near.
 
-use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Weights};
-use ls_kernels::matrix;
 use serde::{Deserialize, Serialize};
-use smartcore::algorithm::neighbour::KNNAlgorithmName;
-use smartcore::metrics::distance::euclidian::Euclidian;
-use smartcore::neighbors::knn_classifier::{KNNClassifier, KNNClassifierParameters};
 
 use super::blocks::predict_in_blocks;
 use crate::dataset::Dataset;
-use crate::error::{Result, check_setting, other};
+use crate::error::{Result, check_setting};
 use crate::features::Features;
 use crate::learner::{Classifier, Learner, trained_under};
 use crate::parameters::Parameters;
 
-/// The `k` nearest neighbours by Euclidean distance, each voting with the weight of its class.
+/// The `k` nearest neighbours by Euclidean distance, each voting with the weight of its class. Any
+/// that are as near as the last of them vote too.
 ///
 /// Retraining it is the same as rescaling. Each prediction reads every training row.
 #[derive(Clone, Debug)]
@@ -44,8 +43,6 @@ impl KNearest {
 
 impl Learner for KNearest {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        let expected = "at least 1, and at most the number of training rows";
-        check_setting("k", self.k as f64, (1..=data.n_rows()).contains(&self.k), expected)?;
         data.check_weights(weights)?;
         data.features().check_may_be_dense()?;
         let x = data.features().as_slice().to_vec();
@@ -74,18 +71,31 @@ pub(crate) struct Neighbors {
 
 impl Neighbors {
     pub(super) fn into_classifier(self) -> Result<Box<dyn Classifier>> {
-        // The default search, a cover tree, can abort the process on extreme distances.
-        let parameters = KNNClassifierParameters::default()
-            .with_k(self.k)
-            .with_algorithm(KNNAlgorithmName::LinearSearch);
-        let x = matrix(self.x.clone(), self.x.len() / self.labels.len());
-        let votes = KNNClassifier::fit(&x, &self.labels, parameters).map_err(other)?;
+        check_setting(
+            "k",
+            self.k as f64,
+            (1..=self.labels.len()).contains(&self.k),
+            "at least 1, and at most the number of training rows",
+        )?;
         Ok(Box::new(NeighborModel {
-            votes,
-            n_features: x.ncols(),
+            n_features: self.x.len() / self.labels.len(),
             weights: Weights::new(self.weights.clone())?,
             rows: self,
         }))
+    }
+
+    /// Each class's share of one row's neighbours.
+    fn votes(&self, row: &[f64]) -> Vec<f64> {
+        let squared_distance =
+            |other: &[f64]| row.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
+        let squares = Vec::from_iter(self.x.chunks_exact(row.len()).map(squared_distance));
+        let farthest = *squares.clone().select_nth_unstable_by(self.k - 1, f64::total_cmp).1;
+        let mut votes = vec![0.0; self.weights.len()];
+        for (&square, &label) in squares.iter().zip(&self.labels) {
+            votes[label] += f64::from(square <= farthest);
+        }
+        let total: f64 = votes.iter().sum();
+        votes.into_iter().map(|votes| votes / total).collect()
     }
 
     #[cfg(feature = "serde")]
@@ -101,7 +111,6 @@ impl Neighbors {
 }
 
 struct NeighborModel {
-    votes: KNNClassifier<f64, usize, Array2<f64>, Vec<usize>, Euclidian<f64>>,
     n_features: usize,
     weights: Weights,
     rows: Neighbors,
@@ -114,8 +123,7 @@ impl Classifier for NeighborModel {
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         let mut posteriors = predict_in_blocks(x, self.n_features, |block| {
-            let block = matrix(block.to_vec(), self.n_features);
-            Ok(self.votes.predict_proba(&block).map_err(other)?.concat())
+            Ok(block.chunks_exact(self.n_features).flat_map(|row| self.rows.votes(row)).collect())
         })?;
         posteriors.reweight_in_place(&self.weights)?;
         Ok(posteriors)

@@ -7,7 +7,7 @@ use ls_adapt::{
     LabelShiftedClassifier, Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy,
     Validated, Validation,
 };
-use ls_analyze::{Analysis, Analyzer, Layout, Plan, Workflow};
+use ls_analyze::{Analysis, Analyzer, Layout, Plan, Target, Workflow};
 use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm, Setting};
 
 use crate::decisions::Style;
@@ -131,8 +131,8 @@ impl Adapt {
         let learner =
             ls_adapt::registry::learner(&self.classifier, seed).map_err(usage("--classifier"))?;
         let learner: Arc<dyn Learner> = learner.into();
-        let method = ls_quantify::registry::method(&self.method).map_err(usage("--method"))?;
-        let has_tests = !self.point_only || method.requirements().heeds_tests();
+        let method = ls_analyze::registry::method(&self.method).map_err(usage("--method"))?;
+        let needs_folds = method.requirements().needs_holdout_scores();
         let workflow = Workflow::new().own_method(&self.method, method);
         LabelShiftedClassifier::check_weight_epsilon(self.weight_epsilon)
             .map_err(usage("--weight-epsilon"))?;
@@ -172,7 +172,7 @@ impl Adapt {
 
         let validation = Validation::folds(self.folds as usize)
             .seed(seed)
-            .with_tests(has_tests)
+            .with_tests(!self.point_only)
             .standardized(self.standardizes(&learner));
         let validated = validation.run(&learner, data).map_err(|error| {
             match bad_value(&error, &training.preprocessor) {
@@ -188,7 +188,7 @@ impl Adapt {
             analyzer = analyzer.point_only();
         }
         let passes = Passes { input: &input, training: &training, validated: &validated };
-        let (mut analysis, repairs) = passes.estimate(&analyzer, reader)?;
+        let (mut analysis, repairs) = passes.estimate(&analyzer, reader, needs_folds)?;
         let adapter = self.adapter(Arc::clone(&learner), &validated, &analyzer, data)?;
         let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
         analysis.set_adapted(adapted.estimate(), adapted.weights())?;
@@ -291,22 +291,41 @@ struct Passes<'a> {
 }
 
 impl Passes<'_> {
-    fn estimate(&self, analyzer: &Analyzer, reader: FeatureReader) -> Result<(Analysis, Repairs)> {
+    fn estimate(
+        &self,
+        analyzer: &Analyzer,
+        reader: FeatureReader,
+        needs_folds: bool,
+    ) -> Result<(Analysis, Repairs)> {
         let Training { preprocessor, data, .. } = self.training;
         let unadapted = self.validated.classifier();
+        let mut scorer = self.validated.folds().scorer();
         let mut stream = analyzer.stream();
         let mut tests = self.validated.tests().map(|tests| tests.stream());
         let repairs =
             for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
-                let posteriors = unadapted.predict_proba(x).map_err(in_target(
-                    self.input,
-                    preprocessor,
-                    side,
-                ))?;
-                stream.add(&target(&posteriors, side)?).map_err(located(side))?;
+                let located_row = || in_target(self.input, preprocessor, side);
+                let counted = row_weights(side)?.map(|weights| scorer.score_counted(x, &weights));
+                let (parts, by_folds, weights) = match counted.transpose().map_err(located_row())? {
+                    Some((parts, by_folds, weights)) => (Some(parts), by_folds, Some(weights)),
+                    None => (None, scorer.score(x).map_err(located_row())?, None),
+                };
                 if let Some(tests) = &mut tests {
-                    tests.add(x, row_weights(side)?.as_ref()).map_err(about(self.input.name()))?;
+                    match &parts {
+                        Some(parts) => tests.add(parts, &by_folds, weights.as_ref()),
+                        None => tests.add(x, &by_folds, None),
+                    }
+                    .map_err(about(self.input.name()))?;
                 }
+                if !needs_folds {
+                    let by_refit = unadapted.predict_proba(x).map_err(located_row())?;
+                    return stream.add(&target(&by_refit, side)?).map_err(located(side));
+                }
+                let dealt = match weights {
+                    Some(weights) => Target::new(&by_folds).weights(weights)?,
+                    None => Target::new(&by_folds),
+                };
+                stream.add(&dealt).map_err(about(self.input.name()))?;
                 Ok(())
             })?;
         let analysis = match &tests {

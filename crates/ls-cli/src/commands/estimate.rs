@@ -11,6 +11,7 @@ use crate::flags::{ScoreFlags, WeightFlags, level};
 use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
+use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::{self, Format, file_warnings};
 use crate::scored_target::ScoredTarget;
@@ -107,7 +108,8 @@ impl Estimate {
         options.keep_scores = self.keep_scores;
         let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
         let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
-        let source = self.fit.open(&mut inputs)?;
+        let batches = self.by.as_deref().map(|column| Batches { column, clock: None });
+        let source = self.fit.open(&mut inputs, batches)?;
         let Some(input) = inputs.open_optional(self.target.as_deref())? else {
             let source = source.expect("labels need a target");
             let positive = source.form.positive_class(self.reading.positive.as_deref());

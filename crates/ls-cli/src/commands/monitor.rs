@@ -13,6 +13,7 @@ use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, resolved};
 use crate::overview::overview;
+use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::Format;
 use crate::scored_target::ScoredTarget;
@@ -122,7 +123,9 @@ impl Monitor {
             .map(|path| StateFile::lock(path).map_err(self.about_state()))
             .transpose()?;
         let page = self.report.as_deref().map(PendingFile::create).transpose()?;
-        let source = self.fit.open(&mut inputs)?.expect("one is required");
+        let settings = self.settings();
+        let batches = Batches { column: &self.time, clock: Some(&settings) };
+        let source = self.fit.open(&mut inputs, Some(batches))?.expect("one is required");
         let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
         let input = inputs.open(&self.target)?;
         let target =
@@ -139,7 +142,7 @@ impl Monitor {
         if output.is_some() {
             analyzer.check_correctable().map_err(|_| about("--out")(NO_PROBABILITIES))?;
         }
-        let mut monitor = ls_monitor::Monitor::new(&analyzer, self.settings())
+        let mut monitor = ls_monitor::Monitor::new(&analyzer, settings.clone())
             .map_err(|error| Failure::Usage(error.to_string()))?;
         if let Some(state) = &state {
             monitor = state.resume(monitor).map_err(self.about_state())?;

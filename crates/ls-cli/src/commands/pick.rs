@@ -69,7 +69,7 @@ impl Pick {
         let mut options = self.reading.options();
         options.weight.clone_from(&self.weight);
         let mut inputs = Inputs::new(options, &[Some(&self.out)]);
-        let source = self.fit.open(&mut inputs)?.expect("one is required");
+        let source = self.fit.open(&mut inputs, None)?.expect("one is required");
         let input = inputs.open(&self.target)?;
         let target = ScoredTarget { input, form: source.form.clone(), by: None, picked: None };
         let mut reader = target.reader()?;

@@ -5,11 +5,12 @@ use serde_json::json;
 use crate::support::{ADAPT, Folder, assert_near, each_line, features, timid_scores};
 
 /// In month `m` the scores for dog run from `0.05 + 0.1 m` to 0.4 above that, and are calibrated.
+/// The first month is the longest, since classes of equal size would seem to have been drawn by class.
 fn months() -> String {
     let mut text = "month,cat,dog,label\n".to_owned();
     for month in 0..6 {
         let mut dogs = 0.5;
-        for row in 0..200 {
+        for row in (0..200).cycle().take(if month == 0 { 400 } else { 200 }) {
             let dog =
                 0.05 + 0.1 * f64::from(month) + 0.002 * f64::from(row) + 1e-4 * f64::from(month);
             let label = if (dogs + dog) as u32 > dogs as u32 { "dog" } else { "cat" };
@@ -40,6 +41,9 @@ fn estimate_learns_from_the_holdout_s_months() {
     assert!(
         words(&folder, line).contains("In your 6 past periods the change was mostly in the inputs")
     );
+
+    let implied = "estimate --holdout log.csv --target log.csv --by month --json";
+    assert_eq!(folder.run(implied), output);
 
     folder.run("estimate --holdout log.csv --holdout-by month --save fit");
     assert_eq!(folder.run("estimate --quantifier fit --target log.csv --by month --json"), output);
@@ -107,11 +111,13 @@ fn the_report_leads_with_the_change_and_ends_with_a_step() {
     let text = words(&folder, line);
     assert!(text.starts_with("The class mix has changed. Class 'dog' was 50.0%"), "{text}");
     for part in
-        ["limits the interval", "If instead the inputs have shifted", "What to do:", "--holdout-by"]
+        ["limits the interval", "The probability that the inputs have drifted", "What to do:"]
     {
         assert!(text.contains(part), "{text}");
     }
-    assert_eq!(folder.json(line)["if_inputs_shifted"]["readings_differ"], true);
+    let line_of_pacc = format!("{line} --method pacc");
+    assert!(words(&folder, &line_of_pacc).contains("If instead the inputs have shifted"));
+    assert_eq!(folder.json(&line_of_pacc)["if_inputs_shifted"]["readings_differ"], true);
 
     let unlabel = |index: usize, line: &str| {
         if index > 7 { line.replace(",cat", ",").replace(",dog", ",") } else { line.to_owned() }

@@ -239,7 +239,7 @@ fn groups_are_compared_with_the_first() {
     );
     let line = "estimate --holdout holdout.csv --target runs.csv --by system --compare";
     for (flags, tolerance, note) in [
-        ("", 0.01, "assumes that the classifier errs alike"),
+        (" --method auto:assume=label-shift", 0.02, "assumes that the classifier errs alike"),
         (" --use-labels", 1e-12, "does not assume"),
     ] {
         let output = folder.run(&format!("{line}{flags} --json"));

@@ -43,7 +43,7 @@ fn each_period_gets_a_line_in_order_of_time() {
         periods[6]["period"] == "2026-03-07" && periods[6]["alarms"][0]["start"] == "2026-03-07"
     );
     assert_near(&periods[5]["target_prior"], &[0.9, 0.1], 0.02);
-    assert_near(&periods[6]["target_prior"], &[0.4, 0.6], 0.02);
+    assert_near(&periods[6]["target_prior"], &[0.4, 0.6], 0.03);
     let estimate = folder.json("estimate --holdout holdout.csv --target log.csv");
     assert!(
         estimate

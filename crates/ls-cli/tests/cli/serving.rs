@@ -60,7 +60,7 @@ fn groups_and_the_form_of_the_scores_are_remembered() {
 
     folder.write("holdout.csv", "predicted,label\ncat,cat\ncat,cat\ncat,dog\ndog,dog\n");
     folder.write("target.csv", "predicted\ncat\ncat\ncat\ndog\n");
-    folder.run("estimate --holdout holdout.csv --save q");
+    folder.run("estimate --holdout holdout.csv --method acc --save q");
     assert_near(&folder.json(SAVED)["target_prior"], &[0.5, 0.5], 1e-9);
     folder.refuses(&format!("{SAVED} --out out.csv"), 1, &["only predicted labels"]);
 }

@@ -9,7 +9,7 @@ use ls_adapt::{
 };
 use ls_core::ndarray::Axis;
 use ls_core::{Posteriors, Prior, Weights};
-use ls_quantify::{Estimate, Holdout};
+use ls_quantify::{Estimate, Holdout, Method};
 
 use super::data::{Data, Rows};
 use super::settings::{Experiment, NamedLearner};
@@ -23,6 +23,8 @@ pub(super) struct Model {
     pub(super) name: String,
     pub(super) holdout: Holdout,
     pub(super) pool: Posteriors,
+    /// The pool as the folds' classifiers score it, if they gave the holdout.
+    pool_by_folds: Option<Posteriors>,
     pub(super) baselines: Vec<Baseline>,
     retraining: Option<Retraining>,
 }
@@ -85,7 +87,7 @@ impl Trainer<'_> {
             holdout = holdout
                 .with_train_prior(Prior::from_labels(&self.data.labels, classes.n_classes())?)?;
         }
-        self.add_model(String::new(), holdout, posteriors.select(&pool.rows)?, None)
+        self.add_model(String::new(), holdout, (posteriors.select(&pool.rows)?, None), None)
     }
 
     /// Trains each learner. It is an error only if all of them fail.
@@ -137,15 +139,21 @@ impl Trainer<'_> {
         let validated = validation.run(&parts.learner, &parts.source)?;
         self.warnings.extend(validated.warnings().iter().map(ToString::to_string));
         let pool = validated.classifier().predict_proba(&parts.pool)?;
+        let by_folds = validated.folds().scorer().score(&parts.pool)?;
         let retraining = self.experiment.retrain.then_some(parts);
-        self.add_model(name.to_owned(), validated.holdout().clone(), pool, retraining)
+        self.add_model(
+            name.to_owned(),
+            validated.holdout().clone(),
+            (pool, Some(by_folds)),
+            retraining,
+        )
     }
 
     fn add_model(
         &mut self,
         name: String,
         mut holdout: Holdout,
-        pool: Posteriors,
+        (pool, pool_by_folds): (Posteriors, Option<Posteriors>),
         retraining: Option<Retraining>,
     ) -> Result<()> {
         if let Some(periods) = &self.data.history {
@@ -153,7 +161,8 @@ impl Trainer<'_> {
                 self.split.source.rows.iter().map(|&row| periods[row]),
             ))?;
         }
-        let mut model = Model { name, holdout, pool, retraining, baselines: Vec::new() };
+        let mut model =
+            Model { name, holdout, pool, pool_by_folds, retraining, baselines: Vec::new() };
         model.baselines =
             self.experiment.each_batch(0..self.split.batches.len(), false, |index| {
                 let batch = self.split.batches.make(index);
@@ -181,6 +190,14 @@ impl Trainer<'_> {
 }
 
 impl Model {
+    /// The pool's scores that a method estimates from.
+    pub(super) fn pool_for(&self, method: &dyn Method) -> &Posteriors {
+        self.pool_by_folds
+            .as_ref()
+            .filter(|_| method.requirements().needs_holdout_scores())
+            .unwrap_or(&self.pool)
+    }
+
     /// `weights` are relative to the label frequency of the source rows.
     pub(super) fn retrain(
         &self,

@@ -17,7 +17,7 @@ impl Experiment {
     /// An unknown name or setting, or over 1,000 combinations of settings.
     pub fn method_from(mut self, name: &str, spec: &str) -> Result<Self> {
         for setting in candidates(spec)? {
-            self = self.method_setting(name, &setting, ls_quantify::registry::method(&setting)?);
+            self = self.method_setting(name, &setting, ls_analyze::registry::method(&setting)?);
         }
         Ok(self)
     }

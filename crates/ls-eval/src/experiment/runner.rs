@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use ls_core::Posteriors;
-use ls_quantify::{Estimate, Interval, Method, Warning};
+use ls_quantify::{CalibratedBy, Estimate, Interval, Method, Warning};
 
 use super::model::{Model, models, rescale};
 use super::outside::OutsideMethod;
@@ -56,7 +56,7 @@ impl<'a> Runner<'a> {
         let start = Instant::now();
         let quantifier = method.fit(&model.holdout)?;
         let fit_seconds = start.elapsed().as_secs_f64();
-        let encoded = quantifier.encode(&model.pool)?;
+        let encoded = quantifier.encode(model.pool_for(method))?;
         let encode_seconds = start.elapsed().as_secs_f64() - fit_seconds;
 
         let answer = |index: usize, batch: &Batch| {
@@ -73,8 +73,15 @@ impl<'a> Runner<'a> {
             };
             Ok(Answer { estimate, interval, seconds })
         };
-        let source = quantifier.source_posteriors(&model.pool)?;
-        let scored = self.score_all(model, &source, method.requirements().needs_turns(), answer)?;
+        let usual = quantifier.source_posteriors(&model.pool)?;
+        let source = |batch: &Batch, estimate: &Estimate| {
+            let other = estimate.calibrated_by().filter(|&by| by != CalibratedBy::Likelihood);
+            Ok(match other.and_then(|by| quantifier.recalibration_by(Some(by))) {
+                Some(recalibration) => recalibration.apply(&model.pool.select(batch.rows())?)?,
+                None => usual.select(batch.rows())?,
+            })
+        };
+        let scored = self.score_all(model, source, method.requirements().needs_turns(), answer)?;
         Ok(self.outcome(model, setting, [fit_seconds, encode_seconds], scored))
     }
 
@@ -90,7 +97,8 @@ impl<'a> Runner<'a> {
             let estimate = Estimate::from_prior(model.holdout.train_prior().clone(), prior)?;
             Ok(Answer { estimate, interval: None, seconds: start.elapsed().as_secs_f64() })
         };
-        let scored = self.score_all(model, &model.pool, true, answer)?;
+        let source = |batch: &Batch, _: &Estimate| Ok(model.pool.select(batch.rows())?);
+        let scored = self.score_all(model, source, true, answer)?;
         Ok(self.outcome(model, name, [fit_seconds, 0.0], scored))
     }
 
@@ -100,17 +108,18 @@ impl<'a> Runner<'a> {
             || index.is_multiple_of(self.split.batches.len().div_ceil(SCORED_INTERVALS))
     }
 
-    /// `source` has the pool's posteriors that the answers' weights apply to.
+    /// `source` gives a batch's posteriors that an estimate's weights apply to.
     fn score_all(
         &self,
         model: &Model,
-        source: &Posteriors,
+        source: impl Fn(&Batch, &Estimate) -> Result<Posteriors> + Sync,
         takes_turns: bool,
         answer: impl Fn(usize, &Batch) -> Result<Answer> + Sync,
     ) -> Result<Vec<Scored>> {
         let score = |index| {
             let batch = self.split.batches.make(index);
-            self.score(model, source, index, &batch, answer(index, &batch)?)
+            let answer = answer(index, &batch)?;
+            self.score(model, source(&batch, &answer.estimate)?, index, &batch, answer)
         };
         // The first batch goes alone, since it may fill caches that the others then share.
         let mut scored = vec![score(0)?];
@@ -173,7 +182,7 @@ impl<'a> Runner<'a> {
     fn score(
         &self,
         model: &Model,
-        source: &Posteriors,
+        source: Posteriors,
         index: usize,
         batch: &Batch,
         Answer { estimate, interval, seconds }: Answer,
@@ -182,7 +191,7 @@ impl<'a> Runner<'a> {
             .map(|interval| metrics::coverage_and_width(batch.population_prior(), &interval));
         let labels = self.split.pool.labels_of(batch.rows());
         let [unadapted, true_rescaled, true_retrained] = model.baselines[index].scores;
-        let rescaled = rescale(source.select(batch.rows())?, estimate.weights(), &labels)?;
+        let rescaled = rescale(source, estimate.weights(), &labels)?;
         let retrained = model.retrain(
             batch,
             &estimate.weights().rebase(estimate.source_prior(), model.holdout.label_prior())?,

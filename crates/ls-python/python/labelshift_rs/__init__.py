@@ -4,7 +4,17 @@ from . import _core, metrics
 from ._commands import correct, estimate
 from ._data import Data
 from ._decisions import Decided, Decisions, OperatingPoint, Performance, Rate, Sets, Threshold
-from ._estimate import Difference, Estimate, History, Interval, LabelShiftWarning, LabelUse, Picked, Scores
+from ._estimate import (
+    Difference,
+    Estimate,
+    History,
+    Interval,
+    LabelShiftWarning,
+    LabelUse,
+    Picked,
+    Probabilities,
+    Scores,
+)
 from ._evaluate import Batch, draw, evaluate
 from ._monitor import Alarm, Monitor, Period
 from ._quantifier import Quantifier
@@ -34,6 +44,7 @@ __all__ = [
     "Performance",
     "Period",
     "Picked",
+    "Probabilities",
     "Quantifier",
     "Rate",
     "Results",

@@ -9,7 +9,7 @@ from typing import Any, Unpack, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _tables
+from . import _core, _rows, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked
 from ._form import Form
 from ._plan import PlanOptions
@@ -85,7 +85,8 @@ def estimate(
 
     ``quantifier``, or the path of a saved one, stands for the holdout and all that says how to fit.
     ``save`` writes the fit with this target's correction. ``target_labels`` is ``labels`` of
-    :meth:`Quantifier.estimate`. With ``use_labels``, there need be no holdout.
+    :meth:`Quantifier.estimate`. With ``use_labels``, there need be no holdout. If ``by`` names a column that the
+    holdout has too, that is its ``holdout_by``.
     """
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
@@ -108,6 +109,10 @@ def estimate(
     elif holdout is None or labels is None:
         raise ValueError("give a holdout and its labels, or a quantifier, or target_labels with use_labels=True")
     else:
+        takes_history = holdout_by is None and _core.requirements(method)[1]
+        if takes_history and isinstance(by, str) and by in (_tables.column_names(holdout) or []):
+            holdout_by = [str(period) for period in _rows.values(holdout, by, "by")]
+            holdout = _tables.without(holdout, by) if verdict is None else holdout
         fitted = Quantifier(
             holdout,
             labels,

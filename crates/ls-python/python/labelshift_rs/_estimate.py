@@ -48,6 +48,15 @@ class History:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Probabilities:
+    """How probable ``auto`` finds each hypothesis about a target. They sum to 1."""
+
+    no_change: float
+    label_shift: float
+    drift: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Scores:
     """How a result fares against a target's labels."""
 
@@ -130,6 +139,9 @@ class Estimate:
     """The mix if only the inputs have moved: the mean probability."""
     readings_differ: bool = False
     """Whether that mix is outside the interval. ``holdout_by``, or labels, can tell which is right."""
+    probabilities: Probabilities | None = None
+    calibrated_by: str | None = None
+    """For ``auto``, the calibration that the weights apply to: ``temperature``, ``bcts`` or ``likelihood``."""
     history: History | None = None
     labels: LabelUse | None = None
     difference: Difference | None = None
@@ -190,6 +202,8 @@ def parsed(
         could_move=report.get("assumption_test", {}).get("could_move"),
         if_inputs_shifted=np.array(other["target_prior"]) if other else None,
         readings_differ=other.get("readings_differ", False),
+        probabilities=Probabilities(**report["probabilities"]) if "probabilities" in report else None,
+        calibrated_by=report.get("calibrated_by"),
         history=History(**_with_arrays(report["history"])) if "history" in report else None,
         labels=LabelUse(**_with_arrays(report["labels"])) if "labels" in report else None,
         difference=Difference(**_with_arrays(report["difference"])) if "difference" in report else None,

@@ -263,7 +263,8 @@ class Quantifier:
             if positions is None:
                 raise ValueError(f"the estimate is for {list(found.classes)}, but the classes are {list(self.classes)}")
             decider = found._decider if found.classes == self.classes else None
-            ordered.append((group, found.source_prior[positions].tolist(), found.weights[positions].tolist(), decider))
+            source_prior, weights = found.source_prior[positions].tolist(), found.weights[positions].tolist()
+            ordered.append((group, source_prior, weights, found.calibrated_by, decider))
         fitted = self._fitted.with_corrections(ordered)
         return fitted.with_layout(fitted.layout | {"group_column": None}) if None in by_group else fitted
 

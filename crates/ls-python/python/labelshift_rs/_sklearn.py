@@ -6,13 +6,13 @@ from typing import Any, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
-from . import _core, _rows, _training
+from . import _core, _folds, _rows, _training
 from ._decisions import Decided
 from ._estimate import Estimate, Picked
 from ._quantifier import Quantifier, implied_train_prior
@@ -44,13 +44,16 @@ class ClassifierQuantifier(_OverClassifier):
     """A method on top of a classifier, so that it estimates from features.
 
     The holdout comes from stratified cross-validation on ``n_jobs`` processes, after which a copy of the
-    classifier is fitted on all rows. Without ``predict_proba``, the ``decision_function`` serves as logits.
+    classifier is fitted on all rows. That copy is the one to correct. It is surer than the folds' classifiers,
+    so a method that learnt from their scores estimates from theirs too. Without ``predict_proba``, the
+    ``decision_function`` serves as logits.
 
     Wrap a trained classifier in ``FrozenEstimator`` to use it as it is. ``train_prior`` is then the prior
     that it was trained under, which by default is worked out from its scores.
     """
 
     train_prior: Shares | None = None
+    _by_folds: list[_folds.Fold] | None = None
 
     def __init__(
         self,
@@ -78,13 +81,14 @@ class ClassifierQuantifier(_OverClassifier):
         y, weights = _checked(y, sample_weight)
         fitted = _training.trained(self.classifier, X, y, sample_weight=weights)
         kept = np.flatnonzero(np.ones(len(y)) if weights is None else weights)
+        folds = None
         if _training.is_frozen(fitted):
             holdout = getattr(fitted, scoring)(X)
             if not np.array_equal(fitted.classes_, np.unique(y)):
                 raise ValueError(f"the classifier has the classes {fitted.classes_}, but the data has {np.unique(y)}")
             prior: Shares = implied_train_prior(holdout, y, logits)
         else:
-            holdout = self._out_of_sample(X, y, weights, scoring)
+            folds, holdout = self._out_of_sample(X, y, weights, scoring)
             prior = _training.train_prior(self.classifier, y, weights)
         self.quantifier_ = Quantifier(
             holdout[kept],
@@ -96,19 +100,22 @@ class ClassifierQuantifier(_OverClassifier):
             holdout_by=None if holdout_by is None else _rows.values(None, holdout_by, "holdout_by")[kept],
         )
         self.classifier_, self.classes_, self._scoring = fitted, fitted.classes_, scoring
+        self._by_folds = folds if _core.requirements(self.method)[0] else None
         self._note_features(fitted)
         return self
 
     def estimate(self, X: Any, *, labels: Any = None, by: Any = None, **options: Unpack[TargetOptions]) -> Any:
         """The class mix of a batch, as :meth:`Quantifier.estimate` gives it."""
         _refuse_names(labels=labels, by=by, **{name: options.get(name) for name in ("count", "weight")})
-        scores = self._scores(X)
+        scores = self._scores_to_estimate_from(X)
         return self.quantifier_.estimate(scores, labels=labels, by=by, **options)
 
     def rescale(self, X: Any, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Any = None) -> Any:
         """The batch's corrected probabilities, as :meth:`Quantifier.rescale` gives them. Nothing is retrained."""
         _refuse_names(by=by)
         scores = self._scores(X)
+        if estimate is None:
+            estimate = self.estimate(X, by=by, point_only=True)
         return self.quantifier_.rescale(scores, estimate, by=by)
 
     def decide(self, X: Any, estimate: Estimate | Mapping[Any, Estimate], *, by: Any = None) -> Decided:
@@ -120,7 +127,7 @@ class ClassifierQuantifier(_OverClassifier):
     def pick(self, X: Any, budget: int, *, weight: Any = None, level: float = 0.95, seed: int = 0) -> Picked:
         """The rows that are most worth labelling, as :meth:`Quantifier.pick` gives them."""
         _refuse_names(weight=weight)
-        scores = self._scores(X)
+        scores = self._scores_to_estimate_from(X)
         return self.quantifier_.pick(scores, budget, weight=weight, level=level, seed=seed)
 
     def quantify_and_weigh(self, X: Any) -> tuple[Floats, Floats]:
@@ -136,15 +143,21 @@ class ClassifierQuantifier(_OverClassifier):
         check_is_fitted(self)
         return getattr(self.classifier_, self._scoring)(X)
 
-    def _out_of_sample(self, X: Any, y: Any, weights: Floats | None, scoring: str) -> Any:
+    def _scores_to_estimate_from(self, X: Any) -> Any:
+        scores = self._scores(X)
+        if self._by_folds is None:
+            return scores
+        return _folds.dealt(self._by_folds, X, np.reshape(scores, (len(scores), -1))[:, -1])
+
+    def _out_of_sample(self, X: Any, y: Any, weights: Floats | None, scoring: str) -> tuple[list[_folds.Fold], Floats]:
         classifier, arguments = _training.weighted(self.classifier, y, sample_weight=weights)
-        # cross_val_predict hands the classifier each label's position, so a dict must name those.
+        # A fold's classifier gets each label's position, so a dict must name those.
         final = _training.final_step(classifier)[1]
         if isinstance(getattr(final, "class_weight", None), dict):
             final.set_params(class_weight=dict(enumerate(_training.own_weights(classifier, y))))
         folds = StratifiedKFold(self.folds, shuffle=True, random_state=self.seed)
         with _training.unrouted():
-            return cross_val_predict(classifier, X, y, cv=folds, method=scoring, params=arguments, n_jobs=self.n_jobs)
+            return _folds.cross_validate(classifier, X, y, folds, arguments, scoring, self.n_jobs)
 
 
 class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[misc]

@@ -17,8 +17,8 @@ from ._tables import Shares
 
 __all__ = ["correct", "estimate", "rescale"]
 
-_Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning], int]
-"""A partition as the library keeps it, any hint about its columns, and its number of rows."""
+_Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning]]
+"""A partition as the library keeps it, and any hint about its columns."""
 
 
 def estimate(
@@ -35,8 +35,10 @@ def estimate(
 ) -> Estimate:
     """As :meth:`Quantifier.estimate`. The workers keep the target's encoding.
 
-    It is read once, once more if ``auto`` meets a partition with over three times the mean number of rows,
-    and once more for labels. ``count``, ``weight`` and ``labels`` name columns of a DataFrame. Labels
+    It is read once, and once
+    more for labels.
+
+    ``count``, ``weight`` and ``labels`` name columns of a DataFrame. Labels
     need ``use_labels``, and only the rows that have one are gathered. They give no ``scores``.
     """
     refuse(plan, ["by", "compare"], "Dask", "it gives one estimate; select each group's rows, and estimate those")
@@ -57,21 +59,13 @@ def estimate(
     shared = dask.delayed(quantifier, traverse=False)
     parts = np.ravel(_whole_rows(target).to_delayed())
 
-    def kept(total: int | None) -> Any:
-        shard = dask.delayed(_shard)
-        return dask.persist(*(shard(shared, part, asked, count, weight, labels, len(parts), total) for part in parts))
-
-    # The default keeps each partition's share of a sample. Until they are counted, all are taken as equal.
-    shards = kept(None)
-    sizes = dask.compute(*(dask.delayed(_size)(shard) for shard in shards))
-    if fitted.needs_new_shards(sizes):
-        shards = kept(sum(sizes))
+    shards = dask.persist(*(dask.delayed(_shard)(shared, part, asked, count, weight, labels) for part in parts))
     hints: list[LabelShiftWarning] = []
 
     def one_pass(point: list[float]) -> list[bytes]:
         answers = [answer for answer in dask.compute(*(dask.delayed(_reduce)(s, point) for s in shards)) if answer]
-        hints.extend(hint for _, shard_hints, _ in answers for hint in shard_hints)
-        return [sums for sums, _, _ in answers]
+        hints.extend(hint for _, shard_hints in answers for hint in shard_hints)
+        return [sums for sums, _ in answers]
 
     def label_pass(corrected: _core.Fitted) -> list[str]:
         fit, shard = dask.delayed(corrected, traverse=False), dask.delayed(_label_shard)
@@ -118,14 +112,12 @@ def _shard(
     count: str | None,
     weight: str | None,
     labels: str | None,
-    n_parts: int,
-    total: int | None,
 ) -> _Shard | None:
     if len(part) == 0:
         return None
     hints = quantifier._form.hints(part, [labels]) if count is None and weight is None else []
     rows = quantifier._form.target(part, count, weight)
-    return quantifier._fitted.shard(rows, level, total or n_parts * len(part)), hints, len(part)
+    return quantifier._fitted.shard(rows, level), hints
 
 
 def _label_shard(
@@ -138,12 +130,8 @@ def _label_shard(
     return corrected.label_shard(rows)
 
 
-def _size(shard: _Shard | None) -> int:
-    return shard[2] if shard else 0
-
-
 def _reduce(shard: _Shard | None, point: list[float]) -> _Shard | None:
-    return shard and (_core.reduce(shard[0], point), *shard[1:])
+    return shard and (_core.reduce(shard[0], point), shard[1])
 
 
 def _rescale(part: Any, quantifier: Quantifier, estimate: Estimate) -> Any:

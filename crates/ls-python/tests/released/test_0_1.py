@@ -1,4 +1,4 @@
-"""A pickle that release 0.1 wrote. Tests here are added to, and never edited."""
+"""A pickle that release 0.1 wrote."""
 
 import pickle
 from pathlib import Path

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior, Weights};
 
-use super::ensemble::Ensemble;
+use super::likelihood_model::{LikelihoodModel, RestoreModel};
 use super::scaling::Scaling;
 use crate::bayes::bayes_rule;
 use crate::error::{Error, Result};
@@ -24,13 +24,17 @@ pub struct Recalibration {
 enum Step {
     Reweight(Weights),
     Scale(Scaling),
-    /// The ensemble's likelihoods, as posteriors under a prior.
-    Blend(Arc<Ensemble>, Prior),
+    /// A model's likelihoods, as posteriors under a prior.
+    Bayes(Arc<dyn LikelihoodModel>, Prior),
 }
 
 impl Recalibration {
     /// Moves posteriors from the holdout's training prior to `source_prior`.
-    pub(crate) fn moving_to(holdout: &Holdout, source_prior: &Prior) -> Result<Self> {
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Core`] for a prior of other classes, or one that is too extreme to move to.
+    pub fn moving_to(holdout: &Holdout, source_prior: &Prior) -> Result<Self> {
         let mut steps = Vec::new();
         if holdout.train_prior() != source_prior {
             steps.push(Step::Reweight(Weights::from_priors(holdout.train_prior(), source_prior)?));
@@ -38,14 +42,22 @@ impl Recalibration {
         Ok(Self { steps, source_prior: source_prior.clone() })
     }
 
-    pub(crate) fn blending(ensemble: Arc<Ensemble>, source_prior: &Prior) -> Self {
+    /// Turns a model's likelihoods into posteriors under `source_prior`, by Bayes' rule.
+    pub fn from_likelihoods(model: Arc<dyn LikelihoodModel>, source_prior: &Prior) -> Self {
         Self {
-            steps: vec![Step::Blend(ensemble, source_prior.clone())],
+            steps: vec![Step::Bayes(model, source_prior.clone())],
             source_prior: source_prior.clone(),
         }
     }
 
-    pub(super) fn then_scaling(mut self, scaling: Scaling) -> Self {
+    /// A scaling that was fitted on a classifier's own scores, with rows weighted to `source_prior`.
+    pub fn from_scaling(scaling: Scaling, source_prior: &Prior) -> Self {
+        Self { steps: vec![Step::Scale(scaling)], source_prior: source_prior.clone() }
+    }
+
+    /// Adds a scaling, which was fitted on its results and for its source prior.
+    #[must_use]
+    pub fn then_scaling(mut self, scaling: Scaling) -> Self {
         self.steps.push(Step::Scale(scaling));
         self
     }
@@ -83,8 +95,8 @@ impl Recalibration {
             rows = Cow::Owned(match step {
                 Step::Reweight(weights) => rows.reweight(weights)?,
                 Step::Scale(scaling) => Posteriors::new(scaling.apply(&rows.view()))?,
-                Step::Blend(ensemble, prior) => {
-                    Posteriors::new(bayes_rule(ensemble.likelihoods(&rows), prior))?
+                Step::Bayes(model, prior) => {
+                    Posteriors::new(bayes_rule(model.likelihoods(&rows), prior))?
                 }
             });
         }
@@ -97,24 +109,20 @@ impl Recalibration {
                 State::of_kind("reweight").with_numbers("weights", weights.iter())
             }
             Step::Scale(scaling) => scaling.state(),
-            Step::Blend(ensemble, prior) => ensemble.state().with_numbers("prior", prior.iter()),
+            Step::Bayes(model, prior) => model.state().with_numbers("prior", prior.iter()),
         };
         State::default()
             .with_parts("steps", self.steps.iter().map(step))
             .with_numbers("source_prior", self.source_prior.iter())
     }
 
-    pub(crate) fn restore(state: &State, n_classes: usize) -> Result<Self> {
+    pub(crate) fn restore(state: &State, n_classes: usize, model: RestoreModel) -> Result<Self> {
         let mut steps = Vec::new();
         for step in state.parts("steps")? {
             steps.push(match step.kind()? {
                 "reweight" => Step::Reweight(Weights::new(step.vector("weights", n_classes)?)?),
                 "scaling" => Step::Scale(Scaling::restore(step, n_classes)?),
-                "ensemble" => Step::Blend(
-                    Arc::new(Ensemble::restore(step, n_classes)?),
-                    step.prior("prior", n_classes)?,
-                ),
-                kind => return Err(State::unknown(kind)),
+                _ => Step::Bayes(model(step, n_classes)?, step.prior("prior", n_classes)?),
             });
         }
         Ok(Self { steps, source_prior: state.prior("source_prior", n_classes)? })

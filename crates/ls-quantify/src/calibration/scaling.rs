@@ -41,8 +41,9 @@ const LOG_COST: usize = 8;
 const MANY_CLASSES: usize = 256;
 const ROUGH_STEPS: usize = 14;
 
+/// A fitted [`Calibration`], as a function of rows of probabilities.
 #[derive(Clone, Debug)]
-pub(super) struct Scaling {
+pub struct Scaling {
     pub(super) scales: Vec<f64>,
     pub(super) biases: Vec<f64>,
     floor: f64,
@@ -51,7 +52,9 @@ pub(super) struct Scaling {
 
 impl Scaling {
     /// Minimises the log loss under row weights that sum to 1, plus `ridge / (2 n) × ‖a − 1‖²`.
-    pub(super) fn fit(
+    /// `rows` are in row order, each with a label and a weight, and `floor` stands in for smaller
+    /// probabilities.
+    pub fn fit(
         kind: Calibration,
         rows: &ArrayRef2<f64>,
         labels: &[usize],
@@ -80,20 +83,35 @@ impl Scaling {
         Self { scales, biases, floor, is_optimal }
     }
 
+    /// The scale `a` of each class.
+    pub fn scales(&self) -> &[f64] {
+        &self.scales
+    }
+
+    /// Whether the fit reached its optimum.
+    pub fn is_optimal(&self) -> bool {
+        self.is_optimal
+    }
+
     /// The calibrated probabilities of each row.
-    pub(super) fn apply(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
+    pub fn apply(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
         if rows.ncols() >= WIDE_ROWS {
             return self.apply_by_rows(rows);
         }
         let mut calibrated = Vec::with_capacity(rows.len());
-        let mut logits = Panel::default();
-        for mut panel in Panel::split(rows) {
-            centred_logs(&mut panel, self.floor);
-            scale(&panel, &self.scales, &self.biases, &mut logits);
-            logits.softmax();
-            logits.append_rows_to(&mut calibrated);
+        for panel in Panel::split(rows) {
+            self.apply_to_panel(panel).append_rows_to(&mut calibrated);
         }
         matrix(calibrated, rows.ncols())
+    }
+
+    /// The same for one panel of rows.
+    pub fn apply_to_panel(&self, mut rows: Panel) -> Panel {
+        let mut logits = Panel::default();
+        centred_logs(&mut rows, self.floor);
+        scale(&rows, &self.scales, &self.biases, &mut logits);
+        logits.softmax();
+        logits
     }
 
     fn apply_by_rows(&self, rows: &ArrayRef2<f64>) -> Array2<f64> {
@@ -125,7 +143,8 @@ impl Scaling {
         calibrated
     }
 
-    pub(super) fn state(&self) -> State {
+    /// What it has learnt.
+    pub fn state(&self) -> State {
         State::of_kind("scaling")
             .with_numbers("scales", &self.scales)
             .with_numbers("biases", &self.biases)
@@ -133,7 +152,12 @@ impl Scaling {
             .with_flag("is_optimal", self.is_optimal)
     }
 
-    pub(super) fn restore(state: &State, n_classes: usize) -> Result<Self> {
+    /// Opens a [`state`](Self::state).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
+    pub fn restore(state: &State, n_classes: usize) -> Result<Self> {
         Ok(Self {
             scales: state.vector("scales", n_classes)?,
             biases: state.vector("biases", n_classes)?,

@@ -1,35 +1,35 @@
 //! Mixture likelihood: give each row a likelihood under each class, then maximise
 //! `Σ_rows ln Σ_k q(k) L(row, k)` over the prior `q`.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
-use ls_core::{Posteriors, Prior};
 use ls_kernels::{RowOrder, cached, vectorized};
 
 use super::likelihoods::Likelihoods;
 use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
 use crate::bayes::{bayes_rule, mean_posterior};
 use crate::calibration::Recalibration;
-use crate::diagnostics::Diagnostics;
+
 use crate::encoded::Encoded;
 use crate::error::{Result, check_usable};
 use crate::estimate::Estimate;
 use crate::fit_id::FitId;
-use crate::history::History;
+
 use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::interval::Interval;
 use crate::passes::{Pass, Remote};
 use crate::prediction::Prediction;
 use crate::quantifier::Quantifier;
-use crate::readings::Readings;
+
 use crate::readouts::Readouts;
 use crate::row_features::in_row_order;
 use crate::separability::Separability;
 use crate::solve::{Concave, MixtureSum, Solution, maximize};
 use crate::summary::{Means, Summary};
-use crate::thinning::Thins;
+
 use crate::warning::{Warning, WarningKind};
 
 /// The interval's features are posteriors under the estimate, mixed with this much of a uniform
@@ -50,9 +50,6 @@ pub struct FittedMixture {
     /// These two are costly, so they wait for the first estimate and the first interval.
     warnings: OnceLock<Vec<Warning>>,
     out_of_sample: OnceLock<(Array2<f64>, Vec<usize>)>,
-    /// For the method that does not take label shift for granted.
-    tests: Option<Diagnostics>,
-    history: Option<Arc<History>>,
 }
 
 impl FittedMixture {
@@ -77,32 +74,21 @@ impl FittedMixture {
             recalibration,
             warnings: OnceLock::new(),
             out_of_sample: OnceLock::new(),
-            tests: None,
-            history: None,
         })
     }
 
     /// For a method whose fit yields [`Likelihoods::out_of_sample`] anyway.
-    pub(crate) fn with_out_of_sample(self, likelihoods: Array2<f64>, labels: Vec<usize>) -> Self {
+    #[must_use]
+    pub fn with_out_of_sample(self, likelihoods: Array2<f64>, labels: Vec<usize>) -> Self {
         Self { out_of_sample: (likelihoods, labels).into(), ..self }
     }
 
-    /// Makes it weigh each estimate against the other reading: see [`Readings`].
-    pub(crate) fn with_tests(self, tests: Diagnostics) -> Self {
-        Self { tests: Some(tests), ..self }
-    }
-
-    /// For a method that has worked out the holdout's warnings beside its fit.
-    pub(crate) fn with_separability(self, mut warnings: Vec<Warning>) -> Self {
-        warnings.extend(self.likelihoods.warnings());
-        Self { warnings: warnings.into(), ..self }
-    }
-
-    pub(crate) fn with_history(self, history: History) -> Self {
-        Self { history: Some(Arc::new(history)), ..self }
-    }
-
-    pub(crate) fn restore(
+    /// Opens its fitted state, around likelihoods that were opened from the same state.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
+    pub fn restore(
         state: &State,
         holdout: &Holdout,
         likelihoods: impl Likelihoods + 'static,
@@ -111,22 +97,7 @@ impl FittedMixture {
         let labels = state.indices("labels", holdout.n_classes())?;
         let likelihoods = state.matrix("out_of_sample", (labels.len(), holdout.n_classes()))?;
         let warnings = restore_warnings(state, holdout.classes())?.into();
-        let tests = state
-            .part("tests")
-            .ok()
-            .map(|tests| Diagnostics::restore(tests, holdout))
-            .transpose()?;
-        let history = state
-            .part("history")
-            .ok()
-            .map(|history| History::restore(history, holdout.n_classes()))
-            .transpose()?;
-        Ok(Self {
-            warnings,
-            tests,
-            history: history.map(Arc::new),
-            ..fitted.with_out_of_sample(likelihoods, labels)
-        })
+        Ok(Self { warnings, ..fitted.with_out_of_sample(likelihoods, labels) })
     }
 
     fn warnings(&self) -> &[Warning] {
@@ -158,13 +129,13 @@ impl FittedMixture {
     }
 
     /// Encodes rows whose likelihoods are already known.
-    pub(crate) fn encode_with(
-        &self,
-        rows: &Posteriors,
-        likelihoods: Array2<f64>,
-    ) -> Result<Encoded> {
-        let tests = self.tests.as_ref().map(|tests| tests.encode(rows)).transpose()?;
-        Ok(Encoded::rows(self.fit, self.checked(likelihoods, rows.n_rows())?).with_tests(tests))
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`](crate::Error::Unusable) unless each class has one that is finite and not negative.
+    pub fn encode_likelihoods(&self, likelihoods: Array2<f64>) -> Result<Encoded> {
+        let n_rows = likelihoods.nrows();
+        Ok(Encoded::rows(self.fit, self.checked(likelihoods, n_rows)?))
     }
 
     fn solve_with(
@@ -178,22 +149,8 @@ impl FittedMixture {
         let maximum = maximize(log_likelihood, start)?;
         let unexplained = unexplained_warning(&maximum);
         let solution = self.likelihoods.refine(log_likelihood, rows, maximum)?;
-        let mut estimate = solution.into_estimate(source_prior)?;
-        if let Some(tests) = &self.tests {
-            let counts = summary.tests.as_deref().filter(|counts| !counts.size.is_empty());
-            let diagnosis = counts.map(|counts| tests.solve(counts)).transpose()?;
-            let readings = Readings {
-                source: source_prior.clone(),
-                labels: estimate.target_prior().clone(),
-                inputs: Prior::from_counts(mean_posterior(log_likelihood, source_prior).1)?,
-                rows,
-                misfit: diagnosis.and_then(|diagnosis| diagnosis.misfit()),
-                history: self.history.clone(),
-            };
-            estimate = Estimate::from_readings(readings)?
-                .with_warnings(estimate.warnings().iter().cloned());
-        }
-        Ok(estimate
+        Ok(solution
+            .into_estimate(source_prior)?
             .with_warnings(few_rows_warning(rows, source_prior.len()))
             .with_warnings(self.warnings().iter().cloned().chain(unexplained)))
     }
@@ -207,27 +164,18 @@ impl FittedMixture {
     ) -> Result<Interval> {
         let prior = estimate.target_prior();
         self.holdout.check_classes("the estimate", prior.len())?;
-        let under_label_shift = |prior: &Prior, dispersion: f64| {
-            let smoothed: Vec<f64> =
-                prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
-            let covers = self.likelihoods.covers(&self.holdout);
-            self.readouts(&smoothed)?.interval(
-                &mean_posteriors(&smoothed),
-                prior,
-                level,
-                covers,
-                dispersion,
-            )
-        };
-        match &estimate.readings {
-            Some(readings) => readings.interval(prior, level, |dispersion| {
-                under_label_shift(&readings.labels, dispersion)
-            }),
-            None => under_label_shift(prior, 1.0),
-        }
+        let smoothed: Vec<f64> =
+            prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
+        let covers = self.likelihoods.covers(&self.holdout);
+        self.readouts(&smoothed)?.interval(&mean_posteriors(&smoothed), prior, level, covers)
     }
 
-    fn out_of_sample(&self) -> Result<&(Array2<f64>, Vec<usize>)> {
+    /// The likelihoods and the labels of [`Likelihoods::out_of_sample`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unusable`](crate::Error::Unusable) if the method gave likelihoods that are not usable.
+    pub fn out_of_sample(&self) -> Result<&(Array2<f64>, Vec<usize>)> {
         // Computed outside the lock: it uses threads, which may themselves come to wait for this lock.
         if self.out_of_sample.get().is_none() {
             let (likelihoods, labels) = self.likelihoods.out_of_sample(&self.holdout);
@@ -278,35 +226,15 @@ impl Quantifier for FittedMixture {
     fn fitted_state(&self) -> Option<State> {
         let state = self.likelihoods.state()?.with_word("fit", self.fit.0);
         let (likelihoods, labels) = self.out_of_sample().ok()?;
-        let mut state = state
+        let state = state
             .with_matrix("out_of_sample", likelihoods)
             .with_indices("labels", labels.iter().copied());
-        if let Some(tests) = &self.tests {
-            state = state.with_part("tests", tests.state());
-        }
-        if let Some(history) = &self.history {
-            state = state.with_part("history", history.state());
-        }
         Some(with_warnings(state, self.warnings()))
-    }
-
-    fn left_out(&self) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
-        // Only the default calibrates by its likelihoods, and these are the rows that it takes.
-        self.tests.as_ref()?;
-        let rows = self.holdout.spread_rows(self.holdout.most_per_class()).concat();
-        let (likelihoods, labels) =
-            self.out_of_sample().ok().filter(|(_, labels)| labels.len() == rows.len())?;
-        let posteriors = bayes_rule(likelihoods.clone(), self.recalibration.source_prior());
-        Some((rows, labels.clone(), Posteriors::new(posteriors).ok()?))
-    }
-
-    fn thins(&self) -> Option<&dyn Thins> {
-        self.tests.is_some().then_some(self)
     }
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
         self.holdout.check_target(rows)?;
-        self.encode_with(rows, self.likelihoods.per_row(rows))
+        Ok(Encoded::rows(self.fit, self.checked(self.likelihoods.per_row(rows), rows.n_rows())?))
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
@@ -340,20 +268,6 @@ impl Quantifier for FittedMixture {
             Means { by_mass, by_squares, effective_rows: summary.effective_rows() }
         };
         self.interval_with(mean_posteriors, estimate, level)
-    }
-}
-
-impl Thins for FittedMixture {
-    fn tests(&self) -> &Diagnostics {
-        self.tests.as_ref().expect("only a fit with tests thins")
-    }
-
-    fn fit(&self) -> FitId {
-        self.fit
-    }
-
-    fn likelihoods(&self, rows: &Posteriors) -> Result<Array2<f64>> {
-        self.checked(self.likelihoods.per_row(rows), rows.n_rows())
     }
 }
 

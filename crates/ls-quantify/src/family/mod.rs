@@ -17,6 +17,7 @@ pub use likelihoods::Likelihoods;
 pub use mixture::FittedMixture;
 pub use moments::{FittedMoments, FittedWeights, Matching};
 
+pub use crate::bayes::{bayes_rule, mean_posterior};
 pub use crate::fit_id::FitId;
 pub use crate::prediction::Prediction;
-pub use crate::row_features::RowFeatures;
+pub use crate::row_features::{Deferred, RowFeatures};

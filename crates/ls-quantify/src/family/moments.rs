@@ -13,9 +13,9 @@ use crate::fit_id::FitId;
 use crate::holdout::Holdout;
 use crate::internal::state::State;
 use crate::interval::{Covers, Interval};
-use crate::passes::Pass;
+
 use crate::prediction::Prediction;
-use crate::quantifier::{ImportanceWeightQuantifier, Quantifier, forward_quantifier};
+use crate::quantifier::{ImportanceWeightQuantifier, Quantifier};
 use crate::readouts::{Readouts, binomial};
 use crate::row_features::RowFeatures;
 use crate::separability::Separability;
@@ -174,7 +174,7 @@ impl Quantifier for FittedMoments {
         self.holdout.check_classes("the estimate", prior.len())?;
         match self.matching.covers() {
             Covers::SamplingNoise => binomial(&means, prior, level),
-            covers => self.readouts().interval(&means, prior, level, covers, 1.0),
+            covers => self.readouts().interval(&means, prior, level, covers),
         }
     }
 }

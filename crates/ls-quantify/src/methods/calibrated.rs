@@ -1,5 +1,6 @@
 use ls_core::Posteriors;
 
+use crate::calibrated_by::CalibratedBy;
 use crate::calibration::{Calibration, Calibrator, Recalibration};
 use crate::encoded::Encoded;
 use crate::error::Result;
@@ -101,6 +102,10 @@ impl Quantifier for FittedCalibrated {
 
     fn recalibration(&self) -> Option<Recalibration> {
         Some(self.calibrator.recalibration().then(self.inner.recalibration()?))
+    }
+
+    fn recalibration_by(&self, by: Option<CalibratedBy>) -> Option<Recalibration> {
+        Some(self.calibrator.recalibration().then(self.inner.recalibration_by(by)?))
     }
 
     fn fitted_state(&self) -> Option<State> {

@@ -61,7 +61,7 @@ impl Method for Cc {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::moments(Prediction::Hard)
+        Requirements::moments(Prediction::Hard).without_holdout_scores()
     }
 }
 
@@ -69,7 +69,7 @@ impl Method for Pcc {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::moments(Prediction::Soft)
+        Requirements::moments(Prediction::Soft).without_holdout_scores()
     }
 }
 

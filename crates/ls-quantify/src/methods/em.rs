@@ -67,6 +67,7 @@ impl Em {
         let ratios = Ratios {
             inverse_prior,
             smoothing: self.smoothing,
+            is_prior_fitted: is_prior_fitted(holdout)?,
             warning: check_train_prior(holdout)?,
         };
         FittedMixture::new(
@@ -81,7 +82,10 @@ impl Method for Em {
     built_in_method!();
 
     fn requirements(&self) -> Requirements {
-        Requirements::mixture().with_train_prior().with_class_order(self.smoothing > 0.0)
+        Requirements::mixture()
+            .without_holdout_scores()
+            .with_train_prior()
+            .with_class_order(self.smoothing > 0.0)
     }
 
     fn check_settings(&self) -> Result<()> {
@@ -93,6 +97,7 @@ impl Method for Em {
 struct Ratios {
     inverse_prior: Vec<f64>,
     smoothing: f64,
+    is_prior_fitted: bool,
     warning: Option<Warning>,
 }
 
@@ -121,7 +126,7 @@ impl Likelihoods for Ratios {
     }
 
     fn covers(&self, holdout: &Holdout) -> Covers {
-        let is_calibrated = holdout.is_calibrated();
+        let is_calibrated = holdout.is_calibrated() || self.is_prior_fitted;
         if is_calibrated { Covers::PopulationPrior } else { Covers::SamplingNoise }
     }
 
@@ -143,8 +148,25 @@ pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quanti
     Ok(Box::new(FittedMixture::restore(
         state,
         holdout,
-        Ratios { inverse_prior, smoothing: stored_smoothing(state)?, warning: None },
+        Ratios {
+            inverse_prior,
+            smoothing: stored_smoothing(state)?,
+            is_prior_fitted: is_prior_fitted(holdout)?,
+            warning: None,
+        },
     )?))
+}
+
+/// Whether the training prior is the one that the holdout implies. The estimate then has the holdout's noise.
+fn is_prior_fitted(holdout: &Holdout) -> Result<bool> {
+    const ROUNDING: f64 = 1e-12;
+    let stated = holdout.train_prior();
+    Ok(stated != holdout.label_prior()
+        && holdout
+            .implied_train_prior()?
+            .iter()
+            .zip(stated.iter())
+            .all(|(a, b)| (a - b).abs() < ROUNDING))
 }
 
 /// Posteriors that are calibrated for the training prior, once moved to the holdout's label

@@ -195,7 +195,7 @@ struct Cells {
 
 impl Matching for Cells {
     fn features(&self, rows: &Posteriors) -> Option<RowFeatures> {
-        Some(RowFeatures::deferred(rows, Arc::clone(&self.points) as _))
+        Some(RowFeatures::deferred(rows.view().to_owned(), Arc::clone(&self.points) as _))
     }
 
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {

@@ -1,8 +1,7 @@
 //! The built-in methods, one paper or one idea to a file.
 
 pub(crate) mod acc;
-mod agreement;
-pub(crate) mod auto;
+
 pub(crate) mod bbse;
 mod calibrated;
 pub(crate) mod combined;
@@ -16,15 +15,15 @@ pub(crate) mod kdey;
 pub(crate) mod kdey_cs;
 pub(crate) mod kdey_hd;
 mod median;
-mod past;
+
 mod ridge_path;
 pub(crate) mod rlls;
-mod shrinkage;
+
 mod smoothing;
 pub(crate) mod threshold;
 
 pub use acc::{Acc, Pacc, Smm};
-pub use auto::Auto;
+
 pub use bbse::Bbse;
 pub use calibrated::{Calibrated, FittedCalibrated};
 pub use combined::{Ensemble, OneVsAll};

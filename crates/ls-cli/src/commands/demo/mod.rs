@@ -3,12 +3,12 @@ mod samples;
 use std::path::PathBuf;
 
 use clap::Args;
+use ls_adapt::Auto;
 use ls_adapt::{
     ClassifierQuantifier, Features, LabelShiftedClassifier, Logistic, Prefitted, Prior,
 };
 use ls_core::ndarray::Axis;
 use ls_eval::{Protocol, metrics};
-use ls_quantify::Auto;
 
 use crate::builtin;
 use crate::failure::Result;

@@ -87,7 +87,7 @@ impl Source {
                 let message = format!(
                     "{} has only predicted labels; all methods but {} take them for probabilities of 0 and 1",
                     input.name(),
-                    ls_quantify::registry::hard_names().join(", ")
+                    ls_analyze::registry::hard_names().join(", ")
                 );
                 terminal::note("warning", message);
             }

@@ -2,20 +2,11 @@
 
 use ls_core::ndarray::Array2;
 use ls_core::{Classes, Posteriors, Prior};
+use ls_quantify::internal::{State, seal, unseal};
+use ls_quantify::{Error, Holdout, Quantifier, Result};
 use serde::Deserialize;
 
-use crate::calibration::Recalibration;
-use crate::encoded::Encoded;
-use crate::error::{Error, Result};
-use crate::estimate::Estimate;
-use crate::holdout::Holdout;
-use crate::internal::envelope::{seal, unseal};
-use crate::internal::state::State;
-use crate::interval::Interval;
-use crate::passes::Pass;
-use crate::quantifier::{Quantifier, forward_quantifier};
 use crate::registry;
-use crate::summary::Summary;
 
 const KIND: &str = "quantifier";
 const VERSION: u32 = 2;
@@ -26,7 +17,8 @@ const VERSION: u32 = 2;
 /// the same to the bit.
 ///
 /// ```
-/// use ls_quantify::{Holdout, Posteriors, Quantifier, StorableQuantifier};
+/// use ls_analyze::quantify::Quantifier;
+/// use ls_analyze::{Holdout, Posteriors, StorableQuantifier};
 ///
 /// let scores = Posteriors::binary(&[0.1, 0.4, 0.6, 0.9])?;
 /// let fitted = StorableQuantifier::fit("em-bcts", &Holdout::new(scores.clone(), &[0, 1, 0, 1])?)?;
@@ -39,7 +31,7 @@ pub struct StorableQuantifier {
     method: String,
     holdout: Holdout,
     inner: Box<dyn Quantifier>,
-    /// What `ls-analyze` stored in the same file, so that saving again loses none of it.
+    /// What an analyzer stored in the same file, so that saving again loses none of it.
     analysis: Option<State>,
 }
 
@@ -88,8 +80,7 @@ impl StorableQuantifier {
         })
     }
 
-    #[doc(hidden)]
-    pub fn write(
+    pub(crate) fn write(
         method: &str,
         holdout: &Holdout,
         quantifier: &dyn Quantifier,
@@ -105,8 +96,7 @@ impl StorableQuantifier {
         Ok(seal(KIND, VERSION, &serde_json::to_vec(&state).expect("plain data serialises")))
     }
 
-    #[doc(hidden)]
-    pub fn take_analysis(&mut self) -> Option<State> {
+    pub(crate) fn take_analysis(&mut self) -> Option<State> {
         self.analysis.take()
     }
 
@@ -150,5 +140,5 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Quantifier for StorableQuantifier {
-    forward_quantifier!(self => self.inner);
+    ls_quantify::forward_quantifier!(self => self.inner);
 }

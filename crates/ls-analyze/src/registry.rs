@@ -5,6 +5,7 @@
 //! | methods | settings |
 //! | --- | --- |
 //! | all | `calibration`: `ts`, `bcts`, `nbvs` or `vs` |
+//! | `auto` | `assume`: `label-shift` |
 //! | `acc`, `pacc`, `bbse-hard`, `bbse-soft` | `solver`: `constrained`, `exact-clip` or `exact-project` |
 //! | `rlls`, `rlls-hard` | `alpha`, `delta` |
 //! | `acc`, `pacc`, `em` and its calibrated forms | `smoothing` |
@@ -13,17 +14,13 @@
 //! | `one-vs-all` | `of`: a method, in brackets if it has settings |
 //! | `ensemble` | `of`: such methods joined by `+`; `by`: `mean` or `median` |
 
-use crate::calibration::Calibration;
-use crate::error::{Error, Result};
-use crate::holdout::Holdout;
-use crate::internal::spec::Spec;
-use crate::internal::state::State;
-use crate::methods::{
-    self, Acc, Auto, Bbse, Calibrated, Cc, Dmy, Dys, Edy, Em, Ensemble, FittedCalibrated, Hdy,
-    Kdey, KdeyCs, KdeyHd, MaxThreshold, MedianSweep, OneVsAll, Pacc, Pcc, Rlls, Smm,
-    ThresholdPolicy,
+use ls_auto::Auto;
+use ls_quantify::internal::{Spec, State};
+use ls_quantify::{
+    Acc, Bbse, Calibrated, Calibration, Cc, Dmy, Dys, Edy, Em, Ensemble, Error, Hdy, Holdout, Kdey,
+    KdeyCs, KdeyHd, MaxThreshold, MedianSweep, Method, OneVsAll, Pacc, Pcc, Quantifier, Result,
+    Rlls, Smm, ThresholdPolicy,
 };
-use crate::quantifier::{Method, Quantifier};
 
 /// This bounds how deep methods lie inside each other.
 const MOST_BRACKETS: usize = 8;
@@ -33,7 +30,7 @@ type Built = Result<Box<dyn Method>, String>;
 type Build = fn(&mut Spec<'_>) -> Built;
 
 const METHODS: &[(&str, Build)] = &[
-    ("auto", |_| boxed(Auto::new())),
+    ("auto", auto),
     ("cc", |_| boxed(Cc::new())),
     ("pcc", |_| boxed(Pcc::new())),
     ("acc", |spec| {
@@ -75,6 +72,16 @@ const METHODS: &[(&str, Build)] = &[
 
 fn boxed(method: impl Method + 'static) -> Built {
     Ok(Box::new(method))
+}
+
+fn auto(spec: &mut Spec<'_>) -> Built {
+    match spec.take::<String>("assume")?.as_deref() {
+        None => boxed(Auto::new()),
+        Some("label-shift") => boxed(Auto::new().assuming_label_shift()),
+        Some(other) => {
+            Err(format!("assume cannot be '{other}'; write assume=label-shift, or leave it out"))
+        }
+    }
 }
 
 fn em(spec: &mut Spec<'_>) -> Result<Em, String> {
@@ -123,15 +130,15 @@ pub fn hard_names() -> Vec<&'static str> {
 /// The method that a name, with any settings, stands for.
 ///
 /// ```
-/// assert!(ls_quantify::registry::method("rlls:alpha=0.1").is_ok());
-/// assert!(ls_quantify::registry::method("rlls:alpha=-1").is_err());
+/// assert!(ls_analyze::registry::method("rlls:alpha=0.1").is_ok());
+/// assert!(ls_analyze::registry::method("rlls:alpha=-1").is_err());
 /// ```
 ///
 /// # Errors
 ///
 /// [`Error::Spec`] for an unknown name or setting, and [`Error::Setting`] for one out of range.
 pub fn method(spec: &str) -> Result<Box<dyn Method>> {
-    let method = build(spec).map_err(|problem| Error::Spec { spec: spec.to_owned(), problem })?;
+    let method = build(spec).map_err(|problem| Error::spec(spec, problem))?;
     method.check_settings()?;
     Ok(method)
 }
@@ -151,24 +158,14 @@ fn build(text: &str) -> Built {
     Ok(method)
 }
 
-/// The quantifier that gave this state, on the holdout that it had. Nothing is fitted.
-#[doc(hidden)]
+/// The quantifier that gave this state, on the holdout that it had.
+///
+/// # Errors
+///
+/// [`Error::Stored`] if the state is damaged, or of a later release.
 pub fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
     match state.kind()? {
-        "acc" => methods::acc::restore(state, holdout),
-        "auto" => methods::auto::restore(state, holdout),
-        "bbse" => methods::bbse::restore(state, holdout),
-        "calibrated" => Ok(Box::new(FittedCalibrated::restore(state, holdout, restore)?)),
-        "combined" => methods::combined::restore(state, holdout, restore),
-        "kdey-cs" => methods::kdey_cs::restore(state, holdout),
-        "kdey-hd" => methods::kdey_hd::restore(state, holdout),
-        "count" => methods::count::restore(state, holdout),
-        "edy" => methods::energy::restore(state, holdout),
-        "em" => methods::em::restore(state, holdout),
-        "histograms" => methods::histogram::restore(state, holdout),
-        "kdey" => methods::kdey::restore(state, holdout),
-        "rlls" => methods::rlls::restore(state, holdout),
-        "thresholds" => methods::threshold::restore(state, holdout),
-        kind => Err(State::unknown(kind)),
+        "auto" => Ok(Box::new(ls_auto::restore(state, holdout)?)),
+        _ => ls_quantify::restore(state, holdout, restore),
     }
 }

@@ -1,6 +1,7 @@
 //! Runs every built-in method on one shifted batch of scores.
 
-use ls_quantify::{Error, Holdout, Posteriors, registry};
+use ls_analyze::quantify::Error;
+use ls_analyze::{Holdout, Posteriors, registry};
 
 /// Scores spread evenly over a range, as a stand-in for a classifier's output on one class.
 fn scores(count: u32, low: f64, high: f64) -> impl Iterator<Item = f64> {

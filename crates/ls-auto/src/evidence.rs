@@ -1,0 +1,243 @@
+//! How well each hypothesis explains a batch's mean [features](crate::features).
+//!
+//! That mean is about normal, with the covariance `V` of the batch's and the holdout's noise. With `M`
+//! the features' mean in each class, and `p` the source prior:
+//!
+//! | hypothesis | mean | covariance |
+//! | --- | --- | --- |
+//! | no change | `M p` | `V` |
+//! | label shift | `M u`, for an even mix `u` | `V + Q`, where `Q` is that of `M q` over all mixes `q` |
+//! | drift | `M p` | `V + σ² G`, averaged over `σ` |
+//!
+//! Drift weighs the source's rows by `1 + σ g`, for a random function `g` of their log-odds. That moves the
+//! mean by `σ Cov(features, g)`, and `G` is the covariance of this move.
+
+use ls_core::ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, aview1};
+use ls_kernels::{Cholesky, RowOrder, add_scaled, dot, gram, matrix};
+use ls_quantify::Result;
+
+use crate::features::{Features, SHAPE};
+use crate::sample::{FLOOR, Sample};
+
+/// Each size of drift `σ`, with its prior probability.
+const SIZES: [(f64, f64); 5] = [
+    (0.1, 16.0 / 31.0),
+    (0.2, 8.0 / 31.0),
+    (0.4, 4.0 / 31.0),
+    (0.8, 2.0 / 31.0),
+    (1.6, 1.0 / 31.0),
+];
+
+/// `g` has a linear term of variance 1 in each class's standardised log-odds, a quadratic term of this
+/// variance, and a term of this variance in every direction.
+const QUADRATIC: f64 = 0.3;
+const ROUGH: f64 = 0.005;
+
+/// The standardised log-odds are cut off here, so that a few extreme rows do not define the terms.
+const FARTHEST: f64 = 3.0;
+
+/// The holdout's sampling variance is counted so many times. Its rows are seldom quite independent, or
+/// scored by quite the classifier that scores the target.
+const HOLDOUT_NOISE: f64 = 3.0;
+
+/// Added to each feature's variance within a class, so that no tiny difference is decisive.
+const RIDGE: f64 = 1e-4;
+
+/// A batch's noise is taken at its estimated mix, after adding so many rows of the source prior.
+const PSEUDO_ROWS: f64 = 2.0;
+
+/// The logarithm of each hypothesis's marginal likelihood, up to one constant.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Evidence {
+    pub(crate) no_change: f64,
+    pub(crate) label_shift: f64,
+    pub(crate) drift: f64,
+    /// The posterior root mean square of `σ`, given drift.
+    pub(crate) drift_size: f64,
+}
+
+/// What the holdout shows about the features of some classes.
+#[derive(Clone, Debug)]
+pub(crate) struct Moments {
+    classes: Vec<usize>,
+    source_prior: Vec<f64>,
+    counts: Vec<f64>,
+    /// The transpose of `M`, and the covariance within each class.
+    means: Array2<f64>,
+    within: Vec<Array2<f64>>,
+    /// `Q` and `G`.
+    of_mixes: Array2<f64>,
+    of_drift: Array2<f64>,
+}
+
+impl Moments {
+    /// `calibrated` has the sample's BCTS probabilities.
+    pub(crate) fn new(
+        sample: &Sample,
+        calibrated: &ArrayRef2<f64>,
+        features: &Features,
+        classes: Vec<usize>,
+    ) -> Result<Self> {
+        let mut values = Vec::new();
+        for row in calibrated.row_slices() {
+            values.extend(classes.iter().flat_map(|&class| features.shape_of_row(row, class)));
+        }
+        let mut rows = matrix(values, SHAPE * classes.len());
+        let means = sample.rows.class_means(&rows)?;
+
+        let mut within = Vec::new();
+        let mut rest = rows.view();
+        for (mean, &count) in means.rows().into_iter().zip(sample.rows.counts()) {
+            let of_class;
+            (of_class, rest) = rest.split_at(Axis(0), count);
+            let mut covariance = covariance(&of_class, &mean, &vec![1.0 / count as f64; count]);
+            covariance.diag_mut().mapv_inplace(|variance| variance + RIDGE);
+            within.push(covariance);
+        }
+
+        // Under a uniform prior on the mixes, each share has the variance (K − 1) / (K² (K + 1)).
+        let k = means.nrows() as f64;
+        let even = vec![1.0 / k; means.nrows()];
+        let of_mixes = covariance(&means, &mixed(&means, &even), &even) / (k + 1.0);
+
+        let weights = sample.source_weights();
+        rows -= &mixed(&means, &sample.source_prior);
+        let mut moves = Vec::new();
+        for &class in &classes {
+            for (term, variance) in
+                polynomials(&calibrated.column(class), &weights).into_iter().zip([1.0, QUADRATIC])
+            {
+                let weighted =
+                    Vec::from_iter(term.iter().zip(&weights).map(|(term, weight)| term * weight));
+                moves.extend(mixed(&rows, &weighted) * variance.sqrt());
+            }
+        }
+        let moves = matrix(moves, rows.ncols());
+        let of_drift = gram(&moves.t().as_standard_layout());
+        let source_prior = sample.source_prior.to_vec();
+        let mut moments = Self {
+            classes,
+            source_prior,
+            counts: sample.counts.clone(),
+            means,
+            within,
+            of_mixes,
+            of_drift,
+        };
+        let of_rows = moments.of_one_row(&sample.source_prior);
+        moments.of_drift.scaled_add(ROUGH, &of_rows);
+        Ok(moments)
+    }
+
+    /// The evidence of a batch of so many rows, whose mix under label shift is `shares`. If the holdout
+    /// `was_drawn_by_class`, its mix says nothing about the target's, which under drift too may be any.
+    pub(crate) fn of_batch(
+        &self,
+        seen: &Array1<f64>,
+        rows: f64,
+        shares: &[f64],
+        was_drawn_by_class: bool,
+    ) -> Evidence {
+        let smoothed = |(share, usual): (&f64, &f64)| {
+            (rows * share + PSEUDO_ROWS * usual) / (rows + PSEUDO_ROWS)
+        };
+        let mix = Vec::from_iter(shares.iter().zip(&self.source_prior).map(smoothed));
+        let of_holdout = Vec::from_iter(
+            mix.iter().zip(&self.counts).map(|(q, count)| HOLDOUT_NOISE * q * q / count),
+        );
+        let noise = self.of_one_row(&mix) / rows + self.within(&of_holdout);
+
+        let from_source = seen - &mixed(&self.means, &self.source_prior);
+        let from_even = seen - &mixed(&self.means, &vec![1.0 / mix.len() as f64; mix.len()]);
+        let any_mix = &noise + &self.of_mixes;
+        let (drift, drift_size) = match was_drawn_by_class {
+            true => self.under_drift(&from_even, &any_mix),
+            false => self.under_drift(&from_source, &noise),
+        };
+        Evidence {
+            no_change: log_normal(&from_source, &noise),
+            label_shift: log_normal(&from_even, &any_mix),
+            drift,
+            drift_size,
+        }
+    }
+
+    /// The log Bayes factor of drift in a labelled period, whose mix is known.
+    pub(crate) fn of_labelled(&self, seen: &Array1<f64>, rows: f64, mix: &[f64]) -> f64 {
+        let gap = seen - &mixed(&self.means, mix);
+        let noise = self.within(mix) / rows;
+        self.under_drift(&gap, &noise).0 - log_normal(&gap, &noise)
+    }
+
+    /// The features that it is about, from all of a batch's mean features.
+    pub(crate) fn select(&self, features: &Features, means: &[f64]) -> Array1<f64> {
+        self.classes.iter().flat_map(|&class| features.shape_of_batch(means, class)).collect()
+    }
+
+    /// The log evidence of drift, and the posterior root mean square of its size.
+    fn under_drift(&self, gap: &ArrayRef1<f64>, noise: &Array2<f64>) -> (f64, f64) {
+        let terms = SIZES.map(|(size, prior)| {
+            prior.ln() + log_normal(gap, &(&self.of_drift * (size * size) + noise))
+        });
+        let evidence = terms.into_iter().fold(f64::NEG_INFINITY, log_sum);
+        let squares =
+            SIZES.iter().zip(terms).map(|((size, _), term)| size * size * (term - evidence).exp());
+        (evidence, squares.sum::<f64>().sqrt())
+    }
+
+    fn within(&self, factors: &[f64]) -> Array2<f64> {
+        let mut sum = Array2::zeros(self.of_mixes.dim());
+        for (covariance, &factor) in self.within.iter().zip(factors) {
+            sum.scaled_add(factor, covariance);
+        }
+        sum
+    }
+
+    /// The covariance of one row's features, in a population with this mix.
+    fn of_one_row(&self, mix: &[f64]) -> Array2<f64> {
+        self.within(mix) + covariance(&self.means, &mixed(&self.means, mix), mix)
+    }
+}
+
+/// `ln (eᵃ + eᵇ)`.
+pub(crate) fn log_sum(a: f64, b: f64) -> f64 {
+    a.max(b) + (-(a - b).abs()).exp().ln_1p()
+}
+
+/// The log density of a normal distribution about 0, up to a constant.
+fn log_normal(gap: &ArrayRef1<f64>, covariance: &ArrayRef2<f64>) -> f64 {
+    let factor = Cholesky::new(covariance);
+    let mut standardised = gap.to_vec();
+    factor.solve_lower(&mut standardised);
+    -0.5 * (factor.log_determinant() + dot(&standardised, &standardised))
+}
+
+/// `Σ weight × row`.
+fn mixed(rows: &ArrayRef2<f64>, weights: &[f64]) -> Array1<f64> {
+    let mut sums = vec![0.0; rows.ncols()];
+    for (row, &weight) in rows.row_slices().zip(weights) {
+        add_scaled(&mut sums, weight, row);
+    }
+    sums.into()
+}
+
+/// `Σ weight × (row − mean) (row − mean)ᵀ`.
+fn covariance(rows: &ArrayRef2<f64>, mean: &ArrayRef1<f64>, weights: &[f64]) -> Array2<f64> {
+    let offsets = (&rows.view() - &mean.view()).reversed_axes() * aview1(weights).sqrt();
+    gram(&offsets.as_standard_layout())
+}
+
+/// The linear and the quadratic orthonormal polynomial in the log-odds of some probabilities.
+fn polynomials(probabilities: &ArrayRef1<f64>, weights: &[f64]) -> [Array1<f64>; 2] {
+    let weights = aview1(weights);
+    let standardised = |values: Array1<f64>| {
+        let centred = &values - values.dot(&weights);
+        // A term that is constant but for rounding stays near 0.
+        &centred / (centred.pow2().dot(&weights) + FLOOR).sqrt()
+    };
+    let log_odds = probabilities.mapv(|c| ((c + FLOOR) / (1.0 - c + FLOOR)).ln());
+    let linear = standardised(standardised(log_odds).clamp(-FARTHEST, FARTHEST));
+    let squares = linear.pow2();
+    let quadratic = standardised(&squares - &linear * (&squares * &linear).dot(&weights));
+    [linear, quadratic]
+}

@@ -1,0 +1,93 @@
+//! What is summed over a batch's rows, beside their likelihoods.
+//!
+//! For a row's BCTS probability `c` of each class, the features are `c (1 − c)`, `c`, and three sigmoids
+//! of its log-odds, which are centred on those of the source prior and 2 either way.
+
+use ls_kernels::vectorized;
+use ls_quantify::family::Deferred;
+
+const CENTRES: [f64; 3] = [-2.0, 0.0, 2.0];
+
+/// The features of a class by which hypotheses are weighed: `c`, and the sigmoids.
+pub(crate) const SHAPE: usize = 1 + CENTRES.len();
+
+/// Sums are laid out feature after feature, each with one number for each class.
+#[derive(Debug)]
+pub(crate) struct Features {
+    /// For each sigmoid and class, the odds at which it is one half.
+    odds: [Vec<f64>; CENTRES.len()],
+}
+
+impl Features {
+    pub(crate) fn new(source_prior: &[f64]) -> Self {
+        let odds =
+            |centre: f64| source_prior.iter().map(|p| centre.exp() * p / (1.0 - p)).collect();
+        Self { odds: CENTRES.map(odds) }
+    }
+
+    fn n_classes(&self) -> usize {
+        self.odds[0].len()
+    }
+
+    /// Adds `mass` times the features of one calibrated row.
+    #[inline(always)]
+    pub(crate) fn add_row(&self, row: &[f64], mass: f64, sums: &mut [f64]) {
+        let (doubts, rest) = sums.split_at_mut(row.len());
+        let (means, sigmoids) = rest.split_at_mut(row.len());
+        for ((doubt, mean), &c) in doubts.iter_mut().zip(means).zip(row) {
+            *doubt += mass * c * (1.0 - c);
+            *mean += mass * c;
+        }
+        for (sums, odds) in sigmoids.chunks_exact_mut(row.len()).zip(&self.odds) {
+            for ((sum, &c), &odds) in sums.iter_mut().zip(row).zip(odds) {
+                *sum += mass * sigmoid(c, odds);
+            }
+        }
+    }
+
+    /// Of a batch's mean features, those of `c (1 − c)`: how unsure its rows are of each class.
+    pub(crate) fn doubts<'a>(&self, means: &'a [f64]) -> &'a [f64] {
+        &means[..self.n_classes()]
+    }
+
+    /// Of a batch's mean features, the mean probability.
+    pub(crate) fn mean<'a>(&self, means: &'a [f64]) -> &'a [f64] {
+        &means[self.n_classes()..][..self.n_classes()]
+    }
+
+    /// Of a batch's mean features, the [`SHAPE`] of one class.
+    pub(crate) fn shape_of_batch(&self, means: &[f64], class: usize) -> [f64; SHAPE] {
+        std::array::from_fn(|feature| means[(1 + feature) * self.n_classes() + class])
+    }
+
+    /// The same for one calibrated row.
+    pub(crate) fn shape_of_row(&self, row: &[f64], class: usize) -> [f64; SHAPE] {
+        let c = row[class];
+        std::array::from_fn(|feature| {
+            if feature == 0 { c } else { sigmoid(c, self.odds[feature - 1][class]) }
+        })
+    }
+}
+
+/// `σ(logit c − ln odds)`.
+#[inline(always)]
+fn sigmoid(c: f64, odds: f64) -> f64 {
+    c / (c + (1.0 - c) * odds)
+}
+
+impl Deferred for Features {
+    fn width(&self) -> usize {
+        (1 + SHAPE) * self.n_classes()
+    }
+
+    fn add(&self, rows: &[(&[f64], f64)], sums: &mut [f64]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for &(row, mass) in rows {
+                    self.add_row(row, mass, sums);
+                }
+            },
+        );
+    }
+}

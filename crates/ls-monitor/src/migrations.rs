@@ -1,0 +1,50 @@
+//! Opening a state of version 1, which release 0.2 wrote.
+//!
+//! It lacks the features by which the default method weighs drift. They are filled in as label shift would
+//! have them, at the mix that the stored features show. Later periods bring their own.
+
+use ls_kernels::add_scaled;
+use serde_json::Value;
+
+use crate::fit::Fit;
+
+/// The setting that tells the holdout's periods.
+pub(crate) const PERIODS: &str = "holdout's periods";
+
+/// The state as version 2 has it, unless it is damaged. No sum depends on the holdout's periods, so that
+/// setting becomes `periods`.
+pub(crate) fn from_version_1(content: &[u8], fit: &Fit, periods: &str) -> Option<Value> {
+    let mut state: Value = serde_json::from_slice(content).ok()?;
+    state.get_mut("settings")?.as_object_mut()?.insert(PERIODS.to_owned(), periods.into());
+    state.get_mut("engine")?.as_object_mut()?.insert("support".to_owned(), 0.0.into());
+    let Some(model) = &fit.model else { return Some(state) };
+
+    let n_classes = fit.gauge.source_prior().len();
+    let pure = |class| Vec::from_iter((0..n_classes).map(|k| f64::from(k == class)));
+    let of_classes =
+        Vec::from_iter((0..n_classes).map(|class| model.expected_features(&pure(class))));
+    // The gauge's reading is linear, so this serves for means, for sums and for slopes.
+    let extend = |features: &mut Value| {
+        let mut values: Vec<f64> = serde_json::from_value(features.clone()).ok()?;
+        if values.len() == fit.gauge.resting().len() {
+            let mut more = vec![0.0; model.n_features()];
+            for (share, of_class) in fit.gauge.read(0, &values).into_iter().zip(&of_classes) {
+                add_scaled(&mut more, share, of_class);
+            }
+            values.extend(more);
+            *features = values.into();
+        }
+        Some(())
+    };
+    for account in state.pointer_mut("/engine/tracker/accounts")?.as_array_mut()? {
+        extend(account.get_mut("level")?)?;
+        extend(account.get_mut("slope")?)?;
+    }
+    for seen in state.pointer_mut("/engine/moves/recent")?.as_array_mut()? {
+        extend(seen.get_mut("means")?)?;
+    }
+    if let Some(features) = state.pointer_mut("/open/features") {
+        extend(features)?;
+    }
+    Some(state)
+}

@@ -1,0 +1,35 @@
+//! Opening what a method of this crate has learnt.
+
+use crate::error::Result;
+use crate::holdout::Holdout;
+use crate::internal::state::State;
+use crate::methods::{self, FittedCalibrated};
+use crate::quantifier::Quantifier;
+
+/// A function that opens a fitted state, on the holdout that it had.
+pub type Restore = fn(&State, &Holdout) -> Result<Box<dyn Quantifier>>;
+
+/// The quantifier that gave this state. Nothing is fitted. `member` opens any method inside it, which
+/// may be of another crate.
+///
+/// # Errors
+///
+/// [`Error::Stored`](crate::Error::Stored) for a state that is damaged, or of an unknown method.
+pub fn restore(state: &State, holdout: &Holdout, member: Restore) -> Result<Box<dyn Quantifier>> {
+    match state.kind()? {
+        "acc" => methods::acc::restore(state, holdout),
+        "bbse" => methods::bbse::restore(state, holdout),
+        "calibrated" => Ok(Box::new(FittedCalibrated::restore(state, holdout, member)?)),
+        "combined" => methods::combined::restore(state, holdout, member),
+        "kdey-cs" => methods::kdey_cs::restore(state, holdout),
+        "kdey-hd" => methods::kdey_hd::restore(state, holdout),
+        "count" => methods::count::restore(state, holdout),
+        "edy" => methods::energy::restore(state, holdout),
+        "em" => methods::em::restore(state, holdout),
+        "histograms" => methods::histogram::restore(state, holdout),
+        "kdey" => methods::kdey::restore(state, holdout),
+        "rlls" => methods::rlls::restore(state, holdout),
+        "thresholds" => methods::threshold::restore(state, holdout),
+        kind => Err(State::unknown(kind)),
+    }
+}
