@@ -73,7 +73,7 @@ def serving(data: Data) -> str:
         for n_classes, scores in data.by_class_count()
         for method in ["pacc", "em-bcts", "auto"]
     ]
-    rows.append(["`auto`, with densities", 10, *cells(default.scores(10, 2000, is_uneven=True), "auto")])
+    rows.append(["`auto`, with kernels", 10, *cells(default.scores(10, 2000, is_uneven=True), "auto")])
     return table(["method", "classes", "file", "opening it", "one row alone", "a row of a batch"], rows)
 
 

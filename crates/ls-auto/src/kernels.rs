@@ -35,6 +35,10 @@ const LEAST_VARIANCE: f64 = 1e-12;
 /// The widest kernel is `exp(−2 d²)`.
 const WIDEST: f32 = 2.0;
 
+/// Cells are cut with each row among them, so leaving a row out still flatters the kernels. On scores that a
+/// scaling fits exactly, that is worth about a nat for so many of the centres' coordinates.
+const COORDINATES_PER_NAT: usize = 50;
+
 #[derive(Debug)]
 pub(crate) struct Kernels {
     whitening: Array2<f64>,
@@ -59,10 +63,10 @@ impl Kernels {
         if n_classes > MOST_CLASSES {
             return Ok(None);
         }
-        let logs = stack(by_panels(scaled, |_, rows| compressed_logs(&rows)));
+        let logs = stack(&by_panels(scaled, |_, rows| compressed_logs(&rows)));
         let residuals = &logs - &holdout.class_means(&logs)?.select(Axis(0), holdout.labels());
         let whitening = whitening(residuals, weights);
-        let points = stack(by_panels(scaled, |_, rows| points(&whitening, &rows)));
+        let points = stack(&by_panels(scaled, |_, rows| points(&whitening, &rows)));
 
         let of_classes = map_indices(n_classes, |class| {
             let is_member =
@@ -105,6 +109,11 @@ impl Kernels {
             counts,
             sizes,
         }
+    }
+
+    /// By how many nats in all the leave-one-out log loss is too low.
+    pub(crate) fn optimism(&self) -> usize {
+        self.counts.len() * (self.sizes.len() - 1) / COORDINATES_PER_NAT
     }
 
     /// At each bandwidth, the class densities of some scaled rows, normalised to sum to 1.

@@ -60,10 +60,10 @@ impl Likelihood {
         let members =
             by_panels(&scaled, |first_row, scaled| members(&kernels, scaled, &own[first_row..]));
         let shares = best_shares(&members, labels, &weights);
-        let pooled = stack(members.iter().map(|members| pooled(members, &shares)));
+        let pooled = stack(&Vec::from_iter(members.iter().map(|members| pooled(members, &shares))));
         let last = Scaling::fit(Calibration::Bcts, &pooled, labels, &weights, FLOOR, RIDGE);
         let left_out = last.apply(&pooled);
-        if !sample.is_evident_gain([&scaled, &left_out], &weights, 0) {
+        if !sample.is_evident_gain([&scaled, &left_out], &weights, kernels.optimism()) {
             return Ok((Self::Scaling(first), scaled));
         }
 
@@ -107,7 +107,7 @@ impl LikelihoodModel for Likelihood {
         match self {
             Self::Scaling(scaling) => scaling.apply(&rows.view()),
             Self::Isotonic(isotonic) => isotonic.likelihoods(rows),
-            Self::Pool(pool) => stack(by_panels(&rows.view(), |_, rows| {
+            Self::Pool(pool) => stack(&by_panels(&rows.view(), |_, rows| {
                 let members = members(&pool.kernels, pool.first.apply_to_panel(rows), &[]);
                 pool.last.apply_to_panel(pooled(&members, &pool.shares))
             })),

@@ -19,11 +19,10 @@ pub(crate) fn by_panels<T: Send>(
 }
 
 /// The rows of some panels, as one matrix.
-pub(crate) fn stack(panels: impl IntoIterator<Item = Panel>) -> Array2<f64> {
-    let mut values = Vec::new();
-    let mut width = 0;
+pub(crate) fn stack(panels: &[Panel]) -> Array2<f64> {
+    let width = panels.first().map_or(0, Panel::n_columns);
+    let mut values = Vec::with_capacity(width * panels.iter().map(Panel::n_rows).sum::<usize>());
     for panel in panels {
-        width = panel.n_columns();
         panel.append_rows_to(&mut values);
     }
     matrix(values, width)

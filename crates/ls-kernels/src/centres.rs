@@ -1,22 +1,29 @@
 //! Gaussian kernels around a few hundred centres, in single precision.
 //!
-//! Each vector holds one value of several points. No lane depends on another and no product is fused, so
-//! a point gets the same bits alone as in a batch, on any processor.
+//! Distances, exponentials and sums are separate passes, since one long chain of steps would leave the
+//! processor waiting. A point takes the same steps alone as in a batch, and so gets the same bits.
 
-use crate::dispatch::vectorized;
+use pulp::{Arch, Simd, WithSimd};
+
 use crate::panel::Panel;
 
 /// The number of bandwidths. Each is half of the one before, so its kernel is that one's fourth power.
 pub const BANDWIDTHS: usize = 4;
 
-/// A smaller kernel is taken as 0 before its fourth power, which would be subnormal and slow.
+/// A smaller kernel is raised to this before its fourth power, which would be subnormal and slow.
 const NEGLIGIBLE: f32 = 1e-7;
+
+/// The points of a batch that are worked on together. Fewer than an eighth of that go one at a time.
+const BATCH: usize = 16;
+
+/// The centres that are worked on together, so that no sum waits for the one before.
+const TILE: usize = 8;
 
 /// Weighted points, in groups.
 #[derive(Debug)]
 pub struct Centres {
-    /// Centre after centre, and group after group.
-    coordinates: Vec<f32>,
+    /// The centres group after group, in tiles that each give one axis after another.
+    tiles: Vec<[f32; TILE]>,
     /// The number of rows that each centre is the mean of.
     counts: Vec<f32>,
     /// The number of centres in each group.
@@ -33,10 +40,17 @@ pub struct KernelSums {
 }
 
 impl Centres {
-    /// Centres with these counts, of which each group has `sizes`.
+    /// At least one centre, with these counts, of which each group has `sizes`.
     pub fn new(coordinates: &[f64], counts: &[usize], sizes: &[usize]) -> Self {
+        let n_axes = coordinates.len() / counts.len();
+        let mut tiles = vec![[0.0; TILE]; counts.len().div_ceil(TILE) * n_axes];
+        for (centre, values) in coordinates.chunks_exact(n_axes).enumerate() {
+            for (axis, &value) in values.iter().enumerate() {
+                tiles[centre / TILE * n_axes + axis][centre % TILE] = value as f32;
+            }
+        }
         Self {
-            coordinates: coordinates.iter().map(|&value| value as f32).collect(),
+            tiles,
             counts: counts.iter().map(|&count| count as f32).collect(),
             sizes: sizes.to_vec(),
         }
@@ -45,111 +59,155 @@ impl Centres {
     /// For each point, group and `γ` in `gamma × 4^(0, 1, 2, 3)`: `Σ count × exp(−γ (d² − d₀²))` over the
     /// group's centres. `own` is empty, or has for each point any centre that it is left out of.
     pub fn sums(&self, points: &Panel, gamma: f32, own: &[Option<usize>]) -> KernelSums {
-        let n_points = points.n_rows();
         let mut found = KernelSums {
-            sums: std::array::from_fn(|_| Panel::zeros(n_points, self.sizes.len())),
-            nearest: vec![0.0; n_points],
+            sums: std::array::from_fn(|_| Panel::zeros(points.n_rows(), self.sizes.len())),
+            nearest: vec![0.0; points.n_rows()],
         };
-        vectorized(
-            #[inline(always)]
-            || match n_points {
-                ..=4 => self.fill::<4>(points, gamma, own, &mut found),
-                _ => self.fill::<32>(points, gamma, own, &mut found),
-            },
-        );
+        Arch::new().dispatch(Job { centres: self, points, gamma, own, found: &mut found });
         found
     }
 
+    /// Each centre's squared distance from each of `N` points, which are given axis after axis.
     #[inline(always)]
-    fn fill<const LANES: usize>(
-        &self,
-        points: &Panel,
-        gamma: f32,
-        own: &[Option<usize>],
-        found: &mut KernelSums,
-    ) {
-        let mut lanes = vec![[0.0; LANES]; points.n_columns()];
-        let mut squares = vec![[0.0; LANES]; self.counts.len()];
-        let mut counts = Vec::from_iter(self.counts.iter().map(|&count| [count; LANES]));
-        for first in (0..points.n_rows()).step_by(LANES) {
-            let rows = first..points.n_rows().min(first + LANES);
+    fn distances<S: Simd, const N: usize>(&self, simd: S, points: &[[f32; N]], squares: &mut [[f32; N]]) {
+        if N == 1 {
+            let squares = squares.as_flattened_mut().chunks_mut(TILE);
+            for (squares, tile) in squares.zip(self.tiles.chunks_exact(points.len())) {
+                let mut sums = [0.0; TILE];
+                for (point, coordinates) in points.iter().zip(tile) {
+                    for (sum, coordinate) in sums.iter_mut().zip(coordinates) {
+                        *sum = mul_add::<S>(point[0] - coordinate, point[0] - coordinate, *sum);
+                    }
+                }
+                squares.copy_from_slice(&sums[..squares.len()]);
+            }
+            return;
+        }
+                let n_centres = squares.len();
+        let width = N / S::F32_LANES;
+        let points = S::as_simd_f32s(points.as_flattened()).0;
+        let squares = S::as_mut_simd_f32s(squares.as_flattened_mut()).0;
+        for (first, tile) in (0..n_centres).step_by(TILE).zip(self.tiles.chunks_exact(points.len() / width)) {
+            for part in 0..width {
+                let mut sums = [simd.splat_f32s(0.0); TILE];
+                for (values, coordinates) in points.chunks_exact(width).zip(tile) {
+                    for (sum, &coordinate) in sums.iter_mut().zip(coordinates) {
+                        let gap = simd.sub_f32s(values[part], simd.splat_f32s(coordinate));
+                        *sum = simd.mul_add_e_f32s(gap, gap, *sum);
+                    }
+                }
+                for (squares, sum) in squares[first * width..].chunks_exact_mut(width).zip(sums) {
+                    squares[part] = sum;
+                }
+            }
+        }
+    }
+
+    fn group_of(&self, centre: usize) -> usize {
+        let ends = self.sizes.iter().scan(0, |end, size| {
+            *end += size;
+            Some(*end)
+        });
+        ends.take_while(|&end| end <= centre).count()
+    }
+}
+
+struct Job<'a> {
+    centres: &'a Centres,
+    points: &'a Panel,
+    gamma: f32,
+    own: &'a [Option<usize>],
+    found: &'a mut KernelSums,
+}
+
+impl WithSimd for Job<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        match self.points.n_rows() <= BATCH / 8 {
+            true => self.run::<S, 1>(simd),
+            false => self.run::<S, BATCH>(simd),
+        }
+    }
+}
+
+impl Job<'_> {
+    #[inline(always)]
+    fn run<S: Simd, const N: usize>(self, simd: S) {
+        let Self { centres, points, gamma, own, found } = self;
+        let mut lanes = vec![[0.0; N]; points.n_columns()];
+        let mut values = vec![[0.0; N]; centres.counts.len()];
+        for first in (0..points.n_rows()).step_by(N) {
+            let rows = first..points.n_rows().min(first + N);
             for (lanes, column) in lanes.iter_mut().zip(points.columns()) {
                 for (lane, &value) in lanes.iter_mut().zip(&column[rows.clone()]) {
                     *lane = value as f32;
                 }
             }
-            for (squares, centre) in
-                squares.iter_mut().zip(self.coordinates.chunks_exact(lanes.len()))
-            {
-                *squares = squared_distances(&lanes, centre);
-            }
+            centres.distances(simd, &lanes, &mut values);
             let own = own.get(rows.clone()).unwrap_or_default();
             let left_out =
                 || own.iter().enumerate().filter_map(|(lane, &centre)| Some((lane, centre?)));
             for (lane, centre) in left_out() {
                 // Without one of its `n` rows, a mean is `n / (n − 1)` times as far from that row.
-                let n = self.counts[centre];
-                squares[centre][lane] *= (n / (n - 1.0)).powi(2);
-                counts[centre][lane] = n - 1.0;
+                let n = centres.counts[centre];
+                values[centre][lane] *= (n / (n - 1.0)).powi(2);
             }
 
-            let nearest = least(&squares);
+            let nearest = least(&values);
             widen(&nearest, &mut found.nearest[rows.clone()]);
+            for values in &mut values {
+                for lane in 0..N {
+                    let exponent = gamma * std::f32::consts::LOG2_E * (nearest[lane] - values[lane]);
+                    values[lane] = exp2::<S>(exponent);
+                }
+            }
+
             let mut start = 0;
-            for (group, size) in self.sizes.iter().enumerate() {
-                let centres = start..start + size;
-                start = centres.end;
-                let sums =
-                    kernel_sums(&squares[centres.clone()], &counts[centres], &nearest, gamma);
+            for (group, size) in centres.sizes.iter().enumerate() {
+                let members = start..start + size;
+                start = members.end;
+                let sums = powers::<S, N>(&values[members.clone()], &centres.counts[members]);
                 for (sums, panel) in sums.iter().zip(&mut found.sums) {
                     widen(sums, &mut panel.column_mut(group)[rows.clone()]);
                 }
             }
             for (lane, centre) in left_out() {
-                counts[centre][lane] = self.counts[centre];
+                let group = centres.group_of(centre);
+                let of_row = powers::<S, 1>(&[[values[centre][lane]]], &[1.0]);
+                for ([kernel], panel) in of_row.into_iter().zip(&mut found.sums) {
+                    panel.column_mut(group)[first + lane] -= f64::from(kernel);
+                }
             }
         }
     }
 }
 
 #[inline(always)]
-fn squared_distances<const LANES: usize>(points: &[[f32; LANES]], centre: &[f32]) -> [f32; LANES] {
-    let mut squares = [0.0; LANES];
-    for (values, coordinate) in points.iter().zip(centre) {
-        for lane in 0..LANES {
-            let gap = values[lane] - coordinate;
-            squares[lane] += gap * gap;
-        }
-    }
-    squares
-}
-
-#[inline(always)]
-fn least<const LANES: usize>(squares: &[[f32; LANES]]) -> [f32; LANES] {
-    let mut least = [f32::MAX; LANES];
+fn least<const N: usize>(squares: &[[f32; N]]) -> [f32; N] {
+    // The bits of floats that are not negative are in their order, and whole numbers vectorise.
+    let mut least = [u32::MAX; N];
     for squares in squares {
-        for lane in 0..LANES {
-            least[lane] = if squares[lane] < least[lane] { squares[lane] } else { least[lane] };
+        for lane in 0..N {
+            least[lane] = least[lane].min(squares[lane].to_bits());
         }
     }
-    least
+    least.map(f32::from_bits)
 }
 
+/// `Σ count × kernel^p`, for `p` of 1, 4, 16 and 64.
 #[inline(always)]
-fn kernel_sums<const LANES: usize>(
-    squares: &[[f32; LANES]],
-    counts: &[[f32; LANES]],
-    nearest: &[f32; LANES],
-    gamma: f32,
-) -> [[f32; LANES]; BANDWIDTHS] {
-    let mut sums = [[0.0; LANES]; BANDWIDTHS];
-    for (squares, counts) in squares.iter().zip(counts) {
-        for lane in 0..LANES {
-            let mut kernel = exp(gamma * (nearest[lane] - squares[lane]));
-            for sums in &mut sums {
-                sums[lane] += counts[lane] * kernel;
-                let square = if kernel > NEGLIGIBLE { kernel * kernel } else { 0.0 };
-                kernel = square * square;
+fn powers<S: Simd, const N: usize>(kernels: &[[f32; N]], counts: &[f32]) -> [[f32; N]; BANDWIDTHS] {
+    let mut sums = [[0.0; N]; BANDWIDTHS];
+    for (&kernels, &count) in kernels.iter().zip(counts) {
+        let mut kernels = kernels;
+        for sums in &mut sums {
+            for lane in 0..N {
+                sums[lane] = mul_add::<S>(count, kernels[lane], sums[lane]);
+                // As whole numbers, or the compiler would square first and choose afterwards.
+let kernel = f32::from_bits(kernels[lane].to_bits().max(NEGLIGIBLE.to_bits()));
+                kernels[lane] = (kernel * kernel) * (kernel * kernel);
             }
         }
     }
@@ -163,17 +221,27 @@ fn widen(lanes: &[f32], out: &mut [f64]) {
     }
 }
 
-/// `exp(x)` for `x ≤ 0`, to 3 parts in a million, and no less than `exp(−60)`.
+/// `a b + c`. Without vector instructions there may be no fused multiply-add either.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+fn mul_add<S: Simd>(a: f32, b: f32, c: f32) -> f32 {
+    if S::F32_LANES > 1 { a.mul_add(b, c) } else { a * b + c }
+}
+
+/// `2ˣ` for `x ≤ 0`, to 3 parts in a million, and no less than `2⁻⁸⁶`.
+#[inline(always)]
+fn exp2<S: Simd>(x: f32) -> f32 {
     // Adding this rounds to a whole number, which it leaves in the lowest bits.
     const ROUNDER: f32 = 12_582_912.0;
-    let x = if x > -60.0 { x } else { -60.0 };
-    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
-    let r = x - (rounded - ROUNDER) * std::f32::consts::LN_2;
-    let taylor =
-        1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0)))));
-    f32::from_bits(taylor.to_bits().wrapping_add(rounded.to_bits() << 23))
+    /// `(ln 2)ⁿ / n!`, from `n = 4` down.
+    const TAYLOR: [f32; 5] = [0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
+    let x = if x > -86.0 { x } else { -86.0 };
+    let rounded = x + ROUNDER;
+    let r = x - (rounded - ROUNDER);
+    let mut series = 0.001_333_355_8;
+    for coefficient in TAYLOR {
+        series = mul_add::<S>(series, r, coefficient);
+    }
+    f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
 #[cfg(test)]
@@ -211,6 +279,8 @@ mod tests {
         let with =
             Centres::new(&[2.0, 10.0], &[5, 5], &[1, 1]).sums(&panel(&[6.0]), 0.1, &[Some(0)]);
         let without = Centres::new(&[1.0, 10.0], &[4, 5], &[1, 1]).sums(&panel(&[6.0]), 0.1, &[]);
-        assert_eq!(with.sums[0].to_array(), without.sums[0].to_array());
+        for (with, without) in with.sums[0].to_array().iter().zip(&without.sums[0].to_array()) {
+            assert!((with - without).abs() < 1e-5 * without);
+        }
     }
 }

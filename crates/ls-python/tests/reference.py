@@ -69,7 +69,7 @@ def likelihood(scores, y):
         return last((members @ shares).clip(TINY))
 
     gain = np.log((pool(left_out) + TINY) / (first(scores) + TINY))[range(len(y)), y]
-    if weights @ gain <= 2 * np.linalg.norm(weights * (gain - weights @ gain)):
+    if weights @ gain - len(cells) * (k - 1) // 50 / len(y) <= 2 * np.linalg.norm(weights * (gain - weights @ gain)):
         return first, first(scores)
     if k > 2:
         return lambda rows: pool(members(rows)), pool(left_out)
