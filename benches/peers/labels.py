@@ -6,6 +6,7 @@ from typing import Any
 
 import labelshift_rs as ls
 import numpy as np
+from accuracy import ASSUMING
 from datasets import Data, Scores
 from drift import drifting_sets
 from harness import Array, geometric_mean, table
@@ -176,7 +177,7 @@ def compare(data: Data) -> str:
                 holdout = rng.choice(len(y), 300)
                 rates = rng.uniform(0.2, 0.8) + np.array([0, rng.uniform(-0.05, 0.05)])
                 target = np.concatenate([at_prior(y, [1 - rate, rate], 20_000, rng) for rate in rates])
-                quantifier = ls.Quantifier(outputs[holdout], y[holdout])
+                quantifier = ls.Quantifier(outputs[holdout], y[holdout], method=ASSUMING)
                 first, second = quantifier.estimate(
                     outputs[target], by=np.repeat([0, 1], 20_000), compare=True
                 ).values()
@@ -210,11 +211,13 @@ def judges(data: Data) -> str:
                         judged(ls.estimate(said[holdout], y[holdout], said[target]), truth),
                         judged(ls.estimate(hard[holdout], y[holdout], hard[target], method="acc"), truth),
                         scored(hard[target].mean(axis=0), truth, truth, truth),
+                        judged(ls.estimate(said[holdout], y[holdout], said[target], method=ASSUMING), truth),
                     ]
                 )
             errors, coverages, _ = np.mean(runs, axis=0).T
-            results.append([errors[0] / errors[1], errors[0] / errors[2], coverages[0]])
-        to_acc, to_count, covered = np.array(results).T
-        ratios = [f"{geometric_mean(ratios):.2f} ({ratios.max():.2f})" for ratios in (to_acc, to_count)]
+            results.append([errors[3] / errors[1], errors[0] / errors[1], errors[0] / errors[2], coverages[0]])
+        *all_ratios, covered = np.array(results).T
+        ratios = [f"{geometric_mean(ratios):.2f} ({ratios.max():.2f})" for ratios in all_ratios]
         rows.append([title, *ratios, f"{covered.mean():.1%} ({covered.min():.1%})"])
-    return table(["the judge says", "error / `acc` on pass or fail", "error / the share of passes", "coverage"], rows)
+    header = ["assuming label shift / `acc`", "default / `acc`", "default / the share of passes", "its coverage"]
+    return table(["the judge says", *header], rows)

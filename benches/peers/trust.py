@@ -21,7 +21,7 @@ def pools(data: Data, names: list[str]) -> dict[str, dict[str, Array]]:
 def coverage(data: Data) -> str:
     sets = pools(data, ["imdb", "academic-success", "wine-quality", "dry-bean", "cifar10", "20news"])
     rows = []
-    for method in ["auto", "em-bcts", "acc", "pacc", "bbse-hard", "bbse-soft", "em", "cc"]:
+    for method in ["auto", "auto:assume=label-shift", "em-bcts", "acc", "pacc", "bbse-hard", "bbse-soft", "em", "cc"]:
         row = [f"`{method}`"]
         for holdout_rows, target_rows in SIZES:
             settings = {"method": method, "holdout_rows": holdout_rows, "target_rows": target_rows}
@@ -55,9 +55,9 @@ def weights(data: Data) -> str:
     rows = []
     for design in ["half of the rows", "the other classes", "the first class", "rows predicted as the first class"]:
         row = [design]
-        for method in ["auto", "pacc"]:
+        for method in ["auto:assume=label-shift", "pacc"]:
             results = [ours("weights", arrays, method=method, design=design) for arrays in sets.values()]
             covered, rejected = np.array(results).T
             row.append(f"{covered.mean():.1%} ({covered.min():.1%})")
         rows.append([*row, f"{rejected.mean():.1%} ({rejected.max():.1%})"])
-    return table(["sampled at one in ten", "coverage, `auto`", "coverage, `pacc`", "assumption test rejects"], rows)
+    return table(["sampled at one in ten", "coverage, `auto` assuming label shift", "coverage, `pacc`", "assumption test rejects"], rows)

@@ -76,7 +76,7 @@ pub struct BlockSummary {
 }
 
 /// The first pass over a target. With a moment method, its memory does not grow with the rows. The
-/// default keeps up to 256 MiB of a group's likelihoods, and past that a stratified sample of them.
+/// default keeps up to 64 MiB of a group's likelihoods, and past that a stratified sample of them.
 #[derive(Debug)]
 pub struct Stream<'a> {
     analyzer: &'a Analyzer,

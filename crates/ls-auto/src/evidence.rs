@@ -38,7 +38,7 @@ const FARTHEST: f64 = 3.0;
 
 /// The holdout's sampling variance is counted so many times. Its rows are seldom quite independent, or
 /// scored by quite the classifier that scores the target.
-const HOLDOUT_NOISE: f64 = 3.0;
+const HOLDOUT_NOISE: f64 = 4.0;
 
 /// Added to each feature's variance within a class, so that no tiny difference is decisive.
 const RIDGE: f64 = 1e-4;

@@ -21,7 +21,7 @@ use crate::sample::Sample;
 /// Names how a stored fit is read. Revision 1 is that of release 0.2.
 pub(crate) const REVISION: u64 = 2;
 
-/// A fitted [`Auto`](crate::Auto). Its summaries hold each row's likelihoods, up to 256 MiB of them, and
+/// A fitted [`Auto`](crate::Auto). Its summaries hold each row's likelihoods, up to 64 MiB of them, and
 /// five sums for each class.
 #[derive(Debug)]
 pub struct FittedAuto {

@@ -22,7 +22,8 @@ const TILE: usize = 8;
 /// Weighted points, in groups.
 #[derive(Debug)]
 pub struct Centres {
-    /// The centres group after group, in tiles that each give one axis after another.
+    /// Each centre `c` as `(−2 c, |c|², 1)`, whose product with `(x, 1, |x|²)` is its squared distance from `x`.
+    /// They come group after group, in tiles that each give one axis after another.
     tiles: Vec<[f32; TILE]>,
     /// The number of rows that each centre is the mean of.
     counts: Vec<f32>,
@@ -43,10 +44,12 @@ impl Centres {
     /// At least one centre, with these counts, of which each group has `sizes`.
     pub fn new(coordinates: &[f64], counts: &[usize], sizes: &[usize]) -> Self {
         let n_axes = coordinates.len() / counts.len();
-        let mut tiles = vec![[0.0; TILE]; counts.len().div_ceil(TILE) * n_axes];
+        let mut tiles = vec![[0.0; TILE]; counts.len().div_ceil(TILE) * (n_axes + 2)];
         for (centre, values) in coordinates.chunks_exact(n_axes).enumerate() {
-            for (axis, &value) in values.iter().enumerate() {
-                tiles[centre / TILE * n_axes + axis][centre % TILE] = value as f32;
+            let square: f64 = values.iter().map(|value| value * value).sum();
+            let terms = values.iter().map(|value| -2.0 * value).chain([square, 1.0]);
+            for (tile, term) in tiles[centre / TILE * (n_axes + 2)..].iter_mut().zip(terms) {
+                tile[centre % TILE] = term as f32;
             }
         }
         Self {
@@ -67,37 +70,46 @@ impl Centres {
         found
     }
 
-    /// Each centre's squared distance from each of `N` points, which are given axis after axis.
+    /// Each centre's squared distance from each of `N` points, which are given axis after axis. Rounding
+    /// can take a distance below 0, so its absolute value is taken.
     #[inline(always)]
-    fn distances<S: Simd, const N: usize>(&self, simd: S, points: &[[f32; N]], squares: &mut [[f32; N]]) {
+    fn distances<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        points: &[[f32; N]],
+        squares: &mut [[f32; N]],
+    ) {
         if N == 1 {
             let squares = squares.as_flattened_mut().chunks_mut(TILE);
             for (squares, tile) in squares.zip(self.tiles.chunks_exact(points.len())) {
                 let mut sums = [0.0; TILE];
                 for (point, coordinates) in points.iter().zip(tile) {
                     for (sum, coordinate) in sums.iter_mut().zip(coordinates) {
-                        *sum = mul_add::<S>(point[0] - coordinate, point[0] - coordinate, *sum);
+                        *sum = mul_add::<S>(point[0], *coordinate, *sum);
                     }
                 }
-                squares.copy_from_slice(&sums[..squares.len()]);
+                for (square, sum) in squares.iter_mut().zip(sums) {
+                    *square = sum.abs();
+                }
             }
             return;
         }
-                let n_centres = squares.len();
+        let n_centres = squares.len();
         let width = N / S::F32_LANES;
         let points = S::as_simd_f32s(points.as_flattened()).0;
         let squares = S::as_mut_simd_f32s(squares.as_flattened_mut()).0;
-        for (first, tile) in (0..n_centres).step_by(TILE).zip(self.tiles.chunks_exact(points.len() / width)) {
+        for (first, tile) in
+            (0..n_centres).step_by(TILE).zip(self.tiles.chunks_exact(points.len() / width))
+        {
             for part in 0..width {
                 let mut sums = [simd.splat_f32s(0.0); TILE];
                 for (values, coordinates) in points.chunks_exact(width).zip(tile) {
                     for (sum, &coordinate) in sums.iter_mut().zip(coordinates) {
-                        let gap = simd.sub_f32s(values[part], simd.splat_f32s(coordinate));
-                        *sum = simd.mul_add_e_f32s(gap, gap, *sum);
+                        *sum = simd.mul_add_e_f32s(values[part], simd.splat_f32s(coordinate), *sum);
                     }
                 }
                 for (squares, sum) in squares[first * width..].chunks_exact_mut(width).zip(sums) {
-                    squares[part] = sum;
+                    squares[part] = simd.abs_f32s(sum);
                 }
             }
         }
@@ -136,15 +148,20 @@ impl Job<'_> {
     #[inline(always)]
     fn run<S: Simd, const N: usize>(self, simd: S) {
         let Self { centres, points, gamma, own, found } = self;
-        let mut lanes = vec![[0.0; N]; points.n_columns()];
+        let mut lanes = vec![[1.0; N]; points.n_columns() + 2];
         let mut values = vec![[0.0; N]; centres.counts.len()];
         for first in (0..points.n_rows()).step_by(N) {
             let rows = first..points.n_rows().min(first + N);
+            let mut squares = [0.0; N];
             for (lanes, column) in lanes.iter_mut().zip(points.columns()) {
-                for (lane, &value) in lanes.iter_mut().zip(&column[rows.clone()]) {
+                for ((lane, square), &value) in
+                    lanes.iter_mut().zip(&mut squares).zip(&column[rows.clone()])
+                {
                     *lane = value as f32;
+                    *square += value * value;
                 }
             }
+            lanes[points.n_columns() + 1] = squares.map(|square| square as f32);
             centres.distances(simd, &lanes, &mut values);
             let own = own.get(rows.clone()).unwrap_or_default();
             let left_out =
@@ -159,7 +176,8 @@ impl Job<'_> {
             widen(&nearest, &mut found.nearest[rows.clone()]);
             for values in &mut values {
                 for lane in 0..N {
-                    let exponent = gamma * std::f32::consts::LOG2_E * (nearest[lane] - values[lane]);
+                    let exponent =
+                        gamma * std::f32::consts::LOG2_E * (nearest[lane] - values[lane]);
                     values[lane] = exp2::<S>(exponent);
                 }
             }
@@ -206,7 +224,7 @@ fn powers<S: Simd, const N: usize>(kernels: &[[f32; N]], counts: &[f32]) -> [[f3
             for lane in 0..N {
                 sums[lane] = mul_add::<S>(count, kernels[lane], sums[lane]);
                 // As whole numbers, or the compiler would square first and choose afterwards.
-let kernel = f32::from_bits(kernels[lane].to_bits().max(NEGLIGIBLE.to_bits()));
+                let kernel = f32::from_bits(kernels[lane].to_bits().max(NEGLIGIBLE.to_bits()));
                 kernels[lane] = (kernel * kernel) * (kernel * kernel);
             }
         }
@@ -233,7 +251,8 @@ fn exp2<S: Simd>(x: f32) -> f32 {
     // Adding this rounds to a whole number, which it leaves in the lowest bits.
     const ROUNDER: f32 = 12_582_912.0;
     /// `(ln 2)ⁿ / n!`, from `n = 4` down.
-    const TAYLOR: [f32; 5] = [0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
+    const TAYLOR: [f32; 5] =
+        [0.009_618_129, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
     let x = if x > -86.0 { x } else { -86.0 };
     let rounded = x + ROUNDER;
     let r = x - (rounded - ROUNDER);

@@ -166,7 +166,7 @@ class Reference:
     def weigh(self, rows):
         (readings, variance), n, c = self.readings(rows, self.likelihood(rows)), len(rows), self.bcts(rows)
         q, seen = (n * readings[2] + 2 * self.p) / (n + 2), self.features(rows).mean(0)
-        noise = self.of_one_row(q) / n + np.tensordot(3 * q**2 / self.counts, self.within, 1)
+        noise = self.of_one_row(q) / n + np.tensordot(4 * q**2 / self.counts, self.within, 1)
         same, drift = self.log_evidence(seen - self.p @ self.means, noise)
         of_mixes = np.cov(self.means.T, bias=True) / (self.k + 1)
         shifted, both = self.log_evidence(seen - self.means.mean(0), noise + of_mixes)

@@ -6,8 +6,8 @@
 
 use ls_kernels::{Panel, mix};
 
-/// A summary keeps 256 MiB of rows whole, and at least so many rows.
-const MOST_VALUES: usize = 1 << 25;
+/// A summary keeps 64 MiB of rows whole, and at least so many rows.
+const MOST_VALUES: usize = 1 << 23;
 const FEWEST_ROWS: usize = 100_000;
 
 /// The odds of the most likely class fall into so many bins, each twice the one before, from these odds.
@@ -33,10 +33,10 @@ struct Cell {
     squares: f64,
 }
 
-/// Pools rows into at most a quarter of the limit, or else one row for each class and bin.
+/// Pools rows into at most half of the limit, or else one row for each class and bin.
 pub(crate) fn pool(panels: Vec<Panel>, masses: &[f64], squares: &[f64]) -> Pooled {
     let width = panels[0].n_columns();
-    let buckets = (most_rows(width) / (4 * width * BINS)).max(1);
+    let buckets = (most_rows(width) / (2 * width * BINS)).max(1);
     let mut cells = vec![Cell::default(); width * BINS * buckets];
     let mut kept = vec![0.0; cells.len() * width];
     let mut factors = masses.iter().zip(squares);
