@@ -88,6 +88,36 @@ fn a_holdout_that_was_drawn_by_class_says_nothing_of_the_mix() {
 }
 
 #[test]
+fn one_class_of_many_that_takes_over_is_a_label_shift() {
+    let mut world = World::new(5, 3.0);
+    let holdout = world.holdout(&Vec::from_iter((0..20).map(|class| 60 + 5 * class)));
+    let counts = Vec::from_iter((0..20).map(|class| if class == 0 { 1810 } else { 10 }));
+    let found = report("auto", &holdout, &world.posteriors(&counts, holdout.label_prior()));
+    assert!(drift(found.estimate()) < 0.05);
+    assert_close!(found.estimate().target_prior(), shares(&counts), 0.06);
+}
+
+#[test]
+fn a_history_of_a_steady_mix_does_not_hide_a_real_change() {
+    let mut world = World::new(6, 1.5);
+    let prior = shares(&[800, 200]);
+    // Each period's scores are off by another factor, while its mix stays.
+    let (mut rows, mut classes, mut periods) = (Vec::new(), Vec::new(), Vec::new());
+    for period in 0..12 {
+        let scores = world.posteriors(&[400, 100], &shares(&[800, 110 + 20 * period]));
+        rows.extend(scores.rows().map(<[f64]>::to_vec));
+        classes.extend(labels(&[400, 100]));
+        periods.extend([period; 500]);
+    }
+    let holdout = Holdout::new(Posteriors::from_rows(&rows).unwrap(), &classes).unwrap();
+    let target = world.posteriors(&[400, 1600], &prior);
+    let found = report("auto", &holdout.holdout_by(&periods).unwrap(), &target);
+    assert!(found.history().unwrap().blend()[0] > 0.5);
+    assert!(found.interval().unwrap().contains(1, 0.8));
+    assert_close!(found.estimate().target_prior(), [0.2, 0.8], 0.15);
+}
+
+#[test]
 fn small_periods_that_show_no_drift_prove_little() {
     let mut world = World::new(4, 1.0);
     let holdout = world.holdout(&[150, 100]);

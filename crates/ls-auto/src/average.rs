@@ -120,10 +120,8 @@ impl ModelAverage {
         let stable = probability(logit(STABLE) + of_history + self.of_others + self.support());
         let if_stable = probability(logit(1.0 - DRIFT_IF_STABLE) + self.against_drift());
         // A backtest's blend is for all the batches of a drifting source, the exceptions among them.
-        let if_drifting = match self.backtest() {
-            Some(_) => 0.0,
-            None => probability(logit(NO_DRIFT_IF_DRIFTING) + self.against_drift()),
-        };
+        let if_drifting =
+            (1.0 - self.trust()) * probability(logit(NO_DRIFT_IF_DRIFTING) + self.against_drift());
         let no_drift = match self.model.assumes_label_shift {
             true => 1.0,
             false => stable * if_stable + (1.0 - stable) * if_drifting,
@@ -181,10 +179,12 @@ impl ModelAverage {
             return Err(Error::DifferentFit);
         }
         let centre = self.batch.blend(self.blend_under_drift())?;
-        let variance = |k: usize| self.drift_variance(k) + self.batch.sampling_variance(centre[k]);
+
         let drift = UnderDrift {
             probability: self.probabilities().drift,
-            variances: (0..centre.len()).map(variance).collect(),
+            variances: (0..centre.len())
+                .map(|k| [self.drift_variance(k), self.batch.sampling_variance(centre[k])])
+                .collect(),
             shares_noise: self.model.was_drawn_by_class,
             centre,
         };
@@ -227,14 +227,21 @@ impl ModelAverage {
         log_sum(NO_CHANGE.ln() + no_change, (1.0 - NO_CHANGE).ln() + label_shift) - drift
     }
 
-    /// The periods of a holdout that was drawn by class have other mixes than the source's did.
     fn backtest(&self) -> Option<&Backtest> {
-        self.model.history()?.backtest.as_ref().filter(|_| !self.model.was_drawn_by_class)
+        self.model.history()?.backtest.as_ref()
+    }
+
+    /// The weight of the backtest, if there is one, against what is assumed with none.
+    fn trust(&self) -> f64 {
+        self.backtest().map_or(0.0, |backtest| backtest.trust(self.batch.squared_move()))
     }
 
     fn blend_under_drift(&self) -> [f64; 3] {
+        let trust = self.trust();
         match self.backtest() {
-            Some(backtest) => backtest.blend,
+            Some(Backtest { blend, .. }) => std::array::from_fn(|part| {
+                trust * blend[part] + (1.0 - trust) * MEAN_PROBABILITY[part]
+            }),
             // The mean probability would lean towards an even mix, which the source never had.
             None if self.model.was_drawn_by_class => [0.0, 0.0, 1.0],
             None => MEAN_PROBABILITY,
@@ -246,8 +253,8 @@ impl ModelAverage {
             // A move from an even mix says nothing of drift, so only the drift that shows is counted.
             return self.evidence.drift_size.powi(2) * self.batch.doubts[class];
         }
-        self.backtest().map_or(1.0, |backtest| backtest.variance_ratio)
-            * self.batch.drift_variance(class)
+        let ratio = self.backtest().map_or(1.0, |backtest| backtest.variance_ratio);
+        (1.0 + self.trust() * (ratio - 1.0)) * self.batch.drift_variance(class)
     }
 }
 

@@ -73,8 +73,16 @@ pub(crate) fn learn(
     let against_stable =
         |period: &Period| log_sum((1.0 - SHOWS_DRIFT).ln(), SHOWS_DRIFT.ln() + period.drift);
     let support = -periods.iter().map(against_stable).sum::<f64>();
+    // The periods of a holdout that was drawn by class have other mixes than the source's did.
+    if model.was_drawn_by_class {
+        return Ok(History { periods: periods.len(), support, backtest: None });
+    }
     let blend = blend(&periods)?;
-    let backtest = Backtest { blend, variance_ratio: variance_ratio(&periods, blend)? };
+    let backtest = Backtest {
+        blend,
+        reach: periods.iter().map(|period| period.batch.squared_move()).fold(0.0, f64::max),
+        variance_ratio: variance_ratio(&periods, blend)?,
+    };
     Ok(History { periods: periods.len(), support, backtest: Some(backtest) })
 }
 

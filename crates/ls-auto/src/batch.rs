@@ -37,6 +37,11 @@ impl Batch {
         Ok(Prior::from_counts((0..self.source.len()).map(share))?)
     }
 
+    /// `‖m − p‖²`.
+    pub(crate) fn squared_move(&self) -> f64 {
+        self.mean.iter().zip(self.source.iter()).map(|(m, p)| (m - p).powi(2)).sum()
+    }
+
     /// The variance that drift adds to a class's share, with no history.
     pub(crate) fn drift_variance(&self, k: usize) -> f64 {
         OF_DOUBT * self.doubts[k]

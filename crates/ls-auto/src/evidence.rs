@@ -6,7 +6,7 @@
 //! | hypothesis | mean | covariance |
 //! | --- | --- | --- |
 //! | no change | `M p` | `V` |
-//! | label shift | `M u`, for an even mix `u` | `V + Q`, where `Q` is that of `M q` over all mixes `q` |
+//! | label shift | `M u`, for an even mix `u` | `V + Q`, where `Q` is that of `M q` over the prior's mixes `q` |
 //! | drift | `M p` | `V + σ² G`, averaged over `σ` |
 //!
 //! Drift weighs the source's rows by `1 + σ g`, for a random function `g` of their log-odds. That moves the
@@ -43,8 +43,14 @@ const HOLDOUT_NOISE: f64 = 4.0;
 /// Added to each feature's variance within a class, so that no tiny difference is decisive.
 const RIDGE: f64 = 1e-4;
 
+/// A few rows show too little of their class's spread, so each class has one more row of this variance.
+const PSEUDO_VARIANCE: f64 = 0.05;
+
 /// A batch's noise is taken at its estimated mix, after adding so many rows of the source prior.
 const PSEUDO_ROWS: f64 = 2.0;
+
+/// The prior probability that a new mix is mostly of a few classes.
+const FEW_CLASSES: f64 = 0.01;
 
 /// The logarithm of each hypothesis's marginal likelihood, up to one constant.
 #[derive(Clone, Copy, Debug)]
@@ -65,8 +71,8 @@ pub(crate) struct Moments {
     /// The transpose of `M`, and the covariance within each class.
     means: Array2<f64>,
     within: Vec<Array2<f64>>,
-    /// `Q` and `G`.
-    of_mixes: Array2<f64>,
+    /// The covariance of the classes' means, and `G`.
+    between: Array2<f64>,
     of_drift: Array2<f64>,
 }
 
@@ -91,14 +97,13 @@ impl Moments {
             let of_class;
             (of_class, rest) = rest.split_at(Axis(0), count);
             let mut covariance = covariance(&of_class, &mean, &vec![1.0 / count as f64; count]);
-            covariance.diag_mut().mapv_inplace(|variance| variance + RIDGE);
+            let ridge = RIDGE + PSEUDO_VARIANCE / count as f64;
+            covariance.diag_mut().mapv_inplace(|variance| variance + ridge);
             within.push(covariance);
         }
 
-        // Under a uniform prior on the mixes, each share has the variance (K − 1) / (K² (K + 1)).
-        let k = means.nrows() as f64;
-        let even = vec![1.0 / k; means.nrows()];
-        let of_mixes = covariance(&means, &mixed(&means, &even), &even) / (k + 1.0);
+        let even = vec![1.0 / means.nrows() as f64; means.nrows()];
+        let between = covariance(&means, &mixed(&means, &even), &even);
 
         let weights = sample.source_weights();
         rows -= &mixed(&means, &sample.source_prior);
@@ -121,7 +126,7 @@ impl Moments {
             counts: sample.counts.clone(),
             means,
             within,
-            of_mixes,
+            between,
             of_drift,
         };
         let of_rows = moments.of_one_row(&sample.source_prior);
@@ -149,14 +154,17 @@ impl Moments {
 
         let from_source = seen - &mixed(&self.means, &self.source_prior);
         let from_even = seen - &mixed(&self.means, &vec![1.0 / mix.len() as f64; mix.len()]);
-        let any_mix = &noise + &self.of_mixes;
+        let mixes = self.mixes().map(|(prior, scale)| (prior, &self.between * scale + &noise));
         let (drift, drift_size) = match was_drawn_by_class {
-            true => self.under_drift(&from_even, &any_mix),
-            false => self.under_drift(&from_source, &noise),
+            true => self.under_drift(&from_even, &mixes),
+            false => self.under_drift(&from_source, &[(1.0, noise.clone())]),
         };
         Evidence {
             no_change: log_normal(&from_source, &noise),
-            label_shift: log_normal(&from_even, &any_mix),
+            label_shift: mixes
+                .iter()
+                .map(|(prior, covariance)| prior.ln() + log_normal(&from_even, covariance))
+                .fold(f64::NEG_INFINITY, log_sum),
             drift,
             drift_size,
         }
@@ -166,7 +174,8 @@ impl Moments {
     pub(crate) fn of_labelled(&self, seen: &Array1<f64>, rows: f64, mix: &[f64]) -> f64 {
         let gap = seen - &mixed(&self.means, mix);
         let noise = self.within(mix) / rows;
-        self.under_drift(&gap, &noise).0 - log_normal(&gap, &noise)
+        let without = log_normal(&gap, &noise);
+        self.under_drift(&gap, &[(1.0, noise)]).0 - without
     }
 
     /// The features that it is about, from all of a batch's mean features.
@@ -174,10 +183,21 @@ impl Moments {
         self.classes.iter().flat_map(|&class| features.shape_of_batch(means, class)).collect()
     }
 
-    /// The log evidence of drift, and the posterior root mean square of its size.
-    fn under_drift(&self, gap: &ArrayRef1<f64>, noise: &Array2<f64>) -> (f64, f64) {
-        let terms = SIZES.map(|(size, prior)| {
-            prior.ln() + log_normal(gap, &(&self.of_drift * (size * size) + noise))
+    /// The prior probability of any mix and of a few classes, each with the factor from `between` to `Q`.
+    /// For a Dirichlet distribution of total concentration `A`, that is `1 / (A + 1)`.
+    fn mixes(&self) -> [(f64, f64); 2] {
+        [(1.0 - FEW_CLASSES, 1.0 / (self.counts.len() as f64 + 1.0)), (FEW_CLASSES, 0.5)]
+    }
+
+    /// The log evidence of drift, and the posterior root mean square of its size. Without drift, the gap
+    /// has one of these covariances, with these prior probabilities.
+    fn under_drift(&self, gap: &ArrayRef1<f64>, without: &[(f64, Array2<f64>)]) -> (f64, f64) {
+        let terms = SIZES.map(|(size, of_size)| {
+            let term = |(prior, covariance): &(f64, Array2<f64>)| {
+                (prior * of_size).ln()
+                    + log_normal(gap, &(&self.of_drift * (size * size) + covariance))
+            };
+            without.iter().map(term).fold(f64::NEG_INFINITY, log_sum)
         });
         let evidence = terms.into_iter().fold(f64::NEG_INFINITY, log_sum);
         let squares =
@@ -186,7 +206,7 @@ impl Moments {
     }
 
     fn within(&self, factors: &[f64]) -> Array2<f64> {
-        let mut sum = Array2::zeros(self.of_mixes.dim());
+        let mut sum = Array2::zeros(self.between.dim());
         for (covariance, &factor) in self.within.iter().zip(factors) {
             sum.scaled_add(factor, covariance);
         }

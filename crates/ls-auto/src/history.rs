@@ -11,6 +11,9 @@ pub(crate) const FEWEST_ROWS: usize = 10;
 /// One period has no other to differ from.
 pub(crate) const FEWEST_PERIODS: usize = 2;
 
+/// A batch that moves up to so many times as far as any period did is like those periods.
+const ORDINARY_MOVE: f64 = 2.0;
+
 /// A log Bayes factor of this size, which is 20 to 1, is reported as a finding.
 const STRONG: f64 = 3.0;
 
@@ -31,6 +34,21 @@ pub(crate) struct Backtest {
     pub(crate) blend: [f64; 3],
     /// The variance of that blend's error, as a multiple of the one that is assumed with no history.
     pub(crate) variance_ratio: f64,
+    /// The largest [squared move](crate::batch::Batch::squared_move) of any period.
+    pub(crate) reach: f64,
+}
+
+impl Backtest {
+    /// Its weight for a batch with this squared move. A mix that has stayed put may yet change, so advice
+    /// to pull towards the source prior fades beyond the moves that the periods made.
+    pub(crate) fn trust(&self, squared_move: f64) -> f64 {
+        let reach = ORDINARY_MOVE.powi(2) * self.reach;
+        let [source, _, label_shift] = self.blend;
+        if squared_move <= reach || source == 0.0 {
+            return 1.0;
+        }
+        1.0 - (1.0 - reach / squared_move) * source / (source + label_shift)
+    }
 }
 
 impl History {
@@ -63,14 +81,16 @@ impl History {
         state
             .with_numbers("blend", &backtest.blend)
             .with_number("variance_ratio", backtest.variance_ratio)
+            .with_number("reach", backtest.reach)
     }
 
     pub(crate) fn restore(state: &State) -> Result<Self> {
         let mut backtest = None;
         if state.has("blend") {
             let variance_ratio = state.number("variance_ratio")?;
-            State::check("variance_ratio", variance_ratio >= 0.0)?;
-            backtest = Some(Backtest { blend: stored_blend(state)?, variance_ratio });
+            let reach = state.number("reach")?;
+            State::check("history", variance_ratio >= 0.0 && reach >= 0.0)?;
+            backtest = Some(Backtest { blend: stored_blend(state)?, reach, variance_ratio });
         }
         Ok(Self {
             periods: state.word("periods")? as usize,
@@ -101,6 +121,8 @@ impl fmt::Display for History {
             "there is too little evidence to tell whether the inputs drift"
         } else if !self.inputs_drifted() {
             "each class looked the same throughout, which favours a change of the class mix alone"
+        } else if self.backtest.is_none() {
+            "the inputs drifted"
         } else if label_shift >= 0.5 {
             "the inputs drifted, but the change was mostly in the class mix"
         } else if source >= 0.25 {

@@ -12,7 +12,8 @@ const HALVINGS: usize = 30;
 pub(crate) struct UnderDrift {
     pub(crate) probability: f64,
     pub(crate) centre: Prior,
-    pub(crate) variances: Vec<f64>,
+    /// For each class, the variance that drift adds, and that of the batch's sampling.
+    pub(crate) variances: Vec<[f64; 2]>,
     /// Whether the centre is the label-shift estimate, and so has its noise too.
     pub(crate) shares_noise: bool,
 }
@@ -34,7 +35,8 @@ pub(crate) fn mixture_interval(
         let below = ((centre - no_drift.lower()[k]) / z).max(f64::MIN_POSITIVE);
         let above = ((no_drift.upper()[k] - centre) / z).max(f64::MIN_POSITIVE);
         let noise = below.max(above).powi(2);
-        let deviation = (drift.variances[k] + if drift.shares_noise { noise } else { 0.0 }).sqrt();
+        let [of_drift, of_sampling] = drift.variances[k];
+        let deviation = (of_drift + if drift.shares_noise { noise } else { of_sampling }).sqrt();
         let is_unknown = no_drift.upper()[k] - no_drift.lower()[k] == 1.0;
         let cdf = |share: f64| {
             let without = match is_unknown {
@@ -46,8 +48,7 @@ pub(crate) fn mixture_interval(
         };
         lower.push(bracket(cdf, tail).0.min(mix[k]));
         upper.push(bracket(cdf, 1.0 - tail).1.max(mix[k]));
-        excess_of_drift +=
-            drift.probability * drift.variances[k] - (1.0 - drift.probability) * noise;
+        excess_of_drift += drift.probability * of_drift - noise;
     }
     let interval = Interval::new(no_drift.level(), lower, upper, no_drift.covers())?;
     Ok(match no_drift.limited_by() {

@@ -34,7 +34,13 @@ fn history(state: &State, model: &ShiftModel) -> Result<History> {
     State::check("variances", found >= 0.0)?;
     let backtest = Backtest {
         blend: stored_blend(state)?,
+        // The periods' moves were not stored. Errors of the blend are the best sign of their size.
+        reach: found,
         variance_ratio: shrunk_variance_ratio(found / assumed.max(f64::EPSILON), periods),
     };
-    Ok(History { periods, support: SUPPORT_IF_DRIFTED, backtest: Some(backtest) })
+    Ok(History {
+        periods,
+        support: SUPPORT_IF_DRIFTED,
+        backtest: (!model.was_drawn_by_class).then_some(backtest),
+    })
 }

@@ -203,7 +203,10 @@ impl Words<'_> {
             100.0 * average.probabilities().drift
         );
         if average.model().was_drawn_by_class() {
-            return Some(format!("{drift}, and the interval allows for that."));
+            return Some(format!(
+                "{drift}, and the interval allows for that. The holdout's classes are too even for a random \
+                 sample, so its mix is not taken as a guide to the target's."
+            ));
         }
         Some(format!(
             "{drift}, and the estimate and its interval allow for that. If only the mix had changed, {} would be at {}.",
@@ -230,8 +233,9 @@ impl Words<'_> {
     }
 
     fn advice(&self) -> String {
-        let keeps_classes =
-            self.report.estimate().calibrated_by() == Some(CalibratedBy::Temperature);
+        let keeps_classes = self.report.estimate().calibrated_by() == Some(CalibratedBy::Temperature)
+// A stated training prior or calibration can move rows even so.
+&& self.report.performance().is_none_or(|found| found.after().is_none_or(|after| after.accuracy().value() == found.before().accuracy().value()));
         let step = match self.verdict {
             Some(Verdict::NoEvidenceOfChange)
                 if keeps_classes || self.report.probabilities().is_none() =>

@@ -27,7 +27,7 @@ pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
 }
 
 /// As [`read_periods`], for a column that the file need not have or fill in. It is `None` if there is no
-/// such column, or if it is to be ignored.
+/// such column, if it is empty, or if it is to be ignored.
 ///
 /// # Errors
 ///
@@ -41,5 +41,5 @@ pub fn find_periods(input: &Input, column: &str) -> Result<Option<Vec<String>>> 
         periods.push(row.word(column).into_owned());
         Ok(())
     })?;
-    Ok(Some(periods))
+    Ok(periods.iter().any(|period| !period.is_empty()).then_some(periods))
 }

@@ -117,16 +117,15 @@ class Reference:
         self.bcts = scaling(scores, y, even)
         f, c = self.features(scores), self.bcts(scores)
         self.means = np.array([f[y == j].mean(0) for j in range(self.k)])
-        self.within = np.array([np.cov(f[y == j].T, bias=True) + 1e-4 * np.eye(f.shape[1]) for j in range(self.k)])
+        ridges = (1e-4 + 0.05 / self.counts)[:, None, None] * np.eye(f.shape[1])
+        self.within = np.array([np.cov(f[y == j].T, bias=True) for j in range(self.k)]) + ridges
         linear = stats.zscore(stats.zscore(np.log((c + TINY) / (1 - c + TINY))[:, self.classes]).clip(-3, 3))
         quadratic = stats.zscore(linear**2 - linear * (linear**3).mean(0))
         moves = np.c_[linear, 0.3**0.5 * quadratic].T @ f / len(y)
         self.of_drift = moves.T @ moves + 0.005 * self.of_one_row(self.p)
-        self.support, self.blend, self.ratio = 0, None, 1
+        self.support, self.blend, self.ratio, self.reach = 0, None, 1, 0
         if periods is not None:
             self.learn([(scores[periods == t], left_out[periods == t], y[periods == t]) for t in np.unique(periods)])
-        if self.by_class:
-            self.blend, self.ratio = None, 1
 
     def features(self, rows):
         c = self.bcts(rows)
@@ -155,6 +154,7 @@ class Reference:
             stable, drift = self.log_evidence(gap, np.tensordot(truth, self.within, 1) / n)
             self.support -= np.logaddexp(0, special.logsumexp(drift) - stable) + np.log(0.5)
             readings, variance = self.readings(rows, likelihoods)
+            self.reach = max(self.reach, ((readings[1] - self.p) ** 2).sum())
             assumed += (variance + (readings[1] * (1 - readings[1]) + 1 / n) / n).sum()
             parts, truths = [*parts, *readings.T], [*truths, *truth]
         errors, t = np.array(parts) - np.c_[truths], len(periods) - 1
@@ -168,12 +168,13 @@ class Reference:
         q, seen = (n * readings[2] + 2 * self.p) / (n + 2), self.features(rows).mean(0)
         noise = self.of_one_row(q) / n + np.tensordot(4 * q**2 / self.counts, self.within, 1)
         same, drift = self.log_evidence(seen - self.p @ self.means, noise)
-        of_mixes = np.cov(self.means.T, bias=True) / (self.k + 1)
-        shifted, both = self.log_evidence(seen - self.means.mean(0), noise + of_mixes)
+        between, gap = np.cov(self.means.T, bias=True), seen - self.means.mean(0)
+        any_mix, few = (self.log_evidence(gap, noise + between / total) for total in (self.k + 1, 2))
+        shifted, both = (np.logaddexp(np.log(0.99) + a, np.log(0.01) + b) for a, b in zip(any_mix, few, strict=True))
         if self.by_class:
             drift, variance = both, special.softmax(both) @ SIZES**2 * (c * (1 - c)).mean(0)
         factor = np.logaddexp(np.log(0.1) + same, np.log(0.9) + shifted) - special.logsumexp(drift)
-        return readings, self.ratio * variance, special.expit(np.log(1 / 9) + same - shifted), np.exp(factor)
+        return readings, variance, special.expit(np.log(1 / 9) + same - shifted), np.exp(factor)
 
     def estimate(self, batches):
         """For each batch: the hypotheses' probabilities, the mix, `l`, and the mean and variance under drift."""
@@ -181,9 +182,14 @@ class Reference:
         support = sum(np.log((0.998 * b + 0.002) / (0.02 * b + 0.98)) for *_, b in weighed)
         stable = special.expit(np.log(0.4 / 0.6) + self.support + support)
         for rows, (readings, variance, unchanged, b) in zip(batches, weighed, strict=True):
-            if_drifting = 0.02 * b / (0.02 * b + 0.98) if self.blend is None else 0
+            trust, centre = 0, readings[2 if self.by_class else 1]
+            if self.blend is not None and not self.by_class:
+                beyond = max(0, 1 - 4 * self.reach / ((readings[1] - self.p) ** 2).sum())
+                trust = 1 - beyond * self.blend[0] / (self.blend[0] + self.blend[2] + TINY)
+                centre = trust * self.blend @ readings + (1 - trust) * centre
+            if_drifting = (1 - trust) * 0.02 * b / (0.02 * b + 0.98)
             no_drift = stable * 0.998 * b / (0.998 * b + 0.002) + (1 - stable) * if_drifting
             chances = np.array([no_drift * unchanged, no_drift * (1 - unchanged), 1 - no_drift])
-            centre = readings[2 if self.by_class else 1] if self.blend is None else self.blend @ readings
-            variance += (centre * (1 - centre) + 1 / len(rows)) / len(rows)
+            sampling = 0 if self.by_class else (centre * (1 - centre) + 1 / len(rows)) / len(rows)
+            variance = (1 + trust * (self.ratio - 1)) * variance + sampling
             yield chances, chances @ [readings[1], readings[2], centre], readings[2], centre, variance

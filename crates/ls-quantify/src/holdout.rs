@@ -177,7 +177,7 @@ impl Holdout {
     }
 
     /// States each row's period, such as its month or site. From these the default method learns
-    /// how the data drifts. Their order does not matter.
+    /// how the data drifts. Their order does not matter. A row whose period is blank is in none.
     ///
     /// # Errors
     ///
@@ -190,11 +190,16 @@ impl Holdout {
                 found: periods.len(),
             });
         }
-        let names = periods.iter().map(ToString::to_string);
+        let name = |(row, period): (usize, String)| match period.trim() {
+            "" => format!("no period, row {row}"),
+            _ => period,
+        };
+        let names = periods.iter().map(ToString::to_string).enumerate().map(name);
         Ok(Self { periods: Some(LabelMatcher::number(names).into()), ..self })
     }
 
-    /// Each row's period, numbered in order of first appearance, if they were stated.
+    /// Each row's period, numbered in order of first appearance, if they were stated. A row that is in none
+    /// has a number to itself.
     pub fn periods(&self) -> Option<&[usize]> {
         self.periods.as_deref()
     }

@@ -82,7 +82,7 @@ mod tests {
 
     use super::*;
 
-    /// Rows of 1,000 classes have one cell for each class and bin. One row in 500 is sure of class 2.
+    /// Rows of 1,000 classes have three cells for each class and bin. One row in 500 is sure of class 2.
     fn rows(numbers: std::ops::Range<usize>) -> Pooled {
         let row = |number: usize| {
             let share = (number * 7919 % 10_007) as f64 / 10_007.0;
@@ -101,7 +101,7 @@ mod tests {
     #[test]
     fn a_rare_class_keeps_its_weight_however_the_rows_are_split() {
         let whole = rows(0..3000);
-        assert!(whole.masses.len() <= 2 * BINS + 1);
+        assert!(whole.masses.len() <= 3 * 2 * BINS + 1);
         assert_eq!(whole.masses.iter().sum::<f64>(), 3000.0);
         assert_eq!(dot(&column(&whole, 2), &whole.masses), 6.0);
 

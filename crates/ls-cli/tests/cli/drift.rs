@@ -130,3 +130,14 @@ fn the_report_leads_with_the_change_and_ends_with_a_step() {
         "{text}"
     );
 }
+
+#[test]
+fn a_holdout_row_with_a_blank_period_is_in_none() {
+    let folder = Folder::new();
+    folder.write("log.csv", months());
+    let blank = |index: usize, line: &str| line[usize::from(index % 10 == 1)..].to_owned();
+    folder.write("holdout.csv", each_line(&months(), blank));
+    let output = folder.run("estimate --holdout holdout.csv --target log.csv --by month --json");
+    let last: serde_json::Value = serde_json::from_str(output.lines().last().unwrap()).unwrap();
+    assert_eq!(last["history"]["periods"], 6);
+}

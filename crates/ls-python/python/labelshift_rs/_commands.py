@@ -111,7 +111,7 @@ def estimate(
     else:
         takes_history = holdout_by is None and _core.requirements(method)[1]
         if takes_history and isinstance(by, str) and by in (_tables.column_names(holdout) or []):
-            holdout_by = [str(period) for period in _rows.values(holdout, by, "by")]
+            holdout_by = ["" if _tables.is_blank(name) else str(name) for name in _rows.values(holdout, by, "by")]
             holdout = _tables.without(holdout, by) if verdict is None else holdout
         fitted = Quantifier(
             holdout,
