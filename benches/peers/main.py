@@ -58,6 +58,8 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "tracking": monitor.tracking,
     "late-labels": monitor.late_labels,
     "alarms": monitor.alarms,
+    "cycles": monitor.cycles,
+    "deployed": monitor.deployed,
     "monitor-speed": monitor.speed,
     "coverage": trust.coverage,
     "tests": trust.tests,

@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 from datasets import Data, Scores
+from decisions import cbpe
+
 from drift import drifting_sets
 from harness import Array, duration, geometric_mean, labelshift, table
 from labels import at_prior
+from labels import drifting as drifting_cases
 from scipy.special import softmax
 
 SETS = ["imdb", "spambase", "academic-success", "waveform", "dry-bean", "cifar10"]
@@ -123,6 +126,28 @@ def late_labels(data: Data) -> str:
     return table(["data set", "labels and history", "labels", "history", "the last period's shares", "coverage"], rows)
 
 
+def deployed(data: Data) -> str:
+    """The error of the classifier's estimated accuracy in each period, in points, with no history and no labels."""
+    results = {}
+    for case in drifting_cases(data):
+        quantifier, periods = case.quantifier(), [(case.scores.pool[rows], case.scores.pool_labels[rows]) for rows in case.batches]
+        truth = np.array([np.mean(p.argmax(axis=1) == y) for p, y in periods])
+        reports = [period.estimate for period in tracked(quantifier, [p for p, _ in periods])]
+        reports += [quantifier.estimate(p) for p, _ in periods]
+        rates = [report.performance.accuracy_before for report in reports if report.performance]
+        values, lower, upper = np.array([[rate.value, rate.lower, rate.upper] for rate in rates]).T.reshape(3, 2, -1)
+        own = np.mean(case.scores.holdout.argmax(axis=1) == case.scores.holdout_labels)
+        errors = [100 * np.abs(found - truth).mean() for found in (*values, cbpe(case), own)]
+        results[case.name] = [*errors, np.mean((lower[0] <= truth) & (truth <= upper[0]))]
+    if not results:
+        return "This needs the folder of public data."
+    columns = np.array(list(results.values())).T
+    results["**mean**"] = list(columns.mean(axis=1))
+    results["**geometric mean**"] = [*map(geometric_mean, columns[:-1]), columns[-1].mean()]
+    rows = [[name, *(f"{error:.2f}" for error in row[:-1]), f"{row[-1]:.0%}"] for name, row in results.items()]
+    return table(["data set", "`monitor`", "`estimate`", "CBPE", "the holdout's accuracy", "coverage"], rows)
+
+
 def gaussian(labels: Array, n_classes: int, separation: float, rng: np.random.Generator) -> Array:
     x = rng.normal(size=(len(labels), n_classes)) + separation * np.eye(n_classes)[labels]
     return np.asarray(softmax(separation * x, axis=1))
@@ -161,6 +186,23 @@ def alarms(_: Data) -> str:
         "start within one",
     ]
     return table(header, rows)
+
+
+def cycles(_: Data) -> str:
+    """A share of 0.2 on weekdays and 0.3 at weekends, which rises by 0.1 on a day of the thirteenth week."""
+    rows = []
+    for size in (300, 1000, 5000):
+        rng, runs = np.random.default_rng(0), []
+        for _run in range(100):
+            holdout, start, days = (rng.random(3000) < 0.25).astype(int), 84 + rng.integers(7), np.arange(112)
+            quantifier = ls.Quantifier(gaussian(holdout, 2, 2.0, rng), holdout)
+            shares = 0.2 + 0.1 * (days % 7 >= 5) + 0.1 * (days >= start)
+            periods = tracked(quantifier, [gaussian((rng.random(size) < share) * 1, 2, 2.0, rng) for share in shares])
+            raised = np.array([len(period.alarms) for period in periods])
+            runs.append([raised[:21].sum(), raised[21:start].sum(), raised[start : start + 2].any()])
+        early, late, caught = np.array(runs).T
+        rows.append([f"{size:,}", f"{early.mean():.1f}", f"{late.mean():.2f} ({late.max()})", f"{caught.mean():.0%}"])
+    return table(["rows a day", "alarms in three weeks", "in the next nine", "rise caught in two days"], rows)
 
 
 def speed(_: Data) -> str:

@@ -60,4 +60,12 @@ def weights(data: Data) -> str:
             covered, rejected = np.array(results).T
             row.append(f"{covered.mean():.1%} ({covered.min():.1%})")
         rows.append([*row, f"{rejected.mean():.1%} ({rejected.max():.1%})"])
-    return table(["sampled at one in ten", "coverage, `auto` assuming label shift", "coverage, `pacc`", "assumption test rejects"], rows)
+    return table(
+        [
+            "sampled at one in ten",
+            "coverage, `auto` assuming label shift",
+            "coverage, `pacc`",
+            "assumption test rejects",
+        ],
+        rows,
+    )

@@ -154,6 +154,7 @@ fn a_plan_and_its_decisions_are_saved() {
     assert_eq!(opened.plan(), &plan);
     assert_ne!(corrections.deciders()[0], corrections.deciders()[1]);
     assert_eq!(opened.corrections().unwrap().deciders(), corrections.deciders());
+    let opened = Analyzer::from_bytes(&analyzer.to_bytes().unwrap()).unwrap();
     assert_eq!(opened.analyze(&target).unwrap().corrections().deciders(), corrections.deciders());
 }
 

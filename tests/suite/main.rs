@@ -19,6 +19,8 @@ mod labels;
 mod large;
 mod layers;
 mod monitor;
+mod monitor_alarms;
+mod monitor_rows;
 mod monitor_state;
 mod optimality;
 mod parsers;

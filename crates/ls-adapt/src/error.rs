@@ -35,6 +35,12 @@ pub enum Error {
     Column { name: String, problem: &'static str },
 
     #[error(
+        "column '{name}' looks like an identifier, and there is no other feature; give columns that describe each row"
+    )]
+    #[non_exhaustive]
+    OnlyIdentifiers { name: String },
+
+    #[error(
         "column '{name}' has {found} different texts, and the limit is {limit}; if it is an identifier, leave it out"
     )]
     #[non_exhaustive]

@@ -7,6 +7,7 @@ mod error;
 mod features;
 mod folds;
 mod frame;
+mod identifiers;
 mod learner;
 mod learners;
 #[cfg(feature = "serde")]

@@ -170,6 +170,18 @@ impl Model {
         seal(KIND, version, &serde_json::to_vec(&self.stored).expect("plain data serialises"))
     }
 
+    /// Whether [its bytes](Self::to_bytes) hold training rows, and so should be kept private. Those of k-NN do, and
+    /// so may those of a model that release 0.2's `auto` rescaled.
+    pub fn saves_rows(&self) -> bool {
+        let steps = self
+            .stored
+            .calibration
+            .iter()
+            .flat_map(|state| state.parts("steps").unwrap_or_default());
+        matches!(self.stored.classifier, Trained::Neighbors(_))
+            || steps.filter_map(|step| step.kind().ok()).any(|kind| kind == "ensemble")
+    }
+
     /// Loads saved bytes.
     ///
     /// # Errors

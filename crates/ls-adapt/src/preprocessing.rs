@@ -1,6 +1,6 @@
 //! From a [`Frame`] to [`Features`], using nothing but the training rows.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use ls_kernels::matrix;
 use ls_quantify::{Warning, WarningKind};
@@ -9,17 +9,16 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::features::Features;
 use crate::frame::{Frame, Values};
+use crate::identifiers::is_identifier;
 use crate::repairs::Repairs;
 use crate::standardizer::Standardizer;
-
-/// Fewer rows than this are all different by chance.
-const FEWEST_IDENTIFIER_ROWS: usize = 20;
 
 /// Text columns that add more features than this are encoded sparsely.
 const MOST_DENSE_CATEGORIES: usize = 200;
 
 /// The settings of preprocessing.
 ///
+/// - An identifier, such as a row number or an e-mail address, is left out, with a warning.
 /// - A missing number becomes the training mean, and a missing text the commonest training value.
 /// - A text column becomes one 0/1 column per training value. Any other value sets none of them.
 /// - Every column is then standardised by its training mean and population deviation.
@@ -58,22 +57,27 @@ impl Preprocessing {
     ///
     /// # Errors
     ///
-    /// An empty frame, [`Error::TooManyCategories`] or [`Error::TooManyValues`].
+    /// An empty frame, [`Error::OnlyIdentifiers`], [`Error::TooManyCategories`] or [`Error::TooManyValues`].
     pub fn fit(&self, frame: &Frame) -> Result<Preprocessor> {
+        let (identifiers, features): (Vec<_>, Vec<_>) =
+            frame.columns.iter().partition(|(name, values)| is_identifier(name, values));
+        if let ([(name, _), ..], []) = (&identifiers[..], &features[..]) {
+            return Err(Error::OnlyIdentifiers { name: name.clone() });
+        }
         let encoder =
-            |(name, values): &(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
-        let columns = frame.columns.iter().map(encoder).collect::<Result<_>>()?;
+            |(name, values): &&(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
+        let columns = features.iter().map(encoder).collect::<Result<_>>()?;
         let mut fitted = Preprocessor::new(Steps { columns, units: None, is_sparse: false });
         let has_block = frame.has_sparse_block();
         fitted.steps.is_sparse =
-            has_block || fitted.n_features() > frame.columns.len() + MOST_DENSE_CATEGORIES;
+            has_block || fitted.n_features() > features.len() + MOST_DENSE_CATEGORIES;
         let mut repairs = Repairs::default();
         let x = fitted.transform(frame, &mut repairs)?;
         fitted.steps.units = self.standardize.then(|| fitted.steps.units_of(&x));
         fitted.warnings = repairs.warnings("the training rows");
-        for (name, _) in frame.columns.iter().filter(|(name, values)| is_identifier(name, values)) {
+        for (name, _) in identifiers {
             let message = format!(
-                "column '{name}' looks like an identifier; if it is one, leave it out of the features"
+                "column '{name}' looks like an identifier, and was left out of the features"
             );
             fitted.warnings.push(Warning::new(WarningKind::IdentifierColumn, message));
         }
@@ -304,30 +308,5 @@ impl Preprocessor {
             start += encoder.width();
         }
         Ok(())
-    }
-}
-
-/// Texts that hardly repeat, or such whole numbers with a telling name, order or place.
-fn is_identifier(name: &str, values: &Values) -> bool {
-    let hardly_repeats =
-        |distinct: usize, rows: usize| rows >= FEWEST_IDENTIFIER_ROWS && 10 * distinct >= 9 * rows;
-    match values {
-        Values::Sparse(_) => false,
-        Values::Text(values) => {
-            hardly_repeats(values.iter().collect::<HashSet<_>>().len(), values.len())
-        }
-        Values::Numbers(values) => {
-            let mut words = name.split(|c: char| !c.is_alphanumeric());
-            let is_named = name.ends_with("Id")
-                || words
-                    .any(|word| ["id", "index", "key", "code"].contains(&&*word.to_lowercase()));
-            // In a file with no header, the first column is named "1".
-            (is_named || name == "1" || values.is_sorted())
-                && values.iter().flatten().all(|value| value.fract() == 0.0)
-                && hardly_repeats(
-                    values.iter().flatten().map(|x| x.to_bits()).collect::<HashSet<_>>().len(),
-                    values.len(),
-                )
-        }
     }
 }

@@ -143,7 +143,7 @@ impl Analysis {
                 let (count, weight) = target.count_and_weight(row);
                 self.tallies[part.group].add(&ScoredRow {
                     label: labels[row],
-                    before: before[row],
+                    before: target.decision(row).unwrap_or(before[row]),
                     after: after[row],
                     count,
                     weight: weight * target.pick_weight(row).unwrap_or(1.0),

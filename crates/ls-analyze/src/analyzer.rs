@@ -27,6 +27,10 @@ pub struct Analyzer {
     /// `None` asks for the point alone.
     pub(crate) level: Option<f64>,
     pub(crate) corrections: Option<Arc<Corrections>>,
+    /// Whether it is saved with its corrections alone.
+    pub(crate) is_for_serving: bool,
+    /// One that was opened from such a file has none.
+    pub(crate) has_fit: bool,
 }
 
 /// The holdout rows on which each target's performance and decisions are worked out.
@@ -37,6 +41,8 @@ pub(crate) struct Sample {
     pub(crate) scores: Posteriors,
     pub(crate) predicted: Vec<usize>,
     pub(crate) cells: OnceLock<Vec<usize>>,
+    /// The scores after BCTS.
+    pub(crate) calibrated: OnceLock<Posteriors>,
 }
 
 impl Analyzer {
@@ -59,6 +65,8 @@ impl Analyzer {
             plan: Plan::new(),
             level: Some(Self::DEFAULT_LEVEL),
             corrections: None,
+            is_for_serving: false,
+            has_fit: true,
         }
     }
 
@@ -112,6 +120,9 @@ impl Analyzer {
     /// [`Error::NoPositiveClass`] and [`Error::NoScore`].
     pub fn with_plan(&self, plan: Plan) -> Result<Self> {
         let classes = self.classes().labels();
+        if !self.has_fit && plan == self.plan {
+            return Ok(self.clone());
+        }
         if plan != Plan::new() {
             self.check_correctable()?;
         }
@@ -131,10 +142,11 @@ impl Analyzer {
         &self.plan
     }
 
-    /// The same fit, holding the corrections that it found for a target, to be saved with it.
+    /// The same fit, holding the corrections that it found for a target. It is then saved for serving: with
+    /// those, and without the holdout's rows or the power to estimate.
     #[must_use]
     pub fn with_corrections(&self, corrections: Corrections) -> Self {
-        Self { corrections: Some(Arc::new(corrections)), ..self.clone() }
+        Self { corrections: Some(Arc::new(corrections)), is_for_serving: true, ..self.clone() }
     }
 
     /// The method's name, with any settings.
@@ -166,6 +178,15 @@ impl Analyzer {
     pub fn corrections(&self) -> Result<&Corrections> {
         self.check_correctable()?;
         self.corrections.as_deref().ok_or(Error::NoCorrection)
+    }
+
+    /// Checks that it can estimate.
+    ///
+    /// # Errors
+    ///
+    /// [`Stored`](ls_quantify::Error::Stored) if it was opened from a file that was saved for serving.
+    pub fn check_fitted(&self) -> Result<()> {
+        if self.has_fit { Ok(()) } else { Err(crate::serving::no_fit().into()) }
     }
 
     /// Checks that there are probabilities to correct.
@@ -230,6 +251,7 @@ impl Analyzer {
     }
 
     pub(crate) fn sample(&self) -> Result<&Sample> {
+        self.check_fitted()?;
         if self.sample.get().is_none() {
             let held_out = HeldOut::new(&self.holdout, &self.quantifier)?;
             let scores = self.holdout.posteriors().select(held_out.rows())?;
@@ -238,6 +260,7 @@ impl Analyzer {
                 predicted: scores.predicted(),
                 scores,
                 cells: OnceLock::new(),
+                calibrated: OnceLock::new(),
             });
         }
         Ok(self.sample.wait())

@@ -8,12 +8,19 @@ pub struct Performance {
     pub(crate) before: Measures,
     pub(crate) after: Option<Measures>,
     pub(crate) doubt: f64,
+    pub(crate) is_of_own_decisions: bool,
 }
 
 impl Performance {
     /// That of the classifier as it is.
     pub fn before(&self) -> &Measures {
         &self.before
+    }
+
+    /// Whether that is of the [model's own decisions](crate::Target::decisions), some of which are not for the
+    /// most probable class.
+    pub fn is_of_own_decisions(&self) -> bool {
+        self.is_of_own_decisions
     }
 
     /// That of the corrected rows. A retrained classifier has none unless it was validated.

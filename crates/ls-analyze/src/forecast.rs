@@ -8,6 +8,7 @@ use ls_quantify::{Corrector, Holdout, Warning, WarningKind};
 use crate::analyzer::{Analyzer, Sample};
 use crate::decisions::{Decisions, Performance};
 use crate::error::{Error, Result};
+use crate::performance::{Chances, certain, measures};
 use crate::report::{Report, Verdict};
 
 /// Drift that could move a share by `d` is taken to move a rate by this much of `d`.
@@ -56,10 +57,15 @@ pub(crate) fn forecast(
         .transpose()?;
 
     if report.interval.is_some() {
+        let measures = |chances: &Chances| measures(analyzer, report, &stand_in, chances);
         let after =
-            corrected.as_ref().map(|rows| stand_in.performance(&rows.predicted())).transpose()?;
-        report.performance =
-            Some(Performance { before: stand_in.performance(&sample.predicted)?, after, doubt });
+            corrected.as_ref().map(|rows| measures(&certain(&rows.predicted()))).transpose()?;
+        let before = measures(&match &report.own_decisions {
+            Some(decisions) => decisions.chances(&sample.scores),
+            None => certain(&sample.predicted),
+        })?;
+        let is_of_own_decisions = report.own_decisions.is_some();
+        report.performance = Some(Performance { before, after, doubt, is_of_own_decisions });
     }
     if analyzer.plan != ls_decide::Plan::new() {
         let deciding = Deciding { analyzer, subject, sample, stand_in, corrected };

@@ -16,10 +16,13 @@ mod json_decisions;
 mod labels;
 mod layout;
 mod outside;
+mod own_decisions;
+mod performance;
 mod pick;
 pub mod registry;
 mod report;
 mod scores;
+mod serving;
 mod shard;
 #[cfg(feature = "serde")]
 mod storable;
@@ -46,6 +49,8 @@ pub use ls_quantify as quantify;
 pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights, Verdicts};
 #[doc(hidden)]
 pub use outside::Finding;
+#[doc(hidden)]
+pub use own_decisions::OwnDecisions;
 pub use pick::PickStream;
 pub use report::{Report, Verdict};
 pub use scores::Scores;

@@ -10,6 +10,7 @@ use ls_quantify::{Diagnostics, Estimate, Gauge, Holdout, Interval, Summary};
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
 use crate::error::Result;
+use crate::own_decisions::OwnDecisions;
 use crate::report::Report;
 
 /// One group's estimate, with the counts of the tests.
@@ -20,6 +21,7 @@ pub struct Finding {
     pub estimate: Estimate,
     pub interval: Interval,
     pub inputs: Option<Prior>,
+    pub decisions: OwnDecisions,
 }
 
 #[doc(hidden)]
@@ -50,7 +52,7 @@ impl Analyzer {
 
     pub fn analysis_of(&self, findings: Vec<Finding>) -> Result<Analysis> {
         let mut reports = Vec::new();
-        for Finding { group, cells, estimate, interval, inputs } in findings {
+        for Finding { group, cells, estimate, interval, inputs, decisions } in findings {
             let diagnosis = self.diagnostics().solve(&cells)?;
             reports.push(Report {
                 group: Some(group),
@@ -61,6 +63,7 @@ impl Analyzer {
                 other_warnings: Vec::from_iter(self.unused_periods(&estimate)),
                 cells: Some(cells.clone()),
                 is_pooled: true,
+                own_decisions: Some(decisions).filter(OwnDecisions::differ),
                 ..Report::new(Arc::clone(&self.heading), &cells, estimate)
             });
         }

@@ -8,6 +8,7 @@ use ls_quantify::{
 };
 
 use crate::decisions::{Decisions, Performance};
+use crate::own_decisions::OwnDecisions;
 use crate::scores::Scores;
 
 /// What the two tests say, at the 5% level.
@@ -78,6 +79,8 @@ pub struct Report {
     pub(crate) cells: Option<Summary>,
     /// Whether the estimate rests on other rows than these too.
     pub(crate) is_pooled: bool,
+    /// Only if some differ from the most probable class.
+    pub(crate) own_decisions: Option<OwnDecisions>,
     pub(crate) performance: Option<Performance>,
     pub(crate) decisions: Option<Decisions>,
     pub(crate) decision_warnings: Vec<Warning>,
@@ -106,6 +109,7 @@ impl Report {
             sums: None,
             cells: None,
             is_pooled: false,
+            own_decisions: None,
             performance: None,
             decisions: None,
             decision_warnings: Vec::new(),

@@ -10,6 +10,7 @@ use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
 use crate::error::{Error, Result};
 use crate::groups::{Groups, Part};
+use crate::own_decisions::OwnDecisions;
 use crate::report::Report;
 use crate::target::Target;
 
@@ -25,6 +26,7 @@ pub struct Shard {
 pub(crate) struct Checks {
     pub(crate) cells: Summary,
     pub(crate) probabilities: Summary,
+    decisions: OwnDecisions,
 }
 
 impl Shard {
@@ -39,12 +41,13 @@ impl Shard {
         Ok(Self { summary: self.summary.reduce(point)?, checks })
     }
 
-    /// The bytes to send: one part or three, each after its length as a little-endian word.
+    /// The bytes to send: one part, three or four, each after its length as a little-endian word.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut parts = vec![self.summary.to_bytes()];
-        if let Some(Checks { cells, probabilities }) = &self.checks {
+        if let Some(Checks { cells, probabilities, decisions }) = &self.checks {
             parts.push(cells.to_bytes());
             parts.push(probabilities.to_bytes());
+            parts.extend(Some(decisions.to_bytes()).filter(|bytes| !bytes.is_empty()));
         }
         frame(parts)
     }
@@ -57,14 +60,16 @@ impl Shard {
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
         let damaged = || ls_quantify::Error::Stored("the shard is damaged or cut short".to_owned());
         let mut parts = Vec::new();
-        while !bytes.is_empty() && parts.len() <= 3 {
+        while !bytes.is_empty() && parts.len() <= 4 {
             let (part, rest) = split_frame(bytes).ok_or_else(damaged)?;
             parts.push(part);
             bytes = rest;
         }
         let checks = match parts[..] {
             [_] => None,
-            [_, cells, sums] => Some(Checks {
+            [_, cells, sums] | [_, cells, sums, _] => Some(Checks {
+                decisions: OwnDecisions::from_bytes(parts.get(3).unwrap_or(&&[][..]))
+                    .ok_or_else(damaged)?,
                 cells: Summary::from_bytes(cells)?,
                 probabilities: Summary::from_bytes(sums)?,
             }),
@@ -78,6 +83,7 @@ impl Shard {
         match (&mut self.checks, other.checks) {
             (Some(checks), Some(more)) => {
                 checks.probabilities.merge(more.probabilities)?;
+                checks.decisions.merge(&more.decisions);
                 checks.cells.merge(more.cells)
             }
             (None, None) => Ok(()),
@@ -154,6 +160,9 @@ impl Analyzer {
                 .or_else(|| self.diagnostics().holdout_warning(&diagnosis?)),
             sums,
             cells: checks.map(|checks| checks.cells.clone()),
+            own_decisions: checks
+                .map(|checks| checks.decisions.clone())
+                .filter(OwnDecisions::differ),
             other_warnings,
             ..Report::new(Arc::clone(&self.heading), &shard.summary, estimate)
         })
@@ -172,6 +181,7 @@ impl Analyzer {
                 Some((cells, probabilities)) => Some(Checks {
                     cells: target.summarize(cells, rows)?,
                     probabilities: target.summarize(probabilities, rows)?,
+                    decisions: target.own_decisions(rows),
                 }),
                 None => None,
             };

@@ -9,12 +9,15 @@ use serde::Deserialize;
 use crate::registry;
 
 const KIND: &str = "quantifier";
-const VERSION: u32 = 2;
+
+/// The format versions of a fit, and of a file for serving.
+const FIT: u32 = 2;
+const SERVING: u32 = 3;
 
 /// A method of the [`registry`], fitted, that can be saved and loaded.
 ///
-/// What is saved is its fitted state and its holdout. Loading fits nothing, and the estimates are
-/// the same to the bit.
+/// What is saved is its fitted state and its holdout's rows, sorted. Loading fits nothing, and the estimates
+/// are the same, but for the rounding of sums over those rows.
 ///
 /// ```
 /// use ls_analyze::quantify::Quantifier;
@@ -66,13 +69,13 @@ impl StorableQuantifier {
     ///
     /// # Errors
     ///
-    /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
+    /// [`Error::Stored`] if they are damaged, of a newer format, saved for serving, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (version, content) = unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
-        let loaded = if version == 1 {
-            Self::from_version_1(content)
-        } else {
-            Self::from_version_2(content)
+        let (version, content) = unseal(KIND, SERVING, bytes).map_err(Error::Stored)?;
+        let loaded = match version {
+            1 => Self::from_version_1(content),
+            FIT => Self::from_version_2(content),
+            _ => Err(crate::serving::no_fit()),
         };
         loaded.map_err(|error| match error {
             Error::Stored(_) => error,
@@ -93,7 +96,7 @@ impl StorableQuantifier {
         if let Some(analysis) = analysis {
             state = state.with_part("analysis", analysis);
         }
-        Ok(seal(KIND, VERSION, &serde_json::to_vec(&state).expect("plain data serialises")))
+        Ok(seal(KIND, FIT, &serde_json::to_vec(&state).expect("plain data serialises")))
     }
 
     pub(crate) fn take_analysis(&mut self) -> Option<State> {
@@ -133,6 +136,16 @@ struct Version1 {
     train_prior: Option<Vec<f64>>,
     labels: Vec<usize>,
     posteriors: Vec<f64>,
+}
+
+pub(crate) fn write_serving(state: &State) -> Vec<u8> {
+    seal(KIND, SERVING, &serde_json::to_vec(state).expect("plain data serialises"))
+}
+
+/// The state in these bytes, if they were saved for serving.
+pub(crate) fn read_serving(bytes: &[u8]) -> Result<Option<State>> {
+    let (version, content) = unseal(KIND, SERVING, bytes).map_err(Error::Stored)?;
+    (version == SERVING).then(|| serde_json::from_slice(content).map_err(damaged)).transpose()
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

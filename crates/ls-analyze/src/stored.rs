@@ -1,29 +1,68 @@
-//! An analyzer as it is saved: a quantifier file with one more part. `docs/files.md` has the format.
+//! An analyzer as it is saved: a quantifier file with one more part, or that part alone with the calibrations
+//! that its corrections need. `docs/files.md` has the format.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use ls_core::{Posteriors, Verdicts, Weights};
 use ls_decide::{Decider, Plan};
 use ls_quantify::internal::State;
-use ls_quantify::{CalibratedBy, CalibrationQuality, Diagnostics, Estimate};
+use ls_quantify::{CalibratedBy, CalibrationQuality, Diagnostics, Estimate, Recalibration};
 
 use crate::analyzer::Analyzer;
 use crate::corrections::Corrections;
 use crate::error::Result;
 use crate::layout::{LabelType, Layout};
-use crate::storable::StorableQuantifier;
+use crate::serving::{Served, of_classes};
+use crate::storable::{StorableQuantifier, read_serving, write_serving};
 use crate::workflow::heading;
 
 impl Analyzer {
-    /// The bytes to save: the fitted state, the holdout, and any corrections that it holds.
+    /// The bytes to save: the fitted state and the holdout or, [with corrections](Self::with_corrections), only what
+    /// serves those.
     ///
     /// # Errors
     ///
     /// [`CannotSave`](ls_quantify::Error::CannotSave) for a method of your own.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut state = State::default()
-            .with_part("layout", layout_state(&self.layout))
-            .with_part("tests", self.diagnostics().state());
+        let state = self.state();
+        let Some(corrections) = self.corrections.as_ref().filter(|_| self.is_for_serving) else {
+            let mut state = state.with_part("tests", self.diagnostics().state());
+            if let Some(quality) = self.heading.calibration {
+                state = state.with_part("calibration", quality.state());
+            }
+            return Ok(StorableQuantifier::write(
+                self.method(),
+                &self.holdout,
+                &self.quantifier,
+                Some(state),
+            )?);
+        };
+        let mut calibrations = BTreeMap::new();
+        for corrector in &corrections.correctors {
+            let by = corrector.calibrated_by().map_or("", CalibratedBy::name);
+            if let Entry::Vacant(slot) = calibrations.entry(by) {
+                let calibration =
+                    corrector.calibration_state()?.ok_or(ls_quantify::Error::CannotSave)?;
+                slot.insert(calibration.with_text("calibrated_by", by));
+            }
+        }
+        Ok(write_serving(
+            &state
+                .with_text("method", self.method())
+                .with_texts("classes", self.classes().labels())
+                .with_parts("calibrations", calibrations.into_values()),
+        ))
+    }
+
+    /// Whether [its bytes](Self::to_bytes) hold the holdout's rows, and so should be kept private.
+    pub fn saves_rows(&self) -> bool {
+        !self.is_for_serving
+    }
+
+    fn state(&self) -> State {
+        let mut state = State::default().with_part("layout", layout_state(&self.layout));
         if let Some(quality) = self.heading.calibration_after {
             state = state.with_part("calibration_after", quality.state());
         }
@@ -47,7 +86,7 @@ impl Analyzer {
                 );
             }
         }
-        Ok(StorableQuantifier::write(self.method(), &self.holdout, &self.quantifier, Some(state))?)
+        state
     }
 
     /// Loads saved bytes, its own or a [`StorableQuantifier`]'s. It fits no method again, unless
@@ -58,6 +97,9 @@ impl Analyzer {
     /// [`Stored`](ls_quantify::Error::Stored) if they are damaged, of a newer format, or of
     /// something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if let Some(state) = read_serving(bytes)? {
+            return Self::for_serving(&state);
+        }
         let mut stored = StorableQuantifier::from_bytes(bytes)?;
         let state = stored.take_analysis();
         let holdout = stored.holdout().clone();
@@ -74,6 +116,9 @@ impl Analyzer {
 
         let layout = restore_layout(state.part("layout")?, holdout.n_classes())?;
         let mut heading = heading(method, &holdout, &layout)?;
+        if let Ok(quality) = state.part("calibration") {
+            heading.calibration = Some(CalibrationQuality::restore(quality)?);
+        }
         if let Ok(quality) = state.part("calibration_after") {
             heading.calibration_after = Some(CalibrationQuality::restore(quality)?);
         }
@@ -84,14 +129,28 @@ impl Analyzer {
             analyzer = analyzer.with_plan(from_json(state.text("plan")?)?)?;
         }
         if state.has("weights") {
-            let mut corrections = analyzer.restore_corrections(&state)?;
-            if state.has("deciders") {
-                let deciders = state.texts("deciders")?.iter().map(|text| from_json(text));
-                corrections = corrections.with_deciders(deciders.collect::<Result<_>>()?)?;
-            }
-            analyzer.corrections = Some(Arc::new(corrections));
+            analyzer.corrections = Some(Arc::new(analyzer.restore_corrections(&state)?));
         }
         Ok(analyzer)
+    }
+
+    fn for_serving(state: &State) -> Result<Self> {
+        let holdout = of_classes(state.texts("classes")?)?;
+        let n_classes = holdout.n_classes();
+        let mut calibrations = Vec::new();
+        for part in state.parts("calibrations")? {
+            let recalibration =
+                Recalibration::restore(part, n_classes, ls_auto::restore_likelihood)?;
+            calibrations.push((calibrated_by(part.text("calibrated_by")?)?, recalibration));
+        }
+        let layout = restore_layout(state.part("layout")?, n_classes)?;
+        let heading = heading(state.text("method")?.to_owned(), &holdout, &layout)?;
+        let mut analyzer = Self::new(heading, &holdout, Arc::new(Served(calibrations)), layout);
+        analyzer.has_fit = false;
+        if state.has("plan") {
+            analyzer.plan = from_json(state.text("plan")?)?;
+        }
+        Ok(analyzer.with_corrections(analyzer.restore_corrections(state)?))
     }
 
     fn restore_corrections(&self, state: &State) -> Result<Corrections> {
@@ -102,19 +161,29 @@ impl Analyzer {
         let mut estimates = Vec::new();
         let mut calibrations = state.texts("calibrated_by").unwrap_or_default().iter();
         for row in weights.rows() {
-            let name = calibrations.next().filter(|name| !name.is_empty());
-            let by = name.map(|name| CalibratedBy::named(name).ok_or_else(|| State::unknown(name)));
+            let by = calibrated_by(calibrations.next().map_or("", String::as_str))?;
             let weights = Weights::new(row.iter().copied())?;
             estimates.push(
                 Estimate::from_weights(recalibration.source_prior().clone(), weights)?
-                    .with_calibration(by.transpose()?),
+                    .with_calibration(by),
             );
         }
         let group = |index: usize| groups.get(index).map(String::as_str);
-        self.corrections_for(
+        let corrections = self.corrections_for(
             estimates.iter().enumerate().map(|(index, estimate)| (group(index), estimate)),
+        )?;
+        if !state.has("deciders") {
+            return Ok(corrections);
+        }
+        corrections.with_deciders(
+            state.texts("deciders")?.iter().map(|text| from_json(text)).collect::<Result<_>>()?,
         )
     }
+}
+
+fn calibrated_by(name: &str) -> Result<Option<CalibratedBy>> {
+    let named = || CalibratedBy::named(name).ok_or_else(|| State::unknown(name));
+    Ok((!name.is_empty()).then(named).transpose()?)
 }
 
 fn to_json(value: &impl serde::Serialize) -> String {

@@ -2,6 +2,7 @@ use ls_core::Posteriors;
 use ls_quantify::{Encoded, RowWeights, Summary, TargetRow};
 
 use crate::error::{Error, Result};
+use crate::own_decisions::OwnDecisions;
 
 /// Rows of a target: all of them, or one block of many.
 #[derive(Clone, Debug)]
@@ -11,12 +12,20 @@ pub struct Target<'a> {
     pub(crate) weights: Option<RowWeights>,
     pub(crate) labels: Option<&'a [Option<usize>]>,
     pick_weights: Option<&'a [Option<f64>]>,
+    decisions: Option<&'a [Option<usize>]>,
 }
 
 impl<'a> Target<'a> {
     /// Rows with a classifier's probabilities, in the holdout's class order.
     pub fn new(posteriors: &'a Posteriors) -> Self {
-        Self { posteriors, groups: None, weights: None, labels: None, pick_weights: None }
+        Self {
+            posteriors,
+            groups: None,
+            weights: None,
+            labels: None,
+            pick_weights: None,
+            decisions: None,
+        }
     }
 
     /// Gives each row a group. Each group gets a report and a correction of its own.
@@ -48,13 +57,29 @@ impl<'a> Target<'a> {
     /// [`Error::RowCount`] unless there is one for each row, and [`Error::Core`] for one that is
     /// not a column of the posteriors.
     pub fn labels(self, labels: &'a [Option<usize>]) -> Result<Self> {
-        self.check_rows("labels", labels.len())?;
+        self.check_classes("labels", labels)?;
+        Ok(Self { labels: Some(labels), ..self })
+    }
+
+    /// Gives each row the class that the deployed model decided on, or `None` if that is not known. The
+    /// performance before the correction is then of those decisions, and not of the most probable classes.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`labels`](Self::labels).
+    pub fn decisions(self, decisions: &'a [Option<usize>]) -> Result<Self> {
+        self.check_classes("decisions", decisions)?;
+        Ok(Self { decisions: Some(decisions), ..self })
+    }
+
+    fn check_classes(&self, what: &'static str, classes: &[Option<usize>]) -> Result<()> {
+        self.check_rows(what, classes.len())?;
         let n_classes = self.posteriors.n_classes();
-        if labels.iter().flatten().any(|&label| label >= n_classes) {
-            let known: Vec<usize> = labels.iter().map(|label| label.unwrap_or(0)).collect();
+        if classes.iter().flatten().any(|&class| class >= n_classes) {
+            let known: Vec<usize> = classes.iter().map(|class| class.unwrap_or(0)).collect();
             ls_core::Prior::from_labels(&known, n_classes)?;
         }
-        Ok(Self { labels: Some(labels), ..self })
+        Ok(())
     }
 
     /// Gives each row that was [picked](crate::Analysis::picker) its pick weight, and the others `None`.
@@ -86,6 +111,29 @@ impl<'a> Target<'a> {
     #[doc(hidden)]
     pub fn label(&self, row: usize) -> Option<usize> {
         *self.labels?.get(row)?
+    }
+
+    /// The class that the deployed model decided on for a row, if that is known.
+    #[doc(hidden)]
+    pub fn decision(&self, row: usize) -> Option<usize> {
+        *self.decisions?.get(row)?
+    }
+
+    /// The table of the model's decisions on some of these rows.
+    pub(crate) fn own_decisions(&self, rows: &[usize]) -> OwnDecisions {
+        let mut table = OwnDecisions::default();
+        let width = self.posteriors.n_classes();
+        for &row in rows {
+            if let Some(decision) = self.decision(row) {
+                let (count, weight) = self.count_and_weight(row);
+                table.add(
+                    &self.posteriors.as_slice()[row * width..][..width],
+                    decision,
+                    count * weight,
+                );
+            }
+        }
+        table
     }
 
     /// A row's count and sampling weight.

@@ -146,6 +146,16 @@ impl ModelAverage {
         ]
     }
 
+    /// The probability that the rows' calibrated probabilities still hold, though the inputs have drifted.
+    pub fn calibration_holds(&self) -> f64 {
+        self.probabilities().drift * self.blend_under_drift()[1]
+    }
+
+    /// The batch's mean of `Σ c (1 − c)` over its calibrated probabilities.
+    pub fn gini_impurity(&self) -> f64 {
+        self.batch.doubts.iter().sum()
+    }
+
     /// The standard deviation that drift adds to the least certain share.
     pub fn drift_deviation(&self) -> f64 {
         let largest =

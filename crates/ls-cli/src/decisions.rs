@@ -16,7 +16,7 @@ pub struct Style {
     pub is_retrained: bool,
 }
 
-fn range(range: Rate) -> String {
+pub fn range(range: Rate) -> String {
     format!("{:.3} ({:.3} to {:.3})", range.value(), range.lower(), range.upper())
 }
 

@@ -15,7 +15,7 @@ use crate::periods::{self, Batches};
 use crate::saved::{open_quantifier, score_form};
 use crate::shares::Shares;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct FitFlags {
     /// Probabilities or verdicts for labelled rows that the classifier was not trained on
     #[arg(long, value_name = "FILE")]
@@ -63,6 +63,11 @@ impl Source<'_> {
 }
 
 impl FitFlags {
+    /// The same flags, with this method unless they name one.
+    pub fn or_method(&self, method: Option<String>) -> Self {
+        Self { method: self.method.clone().or(method), ..self.clone() }
+    }
+
     /// Reads the holdout or the quantifier, if there is one.
     pub fn open(
         &self,
@@ -72,6 +77,7 @@ impl FitFlags {
         inputs.options.ignore.extend(self.holdout_by.clone());
         if let Some(path) = &self.quantifier {
             let mut analyzer = open_quantifier(inputs, path)?;
+            analyzer.check_fitted().map_err(about(&path.display().to_string()))?;
             if let Some(class) =
                 stated_positive(&score_form(&analyzer), inputs.options.positive.as_deref())?
             {

@@ -155,6 +155,7 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::CaseSensitive => "--case-sensitive",
         Setting::Count => "--count",
         Setting::Weight => "--weight",
+        Setting::Id => "--id",
         Setting::LabelFile => "--holdout-labels",
         Setting::Group => "--by",
         Setting::Periods => "--holdout-by",

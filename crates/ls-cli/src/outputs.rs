@@ -37,16 +37,18 @@ pub fn resolved(path: &Path) -> PathBuf {
 }
 
 /// Saves unless writing the rows has failed, and only then puts both files in their places. A reader
-/// that has had enough of the rows is no failure. It returns the rows' warning.
+/// that has had enough of the rows is no failure. `content` gives the bytes, and whether they
+/// hold rows. It returns the rows' warning.
 pub fn save_after(
     written: Result<Option<WrittenRows>>,
     file: Option<PendingFile>,
-    bytes: impl FnOnce() -> Result<Vec<u8>>,
+    content: impl FnOnce() -> Result<(Vec<u8>, bool)>,
 ) -> Result<Option<String>> {
     if let Some(file) = file
         && matches!(written, Ok(_) | Err(Failure::ClosedPipe))
     {
-        file.write(&bytes()?)?;
+        let (bytes, holds_rows) = content()?;
+        file.private(holds_rows)?.write(&bytes)?;
     }
     written?.map_or(Ok(None), WrittenRows::commit)
 }

@@ -2,6 +2,7 @@
 
 use ls_analyze::Report;
 
+use crate::decisions::range;
 use crate::terminal::{level, table, wrapped};
 
 /// With more classes than this, only those whose share varies most have a column.
@@ -39,9 +40,7 @@ pub fn overview(
         let mut cells =
             vec![report.group().unwrap_or_default().to_owned(), report.rows().to_string()];
         cells.extend(classes.iter().map(share));
-        cells.extend(report.performance().map(|found| {
-            format!("{:.3}", found.after().unwrap_or(found.before()).accuracy().value())
-        }));
+        cells.extend(report.performance().map(|found| range(found.before().accuracy())));
         cells.extend(report.decisions().and_then(|found| found.thresholds()).map(
             |(_, thresholds)| {
                 thresholds
@@ -56,7 +55,7 @@ pub fn overview(
     };
     let intervals = first.interval().map(|found| {
         format!(
-            ", with {} intervals. The accuracy is that to expect of the corrected rows",
+            ", with {} intervals. The accuracy is that of the model as it is",
             level(found.level())
         )
     });
@@ -72,7 +71,13 @@ pub fn overview(
 fn shown(reports: &[&Report]) -> Vec<usize> {
     let source = reports[0].estimate().source_prior();
     if source.len() == 2 {
-        return vec![reports[0].positive().unwrap_or(usize::from(source[1] <= source[0]))];
+        let least = |class: usize| {
+            reports
+                .iter()
+                .map(|report| report.estimate().target_prior()[class])
+                .fold(source[class], f64::min)
+        };
+        return vec![reports[0].positive().unwrap_or(usize::from(least(1) <= least(0)))];
     }
     let spread = |class: usize| {
         let shares = || {

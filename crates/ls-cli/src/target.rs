@@ -16,6 +16,9 @@ pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'
     if !side.labels().is_empty() {
         target = target.labels(side.labels())?;
     }
+    if !side.decisions().is_empty() {
+        target = target.decisions(side.decisions())?;
+    }
     if !side.pick_weights().is_empty() {
         target = target.picked(side.pick_weights())?;
     }

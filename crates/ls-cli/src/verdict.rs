@@ -235,7 +235,7 @@ impl Words<'_> {
     fn advice(&self) -> String {
         let keeps_classes = self.report.estimate().calibrated_by() == Some(CalibratedBy::Temperature)
 // A stated training prior or calibration can move rows even so.
-&& self.report.performance().is_none_or(|found| found.after().is_none_or(|after| after.accuracy().value() == found.before().accuracy().value()));
+&& self.report.performance().is_none_or(|found| found.is_of_own_decisions() || found.after().is_none_or(|after| after.accuracy().value() == found.before().accuracy().value()));
         let step = match self.verdict {
             Some(Verdict::NoEvidenceOfChange)
                 if keeps_classes || self.report.probabilities().is_none() =>

@@ -28,6 +28,18 @@ impl Measures {
         self.accuracy
     }
 
+    /// The same, with the accuracy moved by this much. Its interval reaches over both places.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_accuracy_moved(self, by: f64) -> Self {
+        let rate = self.accuracy;
+        let value = (rate.value() + by).clamp(0.0, 1.0);
+        Self {
+            accuracy: Rate::new(value, rate.lower() + by.min(0.0), rate.upper() + by.max(0.0)),
+            ..self
+        }
+    }
+
     /// For each class, the share of its predictions that are right.
     pub fn precision(&self) -> &[Rate] {
         &self.precision
@@ -52,19 +64,34 @@ impl StandIn<'_> {
     ///
     /// Another number of rows, or a prediction that is no class.
     pub fn performance(&self, predicted: &[usize]) -> Result<Measures> {
-        let n_classes = self.counts.len();
         check_count("predictions", self.labels.len(), predicted.len())?;
-        ls_core::Prior::from_labels(predicted, n_classes)?;
+        let certain = predicted.iter().enumerate().map(|(row, &class)| (row, class, 1.0));
+        self.performance_by_chances(&Vec::from_iter(certain))
+    }
+
+    /// The same, for a classifier that predicts at random. Each item has a row, a class, and the chance of that
+    /// prediction. A row's chances sum to 1.
+    ///
+    /// # Errors
+    ///
+    /// A row or a class that there is not.
+    #[doc(hidden)]
+    pub fn performance_by_chances(&self, chances: &[(usize, usize, f64)]) -> Result<Measures> {
+        let n_classes = self.counts.len();
+        let n_rows = chances.iter().map(|(row, ..)| row + 1).max().unwrap_or(0);
+        check_count("predictions", self.labels.len(), n_rows)?;
+        ls_core::Prior::from_labels(&Vec::from_iter(chances.iter().map(|item| item.1)), n_classes)?;
         let mut recalls = vec![0.0; n_classes];
         let mut false_alarms = vec![0.0; n_classes];
         // One over each class's effective number of rows.
         let mut squares = vec![0.0; n_classes];
-        for (row, (&label, &class)) in self.labels.iter().zip(predicted).enumerate() {
-            squares[label] += self.weights[row].powi(2) / self.worths[label];
+        for &(row, class, chance) in chances {
+            let label = self.labels[row];
+            squares[label] += chance * self.weights[row].powi(2) / self.worths[label];
             if class == label {
-                recalls[label] += self.weights[row];
+                recalls[label] += chance * self.weights[row];
             } else {
-                false_alarms[class] += self.weight(row);
+                false_alarms[class] += chance * self.weight(row);
             }
         }
         let batch = &self.batch;

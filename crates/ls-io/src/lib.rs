@@ -33,6 +33,8 @@ pub use options::{Decimal, Options, Setting};
 pub use output::{EncodedRows, PendingFile, RowEncoder, WrittenFile};
 pub use output::{PredictionWriter, write_table, write_whole};
 pub use periods::{find_periods, read_periods};
+#[doc(hidden)]
+pub use scores::is_decision_name;
 pub use scores::{LabelledScores, ScoreForm, ScoreReader};
 #[doc(hidden)]
 pub use scores::{PickWriter, PickedRows, class_columns, named_class};

@@ -30,6 +30,8 @@ pub struct Options {
     pub count: Option<String>,
     /// The column of a target that holds sampling weights.
     pub weight: Option<String>,
+    /// The column of a target that tells its rows apart.
+    pub id: Option<String>,
     /// The column that holds a judge's verdicts, or predicted labels, in place of scores.
     pub verdict: Option<String>,
     /// The columns that hold the scores, by name or position. Each file uses those that it has.
@@ -69,6 +71,7 @@ pub enum Setting {
     CaseSensitive,
     Count,
     Weight,
+    Id,
     /// The file of labels that [`LabelledScores::read`](crate::LabelledScores::read) takes.
     LabelFile,
     /// The column of groups that a [`ScoreReader`](crate::ScoreReader) takes.
@@ -100,6 +103,7 @@ impl Setting {
             Self::CaseSensitive => "Options::case_sensitive",
             Self::Count => "Options::count",
             Self::Weight => "Options::weight",
+            Self::Id => "Options::id",
             Self::Header => "Options::header = Some(true)",
             Self::NoHeader => "Options::header = Some(false)",
             Self::LabelFile => "a file of labels",

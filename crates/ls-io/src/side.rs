@@ -1,5 +1,8 @@
 //! What travels beside a chunk's numbers: places, labels, groups, weights and carried columns.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result};
@@ -21,6 +24,7 @@ pub(crate) struct Roles {
     pub(crate) group: Option<usize>,
     count: Option<usize>,
     weight: Option<usize>,
+    id: Option<usize>,
     pub(crate) pick_row: Option<usize>,
     pub(crate) pick_weight: Option<usize>,
 }
@@ -31,6 +35,7 @@ impl Roles {
         group: None,
         count: None,
         weight: None,
+        id: None,
         pick_row: None,
         pick_weight: None,
     };
@@ -42,6 +47,7 @@ impl Roles {
             group: table.require(group, Setting::Group)?,
             count: table.require(options.count.as_deref(), Setting::Count)?,
             weight: table.require(options.weight.as_deref(), Setting::Weight)?,
+            id: table.require(options.id.as_deref(), Setting::Id)?,
             ..Self::NONE
         };
         if let Some(column) = roles.count.filter(|_| roles.count == roles.weight) {
@@ -62,8 +68,8 @@ impl Roles {
         Ok(Self { pick_row: table.named(PICK_ROW), pick_weight, ..roles })
     }
 
-    pub(crate) fn columns(self) -> [Option<usize>; 6] {
-        [self.label, self.group, self.count, self.weight, self.pick_row, self.pick_weight]
+    pub(crate) fn columns(self) -> [Option<usize>; 7] {
+        [self.label, self.group, self.count, self.weight, self.id, self.pick_row, self.pick_weight]
     }
 }
 
@@ -77,6 +83,10 @@ pub struct SideColumns {
     /// Whether all rows were picked. They then stand for the target by their pick weights.
     is_picks_alone: bool,
     unused_numbers: Vec<(String, Vec<f64>)>,
+    /// The column of the deployed model's own decisions.
+    pub(crate) decision: Option<usize>,
+    /// The id, or else all that have no other part to play.
+    telling: Arc<[(String, usize)]>,
     pub(crate) classes: ClassIndex,
 }
 
@@ -100,7 +110,17 @@ impl SideColumns {
             .filter(|&i| !is_used[i] && table.is_numeric(i));
         let unused_numbers =
             unused.map(|i| (name(&i), table.sample_numbers(i).collect())).collect();
+        let telling = match roles.id.zip(table.input.options().id.clone()) {
+            Some((column, name)) => vec![(name, column)],
+            None => {
+                let free =
+                    table.columns_besides(&roles.columns()).into_iter().filter(|&i| !is_used[i]);
+                free.map(|i| (name(&i), i)).collect()
+            }
+        };
         Self {
+            decision: None,
+            telling: telling.into(),
             names: others.iter().map(name).collect(),
             others,
             is_carrying: false,
@@ -153,6 +173,10 @@ impl SideColumns {
         let mut side = Side {
             block: block.clone(),
             labels: Vec::new(),
+            decisions: self.decision.map_or_else(Vec::new, |i| {
+                block.rows().map(|row| self.classes.find(&row.text(i))).collect()
+            }),
+            telling: Arc::clone(&self.telling),
             groups: Texts::default(),
             counts: numbers(self.roles.count)?,
             weights: numbers(self.roles.weight)?,
@@ -201,6 +225,8 @@ pub(crate) fn pick_weight(table: &Table, row: Row<'_>, column: usize) -> Result<
 pub struct Side {
     pub(crate) block: Block,
     pub(crate) labels: Vec<Option<usize>>,
+    decisions: Vec<Option<usize>>,
+    telling: Arc<[(String, usize)]>,
     groups: Texts,
     counts: Vec<f64>,
     weights: Vec<f64>,
@@ -219,6 +245,22 @@ impl Side {
     /// no label column.
     pub fn labels(&self) -> &[Option<usize>] {
         &self.labels
+    }
+
+    /// The class that the deployed model decided on for each row, or `None` if that is missing or no class.
+    /// Empty if the file has no such column.
+    pub fn decisions(&self) -> &[Option<usize>] {
+        &self.decisions
+    }
+
+    /// The columns that can tell one row from another, each with its text in a given row. They are that of
+    /// [`Options::id`](crate::Options::id), or else all that are not ignored and have no other part to play.
+    pub fn other_columns<'a>(
+        &'a self,
+    ) -> impl Iterator<Item = (&'a str, impl Fn(usize) -> Cow<'a, str>)> {
+        self.telling
+            .iter()
+            .map(|(name, column)| (name.as_str(), |row| self.block.row(row).word(*column)))
     }
 
     /// Each row's group. Empty if the reader has no group column.

@@ -15,6 +15,8 @@ pub enum AlarmKind {
     AssumptionFailed,
     /// A class has passed a share that the user set.
     LevelCrossed,
+    /// The classifier's accuracy is below one that the user set.
+    AccuracyFell,
 }
 
 /// One change, which is raised once. It displays as a sentence.
@@ -38,7 +40,7 @@ impl Alarm {
         self.class.as_deref()
     }
 
-    /// The change in that class's share, or its share less its level, or how far the misfit could move a share.
+    /// The change in that class's share, or its share or the accuracy less its level, or how far the misfit could move a share.
     pub fn size(&self) -> f64 {
         self.size
     }

@@ -52,6 +52,22 @@ impl Clock {
         if let Some(Every::Rows(rows)) = self.habits.every { Some(rows.get()) } else { None }
     }
 
+    /// The ledger's sheet for a row. Periods of so many rows share one.
+    pub(crate) fn sheet(&self, stamp: Stamp) -> i64 {
+        if self.rows_per_period().is_some() { 0 } else { ordered(stamp.position) }
+    }
+
+    /// The lengths, in periods, of the cycles that the calendar may bring. A plain number may be a day or an hour.
+    pub(crate) fn cycles(&self) -> &'static [i64] {
+        match self.habits.every {
+            None => &[7, 24, 168],
+            Some(Every::Hour) => &[24, 168],
+            Some(Every::Day) => &[7],
+            Some(Every::Month) => &[12],
+            Some(Every::Week | Every::Rows(_)) => &[],
+        }
+    }
+
     /// The stamps of a block's times.
     pub(crate) fn stamps(&mut self, times: &[&str]) -> Result<Vec<Stamp>> {
         let mut stamps = Vec::with_capacity(times.len());
@@ -133,7 +149,8 @@ impl Clock {
 
 /// An integer that sorts as the number does.
 pub(crate) fn ordered(number: f64) -> i64 {
-    let bits = number.to_bits() as i64;
+    // Adding 0 turns −0 into 0.
+    let bits = (number + 0.0).to_bits() as i64;
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 

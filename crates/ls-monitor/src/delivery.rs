@@ -1,152 +1,160 @@
 //! From the sums of one delivery to the next state, and to what is reported.
 
-use std::collections::BTreeMap;
-
-use ls_analyze::{Analysis, Finding};
+use ls_analyze::{Analysis, Finding, OwnDecisions};
 use ls_core::{Prior, Weights};
 use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Warning, WarningKind};
 
+use crate::accuracy::accuracy_fell;
 use crate::alarm::Alarm;
 use crate::clock::{Clock, ordered};
 use crate::doubts;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fit::Fit;
 use crate::intake::Intake;
-use crate::ledger::Sorter;
 use crate::record::Record;
 use crate::state::State;
-use crate::tally::{Cells, Labels, Lines};
+use crate::tally::Cells;
+use crate::unlisted::relabel;
 use crate::update::{Period, Update};
+
+/// The engine is saved as it was so many periods before the last. Only a change to an earlier period makes it
+/// start over.
+const CHECKPOINT: usize = 10;
 
 pub(crate) struct Delivery<'a> {
     pub(crate) fit: &'a Fit,
+    pub(crate) clock: &'a Clock,
     /// As it was before.
     pub(crate) state: &'a State,
 }
 
 impl Delivery<'_> {
     /// The state after a delivery, and what it gave.
-    pub(crate) fn take(
-        &self,
-        intake: Intake<'_>,
-        clock: &Clock,
-        sorter: Sorter,
-    ) -> Result<(State, Update)> {
-        let Intake { mut new, old, latest, delivery, .. } = intake;
-        let before = &self.state.records;
-        let mut state = self.state.clone();
-        state.habits = clock.habits;
-        let [repeated_rows, late_rows] = self.skipped(&old, delivery);
-        for (&index, (_, labels)) in &old {
-            let record = &mut state.records[index];
-            // Labels that come again replace those that came before, if there are as many.
-            if labels.rows >= record.labels.rows && labels.rows > 0.0 {
-                record.labels = labels.clone();
-                if let Some(open) = new.get_mut(&ordered(record.position)) {
-                    open.labels = open.labels.replacing(&before[index].labels, labels);
-                }
-            }
-        }
-        if sorter.recounts_open {
-            state.ledger.latest = None;
-        }
-        if let Some((instant, lines)) = latest {
-            state.ledger.note(instant, lines);
-            state.ledger.last_delivery = delivery;
-        }
+    pub(crate) fn take(&self, intake: Intake<'_>) -> Result<(State, Update)> {
+        let sorter = intake.finish()?;
+        let Intake {
+            ledger,
+            tallies,
+            new_rows,
+            repeated_rows,
+            equal_by_chance,
+            mut relabelled,
+            unlisted_labels,
+            ..
+        } = intake;
+        let mut state = State {
+            habits: self.clock.habits,
+            ledger,
+            tallies: tallies.into_values().collect(),
+            ..self.state.clone()
+        };
+        let frozen = self.state.n_frozen();
+        relabelled.extend(relabel(
+            &mut state.records[..frozen],
+            &mut state.tallies,
+            unlisted_labels,
+        ));
 
-        let was_open = state.records.pop();
-        let first = state.records.len();
-        let mut findings = Vec::new();
-        let mut engine = state.engine.clone();
-        for (index, tally) in new.values().enumerate() {
-            if index + 1 == new.len() {
-                state.engine = engine.clone();
-                state.open = Some(tally.clone());
-            }
-            let (finding, record) =
-                engine.step(self.fit, &state.records, clock.name(tally.position), tally)?;
-            findings.push(finding);
-            state.records.push(record);
-        }
-        check_stray(&state.records)?;
-        state.has_failed = engine.assumption.has_failed();
-        for &index in old.keys().filter(|&&index| index < first) {
-            findings.push(self.finding(&state.records[index])?);
+        // A period's labels change only the estimates after it.
+        let gained = new_rows.iter().find(|(_, rows)| **rows > 0).map(|(&period, _)| period);
+        let first_changed =
+            gained.into_iter().chain(relabelled.first().map(|period| period + 1)).min();
+        let unchanged = state.tallies.partition_point(|tally| {
+            first_changed.is_none_or(|first| ordered(tally.position) < first)
+        });
+        let mut findings = match first_changed {
+            Some(_) => self.redo(&mut state, frozen, unchanged)?,
+            None => Vec::new(),
+        };
+        let first = frozen + unchanged;
+        for record in state.records[..first]
+            .iter()
+            .filter(|record| new_rows.contains_key(&ordered(record.position)))
+        {
+            findings.push(self.finding(record)?);
         }
         let analysis =
             (!findings.is_empty()).then(|| self.fit.analyzer.analysis_of(findings)).transpose()?;
 
-        let mut periods = Vec::new();
-        for (record, report) in
-            state.records[first..].iter_mut().zip(analysis.iter().flat_map(Analysis::reports))
-        {
-            if let Some(performance) = report.performance() {
-                let ranges =
-                    [performance.before(), performance.after().unwrap_or(performance.before())]
-                        .map(|found| found.accuracy());
-                record.accuracy = ranges.map(|range| [range.value(), range.lower(), range.upper()]);
-            }
-            periods.push(Period {
-                report,
-                uncorrected: record.uncorrected.clone(),
-                alarms: record.alarms.clone(),
-            });
-        }
-        let new_alarms = keep_news(&mut periods, was_open.as_ref().zip(state.records.get(first)));
-        let mut warnings = self.warnings(&state, late_rows, &sorter);
+        let periods = self.periods(&mut state.records, first, analysis.as_ref());
+        let latest = self.state.records.last().map_or(i64::MIN, |record| ordered(record.position));
+        let mut warnings = self.warnings(&state, equal_by_chance);
         warnings.extend(doubts::of_periods(&periods));
         let update = Update {
+            new_alarms: new_alarms(&self.state.records[first..], &state.records[first..]),
             periods,
-            new_alarms,
             repeated_rows,
-            late_rows,
+            late_rows: new_rows.range(..latest).map(|(_, rows)| rows).sum(),
             warnings,
             analysis,
-            clock: clock.clone(),
+            clock: self.clock.clone(),
             sorter,
-            old_names: before.iter().map(|record| record.name.clone()).collect(),
-            new_names: state.records[first..]
-                .iter()
-                .map(|record| (ordered(record.position), record.name.clone()))
-                .collect(),
         };
         Ok((state, update))
     }
 
-    /// How many of the old rows are known to have been counted, and how many are not.
-    fn skipped(&self, old: &BTreeMap<usize, (Lines, Labels)>, delivery: Lines) -> [u64; 2] {
-        let State { records, ledger, .. } = self.state;
-        let all = Lines::sum(old.values().map(|(lines, _)| *lines));
-        if all == Lines::sum(records.iter().map(|record| record.lines))
-            || delivery == ledger.last_delivery
-        {
-            return [all.count, 0];
-        }
-        let repeated = |(&index, (lines, labels)): (&usize, &(Lines, Labels))| {
-            let counted = records[index].lines;
-            let is_known =
-                *lines == counted || ledger.knows(*lines) || labels.rows >= lines.count as f64;
-            if is_known || lines.count > counted.count { lines.count.min(counted.count) } else { 0 }
+    /// Runs the engine to the last period, and gives the findings of all but the first `unchanged` tallies.
+    fn redo(&self, state: &mut State, frozen: usize, unchanged: usize) -> Result<Vec<Finding>> {
+        let (start, mut engine) = match state.checkpoint.clone() {
+            (start, engine) if start <= unchanged => (start, engine),
+            _ => (0, state.first_engine.clone()),
         };
-        let repeated: u64 = old.iter().map(repeated).sum();
-        [repeated, all.count - repeated]
+        state.records.truncate(frozen + unchanged);
+        for (record, tally) in state.records[frozen..].iter_mut().zip(&state.tallies) {
+            record.labels = tally.labels.with(&tally.unlisted_labels);
+        }
+        let mut findings = Vec::new();
+        for (index, tally) in state.tallies.iter().enumerate().skip(start) {
+            if index == state.tallies.len().saturating_sub(CHECKPOINT) {
+                state.checkpoint = (index, engine.clone());
+            }
+            let (finding, record) =
+                engine.step(self.fit, self.clock, &state.records[..frozen + index], tally)?;
+            if index >= unchanged {
+                findings.push(finding);
+                state.records.push(record);
+            }
+        }
+        state.has_failed = engine.assumption.has_failed();
+        Ok(findings)
     }
 
-    fn warnings(&self, state: &State, late_rows: u64, sorter: &Sorter) -> Vec<Warning> {
-        let added = self.state.records.last().filter(|_| sorter.adds_to_latest).map(|open| {
+    /// Gives the records from `first` their accuracy, and any alarm for it.
+    fn periods(
+        &self,
+        records: &mut [Record],
+        first: usize,
+        analysis: Option<&Analysis>,
+    ) -> Vec<Period> {
+        let mut periods = Vec::new();
+        for (index, report) in
+            (first..records.len()).zip(analysis.into_iter().flat_map(Analysis::reports))
+        {
+            if let Some(performance) = report.performance() {
+                let measures =
+                    [performance.before(), performance.after().unwrap_or(performance.before())];
+                records[index].accuracy = measures
+                    .map(|found| found.accuracy())
+                    .map(|rate| [rate.value(), rate.lower(), rate.upper()]);
+                let alarm = self
+                    .fit
+                    .min_accuracy
+                    .and_then(|minimum| accuracy_fell(&records[..=index], minimum));
+                records[index].alarms.extend(alarm);
+            }
+            let Record { uncorrected, alarms, .. } = records[index].clone();
+            periods.push(Period { report, uncorrected, alarms });
+        }
+        periods
+    }
+
+    fn warnings(&self, state: &State, equal_by_chance: usize) -> Vec<Warning> {
+        let equal = (equal_by_chance > 0).then(|| {
             let message = format_args!(
-                "rows with the latest time of {} were added to those that had been counted; any that came both times now count twice",
-                open.name
+                "{equal_by_chance} rows equal counted ones, about as many as chance gives, and were counted as new; \
+                 a column of ids would make that certain"
             );
-            Warning::new(WarningKind::LateRows, message)
-        });
-        let late = (late_rows > 0).then(|| {
-            let message = format_args!(
-                "{late_rows} rows were left out, since later ones have been counted; if they are new and should count, \
-                 start a new state from all the rows"
-            );
-            Warning::new(WarningKind::LateRows, message)
+            Warning::new(WarningKind::EqualRows, message)
         });
         let has_no_labels =
             self.fit.use_labels && state.records.iter().all(|record| record.labels.rows == 0.0);
@@ -156,10 +164,10 @@ impl Delivery<'_> {
                 "no row has a label yet, so nothing anchors the estimates",
             )
         });
-        late.into_iter().chain(added).chain(no_labels).collect()
+        equal.into_iter().chain(no_labels).collect()
     }
 
-    /// A closed period's estimate again, to correct its rows by.
+    /// An unchanged period's estimate again, to correct its rows by.
     fn finding(&self, record: &Record) -> Result<Finding> {
         let mix = Prior::new(record.estimate.iter().copied())?;
         let plain = Estimate::from_prior(self.fit.gauge.source_prior().clone(), mix.clone())?;
@@ -172,7 +180,7 @@ impl Delivery<'_> {
         let estimate = plain
             .revised(mix, Weights::new(record.weights.iter().copied())?)
             .with_calibration(record.calibrated_by.as_deref().and_then(CalibratedBy::named));
-        // Its own cells are not kept, and a correction does not depend on them.
+        // A correction does not depend on its cells.
         let tests = self.fit.analyzer.tests();
         let cells = Cells {
             rows: record.rows,
@@ -185,38 +193,25 @@ impl Delivery<'_> {
             estimate,
             interval,
             inputs: None,
+            decisions: OwnDecisions::default(),
         })
     }
 }
 
-/// Drops the period that was open, if it has gained nothing, and counts the alarms that were not given before.
-/// `open` has that period's record as it was and as it is.
-fn keep_news(periods: &mut Vec<Period>, open: Option<(&Record, &Record)>) -> usize {
-    let mut given = 0;
-    match open {
-        Some((before, now)) if before.lines == now.lines => drop(periods.remove(0)),
-        Some((before, now)) => {
-            let was_given = |alarm: &&Alarm| {
-                before.alarms.iter().any(|old| (old.kind, &old.class) == (alarm.kind, &alarm.class))
-            };
-            given = now.alarms.iter().filter(was_given).count();
-        }
-        None => {}
+/// The number of alarms in periods that were done again, less those that were given before. An alarm is the
+/// same if it has its period or its start.
+fn new_alarms(before: &[Record], now: &[Record]) -> usize {
+    fn alarms(records: &[Record]) -> impl Iterator<Item = (&str, &Alarm)> {
+        records
+            .iter()
+            .flat_map(|record| record.alarms.iter().map(|alarm| (record.name.as_str(), alarm)))
     }
-    periods.iter().map(|period| period.alarms.len()).sum::<usize>() - given
-}
-
-/// A mistyped year would close every period up to it, and so turn all later rows away.
-fn check_stray(records: &[Record]) -> Result<()> {
-    const FAR: f64 = 100.0;
-    const FEWER: u64 = 20;
-    match records {
-        [.., first, second, last]
-            if last.position - second.position > FAR * (second.position - first.position)
-                && FEWER * last.lines.count <= second.lines.count =>
-        {
-            Err(Error::StrayPeriod { period: last.name.clone() })
-        }
-        _ => Ok(()),
-    }
+    let given = Vec::from_iter(alarms(before));
+    let was_given = |(period, alarm): (&str, &Alarm)| {
+        given.iter().any(|(old_period, old)| {
+            (old.kind, &old.class) == (alarm.kind, &alarm.class)
+                && (*old_period == period || old.start == alarm.start)
+        })
+    };
+    alarms(now).filter(|&alarm| !was_given(alarm)).count()
 }

@@ -6,11 +6,13 @@ use ls_core::{Prior, Weights};
 use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit};
 use serde::{Deserialize, Serialize};
 
-use crate::alarm::{Alarm, AlarmKind, percent};
 use crate::anchor::{Anchored, anchor};
+use crate::clock::Clock;
+use crate::cycles::Cycles;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::moves::{Move, Moves};
+use crate::moves::{Moves, Seen};
+use crate::printed::Printed;
 use crate::record::{Readings, Record};
 use crate::tally::Tally;
 use crate::tracker::{Tracker, clipped};
@@ -26,6 +28,8 @@ const LEAST_SHARE: f64 = 0.1;
 pub(crate) struct Engine {
     tracker: Tracker,
     moves: Moves,
+    #[serde(default)]
+    cycles: Cycles,
     pub(crate) assumption: Assumption,
     pub(crate) levels: Vec<Level>,
     /// The earlier periods' evidence that the source is stable, for the default method.
@@ -33,11 +37,14 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn fits(&self, fit: &Fit) -> bool {
+    /// Whether it can have come from this fit, after so many periods.
+    pub(crate) fn fits(&self, fit: &Fit, periods: usize) -> bool {
         let width = fit.resting.len();
         let has_class = |level: &Level| level.class < fit.gauge.source_prior().len();
         self.tracker.fits(width)
             && self.moves.fits(width)
+            && self.moves.len() <= periods
+            && self.cycles.fits(fit.gauge.source_prior().len())
             && self.assumption.fits(fit.analyzer.tests().n_cells())
             && self.levels.iter().all(has_class)
     }
@@ -46,11 +53,12 @@ impl Engine {
     pub(crate) fn step(
         &mut self,
         fit: &Fit,
+        clock: &Clock,
         earlier: &[Record],
-        name: String,
         tally: &Tally,
     ) -> Result<(Finding, Record)> {
         let Fit { analyzer, gauge, level, .. } = fit;
+        let name = clock.name(tally.position);
         let cells = tally.cells.summary(analyzer.tests());
         let rows = cells.effective_rows();
         if rows == 0.0 {
@@ -64,6 +72,10 @@ impl Engine {
         let disagreement = self.tracker.disagreement(gauge, reference, &shares);
         let own = gauge.read(reference, &means);
         let mut variances = gauge.variances(reference, &clipped(&shares));
+        let seasons = self.cycles.learn(clock.cycles());
+        let with_sampling =
+            own.iter().zip(&variances).map(|(&share, [row, _])| [share, row / rows]);
+        self.cycles.observe(clock.cycles(), tally.position, with_sampling.collect());
         for class in 0..n_classes {
             let row = variances[class][0];
             let reach = FARTHEST * (row / rows).sqrt() + FARTHEST / rows;
@@ -107,9 +119,16 @@ impl Engine {
         }
 
         let classes = analyzer.classes().labels();
-        let mut alarms = Vec::from_iter(
-            self.moves.observe(gauge, &name, &means, rows).map(|found| moved(fit, found, blend)),
-        );
+        let printed = Printed {
+            earlier,
+            name: &name,
+            position: tally.position,
+            estimate: estimate.target_prior(),
+            seasons: &seasons,
+        };
+        let seen = Seen { position: tally.position, means: means.clone(), rows };
+        let found = self.moves.observe(gauge, &seasons, seen, |found| printed.matters(found));
+        let mut alarms = Vec::from_iter(found.map(|found| printed.alarm(fit, found)));
         alarms.extend(self.assumption.observe(analyzer.tests(), &name, &tally.cells)?);
         for level in &mut self.levels {
             let class = level.class;
@@ -123,8 +142,7 @@ impl Engine {
         let record = Record {
             name: name.clone(),
             position: tally.position,
-            lines: tally.lines,
-            last: tally.last,
+
             rows: tally.cells.rows,
             estimate: estimate.target_prior().to_vec(),
             lower: interval.lower().to_vec(),
@@ -135,10 +153,17 @@ impl Engine {
             accuracy: Default::default(),
             alarms,
             readings,
-            labels: tally.labels.clone(),
+            labels: tally.labels.with(&tally.unlisted_labels),
         };
         Ok((
-            Finding { group: name, cells, estimate, interval, inputs: Some(if_inputs_shifted) },
+            Finding {
+                group: name,
+                cells,
+                estimate,
+                interval,
+                inputs: Some(if_inputs_shifted),
+                decisions: tally.decisions.clone(),
+            },
             record,
         ))
     }
@@ -207,30 +232,4 @@ fn revised(
         estimate.revised(mix, weights).with_calibration(calibrated_by),
         interval.limited(Limit::Drift),
     ))
-}
-
-fn moved(fit: &Fit, found: Move, [source, inputs, labels]: [f64; 3]) -> Alarm {
-    let Move { class, start, means, reference } = found;
-    let class = fit.analyzer.positive().unwrap_or(class);
-
-    let [before, after] = means.map(|means| {
-        source * fit.gauge.source_prior()[class]
-            + inputs * means[class]
-            + labels * clipped(&fit.gauge.read(reference, &means))[class]
-    });
-    let name = &fit.analyzer.classes().labels()[class];
-    let verb = if after > before { "rose" } else { "fell" };
-    // Labels anchor the shares elsewhere, and only the change holds for those too.
-    let change = match fit.use_labels {
-        true => format!("by {:.1} points", 100.0 * (after - before).abs()),
-        false => format!("from {} to {}", percent(before), percent(after)),
-    };
-    let message = format!("The mix has moved: '{name}' {verb} {change}, most likely from {start}.");
-    Alarm {
-        kind: AlarmKind::MixMoved,
-        class: Some(name.clone()),
-        size: after - before,
-        start,
-        message,
-    }
 }

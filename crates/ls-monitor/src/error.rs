@@ -35,18 +35,16 @@ pub enum Error {
     #[non_exhaustive]
     NoWeight { period: String },
 
-    #[error(
-        "period {period} has very few rows, and is far later than all the others; correct its rows' time or, if \
-         that is right, wait for more of them"
-    )]
+    #[error("row {row}: the id is missing; fill it in")]
     #[non_exhaustive]
-    StrayPeriod { period: String },
+    NoId { row: usize },
 
-    #[error(
-        "the rows repeat earlier periods, but those of the latest time are not the counted ones from the top, so \
-         it is not known which are new; keep the rows' order, or give only new rows"
-    )]
-    Overlap,
+    #[error("in {place}, {cause}")]
+    #[non_exhaustive]
+    Overlap { place: String, cause: Overlap },
+
+    #[error("this monitor was for one update, and has not kept its rows; start a new state")]
+    OneUpdate,
 
     #[error(
         "the labelled rows were picked, and a monitor needs the labels of all of a period's rows, or of a random \
@@ -69,6 +67,53 @@ pub enum Error {
 
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+/// Why it is not known which rows are new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Overlap {
+    #[error(
+        "rows equal counted ones, as new rows with such scores could by chance, so they cannot be told from a \
+         repeat; give each row an id, and start a new state from the whole log"
+    )]
+    Coarse,
+
+    #[error(
+        "the scores have other decimals than those that were counted, so new rows cannot be told from a rounded \
+         repeat; write them as before, or give each row an id and start a new state from the whole log"
+    )]
+    Rounded,
+
+    #[error(
+        "rows have the times and scores of counted ones, but differ in another column; if they are repeats, \
+         ignore the column that changes, and if not, give each row an id and start a new state from the whole log"
+    )]
+    OtherColumns,
+
+    #[error(
+        "rows that were counted have come with other counts; give each increase as a row with an id of its own, or \
+         start a new state from the whole log"
+    )]
+    OtherCounts,
+
+    #[error(
+        "ids that were counted have come with other scores or counts; if these are new rows, name another column \
+         as the id or ignore this one, and if they are corrections, start a new state from the whole log"
+    )]
+    ReusedIds,
+
+    #[error(
+        "different rows have the same id; name a column that has another value in each row, or none"
+    )]
+    SharedIds,
+
+    #[error(
+        "the rows are not those that release 0.2 counted, and it kept too little to tell which are new; leave \
+         them out, or start a new state from the whole log"
+    )]
+    Unlisted,
 }
 
 impl From<ls_core::Error> for Error {

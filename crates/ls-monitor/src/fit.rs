@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use ls_analyze::auto::{ModelAverage, ShiftModel};
-use ls_analyze::{Analyzer, Posteriors};
+use ls_analyze::{Analyzer, Posteriors, Target};
 use ls_quantify::{CalibratedBy, Gauge};
 
+use crate::chance::frequency_of_coarse;
 use crate::error::Result;
+use crate::settings::Settings;
 
 /// A period's features are the gauge's and then, for the default method, those of its model.
 #[derive(Debug)]
@@ -18,16 +20,34 @@ pub(crate) struct Fit {
     pub(crate) resting: Vec<f64>,
     pub(crate) level: f64,
     pub(crate) use_labels: bool,
+    pub(crate) id: Option<String>,
+    pub(crate) min_accuracy: Option<f64>,
+    pub(crate) frequency_of_coarse: f64,
 }
 
 impl Fit {
-    pub(crate) fn new(analyzer: &Analyzer, level: f64, use_labels: bool) -> Result<Self> {
+    pub(crate) fn new(analyzer: &Analyzer, level: f64, settings: &Settings) -> Result<Self> {
         let gauge = analyzer.gauge()?;
         let model = ModelAverage::of(gauge.template()).map(|average| Arc::clone(average.model()));
         let mut resting = gauge.resting().to_vec();
         resting
             .extend(model.iter().flat_map(|model| model.expected_features(gauge.source_prior())));
-        Ok(Self { analyzer: analyzer.clone(), gauge, model, resting, level, use_labels })
+        Ok(Self {
+            analyzer: analyzer.clone(),
+            gauge,
+            model,
+            resting,
+            level,
+            use_labels: settings.use_labels,
+            id: settings.id.clone(),
+            min_accuracy: settings.min_accuracy,
+            frequency_of_coarse: frequency_of_coarse(analyzer.holdout().posteriors()),
+        })
+    }
+
+    /// A row's label, if labels are used.
+    pub(crate) fn label(&self, target: &Target<'_>, row: usize) -> Option<usize> {
+        target.label(row).filter(|_| self.use_labels)
     }
 
     /// The rows as the model's features need them, if there is a model.

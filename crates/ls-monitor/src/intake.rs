@@ -1,210 +1,172 @@
-//! The passes over one delivery of rows.
+//! The second pass over a delivery, which adds its new rows and labels to their periods' sums.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use ls_analyze::Target;
-
-use crate::clock::{Clock, ordered};
+use crate::clock::{Clock, Stamp, ordered};
+use crate::entry::NO_LABEL;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::ledger::{Ledger, Place, Sorter};
-use crate::record::Record;
-use crate::tally::{Cells, Labels, Lines, Tally};
+use crate::ledger::Ledger;
+use crate::rows::Rows;
+use crate::survey::{Fate, Settled};
+use crate::tally::{Labels, Tally};
 
-/// Eleven years of hours. More means that each row has a period of its own.
-const MAX_PERIODS: usize = 100_000;
-
-/// The first pass, where there is a state or periods are of rows: what is already known, and what the order is.
-pub(crate) struct Survey<'a> {
-    ledger: &'a Ledger,
-    /// The rows at the latest time so far, the most of them from the top that are known, and the labelled ones.
-    lines: Lines,
-    known: u64,
-    labelled: u64,
-    /// The rows before the latest time.
-    earlier: u64,
-    instants: Vec<i64>,
+/// Gives each row of a pass its period and its fate. A fresh copy serves another pass.
+#[derive(Clone, Debug)]
+pub(crate) struct Sorter {
+    fates: Arc<BTreeMap<i64, Vec<Fate>>>,
+    /// How many rows of each sheet have passed.
+    passed: HashMap<i64, usize>,
+    /// Where periods are of so many rows, those of a migrated state come before the sheet's.
+    unlisted_rows: u64,
 }
 
-impl<'a> Survey<'a> {
-    pub(crate) fn new(ledger: &'a Ledger) -> Self {
-        Self {
-            ledger,
-            lines: Lines::default(),
-            known: 0,
-            labelled: 0,
-            earlier: 0,
-            instants: Vec::new(),
+impl Sorter {
+    /// The position of a row's period, and its fate unless it is left off the sheets.
+    pub(crate) fn place(&mut self, clock: &Clock, stamp: Stamp) -> Result<(f64, Option<Fate>)> {
+        if self.fates.is_empty() {
+            return Ok((stamp.position, None));
         }
+        let sheet = clock.sheet(stamp);
+        let passed = self.passed.entry(sheet).or_default();
+        let fate = *self
+            .fates
+            .get(&sheet)
+            .and_then(|fates| fates.get(*passed))
+            .ok_or(Error::RowsChanged)?;
+        *passed += 1;
+        let number = match fate {
+            Fate::New(place) | Fate::Repeat(place) => self.unlisted_rows + u64::from(place),
+            Fate::Unlisted(place) => u64::from(place),
+        };
+        Ok((
+            clock.rows_per_period().map_or(stamp.position, |rows| (number / rows) as f64),
+            Some(fate),
+        ))
     }
 
-    pub(crate) fn add(
-        &mut self,
-        clock: &mut Clock,
-        target: &Target<'_>,
-        times: &[&str],
-    ) -> Result<()> {
-        for (row, (stamp, scores)) in
-            clock.stamps(times)?.into_iter().zip(target.posteriors().rows()).enumerate()
-        {
-            self.earlier += u64::from(self.ledger.latest > Some(stamp.instant));
-            if self.ledger.latest == Some(stamp.instant) {
-                self.lines.add(Lines::of_row(stamp.instant, scores));
-                self.labelled += u64::from(target.label(row).is_some());
-                if self.ledger.knows(self.lines) {
-                    self.known = self.lines.count;
-                }
-            }
-            if clock.rows_per_period().is_some() && self.ledger.latest <= Some(stamp.instant) {
-                self.instants.push(stamp.instant);
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn finish(self, fit: &Fit, clock: &Clock, records: &[Record]) -> Result<Sorter> {
-        let mut sorter = Sorter::new(self.ledger, records);
-        // Rows that all have labels, of a period that came with none, are those rows again.
-        let was_unlabelled = records.last().is_some_and(|record| record.labels.rows == 0.0);
-        let are_labels = fit.use_labels
-            && was_unlabelled
-            && self.known == 0
-            && self.labelled == self.lines.count;
-        sorter.repeated = if are_labels { self.lines.count } else { self.known };
-        sorter.adds_to_latest = self.lines.count > 0 && sorter.repeated == 0;
-        // A file with all of the period before is the log again, in which the latest rows have moved.
-        if let [.., before, open] = records
-            && sorter.adds_to_latest
-            && self.earlier >= before.lines.count
-        {
-            let is_whole = open.lines == self.ledger.all && self.lines.count >= open.lines.count;
-            if !is_whole || clock.rows_per_period().is_some() {
-                return Err(Error::Overlap);
-            }
-            sorter.adds_to_latest = false;
-            sorter.recounts_open = true;
-        }
-        if let Some(rows) = clock.rows_per_period() {
-            sorter.in_blocks(
-                rows,
-                records.iter().map(|record| record.lines.count).sum(),
-                self.instants,
-            );
-        }
-        Ok(sorter)
+    fn is_finished(&self) -> bool {
+        self.fates.iter().all(|(sheet, fates)| self.passed.get(sheet) == Some(&fates.len()))
     }
 }
 
-/// The pass that sums each period's rows.
+/// Periods are by their [`ordered`] positions.
 pub(crate) struct Intake<'a> {
     fit: &'a Fit,
     sorter: Sorter,
-    /// By position, starting from the period that was open.
-    pub(crate) new: BTreeMap<i64, Tally>,
-    /// All the rows, new and old.
-    pub(crate) delivery: Lines,
-    /// By record.
-    pub(crate) old: BTreeMap<usize, (Lines, Labels)>,
-    /// The latest time of a new row, and the new rows that have it.
-    pub(crate) latest: Option<(i64, Lines)>,
+    pub(crate) ledger: Ledger,
+    pub(crate) tallies: BTreeMap<i64, Tally>,
+    /// The number of new rows in each period that has any row in the delivery.
+    pub(crate) new_rows: BTreeMap<i64, u64>,
+    pub(crate) repeated_rows: u64,
+    pub(crate) equal_by_chance: usize,
+    pub(crate) relabelled: BTreeSet<i64>,
+    /// The labels that came for the rows of a migrated state.
+    pub(crate) unlisted_labels: BTreeMap<i64, Labels>,
 }
 
 impl<'a> Intake<'a> {
-    pub(crate) fn new(fit: &'a Fit, sorter: Sorter, open: Option<Tally>) -> Self {
-        let new = open
-            .filter(|_| !sorter.recounts_open)
-            .map(|tally| (ordered(tally.position), tally))
-            .into_iter()
-            .collect();
-        Self { fit, sorter, new, delivery: Lines::default(), old: BTreeMap::new(), latest: None }
+    pub(crate) fn new(fit: &'a Fit, settled: Settled, tallies: &[Tally]) -> Self {
+        let Settled { ledger, fates, equal_by_chance } = settled;
+        let unlisted_rows = ledger.unlisted.values().map(|unlisted| unlisted.n_rows()).sum();
+        Self {
+            fit,
+            sorter: Sorter { fates: Arc::new(fates), passed: HashMap::new(), unlisted_rows },
+            ledger,
+            tallies: tallies.iter().map(|tally| (ordered(tally.position), tally.clone())).collect(),
+            new_rows: BTreeMap::new(),
+            repeated_rows: 0,
+            equal_by_chance,
+            relabelled: BTreeSet::new(),
+            unlisted_labels: BTreeMap::new(),
+        }
     }
 
-    pub(crate) fn add(
-        &mut self,
-        clock: &mut Clock,
-        target: &Target<'_>,
-        times: &[&str],
-    ) -> Result<()> {
-        let Fit { analyzer, gauge, model, use_labels, .. } = self.fit;
-        let label = |row: usize| target.label(row).filter(|_| *use_labels);
-        if (0..times.len()).any(|row| label(row).is_some() && target.pick_weight(row).is_some()) {
-            return Err(Error::PickedRows);
-        }
+    /// The sorter for another pass, once this one has had all the rows of the first.
+    pub(crate) fn finish(&self) -> Result<Sorter> {
+        let fresh = Sorter { passed: HashMap::new(), ..self.sorter.clone() };
+        self.sorter.is_finished().then_some(fresh).ok_or(Error::RowsChanged)
+    }
+
+    pub(crate) fn add(&mut self, clock: &mut Clock, rows: &Rows<'_>) -> Result<()> {
+        let (fit, target) = (self.fit, rows.target);
         let mut needed = Vec::new();
         let mut places = Vec::new();
-        for (row, (stamp, scores)) in
-            clock.stamps(times)?.into_iter().zip(target.posteriors().rows()).enumerate()
-        {
-            let place = self.sorter.place(stamp).ok_or(Error::RowsChanged)?;
-            let line = Lines::of_row(stamp.instant, scores);
-            self.delivery.add(line);
-            if let Place::Old(record) = place {
-                self.old.entry(record).or_default().0.add(line);
+        for (row, stamp) in clock.stamps(rows.times)?.into_iter().enumerate() {
+            let (position, fate) = self.sorter.place(clock, stamp)?;
+            let is_new = matches!(fate, None | Some(Fate::New(_)));
+            *self.new_rows.entry(ordered(position)).or_default() += u64::from(is_new);
+            self.repeated_rows += u64::from(!is_new);
+            let label = fit.label(target, row);
+            if label.is_some() && target.pick_weight(row).is_some() {
+                return Err(Error::PickedRows);
             }
-            if matches!(place, Place::New(_)) || label(row).is_some() {
+            let change = label.and_then(|label| self.relabel(clock.sheet(stamp), fate, label));
+            if is_new || change.is_some() {
                 needed.push(row);
-                places.push((place, stamp.instant, line));
+                places.push((position, fate, is_new, change));
             }
         }
         if needed.is_empty() {
             return Ok(());
         }
+
         let scores = target.posteriors().select(&needed)?;
-        let cells = analyzer.tests().cells(&scores)?;
+        let cells = fit.analyzer.tests().cells(&scores)?;
         let predicted = scores.predicted();
-        let scaled = self.fit.for_model(&scores)?;
+        let scaled = fit.for_model(&scores)?;
         let mut scaled = scaled.iter().flat_map(|rows| rows.rows());
-        for (index, calibrated) in
-            analyzer.quantifier().source_posteriors(&scores)?.rows().enumerate()
-        {
+        let calibrated = fit.analyzer.quantifier().source_posteriors(&scores)?;
+        for (index, (own, calibrated)) in scores.rows().zip(calibrated.rows()).enumerate() {
+            let (position, fate, is_new, change) = places[index];
             let (count, weight) = target.count_and_weight(needed[index]);
-            let for_model = model.as_ref().zip(scaled.next());
-            let labels = match places[index] {
-                (Place::Old(record), ..) => &mut self.old.entry(record).or_default().1,
-                (Place::New(position), instant, line) => {
-                    self.note(instant, line);
-                    let tally = self.tally(position)?;
-                    tally.lines.add(line);
-                    tally.last = tally.last.max(instant);
+            let for_model = fit.model.as_ref().zip(scaled.next());
+            let period = ordered(position);
+            let labels = if let Some(Fate::Unlisted(_)) = fate {
+                self.unlisted_labels.entry(period).or_default()
+            } else {
+                let tally = self.tallies.entry(period).or_insert_with(|| Tally::new(fit, position));
+                if is_new {
+                    let mass = count * weight;
                     tally.cells.rows += count;
-                    tally.cells.by_mass[cells[index]] += count * weight;
-                    tally.cells.by_squares[cells[index]] += count * weight * weight;
-                    tally.predicted[predicted[index]] += count * weight;
-                    let (of_gauge, of_model) = tally.features.split_at_mut(gauge.resting().len());
-                    gauge.add(calibrated, count * weight, of_gauge);
-                    if let Some((model, row)) = for_model {
-                        model.add_features(row, count * weight, of_model);
+                    tally.cells.by_mass[cells[index]] += mass;
+                    tally.cells.by_squares[cells[index]] += mass * weight;
+                    let decision = target.decision(needed[index]);
+                    tally.predicted[decision.unwrap_or(predicted[index])] += mass;
+                    if let Some(decision) = decision {
+                        tally.decisions.add(own, decision, mass);
                     }
-                    &mut tally.labels
+                    let (of_gauge, of_model) =
+                        tally.features.split_at_mut(fit.gauge.resting().len());
+                    fit.gauge.add(calibrated, mass, of_gauge);
+                    if let Some((model, row)) = for_model {
+                        model.add_features(row, mass, of_model);
+                    }
                 }
+                self.relabelled.extend(change.map(|_| period));
+                &mut tally.labels
             };
-            if let Some(label) = label(needed[index]).filter(|_| count * weight > 0.0) {
-                labels.add(calibrated, label, count, weight);
+            if let Some((old, new)) = change.filter(|_| count * weight > 0.0) {
+                if let Some(old) = old {
+                    labels.add(calibrated, old, -count, weight);
+                }
+                labels.add(calibrated, new, count, weight);
             }
         }
         Ok(())
     }
 
-    fn note(&mut self, instant: i64, line: Lines) {
-        match &mut self.latest {
-            Some((latest, lines)) if *latest == instant => lines.add(line),
-            Some((latest, _)) if *latest > instant => {}
-            _ => self.latest = Some((instant, line)),
-        }
-    }
-
-    fn tally(&mut self, position: f64) -> Result<&mut Tally> {
-        if self.new.len() > MAX_PERIODS {
-            return Err(Error::TooManyPeriods { limit: MAX_PERIODS });
-        }
-        Ok(self.new.entry(ordered(position)).or_insert_with(|| Tally {
-            position,
-            lines: Lines::default(),
-            last: i64::MIN,
-            cells: Cells::new(self.fit.analyzer.tests().n_cells()),
-            features: vec![0.0; self.fit.resting.len()],
-            predicted: vec![0.0; self.fit.gauge.source_prior().len()],
-            labels: Labels::default(),
-        }))
+    /// Notes a row's label. If that is news, it gives any label that the row had, and the new one.
+    fn relabel(
+        &mut self,
+        sheet: i64,
+        fate: Option<Fate>,
+        label: usize,
+    ) -> Option<(Option<usize>, usize)> {
+        let Some(Fate::New(place) | Fate::Repeat(place)) = fate else { return Some((None, label)) };
+        let entries = Arc::make_mut(&mut self.ledger.sheets.get_mut(&sheet)?.entries);
+        let old = std::mem::replace(&mut entries[place as usize].label, label as u16);
+        (usize::from(old) != label).then(|| ((old != NO_LABEL).then_some(usize::from(old)), label))
     }
 }

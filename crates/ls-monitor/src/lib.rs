@@ -1,12 +1,16 @@
 #![doc = include_str!("../README.md")]
 
+mod accuracy;
 mod alarm;
 mod anchor;
+mod chance;
 mod chart;
 mod clock;
+mod cycles;
 mod delivery;
 mod doubts;
 mod engine;
+mod entry;
 mod error;
 mod fit;
 mod intake;
@@ -16,20 +20,26 @@ mod moment;
 mod monitor;
 mod moves;
 mod page;
+mod printed;
 mod record;
+mod repeats;
+mod rows;
 mod settings;
 mod state;
 mod state_file;
+mod survey;
 mod tally;
 mod tracker;
+mod unlisted;
 mod update;
 mod watch;
 
 pub use alarm::{Alarm, AlarmKind};
 pub use clock::periods_of;
-pub use error::{Error, Result};
+pub use error::{Error, Overlap, Result};
 pub use ls_analyze as analyze;
 pub use monitor::{Monitor, Visit};
+pub use rows::Rows;
 pub use settings::{DateOrder, Every, Settings};
 pub use state_file::StateFile;
 pub use update::{Correcting, Period, Update};

@@ -2,11 +2,18 @@
 //!
 //! It lacks the features by which the default method weighs drift. They are filled in as label shift would
 //! have them, at the mix that the stored features show. Later periods bring their own.
+//!
+//! It has the sums of only its last period, so the earlier ones cannot gain rows.
 
 use ls_kernels::add_scaled;
-use serde_json::Value;
+
+use serde_json::{Value, json};
 
 use crate::fit::Fit;
+use crate::ledger::Ledger;
+
+use crate::tally::Labels;
+use crate::unlisted::unlisted;
 
 /// The setting that tells the holdout's periods.
 pub(crate) const PERIODS: &str = "holdout's periods";
@@ -17,7 +24,28 @@ pub(crate) fn from_version_1(content: &[u8], fit: &Fit, periods: &str) -> Option
     let mut state: Value = serde_json::from_slice(content).ok()?;
     state.get_mut("settings")?.as_object_mut()?.insert(PERIODS.to_owned(), periods.into());
     state.get_mut("engine")?.as_object_mut()?.insert("support".to_owned(), 0.0.into());
-    let Some(model) = &fit.model else { return Some(state) };
+    add_features(&mut state, fit)?;
+
+    let records = state.get("records")?.as_array()?.clone();
+    let recent = state.pointer_mut("/engine/moves/recent")?.as_array_mut()?;
+    for (seen, record) in recent.iter_mut().rev().zip(records.iter().rev().skip(1)) {
+        seen.as_object_mut()?.insert("position".to_owned(), record.get("position")?.clone());
+    }
+    let ledger = Ledger { unlisted: unlisted(&state, &records)?, ..Ledger::default() };
+    let mut tallies = Vec::new();
+    if let Some(open) = state.get_mut("open")?.as_object_mut() {
+        let labels = open.insert("labels".to_owned(), json!(Labels::default()))?;
+        open.insert("unlisted_labels".to_owned(), labels);
+        tallies.push(open.clone());
+    }
+    let engine = state.get("engine")?.clone();
+    let changed = json!({ "ledger": ledger, "tallies": tallies, "first_engine": engine, "checkpoint": [0, engine] });
+    state.as_object_mut()?.extend(changed.as_object()?.clone());
+    Some(state)
+}
+
+fn add_features(state: &mut Value, fit: &Fit) -> Option<()> {
+    let Some(model) = &fit.model else { return Some(()) };
 
     let n_classes = fit.gauge.source_prior().len();
     let pure = |class| Vec::from_iter((0..n_classes).map(|k| f64::from(k == class)));
@@ -46,5 +74,5 @@ pub(crate) fn from_version_1(content: &[u8], fit: &Fit, periods: &str) -> Option
     if let Some(features) = state.pointer_mut("/open/features") {
         extend(features)?;
     }
-    Some(state)
+    Some(())
 }

@@ -10,24 +10,23 @@ use crate::delivery::Delivery;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::intake::{Intake, Survey};
+use crate::intake::Intake;
 use crate::moment::shown_order;
 use crate::page;
+use crate::rows::Rows;
 use crate::settings::{Settings, unknown};
 use crate::state::State;
+use crate::survey::Survey;
 use crate::update::Update;
 use crate::watch::Level;
 
-/// Takes one block of rows, with each row's time.
-pub type Visit<'a> = dyn FnMut(&Target<'_>, &[&str]) -> Result<()> + Send + 'a;
-
-/// What one pass does with a block.
-type Add<'a> = dyn FnMut(&mut Clock, &Target<'_>, &[&str]) -> Result<()> + Send + 'a;
+/// Takes one block of rows.
+pub type Visit<'a> = dyn FnMut(&Rows<'_>) -> Result<()> + Send + 'a;
 
 /// Follows the class mix from period to period.
 ///
-/// The newest period stays open: it is reported at once, and again if it gains rows. Earlier ones are closed,
-/// and take only labels.
+/// Each row counts once, whenever and however often it comes. A period that gains rows is reported again, and so
+/// are those after it.
 #[derive(Clone, Debug)]
 pub struct Monitor {
     fit: Arc<Fit>,
@@ -68,7 +67,14 @@ impl Monitor {
                 engine.levels.push(Level::new(class, *share, is_ceiling));
             }
         }
-        let fit = Fit::new(analyzer, level, settings.use_labels)?;
+        if let Some(accuracy) = settings.min_accuracy.filter(|rate| !(*rate > 0.0 && *rate < 1.0)) {
+            return Err(unknown(
+                "accuracy",
+                &accuracy.to_string(),
+                "a number between 0 and 1, such as 0.8",
+            ));
+        }
+        let fit = Fit::new(analyzer, level, &settings)?;
         let state = State::new(&fit, &settings, engine);
         Ok(Self { fit: Arc::new(fit), clock, state })
     }
@@ -91,7 +97,14 @@ impl Monitor {
         Ok(Self { state, ..self })
     }
 
-    /// The bytes to save. They grow with the periods, and not with the rows.
+    /// The same monitor, which will take one update and no more. It then need not remember rows that have no id.
+    #[must_use]
+    pub fn for_one_update(mut self) -> Self {
+        self.state.ledger.is_for_one_update = self.state.records.is_empty();
+        self
+    }
+
+    /// The bytes to save. They have about 30 for each row, with a hash of it, one coarse score and any label.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.state.to_bytes()
     }
@@ -113,59 +126,59 @@ impl Monitor {
     /// Those of [`update_in_passes`](Self::update_in_passes).
     pub fn update(&mut self, target: &Target<'_>, times: &[impl AsRef<str>]) -> Result<Update> {
         let times: Vec<&str> = times.iter().map(AsRef::as_ref).collect();
-        self.update_in_passes(|visit| visit(target, &times))
+        let rows = Rows::new(target, &times)?;
+        self.update_in_passes(|visit| visit(&rows))
     }
 
-    /// Takes rows that come in blocks. `pass` visits all of them, in the same order each time, and is
-    /// called up to three times.
+    /// Takes rows that come in blocks, or that have other columns. `pass` visits all of them, in the same order
+    /// each time, and is called up to three times.
     ///
     /// # Errors
     ///
-    /// Those of `pass`, a time that cannot be read, or rows that do not fit the analyzer.
+    /// Those of `pass`, a time that cannot be read, rows that do not fit the analyzer, and [`Error::Overlap`] if
+    /// new rows cannot be told from a repeat.
     pub fn update_in_passes<E: From<Error>>(
         &mut self,
         mut pass: impl FnMut(&mut Visit<'_>) -> Result<(), E>,
     ) -> Result<Update, E> {
+        if self.state.ledger.is_for_one_update && !self.state.records.is_empty() {
+            return Err(Error::OneUpdate.into());
+        }
         let mut clock = self.clock.clone();
+        let settled = self.survey(&mut clock, &mut pass)?.finish(&clock)?;
+        let mut intake = Intake::new(&self.fit, settled, &self.state.tallies);
+        pass(&mut |rows| intake.add(&mut clock, rows))?;
+        let (state, update) =
+            Delivery { fit: &self.fit, clock: &clock, state: &self.state }.take(intake)?;
+        (self.state, self.clock) = (state, clock);
+        Ok(update)
+    }
+
+    /// Once a date is in doubt, the rest of the pass only looks for one that shows the order, and then it starts again.
+    fn survey<E: From<Error>>(
+        &self,
+        clock: &mut Clock,
+        pass: &mut impl FnMut(&mut Visit<'_>) -> Result<(), E>,
+    ) -> Result<Survey<'_>, E> {
         loop {
-            // Once a date is in doubt, the rest of the pass only looks for one that shows the order.
-            let mut doubt = None;
-            let mut shown = None;
-            let mut run = |clock: &mut Clock, add: &mut Add<'_>| {
-                pass(&mut |target, times| {
-                    let rows = target.posteriors().n_rows();
-                    if times.len() != rows {
-                        return Err(Error::TimeCount { rows, times: times.len() });
+            let mut survey = Survey::new(&self.fit, &self.state.ledger);
+            let (mut doubt, mut shown) = (None, None);
+            pass(&mut |rows| {
+                if doubt.is_none() {
+                    match survey.add(clock, rows) {
+                        Err(error @ Error::DateOrder { .. }) => doubt = Some(error),
+                        result => return result,
                     }
-                    if doubt.is_none() {
-                        match add(clock, target, times) {
-                            Err(error @ Error::DateOrder { .. }) => doubt = Some(error),
-                            result => return result,
-                        }
-                    }
-                    shown = shown.or_else(|| {
-                        times.chunk_by(|a, b| a == b).find_map(|run| shown_order(run[0].trim()))
-                    });
-                    Ok(())
-                })
-            };
-            let mut survey = Survey::new(&self.state.ledger);
-            if self.state.ledger.latest.is_some() || clock.rows_per_period().is_some() {
-                run(&mut clock, &mut |clock, target, times| survey.add(clock, target, times))?;
-            }
-            let sorter = survey.finish(&self.fit, &clock, &self.state.records)?;
-            let mut intake = Intake::new(&self.fit, sorter.clone(), self.state.open.clone());
-            run(&mut clock, &mut |clock, target, times| intake.add(clock, target, times))?;
+                }
+                shown = shown.or_else(|| {
+                    rows.times.chunk_by(|a, b| a == b).find_map(|run| shown_order(run[0].trim()))
+                });
+                Ok(())
+            })?;
             match (doubt, shown) {
                 (Some(error), None) => return Err(error.into()),
                 (Some(_), order) => clock.habits.order = order,
-                (None, _) => {
-                    let (state, update) = Delivery { fit: &self.fit, state: &self.state }
-                        .take(intake, &clock, sorter)?;
-                    self.state = state;
-                    self.clock = clock;
-                    return Ok(update);
-                }
+                (None, _) => return Ok(survey),
             }
         }
     }

@@ -1,15 +1,18 @@
 //! The alarm for a mix that has moved from its recent level.
 //!
 //! For each number of latest periods, each class's share in them is compared with its share in the
-//! periods before, back to the last change. The holdout's noise is the same in both, and drops out.
+//! periods before, back to the last change. The holdout's noise is the same in both, and drops out. Any
+//! cycle is taken out first.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use ls_kernels::add_scaled;
+use ls_kernels::{add_scaled, dot};
 use ls_quantify::Gauge;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use crate::cycles::Seasons;
 use crate::tracker::clipped;
 
 /// The recent level rests on at most this many periods.
@@ -30,10 +33,10 @@ const FEWEST_STEPS: usize = 5;
 const MEDIAN_SQUARE: f64 = 0.455;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-struct Seen {
-    name: String,
-    means: Vec<f64>,
-    rows: f64,
+pub(crate) struct Seen {
+    pub(crate) position: f64,
+    pub(crate) means: Vec<f64>,
+    pub(crate) rows: f64,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -45,12 +48,13 @@ pub(crate) struct Moves {
     last: Option<(Vec<f64>, usize)>,
 }
 
+/// A class's share in so many latest periods, against that in those before.
+#[derive(Clone, Copy)]
 pub(crate) struct Move {
     pub(crate) class: usize,
-    pub(crate) start: String,
-    /// The mean features before it and since, and the reference to read them by.
-    pub(crate) means: [Vec<f64>; 2],
-    pub(crate) reference: usize,
+    pub(crate) length: usize,
+    /// In standard errors.
+    pub(crate) z: f64,
 }
 
 impl Moves {
@@ -58,45 +62,64 @@ impl Moves {
         self.since <= self.recent.len() && self.recent.iter().all(|seen| seen.means.len() == width)
     }
 
+    /// The number of periods that it remembers.
+    pub(crate) fn len(&self) -> usize {
+        self.recent.len()
+    }
+
+    /// The clearest new move that `matters`. One that does not is left to grow.
     pub(crate) fn observe(
         &mut self,
         gauge: &Gauge,
-        name: &str,
-        means: &[f64],
-        rows: f64,
+        seasons: &Seasons,
+        seen: Seen,
+        matters: impl Fn(Move) -> bool,
     ) -> Option<Move> {
         if self.recent.len() == MEMORY {
             self.recent.pop_front();
         }
-        self.recent.push_back(Seen { name: name.to_owned(), means: means.to_vec(), rows });
+        let rows = seen.rows;
+        self.recent.push_back(seen);
         self.since = (self.since + 1).min(self.recent.len());
         if let Some((_, periods)) = &mut self.last {
             *periods += 1;
         }
-        let first = self.recent.len() - self.since;
-        let level = self.pooled(first..self.recent.len());
+        let end = self.recent.len();
+        let level = self.mean(end - self.since..end, |index| &self.recent[index].means);
         let reference = gauge.nearest(&clipped(&gauge.read(0, &level)), rows);
-        let (class, length) = self.clearest(gauge, reference)?;
-
-        let start = self.recent.len() - length;
-        let means = [self.pooled(first..start), self.pooled(start..self.recent.len())];
-        let [before, after] = [0, 1].map(|side| gauge.read(reference, &means[side]));
-        let change: Vec<f64> =
-            after.iter().zip(before).map(|(after, before)| after - before).collect();
-        let is_same = |(last, periods): &(Vec<f64>, usize)| {
-            *periods < length + GOING_ON
-                && last.iter().zip(&change).map(|(a, b)| a * b).sum::<f64>() > 0.0
+        let adjusted = |seen: &Seen| {
+            let shares = gauge.read(reference, &seen.means).into_iter().enumerate();
+            shares.map(|(class, share)| share - seasons.offset(class, seen.position)).collect()
         };
-        let goes_on = self.last.as_ref().is_some_and(is_same);
-        self.last = Some((change, 0));
-        self.since = length;
-        (!goes_on).then(|| Move { class, start: self.recent[start].name.clone(), means, reference })
+        let shares: Vec<Vec<f64>> = self.recent.iter().map(adjusted).collect();
+        let moves = self.moves(gauge, reference, seasons, &shares);
+
+        let change = |Move { length, .. }: Move| {
+            let [before, after] = [end - self.since..end - length, end - length..end]
+                .map(|periods| self.mean(periods, |index| &shares[index]));
+            Vec::from_iter(after.iter().zip(before).map(|(after, before)| after - before))
+        };
+        let goes_on = |found: &Move| {
+            self.last.as_ref().is_some_and(|(last, periods)| {
+                *periods < found.length + GOING_ON && dot(last, &change(*found)) > 0.0
+            })
+        };
+        let found =
+            clearest(&moves, |_| true).filter(goes_on).or_else(|| clearest(&moves, &matters))?;
+        let is_new = !goes_on(&found);
+        self.last = Some((change(found), 0));
+        self.since = found.length;
+        is_new.then_some(found)
     }
 
-    /// The class and the number of latest periods that differ most, if any pass their bar.
-    fn clearest(&self, gauge: &Gauge, reference: usize) -> Option<(usize, usize)> {
-        let shares: Vec<Vec<f64>> =
-            self.recent.iter().map(|seen| gauge.read(reference, &seen.means)).collect();
+    /// The move of each class in each number of latest periods.
+    fn moves(
+        &self,
+        gauge: &Gauge,
+        reference: usize,
+        seasons: &Seasons,
+        shares: &[Vec<f64>],
+    ) -> Vec<Move> {
         let n_classes = shares[0].len();
         let variances = |shares: &[f64]| gauge.variances(reference, &clipped(shares));
         let first = shares.len() - self.since;
@@ -106,15 +129,13 @@ impl Moves {
         }
         let rows: f64 = self.recent.iter().skip(first).map(|seen| seen.rows).sum();
         let at_level = variances(&Vec::from_iter(sums.iter().map(|sum| sum / rows)));
-        let wobbles: Vec<f64> =
-            (0..n_classes).map(|class| self.wobble(&shares, class, at_level[class][0])).collect();
-        let tests = if n_classes == 2 { 1.0 } else { n_classes as f64 };
-        let bars = CHANCES.map(|chance| -Normal::standard().inverse_cdf(0.5 * chance / tests));
+        let wobbles: Vec<f64> = (0..n_classes)
+            .map(|class| self.wobble(shares, class, at_level[class][0]) + seasons.variance(class))
+            .collect();
 
         let mut latest = vec![0.0; n_classes];
         let mut latest_rows = 0.0;
-        let mut has_passed = false;
-        let mut best = (0.0, 0, 0);
+        let mut moves = Vec::new();
         for length in 1..self.since {
             let seen = &self.recent[shares.len() - length];
             add_scaled(&mut latest, seen.rows, &shares[shares.len() - length]);
@@ -131,15 +152,10 @@ impl Moves {
                     * (1.0 - 4.0 * level * (1.0 - level));
                 let variance =
                     (at_level[class][0] + growth) * inverse_rows + wobbles[class] * inverse_periods;
-                let z = gap.abs() / variance.sqrt();
-                has_passed |= z > bars[length.min(bars.len()) - 1];
-                // Of two classes, the second is named.
-                if z >= best.0 * (1.0 - 1e-9) {
-                    best = (z, class, length);
-                }
+                moves.push(Move { class, length, z: gap / variance.sqrt() });
             }
         }
-        has_passed.then_some((best.1, best.2))
+        moves
     }
 
     /// The variance of a class's share from one period to the next, beyond that of sampling, if there is
@@ -166,12 +182,28 @@ impl Moves {
             / steps as f64
     }
 
-    fn pooled(&self, periods: std::ops::Range<usize>) -> Vec<f64> {
+    /// The mean of some periods' values, by their rows.
+    fn mean<'a>(&self, periods: Range<usize>, values: impl Fn(usize) -> &'a Vec<f64>) -> Vec<f64> {
         let rows: f64 = self.recent.range(periods.clone()).map(|seen| seen.rows).sum();
-        let mut means = vec![0.0; self.recent[0].means.len()];
-        for seen in self.recent.range(periods) {
-            add_scaled(&mut means, seen.rows / rows, &seen.means);
+        let mut means = vec![0.0; values(0).len()];
+        for index in periods {
+            add_scaled(&mut means, self.recent[index].rows / rows, values(index));
         }
         means
     }
+}
+
+/// The largest of the moves that count, if any of those passes its bar.
+fn clearest(moves: &[Move], counts: impl Fn(Move) -> bool) -> Option<Move> {
+    let n_classes = moves.last()?.class + 1;
+    let tests = if n_classes == 2 { 1.0 } else { n_classes as f64 };
+    let bars = CHANCES.map(|chance| -Normal::standard().inverse_cdf(0.5 * chance / tests));
+    let lowest = bars.into_iter().fold(f64::MAX, f64::min);
+    let moves = Vec::from_iter(
+        moves.iter().copied().filter(|&found| found.z.abs() > lowest && counts(found)),
+    );
+    moves.iter().find(|found| found.z.abs() > bars[found.length.min(bars.len()) - 1])?;
+    moves.into_iter().reduce(|best, found| {
+        if found.z.abs() >= best.z.abs() * (1.0 - 1e-9) { found } else { best }
+    })
 }

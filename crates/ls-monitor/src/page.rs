@@ -55,7 +55,9 @@ pub(crate) fn page(fit: &Fit, records: &[Record], verdict: &str) -> String {
         escape(verdict)
     );
     if let Some(latest) = records.last() {
-        body += &(shares(fit, records, latest) + &alarms(records) + &performance(records, latest));
+        body += &(shares(fit, records, latest)
+            + &performance(records, latest, fit.min_accuracy)
+            + &alarms(records));
     }
     format!(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
@@ -116,21 +118,20 @@ fn alarms(records: &[Record]) -> String {
     format!("<h2>Alarms</h2>\n{list}")
 }
 
-fn performance(records: &[Record], latest: &Record) -> String {
+fn performance(records: &[Record], latest: &Record, minimum: Option<f64>) -> String {
     let point = |record: &Record| {
-        let [[before, ..], [after, lower, upper]] = record.accuracy;
-        [after, lower, upper, before]
+        let [[own, lower, upper], [corrected, ..]] = record.accuracy;
+        [own, lower, upper, corrected]
     };
-    let [after, lower, upper, before] = point(latest).map(percent);
-    let title = format!(
-        "<b>Accuracy</b> should be {after} ({lower} to {upper}) corrected, in blue, and {before} as it is, in grey"
-    );
-    let has_failed = |record: &Record| {
-        record.alarms.iter().any(|alarm| alarm.kind == AlarmKind::AssumptionFailed)
-    };
+    let [own, lower, upper, corrected] = point(latest).map(percent);
+    let title = format!("<b>Accuracy</b> is about {own} ({lower} to {upper})");
+    let minimum =
+        minimum.map(|rate| format!(" Dashes mark where it fell below {}.", percent(rate)));
     format!(
-        "<h2>Expected performance</h2>\n<div class=\"charts\">{}</div>\n",
-        chart(records, &title, point, has_failed)
+        "<h2>The model's accuracy</h2>\n<p>Blue is that of the model as it is deployed, estimated from its scores. Grey is that to \
+         expect of the corrected rows, now {corrected}.{}</p>\n<div class=\"charts\">{}</div>\n",
+        minimum.unwrap_or_default(),
+        chart(records, &title, point, |record| record.has_alarm(AlarmKind::AccuracyFell))
     )
 }
 

@@ -2,15 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::alarm::Alarm;
-use crate::tally::{Labels, Lines};
+use crate::alarm::{Alarm, AlarmKind};
+use crate::tally::Labels;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Record {
     pub(crate) name: String,
     pub(crate) position: f64,
-    pub(crate) lines: Lines,
-    pub(crate) last: i64,
+
     pub(crate) rows: f64,
     pub(crate) estimate: Vec<f64>,
     pub(crate) lower: Vec<f64>,
@@ -20,7 +19,7 @@ pub(crate) struct Record {
     pub(crate) calibrated_by: Option<String>,
     /// The share of the rows that the classifier gives to each class.
     pub(crate) uncorrected: Vec<f64>,
-    /// Before the correction and after it, each with its bounds.
+    /// Of the classifier as it is and of the corrected rows, each with its bounds.
     pub(crate) accuracy: [[f64; 3]; 2],
     pub(crate) alarms: Vec<Alarm>,
     /// Only where labels are used.
@@ -38,6 +37,10 @@ pub(crate) struct Readings {
 }
 
 impl Record {
+    pub(crate) fn has_alarm(&self, kind: AlarmKind) -> bool {
+        self.alarms.iter().any(|alarm| alarm.kind == kind)
+    }
+
     pub(crate) fn fits(&self, n_classes: usize) -> bool {
         let of_readings =
             self.readings.iter().flat_map(|found| [&found.estimate, &found.inputs, &found.shifted]);
@@ -45,7 +48,6 @@ impl Record {
             [&self.estimate, &self.lower, &self.upper, &self.weights, &self.uncorrected]
                 .into_iter()
                 .chain(of_readings);
-        lists.all(|list| list.len() == n_classes)
-            && self.labels.residuals.len() == n_classes * usize::from(self.labels.rows > 0.0)
+        lists.all(|list| list.len() == n_classes) && self.labels.fits(n_classes)
     }
 }

@@ -18,7 +18,7 @@ pub enum Every {
     /// From Monday, as in ISO 8601.
     Week,
     Month,
-    /// So many rows, in order of time.
+    /// So many rows, in order of time within each delivery.
     Rows(NonZeroU64),
 }
 
@@ -82,6 +82,11 @@ pub struct Settings {
     pub above: Vec<(String, f64)>,
     /// Classes, each with a share that it should not fall below.
     pub below: Vec<(String, f64)>,
+    /// The accuracy that the classifier should not fall below.
+    pub min_accuracy: Option<f64>,
+    /// The [column](crate::Rows::with_column) that tells rows apart. By default it is one with a name such as
+    /// `id` or `request_id`, or else the whole row does.
+    pub id: Option<String>,
     /// Any text that says how the rows are weighted. A state is refused with another.
     #[doc(hidden)]
     pub weighting: String,

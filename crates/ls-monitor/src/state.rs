@@ -18,22 +18,37 @@ use crate::tally::Tally;
 const KIND: &str = "monitor";
 const VERSION: u32 = 2;
 
+/// Follows the name of a method whose scores are calibrated first.
+const CALIBRATED: &str = " after a calibration";
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct State {
     /// All that a later run must share, by name.
-    settings: BTreeMap<String, String>,
+    pub(crate) settings: BTreeMap<String, String>,
     pub(crate) habits: Habits,
     pub(crate) ledger: Ledger,
-    /// As it was before the open period, whose record is the last.
-    pub(crate) engine: Engine,
-    pub(crate) open: Option<Tally>,
+    /// The sums of each period, but for the first ones of a migrated state, which have only their records.
+    pub(crate) tallies: Vec<Tally>,
     pub(crate) records: Vec<Record>,
+    /// As it was before the first tally, and before the one with this number.
+    pub(crate) first_engine: Engine,
+    pub(crate) checkpoint: (usize, Engine),
     pub(crate) has_failed: bool,
 }
 
 impl State {
     pub(crate) fn new(fit: &Fit, settings: &Settings, engine: Engine) -> Self {
-        Self { settings: shared(fit, settings, &engine), engine, ..Self::default() }
+        Self {
+            settings: shared(fit, settings, &engine),
+            checkpoint: (0, engine.clone()),
+            first_engine: engine,
+            ..Self::default()
+        }
+    }
+
+    /// The number of periods that cannot be done again.
+    pub(crate) fn n_frozen(&self) -> usize {
+        self.records.len() - self.tallies.len()
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
@@ -56,41 +71,40 @@ impl State {
             return Err(Error::OtherSettings { what: what.clone() });
         }
         let n_classes = fit.gauge.source_prior().len();
-        let fits = |tally: &Tally| {
-            [tally.cells.by_mass.len(), tally.cells.by_squares.len()]
-                == [fit.analyzer.tests().n_cells(); 2]
-                && [tally.features.len(), tally.predicted.len()] == [fit.resting.len(), n_classes]
-        };
-        let has_open = state.open.as_ref().is_some_and(fits) != state.records.is_empty();
-        if !(has_open
-            && state.engine.fits(fit)
-            && state.records.iter().all(|record| record.fits(n_classes)))
-        {
-            return Err(damaged());
-        }
-        Ok(state)
+        let fits = state.tallies.len() <= state.records.len()
+            && state.tallies.iter().all(|tally| tally.fits(fit))
+            && state.records.iter().all(|record| record.fits(n_classes))
+            && state.ledger.fits(n_classes)
+            && state.first_engine.fits(fit, state.n_frozen())
+            && state.checkpoint.1.fits(fit, state.n_frozen() + state.checkpoint.0);
+        fits.then_some(state).ok_or_else(damaged)
     }
 }
 
+/// The method of the state in saved bytes, unless they are damaged.
+pub(crate) fn method(bytes: &[u8]) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Start {
+        settings: BTreeMap<String, String>,
+    }
+    let start: Start = serde_json::from_slice(unseal(KIND, VERSION, bytes).ok()?.1).ok()?;
+    Some(start.settings.get("method")?.trim_end_matches(CALIBRATED).to_owned())
+}
+
 fn shared(fit: &Fit, settings: &Settings, engine: &Engine) -> BTreeMap<String, String> {
-    let holdout = fit.analyzer.holdout();
-    let numbers = holdout.posteriors().as_slice().iter().chain(holdout.train_prior().iter());
-    let words = numbers
-        .map(|&number| u64::from((number as f32).to_bits()))
-        .chain(holdout.labels().iter().map(|&label| label as u64));
     let history = fit
         .model
         .as_ref()
         .and_then(|model| model.history())
         .map(|history| history.periods().to_string());
-    let calibration = if fit.analyzer.is_calibrated_first() { " after a calibration" } else { "" };
+    let calibration = if fit.analyzer.is_calibrated_first() { CALIBRATED } else { "" };
     let json = |value: serde_json::Value| value.to_string();
     [
         (
             "holdout",
             format!(
                 "{:016x} {}",
-                ls_kernels::mix(0, words),
+                fit.analyzer.holdout().checksum(),
                 json(fit.analyzer.classes().labels().into())
             ),
         ),

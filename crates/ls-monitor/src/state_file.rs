@@ -37,6 +37,11 @@ impl StateFile {
         }
     }
 
+    /// The method that the state was made with, if there is one that can be read.
+    pub fn method(&self) -> Option<String> {
+        crate::state::method(&std::fs::read(&self.path).ok()?)
+    }
+
     /// The monitor, going on from the file if there is one.
     ///
     /// # Errors
@@ -49,13 +54,20 @@ impl StateFile {
         }
     }
 
-    /// Writes its state, whole or not at all.
+    /// Writes its state, whole or not at all. Only its owner can read the file.
     ///
     /// # Errors
     ///
     /// A refusal by the operating system.
     pub fn save(self, monitor: &Monitor) -> Result<()> {
-        let mut file = AtomicWriteFile::open(&self.path)?;
+        let mut options = AtomicWriteFile::options();
+        #[cfg(unix)]
+        {
+            use atomic_write_file::unix::OpenOptionsExt as _;
+            use std::os::unix::fs::OpenOptionsExt as _;
+            options.preserve_mode(false).mode(0o600);
+        }
+        let mut file = options.open(&self.path)?;
         file.write_all(&monitor.to_bytes())?;
         Ok(file.commit()?)
     }

@@ -1,40 +1,10 @@
-//! All that is kept of a period's rows: sums, taken row by row, so that it does not matter how they came.
+//! All that an estimate needs of a period's rows: sums, taken row by row, so that it does not matter how they came.
 
+use ls_analyze::OwnDecisions;
 use ls_quantify::{Diagnostics, Summary};
 use serde::{Deserialize, Serialize};
 
-/// The number of rows and a hash of them, by which they are known if they come again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub(crate) struct Lines {
-    pub(crate) count: u64,
-    hash: u64,
-}
-
-impl Lines {
-    pub(crate) fn of_row(instant: i64, scores: &[f64]) -> Self {
-        // Single precision, since a file that is written again may have fewer digits.
-        Self {
-            count: 1,
-            hash: ls_kernels::mix(
-                instant as u64,
-                scores.iter().map(|&score| u64::from((score as f32).to_bits())),
-            ),
-        }
-    }
-
-    pub(crate) fn sum(parts: impl Iterator<Item = Self>) -> Self {
-        let mut sum = Self::default();
-        for part in parts {
-            sum.add(part);
-        }
-        sum
-    }
-
-    pub(crate) fn add(&mut self, more: Self) {
-        self.count += more.count;
-        self.hash = self.hash.wrapping_add(more.hash);
-    }
-}
+use crate::fit::Fit;
 
 /// The counts of the tests, for rows with counts `c` and weights `w`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -83,33 +53,58 @@ impl Labels {
         self.residuals[label] += count * weight;
     }
 
-    /// These sums, with `new` in the place of the part `old`.
-    pub(crate) fn replacing(&self, old: &Self, new: &Self) -> Self {
+    /// The sums over both sets of rows.
+    pub(crate) fn with(&self, more: &Self) -> Self {
         let part = |sums: &Self, class: usize| sums.residuals.get(class).copied().unwrap_or(0.0);
+        let classes = 0..self.residuals.len().max(more.residuals.len());
         Self {
-            rows: self.rows - old.rows + new.rows,
-            mass: self.mass - old.mass + new.mass,
-            residuals: (0..new.residuals.len())
-                .map(|class| part(self, class) - part(old, class) + part(new, class))
-                .collect(),
+            rows: self.rows + more.rows,
+            mass: self.mass + more.mass,
+            residuals: classes.map(|class| part(self, class) + part(more, class)).collect(),
         }
+    }
+
+    pub(crate) fn fits(&self, n_classes: usize) -> bool {
+        self.residuals.len() == n_classes * usize::from(self.rows > 0.0)
     }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Tally {
     pub(crate) position: f64,
-    pub(crate) lines: Lines,
-    /// The time of its latest row.
-    pub(crate) last: i64,
     pub(crate) cells: Cells,
-    /// The sums of the fit's features, and of the rows that are predicted as each class.
+    /// The sums of the fit's features, and of the rows that the classifier gives to each class.
     pub(crate) features: Vec<f64>,
     pub(crate) predicted: Vec<f64>,
+    #[serde(default)]
+    pub(crate) decisions: OwnDecisions,
     pub(crate) labels: Labels,
+    /// Those of the rows of a migrated state.
+    pub(crate) unlisted_labels: Labels,
 }
 
 impl Tally {
+    pub(crate) fn new(fit: &Fit, position: f64) -> Self {
+        Self {
+            position,
+            cells: Cells::new(fit.analyzer.tests().n_cells()),
+            features: vec![0.0; fit.resting.len()],
+            predicted: vec![0.0; fit.gauge.source_prior().len()],
+            decisions: OwnDecisions::default(),
+            labels: Labels::default(),
+            unlisted_labels: Labels::default(),
+        }
+    }
+
+    pub(crate) fn fits(&self, fit: &Fit) -> bool {
+        let n_classes = fit.gauge.source_prior().len();
+        [self.cells.by_mass.len(), self.cells.by_squares.len()]
+            == [fit.analyzer.tests().n_cells(); 2]
+            && [self.features.len(), self.predicted.len()] == [fit.resting.len(), n_classes]
+            && self.labels.fits(n_classes)
+            && self.unlisted_labels.fits(n_classes)
+    }
+
     pub(crate) fn means(&self, sums: &[f64]) -> Vec<f64> {
         let mass = self.cells.mass();
         sums.iter().map(|sum| sum / mass).collect()

@@ -1,14 +1,12 @@
 //! What one delivery of rows gave.
 
-use std::collections::HashMap;
-
 use ls_analyze::{Analysis, CorrectedRows, Report, Target};
 use ls_quantify::Warning;
 
 use crate::alarm::Alarm;
-use crate::clock::{Clock, ordered};
+use crate::clock::Clock;
 use crate::error::{Error, Result};
-use crate::ledger::{Place, Sorter};
+use crate::intake::Sorter;
 
 /// One period's estimate and alarms.
 #[derive(Clone, Debug)]
@@ -58,13 +56,10 @@ pub struct Update {
     pub(crate) analysis: Option<Analysis>,
     pub(crate) clock: Clock,
     pub(crate) sorter: Sorter,
-    /// The names of the periods before the delivery, and by position those of the others.
-    pub(crate) old_names: Vec<String>,
-    pub(crate) new_names: HashMap<i64, String>,
 }
 
 impl Update {
-    /// The periods that gained rows, in order. The first may have been given before, when it had fewer.
+    /// The first period that changed, and all after it. Some may have been given before, with other numbers.
     pub fn periods(&self) -> &[Period] {
         &self.periods
     }
@@ -79,12 +74,12 @@ impl Update {
         self.repeated_rows
     }
 
-    /// The rows that were left out because later ones had been counted, and that are not known to be repeats.
+    /// The rows that were counted in a period before the latest that there was.
     pub fn late_rows(&self) -> u64 {
         self.late_rows
     }
 
-    /// What to know about the delivery, such as that it had late rows, and those of its periods' warnings
+    /// What to know about the delivery, and those of its periods' warnings
     /// that no alarm speaks for.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -111,19 +106,17 @@ impl Correcting<'_> {
     ///
     /// Other rows than those of the update.
     pub fn correct(&mut self, target: &Target<'_>, times: &[&str]) -> Result<CorrectedRows> {
-        let Update { analysis, old_names, new_names, .. } = self.update;
-        let name = |stamp| match self.sorter.place(stamp)? {
-            Place::Old(record) => old_names.get(record).map(String::as_str),
-            Place::New(position) => new_names.get(&ordered(position)).map(String::as_str),
-        };
-        let names: Vec<&str> = self
-            .clock
-            .stamps(times)?
-            .into_iter()
-            .map(name)
-            .collect::<Option<_>>()
-            .ok_or(Error::RowsChanged)?;
-        let corrections = analysis.as_ref().ok_or(Error::RowsChanged)?.corrections();
+        let mut names: Vec<(f64, String)> = Vec::new();
+        let mut runs = Vec::new();
+        for stamp in self.clock.stamps(times)? {
+            let (position, _) = self.sorter.place(&self.clock, stamp)?;
+            if names.last().is_none_or(|(last, _)| *last != position) {
+                names.push((position, self.clock.name(position)));
+            }
+            runs.push(names.len() - 1);
+        }
+        let names = runs.iter().map(|&run| names[run].1.as_str());
+        let corrections = self.update.analysis.as_ref().ok_or(Error::RowsChanged)?.corrections();
         Ok(corrections.correct(&Target::new(target.posteriors()).groups(names)?)?)
     }
 }

@@ -17,7 +17,7 @@ const FAILED: f64 = 1e-5;
 const CLEARED: f64 = 0.05;
 
 /// A misfit that could move no share further than this is not worth an alarm.
-const SMALLEST_MISFIT: f64 = 0.005;
+const SMALLEST_MISFIT: f64 = 0.02;
 
 /// While it has not cleared, a period that could move a share this many times as far is a new change.
 const WORSE: f64 = 3.0;

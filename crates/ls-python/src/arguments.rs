@@ -106,6 +106,7 @@ pub struct Rows {
     weights: Option<Numbers>,
     labels: Option<Vec<Option<usize>>>,
     pick_weights: Option<Vec<Option<f64>>>,
+    decisions: Option<Vec<Option<usize>>>,
 }
 
 impl Rows {
@@ -120,6 +121,9 @@ impl Rows {
         }
         if let Some(labels) = &self.labels {
             target = target.labels(labels)?;
+        }
+        if let Some(decisions) = &self.decisions {
+            target = target.decisions(decisions)?;
         }
         if let Some(weights) = &self.pick_weights {
             target = target.picked(weights)?;

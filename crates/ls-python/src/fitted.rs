@@ -55,6 +55,11 @@ impl Fitted {
     }
 
     #[getter]
+    fn saves_rows(&self) -> bool {
+        self.0.saves_rows()
+    }
+
+    #[getter]
     fn method(&self) -> &str {
         self.0.method()
     }

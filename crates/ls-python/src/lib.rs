@@ -120,8 +120,15 @@ fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
 }
 
 #[pyfunction]
-fn write_whole(py: Python<'_>, path: PathBuf, content: &[u8]) -> PyResult<()> {
-    py.detach(|| ls_io::write_whole(&path, content)).map_err(os_error)
+#[pyo3(signature = (path, content, is_private = false))]
+fn write_whole(py: Python<'_>, path: PathBuf, content: &[u8], is_private: bool) -> PyResult<()> {
+    py.detach(|| ls_io::PendingFile::create(&path)?.private(is_private)?.write(content))
+        .map_err(os_error)
+}
+
+#[pyfunction]
+fn is_decision_name(name: &str) -> bool {
+    ls_io::is_decision_name(name)
 }
 
 #[pymodule]
@@ -144,6 +151,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(look_like_probabilities, module)?)?;
     module.add_function(wrap_pyfunction!(find_labels, module)?)?;
     module.add_function(wrap_pyfunction!(looks_like_weights, module)?)?;
+    module.add_function(wrap_pyfunction!(is_decision_name, module)?)?;
     module.add_function(wrap_pyfunction!(write_whole, module)?)?;
     module.add_function(wrap_pyfunction!(requirements, module)?)?;
     module.add_function(wrap_pyfunction!(rebase, module)?)?;

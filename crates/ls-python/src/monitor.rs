@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use ls_analyze::Target;
 use ls_monitor::{Error, Settings, StateFile};
 use pyo3::exceptions::{PyBlockingIOError, PyValueError};
 use pyo3::prelude::*;
@@ -18,6 +19,8 @@ pub struct Stated {
     below: Vec<(String, f64)>,
     weighting: String,
     level: f64,
+    id: Option<String>,
+    min_accuracy: Option<f64>,
 }
 
 /// Nothing changes it: an update gives a new one.
@@ -48,6 +51,8 @@ impl Monitor {
             settings.time_zone = stated.time_zone;
             settings.use_labels = stated.use_labels;
             settings.above = stated.above;
+            settings.id = stated.id;
+            settings.min_accuracy = stated.min_accuracy;
             settings.below = stated.below;
             settings.weighting = stated.weighting;
             let monitor = ls_monitor::Monitor::new(&fitted.0.at_level(stated.level), settings)?;
@@ -59,8 +64,14 @@ impl Monitor {
         .map_err(raised)
     }
 
-    /// The rows' groups are their times. With a file, it is locked, read and written.
-    fn update(&self, py: Python<'_>, mut rows: Rows, file: Option<PathBuf>) -> PyResult<Updated> {
+    /// The rows' groups are their times, and `columns` tell them apart. With a file, it is locked, read and written.
+    fn update(
+        &self,
+        py: Python<'_>,
+        mut rows: Rows,
+        columns: Vec<(String, Vec<String>)>,
+        file: Option<PathBuf>,
+    ) -> PyResult<Updated> {
         py.detach(|| {
             let file = file.map(|path| StateFile::lock(&path)).transpose()?;
             let mut monitor = match &file {
@@ -68,7 +79,19 @@ impl Monitor {
                 None => self.0.clone(),
             };
             let times = rows.groups.take().unwrap_or_default();
-            let update = rows.with_target(|target| Ok(monitor.update(target, &times)))??;
+            let times = Vec::from_iter(times.iter().map(String::as_str));
+            let mut update = |target: &Target<'_>| {
+                monitor.update_in_passes(|visit| {
+                    let mut rows = ls_monitor::Rows::new(target, &times)?;
+                    for (name, cells) in &columns {
+                        rows = rows.with_column(name, |row| {
+                            cells.get(row).map_or("", String::as_str).into()
+                        });
+                    }
+                    visit(&rows)
+                })
+            };
+            let update = rows.with_target(|target| Ok(update(target)))??;
             file.map(|file| file.save(&monitor)).transpose()?;
             Ok(Updated {
                 monitor: Self(monitor),
@@ -107,6 +130,9 @@ fn raised(error: Error) -> PyErr {
         Error::DateOrder { .. } => {
             PyValueError::new_err(format!("{error}; pass date_order='dmy' or 'mdy'"))
         }
+        Error::Overlap { .. } => PyValueError::new_err(format!(
+            "{error}. Nothing was counted. Monitor's id= names the ids, and a column that is dropped is ignored"
+        )),
         _ => PyValueError::new_err(error.to_string()),
     }
 }

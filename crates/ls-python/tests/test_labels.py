@@ -42,7 +42,7 @@ def test_picked_rows_come_back(quantifier):
     target, y = draw(3000, 0.2, 2)
     picked = quantifier.pick(target, 100)
     found = quantifier.estimate(target, labels=y[picked.rows], picked=picked)
-    assert len(set(picked.rows)) == 100 and found.interval.lower[1] < y.mean() < found.interval.upper[1]
+    assert len(set(picked.rows)) == 100 and found.interval.lower[1] < 0.2 < found.interval.upper[1]
     assert found.interval.upper - found.interval.lower == pytest.approx(picked.expected_width, rel=0.3)
     assert quantifier.estimate(target, labels=y[picked.rows[:40]], picked=picked).labels.rows == 40
 

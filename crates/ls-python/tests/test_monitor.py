@@ -49,8 +49,19 @@ def test_a_state_file_or_a_pickle_carries_on(quantifier, tmp_path):
         assert len(periods) == 3 and np.array_equal(periods[-1].estimate.target_prior, expected)
     with pytest.raises(ValueError, match="another use of labels"):
         ls.Monitor(quantifier, state=tmp_path / "state")
-    with pytest.warns(ls.LabelShiftWarning, match="rows were left out"):
-        monitor.update(draw([0.2], 10, 3).drop(columns="label"), "day")
+    late = monitor.update(draw([0.2], 10, 3).drop(columns="label"), "day")
+    assert [period.estimate.rows for period in late] == [110] + 5 * [100]
+
+
+def test_ids_and_decisions_are_columns_of_the_frame(quantifier):
+    log = draw([0.2], 400, 5).assign(request=range(400), y_pred="fraud")
+    monitor = ls.Monitor(quantifier, id="request", min_accuracy=0.5)
+    (first,) = monitor.update(log[:300], "day")
+    assert [alarm.kind for alarm in first.alarms] == ["accuracy_fell"]
+    (second,) = monitor.update(log[100:].round({"ok": 2, "fraud": 2}), "day")
+    assert second.estimate.rows == 400
+    for found in (second.estimate, quantifier.estimate(log)):
+        assert found.performance.accuracy_before.value == pytest.approx((log["label"] == "fraud").mean(), abs=0.04)
 
 
 def test_bad_times_are_errors(quantifier):

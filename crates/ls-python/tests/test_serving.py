@@ -20,6 +20,10 @@ def test_one_row_from_a_saved_file_equals_that_row_of_the_batch(scores, method, 
     assert (loaded.method, loaded.classes) == (method, tuple(NAMES))
     assert loaded.correct([target[7]])[0] == pytest.approx(batch[7], abs=1e-12)
     assert ls.correct(target, quantifier=path) == pytest.approx(batch, abs=1e-12)
+    with pytest.raises(ValueError, match="saved for serving"):
+        ls.estimate(target=target, quantifier=path)
+    quantifier.save(path)
+    assert path.stat().st_mode & 0o077 == 0
     assert (ls.estimate(target=target, quantifier=path).interval.lower == found.interval.lower).all()
 
 

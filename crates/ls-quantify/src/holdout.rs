@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_core::ndarray::{Array2, ArrayRef2, Axis};
 use ls_core::{ClassId, Classes, Label, LabelMatcher, Posteriors, Prior};
 use ls_kernels::{RowOrder, add};
 use nalgebra::{DMatrix, DVector};
@@ -28,6 +28,8 @@ pub struct Holdout {
     rows: Arc<Rows>,
     train_prior: Prior,
     periods: Option<Arc<[usize]>>,
+    /// That of the rows in their first order, if they were stored in another.
+    checksum: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -129,7 +131,7 @@ impl Holdout {
             is_calibrated,
             copies,
         };
-        Ok(Self { rows: Arc::new(rows), train_prior, periods: None })
+        Ok(Self { rows: Arc::new(rows), train_prior, periods: None, checksum: None })
     }
 
     /// States the prior that the classifier was trained under, where that is not the holdout's
@@ -143,7 +145,7 @@ impl Holdout {
         if let Some(class) = train_prior.iter().position(|&share| share == 0.0) {
             return Err(Error::UntrainedClass { class: self.classes()[class].clone() });
         }
-        Ok(Self { train_prior, ..self })
+        Ok(Self { train_prior, checksum: None, ..self })
     }
 
     /// The training prior that the scores imply, for a model whose own is unknown.
@@ -350,15 +352,27 @@ impl Holdout {
         if found == expected { Ok(()) } else { Err(Error::ClassCount { what, expected, found }) }
     }
 
+    /// A hash of its rows and training prior at single precision, which saving does not change.
+    #[doc(hidden)]
+    pub fn checksum(&self) -> u64 {
+        let numbers = self.posteriors().as_slice().iter().chain(self.train_prior.iter());
+        let words = numbers.map(|&number| u64::from((number as f32).to_bits()));
+        self.checksum
+            .unwrap_or_else(|| mix(0, words.chain(self.labels().iter().map(|&label| label as u64))))
+    }
+
+    /// The rows are sorted, so that they cannot be matched to those of a file by their order.
     #[doc(hidden)]
     pub fn state(&self) -> State {
+        let order = self.spread_rows(usize::MAX).concat();
         State::default()
             .with_texts("classes", self.classes().iter().map(ClassId::name))
-            .with_matrix("posteriors", &self.posteriors().view())
-            .with_indices("labels", self.labels().iter().copied())
+            .with_matrix("posteriors", &self.posteriors().view().select(Axis(0), &order))
+            .with_indices("labels", order.iter().map(|&row| self.labels()[row]))
             .with_numbers("train_prior", self.train_prior.iter())
             .with_flag("is_calibrated", self.is_calibrated())
             .with_word("identity", self.identity())
+            .with_word("checksum", self.checksum())
     }
 
     #[doc(hidden)]
@@ -367,9 +381,12 @@ impl Holdout {
         let n_classes = classes.n_classes();
         let labels = state.indices("labels", n_classes)?;
         let posteriors = Posteriors::new(state.matrix("posteriors", (labels.len(), n_classes))?)?;
-        let calibration = state.flag("is_calibrated")?.then_some(state.word("identity")?);
-        Self::with_ids(posteriors, classes.ids(), labels, calibration)?
-            .with_train_prior(state.prior("train_prior", n_classes)?)
+        let identity = state.word("identity")?;
+        let mut holdout = Self::with_ids(posteriors, classes.ids(), labels, Some(identity))?;
+        Arc::get_mut(&mut holdout.rows).expect("it is new").is_calibrated =
+            state.flag("is_calibrated")?;
+        let holdout = holdout.with_train_prior(state.prior("train_prior", n_classes)?)?;
+        Ok(Self { checksum: state.word("checksum").ok(), ..holdout })
     }
 }
 

@@ -60,8 +60,8 @@ pub enum WarningKind {
     GoalNotReached,
     /// The named classes are in every prediction set.
     AlwaysInSet,
-    /// A monitor left out rows that are earlier than some that it had counted.
-    LateRows,
+    /// A monitor counted rows as new that equal earlier ones, as chance explains.
+    EqualRows,
     /// Another order of the holdout's columns fits its labels far better.
     ColumnOrder,
     /// The holdout's scores take few values and the target's take others, so the assumption is not tested.
@@ -106,7 +106,7 @@ impl WarningKind {
             Self::NoLabels => "no_labels",
             Self::GoalNotReached => "goal_not_reached",
             Self::AlwaysInSet => "always_in_set",
-            Self::LateRows => "late_rows",
+            Self::EqualRows => "equal_rows",
             Self::ColumnOrder => "column_order",
             Self::Rescored => "rescored",
         }

@@ -45,8 +45,14 @@ impl Learner for KNearest {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         data.check_weights(weights)?;
         data.features().check_may_be_dense()?;
-        let x = data.features().as_slice().to_vec();
-        let labels = data.labels().to_vec();
+        // The rows are saved with the model, and must not give their order away.
+        let width = data.features().n_features();
+        let mut rows = Vec::from_iter(
+            data.labels().iter().copied().zip(data.features().as_slice().chunks_exact(width)),
+        );
+        rows.sort_by(|a, b| a.partial_cmp(b).expect("features are finite"));
+        let x = rows.iter().flat_map(|(_, row)| *row).copied().collect();
+        let labels = rows.iter().map(|(label, _)| *label).collect();
         let neighbors = Neighbors { k: self.k, x, labels, weights: weights.to_vec() };
         trained_under(neighbors.into_classifier()?, data, weights)
     }

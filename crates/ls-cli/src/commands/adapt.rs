@@ -204,7 +204,8 @@ impl Adapt {
         let written = passes.predict(&adapted, &mut analysis, writer);
         save_after(written, save, || {
             let model = adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?;
-            Ok(model.with_decider(analysis.corrections().deciders()[0].clone())?.to_bytes())
+            let model = model.with_decider(analysis.corrections().deciders()[0].clone())?;
+            Ok((model.to_bytes(), model.saves_rows()))
         })?;
 
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());

@@ -158,10 +158,9 @@ impl Estimate {
             if self.reading.positive.is_none() && analyzer.plan().goal().is_none() {
                 layout.positive = reader.form().positive.or(layout.positive);
             }
-            Ok(analyzer
-                .with_layout(layout)
-                .with_corrections(analysis.corrections().clone())
-                .to_bytes()?)
+            let serving =
+                analyzer.with_layout(layout).with_corrections(analysis.corrections().clone());
+            Ok((serving.to_bytes()?, serving.saves_rows()))
         })?;
 
         let side = reader.side_columns();
@@ -259,7 +258,7 @@ impl Estimate {
         inputs: &Inputs,
         save: Option<PendingFile>,
     ) -> Result<()> {
-        save_after(Ok(None), save, || Ok(analyzer.to_bytes()?))?;
+        save_after(Ok(None), save, || Ok((analyzer.to_bytes()?, analyzer.saves_rows())))?;
         for warning in inputs.warnings() {
             terminal::note("warning", warning);
         }

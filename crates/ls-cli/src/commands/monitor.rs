@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Report, Target};
 use ls_io::{PendingFile, Setting, Side, WrittenFile};
-use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Settings, StateFile, Update};
+use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Rows, Settings, StateFile, Update};
 
 use crate::decisions::{Style, decisions, performance};
 use crate::failure::{Failure, Result, about};
@@ -40,6 +40,11 @@ pub struct Monitor {
     #[arg(long, value_name = "COLUMN")]
     time: String,
 
+    /// The column that tells rows apart, so that each counts once [default: one called id, request_id or the
+    /// like, or else the whole row]
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+
     /// The length of a period: hour, day, week, month, or a number of rows [default: day, or each number]
     #[arg(long, value_name = "PERIOD", help_heading = "Periods")]
     every: Option<Every>,
@@ -59,6 +64,10 @@ pub struct Monitor {
     /// The same, when it falls below
     #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true, help_heading = "Alarms")]
     below: Vec<(String, f64)>,
+
+    /// Raise an alarm when the deployed model's accuracy falls below this
+    #[arg(long, value_name = "RATE", help_heading = "Alarms")]
+    min_accuracy: Option<f64>,
 
     /// End with exit status 3 if there is a new alarm
     #[arg(long, help_heading = "Alarms")]
@@ -125,8 +134,10 @@ impl Monitor {
         let page = self.report.as_deref().map(PendingFile::create).transpose()?;
         let settings = self.settings();
         let batches = Batches { column: &self.time, clock: Some(&settings) };
-        let source = self.fit.open(&mut inputs, Some(batches))?.expect("one is required");
+        let fit = self.fit.or_method(state.as_ref().and_then(StateFile::method));
+        let source = fit.open(&mut inputs, Some(batches))?.expect("one is required");
         let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
+        inputs.options.id.clone_from(&self.id);
         let input = inputs.open(&self.target)?;
         let target =
             ScoredTarget { input, form: source.form.clone(), by: Some(&self.time), picked: None };
@@ -144,12 +155,18 @@ impl Monitor {
         }
         let mut monitor = ls_monitor::Monitor::new(&analyzer, settings.clone())
             .map_err(|error| Failure::Usage(error.to_string()))?;
-        if let Some(state) = &state {
-            monitor = state.resume(monitor).map_err(self.about_state())?;
-        }
+        monitor = match &state {
+            Some(state) => state.resume(monitor).map_err(self.about_state())?,
+            None => monitor.for_one_update(),
+        };
         let update = monitor.update_in_passes(|visit| {
             let mut block = |rows: &Target<'_>, side: &Side| {
-                visit(rows, &Vec::from_iter(side.groups())).map_err(located(side))
+                let times = Vec::from_iter(side.groups());
+                let mut rows = Rows::new(rows, &times)?;
+                for (name, cell) in side.other_columns() {
+                    rows = rows.with_column(name, cell);
+                }
+                visit(&rows).map_err(located(side))
             };
             target
                 .reader()
@@ -161,9 +178,15 @@ impl Monitor {
             Stop::Monitor(error @ Error::DateOrder { .. }) => about(target.input.name())(format!(
                 "{error}; pass --date-order dmy or --date-order mdy"
             )),
-            Stop::Monitor(error) => about(target.input.name())(error),
+            Stop::Monitor(error @ Error::Overlap { .. }) => about(target.input.name())(format!(
+"{error}. Nothing was counted. --id COLUMN names the ids, and --ignore COLUMN leaves a column out"
+)),
+Stop::Monitor(error) => about(target.input.name())(error),
         })?;
-        let rows = output.map(|output| write(&target, &update, output)).transpose()?;
+        let rows = match output.map(|output| write(&target, &update, output)).transpose() {
+            Err(Failure::ClosedPipe) => None,
+            rows => rows?,
+        };
         let page = page.map(|file| file.fill(monitor.report().as_bytes())).transpose()?;
 
         let hint = unused_weights(&target.input, reader.side_columns());
@@ -174,16 +197,19 @@ impl Monitor {
         }
         let printed =
             self.print(&monitor, &update, analyzer.layout().is_logits, &inputs.readings());
-        // The state is saved only once the alarms are out, or else the next run raises them again.
-        match (&printed, state) {
-            (Ok(()), Some(state)) => state.save(&monitor).map_err(self.about_state())?,
-            (Ok(()) | Err(Failure::ClosedPipe), _) => {}
-            (Err(_), _) => return printed,
+        if matches!(printed, Err(Failure::Data(_) | Failure::Usage(_))) {
+            return printed;
         }
         rows.map(WrittenRows::commit).transpose()?;
         page.map(WrittenFile::commit).transpose()?;
-        printed?;
-        if self.fail_on_alarm && update.new_alarms() > 0 { Err(Failure::Alarm) } else { Ok(()) }
+        // The state goes last, so that a run that is cut short raises its alarms again. If the reader left early,
+        // an alarm may not have been seen.
+        if let Some(state) =
+            state.filter(|_| printed.is_ok() || self.fail_on_alarm || update.new_alarms() == 0)
+        {
+            state.save(&monitor).map_err(self.about_state())?;
+        }
+        if self.fail_on_alarm && update.new_alarms() > 0 { Err(Failure::Alarm) } else { printed }
     }
 
     fn inputs(&self) -> Result<Inputs> {
@@ -211,6 +237,8 @@ impl Monitor {
         settings.time_zone.clone_from(&self.time_zone);
         settings.date_order = self.date_order;
         settings.use_labels = self.use_labels;
+        settings.id.clone_from(&self.id);
+        settings.min_accuracy = self.min_accuracy;
         settings.above.clone_from(&self.above);
         settings.below.clone_from(&self.below);
         settings.weighting = self.weights.describe();
@@ -252,7 +280,9 @@ impl Monitor {
                 "period",
                 &reports,
                 &Vec::from_iter(
-                    self.above.iter().chain(&self.below).map(|(class, _)| class.as_str()),
+                    self.above.iter().chain(&self.below).map(|(class, _)| class.as_str()).chain(
+                        periods.iter().flat_map(Period::alarms).filter_map(|alarm| alarm.class()),
+                    ),
                 ),
                 ("alarms", periods.iter().map(kinds).collect()),
             ));
@@ -263,14 +293,17 @@ impl Monitor {
             let style = Style { by_class: self.plan.performance, is_logits, ..Style::default() };
             parts.extend(performance(latest.report(), style).filter(|_| style.by_class));
             parts.extend(decisions(latest.report(), style));
-            parts.extend(self.state.as_ref().map(|_| {
-                format!("{} stays open, and is printed again if it gains rows.", latest.name())
-            }));
         } else {
             parts.push("There are no new rows.".to_owned());
         }
         parts.extend((update.repeated_rows() > 0).then(|| {
             format!("{} rows had been counted before, and were skipped.", update.repeated_rows())
+        }));
+        parts.extend((update.late_rows() > 0).then(|| {
+            format!(
+                "{} rows came late. They were counted, and the periods since were done again.",
+                update.late_rows()
+            )
         }));
         parts.push(readings.to_owned());
         parts.retain(|part| !part.is_empty());
@@ -282,6 +315,7 @@ fn kinds(period: &Period) -> String {
     let kind = |alarm: &ls_monitor::Alarm| match alarm.kind() {
         AlarmKind::MixMoved => "mix moved",
         AlarmKind::AssumptionFailed => "assumption failed",
+        AlarmKind::AccuracyFell => "accuracy fell",
         _ => "level crossed",
     };
     if period.alarms().is_empty()
@@ -314,6 +348,7 @@ fn located(side: &Side) -> impl Fn(Error) -> Failure {
         Error::Time { row, text, problem, .. } => {
             side.error_at(row, format_args!("the time '{text}' {problem}")).into()
         }
+        Error::NoId { row, .. } => side.error_at(row, "the id is missing; fill it in").into(),
         error => side.error_at(usize::MAX, error).into(),
     }
 }

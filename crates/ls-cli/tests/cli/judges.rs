@@ -59,7 +59,8 @@ fn verdicts_of_any_spelling_give_the_rate() {
 fn a_saved_judge_estimates_and_corrects() {
     let folder = judged("verdict", ["fail", "unsure", "pass"]);
     let report = folder.json(&format!("{ESTIMATE} --save judge.quantifier --out first.csv"));
-    assert_eq!(folder.json("estimate --quantifier judge.quantifier --target runs.csv"), report);
+    folder.run("estimate --holdout judged.csv --save fit");
+    assert_eq!(folder.json("estimate --quantifier fit --target runs.csv"), report);
     folder.run("correct --quantifier judge.quantifier --probs runs.csv --out second.csv");
     assert_eq!(folder.read("first.csv"), folder.read("second.csv"));
     // Of the 2,500 that the judge passes, 2,400 do.

@@ -142,11 +142,12 @@ fn picked_rows_come_back_from_a_spreadsheet() {
             .map_or(format!("{line},,,,"), str::to_owned)
     });
     folder.write("partly.csv", merged);
-let joined = folder.json(USE);
-for key in ["/target_prior", "/weights", "/interval/lower", "/interval/upper"] {
-let expected: Vec<f64> = serde_json::from_value(clean.pointer(key).unwrap().clone()).unwrap();
-assert_near(joined.pointer(key).unwrap(), &expected, 1e-12);
-}
+    let joined = folder.json(USE);
+    for key in ["/target_prior", "/weights", "/interval/lower", "/interval/upper"] {
+        let expected: Vec<f64> =
+            serde_json::from_value(clean.pointer(key).unwrap().clone()).unwrap();
+        assert_near(joined.pointer(key).unwrap(), &expected, 1e-12);
+    }
     folder.write("partly.csv", &text);
     let alone = folder.json(USE);
     assert_near(&alone["target_prior"], &[0.75, 0.25], 0.08);

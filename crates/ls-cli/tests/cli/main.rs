@@ -13,6 +13,7 @@ mod layouts;
 mod manual;
 mod monitor;
 mod pairs;
+mod privacy;
 mod real_data;
 mod safety;
 mod serving;

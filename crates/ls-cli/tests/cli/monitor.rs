@@ -65,7 +65,8 @@ fn each_period_gets_a_line_in_order_of_time() {
     let text = folder.run(MONITOR);
     assert!(
         text.starts_with("No alarm in 2026-03-09. The last was in 2026-03-07.")
-            && text.lines().count() < 20,
+            && text.contains("'dog' rose from")
+            && text.lines().count() < 22,
         "{text}"
     );
     assert!(
@@ -155,4 +156,68 @@ fn weights_count_and_names_stay_text_in_the_page() {
     assert_near(&periods[1]["target_prior"], &[0.5, 0.5], 0.02);
     let page = folder.read("page.html");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("http"));
+}
+
+#[test]
+fn hourly_files_of_verdicts_need_an_id_and_then_count_once() {
+    let folder = Folder::new();
+    let hour = |hour: u32| {
+        let line = |row: u32| {
+            format!("2026-03-01,{},{}\n", 20 * hour + row, ["pass", "fail"][usize::from(row < 4)])
+        };
+        "day,request,verdict\n".to_owned() + &(0..20).map(line).collect::<String>()
+    };
+    let judged =
+        ["pass,pass\n".repeat(300), "fail,pass\npass,fail\n".repeat(30), "fail,fail\n".repeat(200)];
+    folder.write("holdout.csv", "verdict,label\n".to_owned() + &judged.concat());
+    for hours in 1..=3 {
+        folder.write("log.csv", hour(hours));
+        assert_eq!(
+            folder.json(&format!("{MONITOR} --state ids.state --id request"))["rows"],
+            20 * hours
+        );
+    }
+    assert!(
+        folder
+            .run(&format!("{MONITOR} --state ids.state --id request"))
+            .contains("20 rows had been counted")
+    );
+
+    let line = format!("{MONITOR} --state log.state --ignore request");
+    folder.run(&line);
+    let state = folder.read("log.state");
+    folder.write("log.csv", hour(4));
+    folder.refuses(&line, 1, &["cannot be told from a repeat", "--id"]);
+    assert_eq!(folder.read("log.state"), state);
+}
+
+#[test]
+fn an_alarm_gives_its_status_when_the_reader_has_left() {
+    let folder = folder();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let status =
+        folder.command(&format!("{MONITOR} --fail-on-alarm --json")).stdout(writer).status();
+    assert_eq!(status.unwrap().code(), Some(3));
+}
+
+#[test]
+fn the_table_has_the_accuracy_of_the_decisions_in_the_file() {
+    let folder = folder();
+    let always_dog =
+        |index: usize, line: &str| format!("{line},{}", if index == 0 { "y_pred" } else { "dog" });
+    folder.write("log.csv", each_line(&log(1..=1), always_dog));
+    let line = format!("{MONITOR} --min-accuracy 0.5 --method auto:assume=label-shift");
+    let period = folder.json(&line);
+    let accuracy = period["performance"]["accuracy_before"]["value"].as_f64().unwrap();
+    assert!((accuracy - 0.1).abs() < 0.02 && period["alarms"][0]["kind"] == "accuracy_fell");
+    let text = folder.run(&line);
+    assert!(
+        text.contains(&format!("{accuracy:.3} (")) && text.contains("decisions in 'y_pred'"),
+        "{text}"
+    );
+    assert_eq!(
+        folder.json("estimate --holdout holdout.csv --target log.csv")["scores"]["accuracy_before"],
+        0.1
+    );
 }

@@ -194,7 +194,15 @@ fn a_monitor_shows_the_class_that_it_watches_and_no_share_that_labels_contradict
             format!("{line},{}", if row == 0 { "label" } else { "cat" })
         }),
     );
-    assert!(folder.run(&format!("{monitor} --use-labels")).contains("rose by"));
+
+    let output = folder.run(&format!("{monitor} --use-labels --json"));
+    for line in output.lines() {
+        let period: serde_json::Value = serde_json::from_str(line).unwrap();
+        let share = period["target_prior"][1].as_f64().unwrap();
+        for alarm in period["alarms"].as_array().unwrap() {
+            assert!(alarm["size"].as_f64().unwrap() <= share, "{line}");
+        }
+    }
 }
 
 #[test]

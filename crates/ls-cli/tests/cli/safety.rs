@@ -89,7 +89,7 @@ fn claims_and_sizes_past_the_limits_are_refused() {
     folder.write(
         "train.csv",
         "name,label\n".to_owned()
-            + &(0..2001).map(|row| format!("n{row},{}\n", row % 2)).collect::<String>(),
+            + &(0..4002).map(|row| format!("n{},{}\n", row / 2, row % 2)).collect::<String>(),
     );
     folder.refuses(ADAPT, 1, &["'name' has 2001 different texts"]);
 }

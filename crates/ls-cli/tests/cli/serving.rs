@@ -107,7 +107,7 @@ fn misuse_and_damage_are_named() {
     for (content, cause) in [
         (whole.replace("dog", "dig"), "damaged"),
         (whole[..whole.len() / 2].to_owned(), "cut short"),
-        (whole.replacen("quantifier 2", "quantifier 3", 1), "version 3"),
+        (whole.replacen("quantifier 2", "quantifier 9", 1), "version 9"),
         (folder.read("model"), "not a labelshift quantifier"),
     ] {
         folder.write("q", content);
@@ -141,8 +141,9 @@ fn a_fit_on_logits_says_when_it_is_given_probabilities() {
     folder.write("shares.csv", format!("score\n{}", "0.25\n0.75\n".repeat(10)));
     folder
         .run("estimate --holdout holdout.csv --target logits.csv --logits --method pacc --save q");
+    folder.run("estimate --holdout holdout.csv --logits --method pacc --save fit");
     for (file, is_doubted) in [("logits.csv", false), ("shares.csv", true)] {
-        let report = folder.json(&format!("estimate --quantifier q --target {file}"));
+        let report = folder.json(&format!("estimate --quantifier fit --target {file}"));
         assert_eq!(report.to_string().contains("look like probabilities"), is_doubted);
     }
     // The odds of yes have tripled.

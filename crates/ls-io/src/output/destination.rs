@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
+use super::guard::precious;
 use crate::error::{Error, ErrorKind, Result};
 
 /// As many links as Linux follows.
@@ -23,12 +24,28 @@ impl Destination {
             }
             match linked(path)? {
                 Some(file) if file.metadata().ok().is_none_or(|existing| existing.is_file()) => {
+                    if let Some(content) = precious(&file) {
+                        let message = format!(
+                            "it holds {content}, which would be lost; write to another file"
+                        );
+                        return Err(io::Error::other(message));
+                    }
                     AtomicWriteFile::open(file).map(Self::File)
                 }
                 _ => Ok(Self::Stream(Box::new(File::options().append(true).open(path)?))),
             }
         };
         open().map_err(|error| Error::new(ErrorKind::Io, &path.display().to_string(), error))
+    }
+
+    /// Lets only its owner read a file.
+    pub(super) fn make_private(&self) -> io::Result<()> {
+        #[cfg(unix)]
+        if let Self::File(file) = self {
+            use std::os::unix::fs::PermissionsExt;
+            file.set_permissions(std::fs::Permissions::from_mode(0o600))?;
+        }
+        Ok(())
     }
 
     /// Does all that can fail for lack of room.

@@ -3,6 +3,7 @@
 mod delimited;
 mod destination;
 mod encoder;
+mod guard;
 mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;

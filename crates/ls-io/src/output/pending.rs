@@ -26,9 +26,21 @@ impl PendingFile {
     ///
     /// # Errors
     ///
-    /// Nothing can be written there.
+    /// Nothing can be written there, or the file there is a monitor's state or has labels that someone typed.
     pub fn create(path: &Path) -> Result<Self> {
         Ok(Self { name: path.display().to_string(), destination: Destination::open(path)? })
+    }
+
+    /// Lets only its owner read the file if `is_private`, as one that holds rows should be.
+    ///
+    /// # Errors
+    ///
+    /// The operating system refused.
+    pub fn private(self, is_private: bool) -> Result<Self> {
+        if is_private {
+            self.destination.make_private().map_err(Error::io(&self.name))?;
+        }
+        Ok(self)
     }
 
     /// Writes all of its bytes, and puts the file in its place.

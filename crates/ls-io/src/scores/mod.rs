@@ -17,6 +17,7 @@ mod top_class;
 mod verdicts;
 
 pub use labelled::LabelledScores;
+pub use names::is_decision_name;
 pub use names::{class_columns, named_class};
 pub use pick_writer::PickWriter;
 pub use picked::PickedRows;

@@ -15,6 +15,21 @@ const USUAL_PREFIXES: [&str; 8] =
 pub(super) const PREDICTED_NAMES: [&str; 6] =
     ["predicted", "prediction", "pred", "y_pred", "predicted_label", ".pred_class"];
 
+/// Whether a column of classes with this name, beside scores, holds the decisions of the model that gave them.
+pub fn is_decision_name(name: &str) -> bool {
+    const OTHERS: [&str; 7] = [
+        "decision",
+        "predictedclass",
+        "predlabel",
+        "predictions",
+        "predictionlabel",
+        "modeldecision",
+        "yhat",
+    ];
+    let bare = |name: &str| name.to_lowercase().replace(['_', '-', ' ', '.'], "");
+    PREDICTED_NAMES.iter().chain(&OTHERS).any(|known| bare(known) == bare(name))
+}
+
 /// Parts of the names of columns that hold predictions, and of those that hold scores.
 const PREDICTION_PARTS: [&str; 7] = ["pred", "ypred", "class", "label", "verdict", "guess", "top"];
 const SCORE_PARTS: [&str; 3] = ["score", "prob", "conf"];

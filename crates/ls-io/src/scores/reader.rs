@@ -4,10 +4,11 @@ use ls_core::{Classes, Posteriors, Verdicts, conventional_positive, look_like_pr
 use super::binder::Binder;
 use super::decoder::Decoder;
 use super::form::Form;
+use super::names::is_decision_name;
 use super::stacked::{open_scores, open_scores_like};
 use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::input::Input;
 use crate::parallel::pipeline;
 use crate::side::{Roles, Side, SideColumns};
@@ -99,7 +100,35 @@ impl ScoreReader {
                 "it has predicted labels, but the holdout has probabilities; give both in one form";
             return Err(input.error(ErrorKind::Columns, message));
         }
-        Self::new(Decoder { table, form, classes, verdicts }, roles)
+        let mut reader = Self::new(Decoder { table, form, classes, verdicts }, roles)?;
+        reader.find_decisions();
+        Ok(reader)
+    }
+
+    /// Looks beside the scores for a column of the model's own decisions. One called `decision` comes first.
+    fn find_decisions(&mut self) {
+        let Decoder { table, form, classes, .. } = &self.decoder;
+        let holds_decisions = |&column: &usize| {
+            let mut known = table.sample().filter(|row| !row.has_no_word(column)).peekable();
+            is_decision_name(&table.names[column])
+                && !form.columns().contains(&column)
+                && known.peek().is_some()
+                && known.all(|row| classes.find(&row.text(column)).is_some())
+        };
+        let free = table.columns_besides(&self.side.roles.columns()).into_iter();
+        let found = free
+            .filter(holds_decisions)
+            .min_by_key(|&column| !table.name_has(column, &["decision"]));
+        if let Some(column) =
+            found.filter(|_| !form.is_paired() && !matches!(form, Form::Predicted(_)))
+        {
+            self.side.decision = Some(column);
+            let name = quoted(&table.names[column]);
+            table.input.set_reading(format_args!(
+                "{}, and the model's decisions in {name}",
+                form.describe(table, classes)
+            ));
+        }
     }
 
     /// Reads scores for classes that are known by name.

@@ -84,7 +84,7 @@ def estimate(
     """Fits a :class:`Quantifier`, and estimates the class mix of one target.
 
     ``quantifier``, or the path of a saved one, stands for the holdout and all that says how to fit.
-    ``save`` writes the fit with this target's correction. ``target_labels`` is ``labels`` of
+    ``save`` writes this target's correction, for serving. ``target_labels`` is ``labels`` of
     :meth:`Quantifier.estimate`. With ``use_labels``, there need be no holdout. If ``by`` names a column that the
     holdout has too, that is its ``holdout_by``.
     """

@@ -87,7 +87,17 @@ class Form:
         if _tables.is_row(table, self.classes):
             table = table.to_frame().T
         counts = _rows.numbers(table, count, "count")
-        return Rows(self.scores(table), counts=counts, weights=_rows.numbers(table, weight, "weight"))
+        rows = Rows(self.scores(table), counts=counts, weights=_rows.numbers(table, weight, "weight"))
+        if self.verdicts is None and _tables.dimensions(_tables.squeezed(table)) == 2:
+            rows.decisions = _rows.decisions(table, self.classes)
+        return rows
+
+    def other_columns(self, table: Any, used: Sequence[Any]) -> list[Any]:
+        """Those of a frame that hold no scores, and are not among these."""
+        if _tables.dimensions(_tables.squeezed(table)) == 1:
+            return []
+        scores = [self.verdict] if self.has_verdicts(table) else _tables.class_columns(table, self.classes)
+        return [name for name in _tables.column_names(table) or [] if scores and name not in [*scores, *used]]
 
     def hints(self, table: Any, used: Sequence[Any]) -> list[LabelShiftWarning]:
         if _tables.dimensions(_tables.squeezed(table)) == 1:

@@ -25,7 +25,7 @@ class Alarm:
     """One change, which is raised once."""
 
     kind: str
-    """``mix_moved``, ``assumption_failed`` or ``level_crossed``."""
+    """``mix_moved``, ``assumption_failed``, ``level_crossed`` or ``accuracy_fell``."""
     class_: str | None
     size: float
     start: str
@@ -56,13 +56,15 @@ class MonitorSettings:
     below: list[tuple[str, float]]
     weighting: str
     level: float
+    id: str | None = None
+    min_accuracy: float | None = None
 
 
 class Monitor:
     """Estimates each period's mix from its rows and from earlier periods, and raises alarms.
 
-    The arguments are the flags of ``labelshift monitor``. ``count`` and ``weight`` name columns of each
-    frame. With ``state``, each update locks, reads and writes that file, which the command can share.
+    The arguments are the flags of ``labelshift monitor``. ``id``, ``count`` and ``weight`` name columns of
+    each frame. With ``state``, each update locks, reads and writes that file, which the command can share.
     """
 
     def __init__(
@@ -75,6 +77,8 @@ class Monitor:
         use_labels: bool = False,
         above: Mapping[Any, float] | None = None,
         below: Mapping[Any, float] | None = None,
+        min_accuracy: float | None = None,
+        id: str | None = None,
         count: str | None = None,
         weight: str | None = None,
         level: float = 0.95,
@@ -84,8 +88,8 @@ class Monitor:
         refuse(plan, ["by", "compare"], "a monitor", "it follows one stream of rows; make one for each group")
         refuse(plan, ["picked"], "a monitor", "it needs the labels of all of a period's rows, or of a random sample")
         refuse(plan, ["holdout_by"], "a monitor", "history comes with the quantifier")
-        if not all(column is None or isinstance(column, str) for column in (count, weight)):
-            raise ValueError("for a monitor, count and weight are the names of columns of the target")
+        if not all(column is None or isinstance(column, str) for column in (id, count, weight)):
+            raise ValueError("for a monitor, id, count and weight are the names of columns of the target")
         quantifier = opened(quantifier)
         ceilings, floors = (
             [(class_name(label, quantifier.classes), share) for label, share in (shares or {}).items()]
@@ -93,7 +97,16 @@ class Monitor:
         )
         weighting = ",".join(column or "" for column in (count, weight))
         self._settings = MonitorSettings(
-            None if every is None else str(every), time_zone, date_order, use_labels, ceilings, floors, weighting, level
+            None if every is None else str(every),
+            time_zone,
+            date_order,
+            use_labels,
+            ceilings,
+            floors,
+            weighting,
+            level,
+            id,
+            min_accuracy,
         )
         self._quantifier, self._fitted = quantifier, quantifier._planned(plan)
         self._count, self._weight = count, weight
@@ -102,7 +115,7 @@ class Monitor:
         self._monitor = _core.Monitor(self._fitted, self._settings, stored)
 
     def update(self, target: ArrayLike, time: Column, *, labels: Column | None = None) -> list[Period]:
-        """Takes more rows, and gives the periods that gained any. Rows that were counted are skipped.
+        """Takes more rows, and gives the first period that changed and all after it. Each row counts once.
 
         ``time`` and ``labels`` are each a value for every row, or the name of a column of the target.
         """
@@ -118,7 +131,10 @@ class Monitor:
         if labels is not None:
             rows.labels = _rows.known_indices(_rows.labels(target, labels), form.classes)
             rows.pick_weights = _rows.pick_weights(target)
-        updated = self._monitor.update(rows, self._state)
+        used = [column for column in (time, labels, LABEL, self._count, self._weight) if isinstance(column, str)]
+        others = form.other_columns(target, used) if self._settings.id is None else [self._settings.id]
+        columns = [(str(name), _texts(target, name)) for name in others if name in (_tables.column_names(target) or [])]
+        updated = self._monitor.update(rows, columns, self._state)
         self._monitor = updated["monitor"]
         periods = [_period(form.classes, json.loads(report), decider) for report, decider in updated["periods"]]
         for note in updated["warnings"]:
@@ -140,6 +156,12 @@ class Monitor:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._monitor = _core.Monitor(self._fitted, self._settings, state["_monitor"])
+
+
+def _texts(frame: Any, name: Any) -> list[str]:
+    column = frame[name]
+    cells = column.to_pylist() if hasattr(column, "to_pylist") else column
+    return ["" if np.ndim(cell) == 0 and _tables.is_missing(cell) else str(cell) for cell in cells]
 
 
 def _period(classes: tuple[Any, ...], report: dict[str, Any], decider: str | None) -> Period:

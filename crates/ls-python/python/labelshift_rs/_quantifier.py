@@ -99,13 +99,13 @@ class Quantifier:
         return loaded
 
     def save(self, path: str | os.PathLike[str], estimate: Estimate | Mapping[Any, Estimate] | None = None) -> None:
-        """Writes the fit, whole or not at all. With an estimate, or one for each group, the file also
-        holds that correction and its decisions, for :meth:`correct` and ``labelshift correct --quantifier``."""
+        """Writes the fit, whole or not at all, for its owner alone to read. With an estimate, or one for each group,
+        it writes only that correction and its decisions, for :meth:`correct` and ``labelshift correct``."""
         fitted = self._fitted if estimate is None else self._corrected_for(estimate)
         types = {_label_type(label) for label in self.classes}
         label_type = types.pop() if len(types) == 1 else "text"
         layout = fitted.layout | {"is_logits": self._logits, "label_type": label_type}
-        _core.write_whole(Path(path), fitted.with_layout(layout).to_bytes())
+        _core.write_whole(Path(path), fitted.with_layout(layout).to_bytes(), fitted.saves_rows)
 
     @overload
     def estimate(

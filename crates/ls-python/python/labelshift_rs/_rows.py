@@ -41,6 +41,7 @@ class Rows:
     weights: Floats | None = None
     labels: list[int | None] | None = None
     pick_weights: list[float | None] | None = None
+    decisions: list[int | None] | None = None
 
 
 def values(target: Any, column: Column, name: str) -> Any:
@@ -146,3 +147,20 @@ def pick_weights(table: Any) -> list[float | None] | None:
         return None
     weights = np.asarray(numbers(table, PICK_WEIGHT, PICK_WEIGHT))
     return [None if np.isnan(weight) else weight for weight in weights.tolist()]
+
+
+def decisions(table: Any, classes: Sequence[Any]) -> list[int | None] | None:
+    """The deployed model's own decisions, if a frame has a column of classes with such a name."""
+    named = [name for name in _tables.column_names(table) or [] if _core.is_decision_name(str(name))]
+    for name in sorted(named, key=lambda name: "decision" not in name.lower()):
+        if np.ndim(table[name]) == 1 and name not in classes:
+            given = labels(table, name)
+            indices = class_indices(given, classes)
+            known = [
+                index
+                for label, index in zip(given[:_SAMPLE_ROWS], indices, strict=False)
+                if not _tables.is_blank(label)
+            ]
+            if known and None not in known:
+                return indices
+    return None

@@ -69,7 +69,8 @@ def test_deciding_and_serving(tmp_path):
     assert_has(served.decide(TARGET), "probabilities decision set")
     costs = {0: {"pass": 0, "review": 1}, 1: {"pass": 4, "review": 0}}
     assert served.decide([[0.1, 0.9]], costs=costs).decision[0] == "review"
-    assert ls.estimate(target=TARGET, quantifier=tmp_path / "today").target_prior == MIX
+    quantifier.save(tmp_path / "fit")
+    assert ls.estimate(target=TARGET, quantifier=tmp_path / "fit").target_prior == MIX
 
 
 def test_monitoring(tmp_path):

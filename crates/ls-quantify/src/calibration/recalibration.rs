@@ -103,7 +103,8 @@ impl Recalibration {
         Ok(rows.into_owned())
     }
 
-    pub(crate) fn state(&self) -> State {
+    #[doc(hidden)]
+    pub fn state(&self) -> State {
         let step = |step: &Step| match step {
             Step::Reweight(weights) => {
                 State::of_kind("reweight").with_numbers("weights", weights.iter())
@@ -116,7 +117,8 @@ impl Recalibration {
             .with_numbers("source_prior", self.source_prior.iter())
     }
 
-    pub(crate) fn restore(state: &State, n_classes: usize, model: RestoreModel) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn restore(state: &State, n_classes: usize, model: RestoreModel) -> Result<Self> {
         let mut steps = Vec::new();
         for step in state.parts("steps")? {
             steps.push(match step.kind()? {

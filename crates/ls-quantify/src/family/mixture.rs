@@ -179,7 +179,16 @@ impl FittedMixture {
         // Computed outside the lock: it uses threads, which may themselves come to wait for this lock.
         if self.out_of_sample.get().is_none() {
             let (likelihoods, labels) = self.likelihoods.out_of_sample(&self.holdout);
-            let _ = self.out_of_sample.set((self.checked(likelihoods, labels.len())?, labels));
+            let likelihoods = self.checked(likelihoods, labels.len())?;
+            // They are stored, and must not give the holdout's order away.
+            let mut order = Vec::from_iter(0..labels.len());
+            order.sort_by(|&a, &b| {
+                labels[a].cmp(&labels[b]).then(likelihoods[[a, 0]].total_cmp(&likelihoods[[b, 0]]))
+            });
+            let labels = order.iter().map(|&row| labels[row]).collect();
+            let _ = self
+                .out_of_sample
+                .set((likelihoods.select(ls_core::ndarray::Axis(0), &order), labels));
         }
         Ok(self.out_of_sample.wait())
     }
