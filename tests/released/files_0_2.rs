@@ -139,5 +139,13 @@ fn a_monitor_remembers_its_periods() {
         let mut monitor = Monitor::new(&analyzer, settings).unwrap().resume(&stored(name)).unwrap();
         let update = monitor.update(&Target::new(&cards(10, 30).0), &["2026-03-04"; 1000]).unwrap();
         assert!(update.new_alarms() > 0 && monitor.report().contains("2026-03-01"), "{name}");
+
+        let day = cards(30, 10).0;
+        let log = ls_core::Posteriors::from_rows(&Vec::from_iter((0..3).flat_map(|_| day.rows())))
+            .unwrap();
+        let days = ["2026-03-01", "2026-03-02", "2026-03-03"].map(|day| [day; 1000]).concat();
+        assert_eq!(monitor.update(&Target::new(&log), &days).unwrap().repeated_rows(), 3000);
+        let late = monitor.update(&Target::new(&cards(10, 30).0), &days[..1000]).unwrap_err();
+        assert!(late.to_string().contains("release 0.2"), "{late}");
     }
 }

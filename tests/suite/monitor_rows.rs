@@ -194,3 +194,36 @@ fn a_column_that_does_not_tell_rows_apart_is_found_out() {
         Error::Overlap { cause: Overlap::SharedIds, .. }
     );
 }
+
+#[test]
+fn a_repeat_at_another_precision_is_refused() {
+    let log = log(6, 1, 500, |score| score);
+    let mut monitor = monitor(|score| score);
+    send(&mut monitor, &log, None).unwrap();
+    let forms: [fn(f64) -> f64; 2] = [|score| f64::from(score as f32), |score| rounded(8)(score)];
+    for form in forms {
+        let again =
+            Vec::from_iter(log.iter().map(|row| Row { score: form(row.score), ..row.clone() }));
+        assert_error!(
+            send(&mut monitor, &again, None),
+            Error::Overlap { cause: Overlap::Rounded, .. }
+        );
+    }
+    let scores = Posteriors::binary(&Vec::from_iter(log.iter().map(|row| row.score))).unwrap();
+    let mut monitor = Monitor::new(&analyzer(|score| score), Settings::new()).unwrap();
+    monitor.update(&Target::new(&scores), &["2026-03-01 09:30:01.25"; 500]).unwrap();
+    assert_error!(
+        monitor.update(&Target::new(&scores), &["2026-03-01"; 500]),
+        Error::Overlap { cause: Overlap::Rounded, .. }
+    );
+}
+
+#[test]
+fn blank_ids_leave_the_others_in_use() {
+    let scores = Posteriors::binary(&[0.123_456_789, 0.234_567_891, 0.3, 0.3]).unwrap();
+    let (target, ids) = (Target::new(&scores), ["", "", "7", "7"]);
+    let rows = Rows::new(&target, &["1"; 4]).unwrap().with_column("id", |row| ids[row].into());
+    let mut monitor = monitor(|score| score);
+    assert_eq!(last_rows(monitor.update_in_passes(|visit| visit(&rows))), 3);
+    assert_eq!(monitor.update_in_passes(|visit| visit(&rows)).unwrap().repeated_rows(), 4);
+}

@@ -94,7 +94,7 @@ fn the_state_is_small_whole_and_for_one_run_and_fit() {
         );
         monitor.to_bytes()
     });
-    assert!(large.len() < small.len() + 32 * 25_000, "{} {}", small.len(), large.len());
+    assert!(large.len() < small.len() + 33 * 25_000, "{} {}", small.len(), large.len());
     assert_error!(fresh.clone().resume(&small[..small.len() - 1]), Error::Stored(_));
     assert_error!(Monitor::new(&analyzer(1), Settings::new()).unwrap().resume(&small), Error::OtherSettings { what, .. } if what == "holdout");
     assert_error!(

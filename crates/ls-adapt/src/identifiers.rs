@@ -12,41 +12,67 @@ const ROWS_OF_CATEGORY: usize = 10;
 
 const ID_WORDS: [&str; 6] = ["id", "uuid", "guid", "email", "phone", "username"];
 
-/// These may name a category or a measurement too.
+/// These may name a measurement too.
 const DOUBTFUL_WORDS: [&str; 3] = ["index", "key", "code"];
 
-pub(crate) fn is_identifier(name: &str, values: &Values) -> bool {
-    let is_named = |words: &[&str]| {
-        name.split(|c: char| !c.is_alphanumeric())
-            .any(|word| words.contains(&&*word.to_lowercase()))
-    };
-    let (rows, different, suffices_to_differ) = match values {
-        Values::Sparse(_) => return false,
+/// What a column seems to be.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Feature,
+    Identifier,
+    /// Whole numbers that hardly repeat, with a telling name, order or place. They may be amounts.
+    Doubtful,
+}
+
+pub(crate) fn role(name: &str, values: &Values) -> Role {
+    let words = Vec::from_iter(name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase));
+    let (rows, different, if_all_differ) = match values {
+        Values::Sparse(_) => return Role::Feature,
         Values::Text(values) => {
             let known = Vec::from_iter(values.iter().flatten());
             if 2 * known.iter().filter(|text| is_address(text)).count() > known.len() {
-                return true;
+                return Role::Identifier;
             }
-            (known.len(), known.iter().collect::<HashSet<_>>().len(), true)
+            (known.len(), known.iter().collect::<HashSet<_>>().len(), Role::Identifier)
         }
         Values::Numbers(values) => {
             let known = Vec::from_iter(values.iter().flatten().copied());
             if known.is_empty() || known.iter().any(|value| value.fract() != 0.0) {
-                return false;
+                return Role::Feature;
             }
+            let spread = known.iter().copied().fold(f64::MIN, f64::max)
+                - known.iter().copied().fold(f64::MAX, f64::min);
             // In a file with no header, the first column is named "1".
-            let counts_rows =
-                known.is_sorted() && known[known.len() - 1] - known[0] < 2.0 * known.len() as f64;
-            let different = known.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
-            (known.len(), different, counts_rows || name == "1" || is_named(&DOUBTFUL_WORDS))
+            let is_telling = known.is_sorted()
+                || name == "1"
+                || words.iter().any(|word| DOUBTFUL_WORDS.contains(&&**word));
+            let if_all_differ = match (is_telling, spread < 2.0 * known.len() as f64) {
+                (true, true) => Role::Identifier,
+                (true, false) => Role::Doubtful,
+                (false, _) => Role::Feature,
+            };
+            (
+                known.len(),
+                known.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len(),
+                if_all_differ,
+            )
         }
     };
+    let last_word =
+        words.iter().rfind(|word| !["number", "no", "address"].contains(&word.as_str()));
     let is_called_id = name.ends_with("Id")
-        || name.ends_with("ID") && name.contains(char::is_lowercase)
-        || is_named(&ID_WORDS);
-    different >= FEWEST_VALUES
-        && (suffices_to_differ && 10 * different >= 9 * rows
-            || is_called_id && ROWS_OF_CATEGORY * different > rows)
+        || (name.ends_with("ID") && name.contains(char::is_lowercase))
+        || words[0] == "id"
+        || last_word.is_some_and(|word| ID_WORDS.contains(&word.as_str()));
+    if different < FEWEST_VALUES {
+        Role::Feature
+    } else if is_called_id && ROWS_OF_CATEGORY * different > rows {
+        Role::Identifier
+    } else if 10 * different >= 9 * rows {
+        if_all_differ
+    } else {
+        Role::Feature
+    }
 }
 
 fn is_address(text: &str) -> bool {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::features::Features;
 use crate::frame::{Frame, Values};
-use crate::identifiers::is_identifier;
+use crate::identifiers::{Role, role};
 use crate::repairs::Repairs;
 use crate::standardizer::Standardizer;
 
@@ -59,9 +59,11 @@ impl Preprocessing {
     ///
     /// An empty frame, [`Error::OnlyIdentifiers`], [`Error::TooManyCategories`] or [`Error::TooManyValues`].
     pub fn fit(&self, frame: &Frame) -> Result<Preprocessor> {
-        let (identifiers, features): (Vec<_>, Vec<_>) =
-            frame.columns.iter().partition(|(name, values)| is_identifier(name, values));
-        if let ([(name, _), ..], []) = (&identifiers[..], &features[..]) {
+        let roles = Vec::from_iter(frame.columns.iter().map(|(name, values)| role(name, values)));
+        let features =
+            frame.columns.iter().zip(&roles).filter(|(_, role)| **role != Role::Identifier);
+        let features = Vec::from_iter(features.map(|(column, _)| column));
+        if let ([(name, _), ..], []) = (&frame.columns[..], &features[..]) {
             return Err(Error::OnlyIdentifiers { name: name.clone() });
         }
         let encoder =
@@ -75,10 +77,16 @@ impl Preprocessing {
         let x = fitted.transform(frame, &mut repairs)?;
         fitted.steps.units = self.standardize.then(|| fitted.steps.units_of(&x));
         fitted.warnings = repairs.warnings("the training rows");
-        for (name, _) in identifiers {
-            let message = format!(
-                "column '{name}' looks like an identifier, and was left out of the features"
-            );
+        for ((name, _), role) in frame.columns.iter().zip(roles) {
+            let message = match role {
+                Role::Feature => continue,
+                Role::Identifier => format!(
+                    "column '{name}' looks like an identifier, and was left out of the features"
+                ),
+                Role::Doubtful => format!(
+                    "column '{name}' may be an identifier; if it is one, leave it out of the features"
+                ),
+            };
             fitted.warnings.push(Warning::new(WarningKind::IdentifierColumn, message));
         }
         Ok(fitted)

@@ -38,6 +38,8 @@ pub(crate) struct Agreement {
     /// How many of them have a counterpart's scores too, and how many chance would give.
     pub(crate) equal: usize,
     pub(crate) expected: f64,
+    /// Whether chance is ruled out, and whether at least a repeat is far likelier.
+    pub(crate) is_decisive: bool,
     pub(crate) has_repeats: bool,
 }
 
@@ -108,7 +110,13 @@ impl Frequencies {
             longest = longest.max(run);
         }
         let has_run = longest > DECISIVE + (1.0 + all.candidates as f64).ln();
-        Agreement { has_repeats: has_run || all.is_decisive() || singles.is_decisive(), ..all }
+        let is_decisive = has_run || all.surprise().max(singles.surprise()) > DECISIVE;
+        let is_unlikely = |found: &Agreement| found.equal > 0 && found.expected < NEGLIGIBLE_ROWS;
+        Agreement {
+            is_decisive,
+            has_repeats: is_decisive || is_unlikely(&all) || is_unlikely(&singles),
+            ..all
+        }
     }
 
     /// Whether rows would seldom come in this order by chance, at any of so many places. Only changes of
@@ -127,13 +135,13 @@ impl Agreement {
         self.expected += chance;
     }
 
-    /// By Chernoff's bound on a binomial tail.
-    fn is_decisive(&self) -> bool {
+    /// Of so many equal rows, in nats, by Chernoff's bound on a binomial tail.
+    fn surprise(&self) -> f64 {
         let (rows, equal) = (self.candidates as f64, self.equal as f64);
         let term =
             |seen: f64, expected: f64| if seen > 0.0 { seen * (seen / expected).ln() } else { 0.0 };
         let surprise = term(equal, self.expected) + term(rows - equal, rows - self.expected);
-        equal > self.expected && (self.expected < NEGLIGIBLE_ROWS || surprise > DECISIVE)
+        if equal > self.expected { surprise } else { 0.0 }
     }
 }
 

@@ -57,8 +57,12 @@ impl Delivery<'_> {
 
         // A period's labels change only the estimates after it.
         let gained = new_rows.iter().find(|(_, rows)| **rows > 0).map(|(&period, _)| period);
-        let first_changed =
-            gained.into_iter().chain(relabelled.first().map(|period| period + 1)).min();
+        let first_changed = gained.into_iter().chain(relabelled.first().map(|period| period + 1));
+        let latest = self.state.records.last().map_or(i64::MIN, |record| ordered(record.position));
+        // A minimum that is new or higher applies to the latest period too.
+        let unraised =
+            self.fit.min_accuracy.and_then(|minimum| accuracy_fell(&state.records, minimum));
+        let first_changed = first_changed.chain(unraised.map(|_| latest)).min();
         let unchanged = state.tallies.partition_point(|tally| {
             first_changed.is_none_or(|first| ordered(tally.position) < first)
         });
@@ -77,7 +81,6 @@ impl Delivery<'_> {
             (!findings.is_empty()).then(|| self.fit.analyzer.analysis_of(findings)).transpose()?;
 
         let periods = self.periods(&mut state.records, first, analysis.as_ref());
-        let latest = self.state.records.last().map_or(i64::MIN, |record| ordered(record.position));
         let mut warnings = self.warnings(&state, equal_by_chance);
         warnings.extend(doubts::of_periods(&periods));
         let update = Update {

@@ -81,8 +81,8 @@ pub enum Overlap {
     Coarse,
 
     #[error(
-        "the scores have other decimals than those that were counted, so new rows cannot be told from a rounded \
-         repeat; write them as before, or give each row an id and start a new state from the whole log"
+        "the scores or times have another precision than those that were counted, so new rows cannot be told from \
+         a rounded repeat; write them as before, or give each row an id and start a new state from the whole log"
     )]
     Rounded,
 

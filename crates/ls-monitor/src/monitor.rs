@@ -104,7 +104,7 @@ impl Monitor {
         self
     }
 
-    /// The bytes to save. They have about 30 for each row, with a hash of it, one coarse score and any label.
+    /// The bytes to save. They have 32 for each row, with a hash of it, one coarse score and any label.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.state.to_bytes()
     }

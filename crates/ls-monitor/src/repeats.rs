@@ -1,10 +1,10 @@
 //! Which of a delivery's rows for one period have been counted before.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::chance::{Frequencies, NEGLIGIBLE_ROWS, are_rounded_differently, grid};
-use crate::entry::{Entry, NO_LABEL};
+use crate::entry::{Entry, NO_ID, NO_LABEL};
 use crate::error::Overlap;
 
 /// Rows are taken as new only if at most this share of those that could be repeats equal a counted row.
@@ -16,7 +16,7 @@ pub(crate) type Partners = Vec<Option<usize>>;
 /// Whether no two rows with one key differ, so that the keys can be ids.
 pub(crate) fn are_ids(entries: &[Entry]) -> bool {
     let mut firsts = HashMap::with_capacity(entries.len());
-    entries.iter().all(|entry| {
+    entries.iter().filter(|entry| entry.key != NO_ID).all(|entry| {
         let row = (entry.scores, entry.count);
         *firsts.entry(entry.key).or_insert(row) == row
     })
@@ -25,19 +25,35 @@ pub(crate) fn are_ids(entries: &[Entry]) -> bool {
 /// For each row, the first that has its id.
 pub(crate) fn firsts_by_id(entries: &[Entry]) -> Vec<usize> {
     let mut firsts = HashMap::with_capacity(entries.len());
-    entries.iter().enumerate().map(|(row, entry)| *firsts.entry(entry.key).or_insert(row)).collect()
+    let first = |(row, entry): (usize, &Entry)| {
+        if entry.key == NO_ID { row } else { *firsts.entry(entry.key).or_insert(row) }
+    };
+    entries.iter().enumerate().map(first).collect()
 }
 
-/// A row with a known id must have that row's scores, but for rounding.
-pub(crate) fn by_id(known: &[Entry], new: &[Entry]) -> Result<Partners, Overlap> {
+/// As [`WholeRows::find`], which is left the rows whose id is blank. A row with a known id must have that row's
+/// scores, but for rounding.
+pub(crate) fn by_id(
+    known: &[Entry],
+    new: &[Entry],
+    whole_rows: WholeRows,
+) -> Result<(Partners, usize), Overlap> {
+    let blanks = |entries: &[Entry]| -> (Vec<Entry>, Vec<usize>) {
+        entries.iter().copied().zip(0..).filter(|(entry, _)| entry.key == NO_ID).unzip()
+    };
+    let (known_blanks, places) = blanks(known);
+    let (of_blanks, equal) = whole_rows.find(&known_blanks, &blanks(new).0)?;
+    let mut of_blanks = of_blanks.into_iter();
+
     let decimals = grid(known).min(grid(new));
-    let rounding = (5.0 / 10f64.powi(i32::from(decimals))).clamp(0.001, 0.25);
+    let rounding = (5.0 / 10f64.powi(i32::from(decimals))).clamp(0.001, 0.1);
     let of_id: HashMap<u64, usize> = known.iter().map(|entry| entry.key).zip(0..).collect();
     let partner = |entry: &Entry| match of_id.get(&entry.key) {
+        _ if entry.key == NO_ID => Ok(of_blanks.next().flatten().map(|blank| places[blank])),
         Some(&index) if !known[index].is_like(entry, rounding) => Err(Overlap::ReusedIds),
         found => Ok(found.copied()),
     };
-    new.iter().map(partner).collect()
+    Ok((new.iter().map(partner).collect::<Result<_, _>>()?, equal))
 }
 
 /// How to compare rows that have no ids.
@@ -87,8 +103,11 @@ impl WholeRows {
         let mut paired = self.pair(known, new);
         if !agreement.has_repeats {
             let has_all_known = paired.iter().flatten().count() == known.len();
-            let is_clearly_new = !has_all_known
-                && agreement.equal as f64 <= MOST_EQUAL * agreement.candidates as f64;
+            // Sharing a time with a counted row is ordinary. Sharing a key that no two of those share is not.
+            let keys: HashSet<u64> = known.iter().map(|entry| self.group(entry).0).collect();
+            let rows = if keys.len() == known.len() { agreement.candidates } else { new.len() };
+            let is_clearly_new =
+                !has_all_known && agreement.equal as f64 <= MOST_EQUAL * rows as f64;
             if !(agreement.equal == 0 || is_clearly_new || in_order.is_some()) {
                 return Err(Overlap::Coarse);
             }
@@ -100,14 +119,45 @@ impl WholeRows {
         if agreement.has_repeats && left.expected >= NEGLIGIBLE_ROWS {
             return Err(Overlap::Coarse);
         }
-        if left.candidates > 0 && are_rounded_differently(&known, &new) {
-            return Err(Overlap::Rounded);
-        }
-        if self.has_keys && frequencies.agreement(&known, &new, |entry| entry.time).has_repeats {
-            return Err(Overlap::OtherColumns);
-        }
+        self.check_changed(
+            &frequencies,
+            &known,
+            &new,
+            agreement.has_repeats || in_order.is_some(),
+        )?;
         partners.extend(paired);
         Ok((partners, left.equal))
+    }
+
+    /// Refuses rows that seem new only because their scores, times or other columns were written differently.
+    fn check_changed(
+        self,
+        frequencies: &Frequencies,
+        known: &[Entry],
+        new: &[Entry],
+        are_among_repeats: bool,
+    ) -> Result<(), Overlap> {
+        let [coarse_known, coarse_new] =
+            [known, new].map(|entries| Vec::from_iter(entries.iter().map(Entry::coarse)));
+        let coarse = Frequencies::new([&coarse_known, &coarse_new], self.of_coarse).agreement(
+            &coarse_known,
+            &coarse_new,
+            |entry| self.group(entry),
+        );
+        let is_near = coarse.is_decisive || (are_among_repeats && coarse.has_repeats);
+        let roundness = |entries: &[Entry]| entries.iter().map(|entry| entry.roundness).min();
+        let has_other_times = roundness(known) != roundness(new)
+            && frequencies.agreement(known, new, |_| ()).is_decisive;
+        if is_near
+            || has_other_times
+            || (coarse.candidates > 0 && are_rounded_differently(known, new))
+        {
+            return Err(Overlap::Rounded);
+        }
+        if self.has_keys && frequencies.agreement(known, new, |entry| entry.time).is_decisive {
+            return Err(Overlap::OtherColumns);
+        }
+        Ok(())
     }
 
     /// The start and length of the longest run of counted rows with which the new ones begin, and that goes

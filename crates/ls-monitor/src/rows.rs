@@ -5,7 +5,7 @@ use std::fmt;
 
 use ls_analyze::Target;
 
-use crate::entry::hash;
+use crate::entry::{NO_ID, hash};
 use crate::error::{Error, Result};
 use crate::settings::unknown;
 
@@ -83,10 +83,11 @@ impl<'a> Rows<'a> {
                 let text = cell(row);
                 // A frame writes whole numbers so once their column has a gap.
                 let text = text.trim().trim_end_matches(".0");
-                if identity == Identity::StatedId && text.is_empty() {
-                    return Err(Error::NoId { row });
-                }
-                *so_far = hash(text.bytes().map(u64::from).chain([*so_far]));
+                *so_far = match identity {
+                    Identity::StatedId if text.is_empty() => return Err(Error::NoId { row }),
+                    Identity::EvidentId if text.is_empty() => NO_ID,
+                    _ => hash(text.bytes().map(u64::from).chain([*so_far])),
+                };
             }
         }
         Ok(Keys {

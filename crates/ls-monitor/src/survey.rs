@@ -99,12 +99,15 @@ impl<'a> Survey<'a> {
         let mut settled =
             Settled { ledger: self.ledger.clone(), fates: BTreeMap::new(), equal_by_chance: 0 };
         for (sheet, delivered) in std::mem::take(&mut self.delivered) {
-            let refusal = |cause| Error::Overlap {
-                place: match clock.rows_per_period() {
+            let refusal = |cause| {
+                let mut place = match clock.rows_per_period() {
                     Some(_) => "the log".to_owned(),
                     None => format!("period {}", clock.name(delivered.position)),
-                },
-                cause,
+                };
+                if !self.columns.is_empty() {
+                    place += &format!(", going by '{}'", self.columns.join("', '"));
+                }
+                Error::Overlap { place, cause }
             };
             let mut order = Vec::from_iter(0..delivered.entries.len());
             if clock.rows_per_period().is_some() {
@@ -208,12 +211,13 @@ impl<'a> Survey<'a> {
         if known.is_empty() {
             return Ok((vec![None; rows.len()], 0));
         }
-        if has_ids && self.has_keys(sheet) && are_ids(known) {
-            return Ok((by_id(known, rows)?, 0));
-        }
         let whole_rows = self.whole_rows(sheet);
-        // Rows that all have labels, for a period that came with none, are those rows again.
-        let are_labels = rows.iter().all(|entry| entry.label != NO_LABEL)
+        if has_ids && self.has_keys(sheet) && are_ids(known) {
+            return by_id(known, rows, whole_rows);
+        }
+        // As many rows as came with no labels, which all have one, are those rows again if they are equal.
+        let are_labels = rows.len() == known.len()
+            && rows.iter().all(|entry| entry.label != NO_LABEL)
             && known.iter().all(|entry| entry.label == NO_LABEL);
         if is_log || are_labels {
             let partners = whole_rows.pair(known, rows);

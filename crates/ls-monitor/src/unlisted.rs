@@ -38,6 +38,7 @@ pub(crate) struct Unlisted {
     last: i64,
     /// Some of the parts in which they came.
     deliveries: Vec<Lines>,
+    had_labels: bool,
 }
 
 impl Unlisted {
@@ -55,6 +56,7 @@ pub(crate) fn unlisted(state: &Value, records: &[Value]) -> Option<BTreeMap<i64,
         let sheet = if by_rows { 0 } else { ordered(record.get("position")?.as_f64()?) };
         let unlisted = sheets.entry(sheet).or_default();
         unlisted.rows.add(lines(record.get("lines"))?);
+        unlisted.had_labels = record.pointer("/labels/rows")?.as_f64()? > 0.0;
         unlisted.last = record.get("last")?.as_i64()?;
     }
     if let Some(open) = sheets.values_mut().next_back() {
@@ -83,12 +85,18 @@ pub(crate) fn find_unlisted(
             known = so_far.count;
         }
     }
-    if known == 0 && are_labels && so_far.count <= unlisted.rows.count {
+    if known == 0
+        && are_labels
+        && !(sheet == open && unlisted.had_labels)
+        && so_far.count <= unlisted.rows.count
+    {
         known = so_far.count;
     } else if sheet == open && so_far.count > 0 {
         // The log again must have the counted rows first. A file of its own may have the same verdicts by chance.
+        let has_earlier =
+            follows_others || rows.iter().any(|(instant, _)| *instant < unlisted.last);
         let is_doubtful =
-            if follows_others { known == 0 } else { known > 0 && fit.frequency_of_coarse > 0.0 };
+            if has_earlier { known == 0 } else { known > 0 && fit.frequency_of_coarse > 0.0 };
         if is_doubtful {
             return None;
         }
