@@ -66,7 +66,7 @@ def methods(data: Data) -> str:
 def serving(data: Data) -> str:
     def cells(scores: Scores, method: str) -> list[str]:
         own = ours("serving", {**vars(scores), "pool": scores.pool[:2000]}, method=method)
-        return [f"{own['bytes'] / 1e6:.1f} MB", *(duration(own[key]) for key in ("open", "row", "in_batch"))]
+        return [f"{own['bytes'] / 1e3:.1f} kB", *(duration(own[key]) for key in ("open", "row", "in_batch"))]
 
     rows = [
         [f"`{method}`", n_classes, *cells(scores, method)]
