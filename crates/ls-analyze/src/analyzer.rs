@@ -180,6 +180,11 @@ impl Analyzer {
         self.corrections.as_deref().ok_or(Error::NoCorrection)
     }
 
+    /// Whether it is saved with the holdout's rows, so that its file should be kept private.
+    pub fn saves_rows(&self) -> bool {
+        !self.is_for_serving
+    }
+
     /// Checks that it can estimate.
     ///
     /// # Errors

@@ -56,11 +56,6 @@ impl Analyzer {
         ))
     }
 
-    /// Whether [its bytes](Self::to_bytes) hold the holdout's rows, and so should be kept private.
-    pub fn saves_rows(&self) -> bool {
-        !self.is_for_serving
-    }
-
     fn state(&self) -> State {
         let mut state = State::default().with_part("layout", layout_state(&self.layout));
         if let Some(quality) = self.heading.calibration_after {
