@@ -4,8 +4,9 @@
 use ls_analyze::{RowWeights, Target, Verdict, Workflow, registry};
 use ls_core::ndarray::{Array2, Axis};
 use ls_core::{Posteriors, Prior};
+use ls_diagnose::Diagnostics;
 use ls_eval::{Batch, Protocol};
-use ls_quantify::{Diagnostics, Holdout};
+use ls_quantify::Holdout;
 use rand::RngExt;
 use rayon::prelude::*;
 use serde_json::{Value, json};

@@ -3,7 +3,8 @@
 use ls_adapt::{Classifier, Dataset, Features, Frame, Model, Repairs, Weights};
 use ls_analyze::{StorableQuantifier, registry};
 use ls_auto::ModelAverage;
-use ls_quantify::{Diagnostics, Holdout, Posteriors, Quantifier, Summary};
+use ls_diagnose::Diagnostics;
+use ls_quantify::{Holdout, Posteriors, Quantifier, Summary};
 use ls_tests::gap;
 
 const METHODS: &str = "auto cc pcc acc pacc bbse-hard bbse-soft rlls rlls-hard em em-ts em-bcts \

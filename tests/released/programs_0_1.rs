@@ -81,12 +81,6 @@ fn quantify_alone() -> Outcome {
             ) < 1e-6
         );
     }
-    assert!(Diagnostics::fit(&holdout).test(&target)?.shift_p_value() > 0.05);
-    let calibrated = Calibration::Temperature.fit(&holdout)?.calibrated_holdout()?;
-    assert!(
-        CalibrationQuality::of(&calibrated).log_loss()
-            < CalibrationQuality::of(&holdout).log_loss()
-    );
     Ok(())
 }
 

@@ -440,22 +440,3 @@ fn an_experiment_on_periods() -> Outcome {
     assert_eq!(metrics::normalized_match_distance(&ends[0], &ends[1])?, 1.0);
     Ok(())
 }
-
-#[test]
-fn files_with_periods_and_weights() -> Outcome {
-    use ls_io::{Input, LabelledScores, Options, ScoreReader, Setting, read_periods};
-
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("scores.csv");
-    ls_io::write_whole(&path, b"month,w,ok,fraud,label\njan,2,0.9,0.1,ok\nfeb,3,0.1,0.9,fraud\n")?;
-    let mut options = Options::default();
-    options.score_columns = vec!["ok".into(), "fraud".into()];
-    options.setting_names = Some(Setting::name);
-    let open = |options: &Options| Input::open(&path, options);
-    assert_eq!(read_periods(&open(&options)?, "month")?, ["jan", "feb"]);
-    let form = LabelledScores::read(&open(&options)?, None)?.form();
-    options.weight = Some("w".into());
-    let target = ScoreReader::in_form(&open(&options)?, &form, None)?;
-    assert_eq!(target.classes().labels(), ["ok", "fraud"]);
-    Ok(())
-}

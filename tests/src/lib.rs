@@ -1,5 +1,8 @@
 //! Simulated data for the tests and the benchmarks.
 
+mod support;
+
+#[cfg(feature = "learners")]
 use ls_adapt::{Dataset, Features};
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
@@ -7,6 +10,8 @@ use ls_quantify::Holdout;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
+
+pub use support::*;
 
 /// Classes that are unit Gaussians around `separation` times their own axis, so that the true
 /// posteriors are known.
@@ -22,17 +27,22 @@ impl World {
         Self { rng: ChaCha8Rng::seed_from_u64(seed), separation }
     }
 
-    /// The features of so many rows of each class, with their labels.
-    pub fn features(&mut self, counts: &[usize]) -> (Features<'static>, Vec<usize>) {
+    fn points(&mut self, counts: &[usize]) -> Array2<f64> {
         let labels = labels(counts);
-        let x = Array2::from_shape_fn((labels.len(), counts.len()), |(row, axis)| {
+        Array2::from_shape_fn((labels.len(), counts.len()), |(row, axis)| {
             self.rng.sample::<f64, _>(StandardNormal)
                 + self.separation * f64::from(labels[row] == axis)
-        });
-        (Features::from_array(x).expect("finite features"), labels)
+        })
+    }
+
+    /// The features of so many rows of each class, with their labels.
+    #[cfg(feature = "learners")]
+    pub fn features(&mut self, counts: &[usize]) -> (Features<'static>, Vec<usize>) {
+        (Features::from_array(self.points(counts)).expect("finite features"), labels(counts))
     }
 
     /// As [`features`](Self::features), as a data set.
+    #[cfg(feature = "learners")]
     pub fn dataset(&mut self, counts: &[usize]) -> Dataset {
         let (x, labels) = self.features(counts);
         Dataset::new(x, &labels).expect("rows of each class")
@@ -40,7 +50,7 @@ impl World {
 
     /// The true posteriors, under `prior`, of so many rows of each class.
     pub fn posteriors(&mut self, counts: &[usize], prior: &Prior) -> Posteriors {
-        let mut logits = &self.features(counts).0.view() * self.separation;
+        let mut logits = self.points(counts) * self.separation;
         for ((_, class), logit) in logits.indexed_iter_mut() {
             *logit += prior[class].ln();
         }

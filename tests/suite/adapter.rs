@@ -8,7 +8,7 @@ use ls_eval::metrics::accuracy;
 use ls_quantify::{Acc, Bbse, Estimate, Holdout, Method, Pacc, Quantifier, WarningKind};
 use ls_tests::{World, labels, shares};
 
-use crate::support::{assert_close, assert_error, every_learner, warned};
+use ls_tests::{assert_close, assert_error, every_learner, warned};
 
 /// Logistic regression that records each fit's rows and weights, and counts predictions.
 #[derive(Clone, Default)]

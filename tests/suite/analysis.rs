@@ -10,13 +10,13 @@ use ls_analyze::{
 use ls_auto::Auto;
 use ls_auto::ModelAverage;
 use ls_core::{Posteriors, Prior, Weights};
-use ls_quantify::internal::{seal, unseal};
 use ls_quantify::{Calibration, Estimate, Holdout, Quantifier};
+use ls_store::{seal, unseal};
 use ls_tests::{World, shares};
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::support::{assert_close, assert_error, seeded};
+use ls_tests::{assert_close, assert_error, seeded};
 
 fn case(seed: u64) -> (Holdout, Posteriors) {
     let mut world = World::new(seed, 1.5);

@@ -14,7 +14,7 @@ use smartcore::tree::decision_tree_classifier::{
     DecisionTreeClassifier, DecisionTreeClassifierParameters,
 };
 
-use crate::support::{assert_close, assert_error, every_learner, mean_row, seeded};
+use ls_tests::{assert_close, assert_error, every_learner, mean_row, seeded};
 
 /// Features that are counts, which every learner takes.
 fn counts(world: &mut World, classes: &[usize]) -> Dataset {

@@ -8,7 +8,7 @@ use ls_tests::{World, labels, shares};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::support::{
+use ls_tests::{
     assert_close, assert_error, every_quantifier, fit, mean_row, permuted, seeded, warned,
 };
 

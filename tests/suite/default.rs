@@ -11,7 +11,7 @@ use ls_core::{Classes, Posteriors, Weights};
 use ls_quantify::{CalibratedBy, Corrector, Covers, Estimate, Holdout, Quantifier};
 use ls_tests::{World, gap, labels, shares};
 
-use crate::support::assert_close;
+use ls_tests::assert_close;
 
 fn drift(estimate: &Estimate) -> f64 {
     ModelAverage::of(estimate).unwrap().probabilities().drift

@@ -11,7 +11,7 @@ use ls_tests::{World, labels, shares};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rand_distr::StandardNormal;
 
-use crate::support::{assert_close, assert_error, mean_row};
+use ls_tests::{assert_close, assert_error, mean_row};
 
 /// Rows whose logit is normal about `centre`, and whose label follows its probability. So only the
 /// inputs move, and the mean probability is the true share.

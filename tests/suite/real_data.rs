@@ -9,7 +9,7 @@ use ls_eval::{Protocol, metrics};
 use ls_io::{Column, Input, LabelledFeatures, LabelledScores, Options};
 use ls_quantify::{Acc, Bbse, Holdout, WarningKind};
 
-use crate::support::{assert_close, every_quantifier, warned};
+use ls_tests::{assert_close, every_quantifier, warned};
 
 pub fn open(name: &str) -> Input {
     let folder =
@@ -109,7 +109,7 @@ fn em_bcts_reaches_the_published_accuracy() {
         Some(&labels),
     )
     .unwrap();
-    let quantifier = crate::support::fit("em-bcts", &scores("cifar10-alexandari-valid"));
+    let quantifier = ls_tests::fit("em-bcts", &scores("cifar10-alexandari-valid"));
     let (_, corrected) = quantifier.estimate_and_rescale(&target.posteriors).unwrap();
     let [before, after] = [&target.posteriors, &corrected]
         .map(|rows| metrics::accuracy(&target.labels, rows).unwrap());

@@ -11,7 +11,7 @@ use serde_json::Value;
 use smartcore::linalg::basic::arrays::Array;
 use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
 
-use crate::support::{assert_close, fit};
+use ls_tests::{assert_close, fit};
 
 pub fn fixture(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()

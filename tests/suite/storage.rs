@@ -6,7 +6,7 @@ use ls_analyze::StorableQuantifier;
 use ls_quantify::{Quantifier, Summary};
 use ls_tests::World;
 
-use crate::support::{assert_close, assert_error, every_learner, every_quantifier};
+use ls_tests::{assert_close, assert_error, every_learner, every_quantifier};
 
 fn counts() -> Dataset {
     let (x, labels) = World::new(1, 2.0).features(&[20, 20, 20]);

@@ -7,7 +7,7 @@ use ls_tests::World;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::support::{assert_close, assert_error, seeded};
+use ls_tests::{assert_close, assert_error, seeded};
 
 /// Every number of a report that depends on the target.
 fn numbers(report: &Report) -> Vec<f64> {

@@ -6,6 +6,7 @@ use ls_quantify::{Corrector, Estimate};
 use crate::error::Result;
 use crate::features::Features;
 use crate::learner::{Classifier, predict};
+
 #[cfg(feature = "serde")]
 use crate::model::Model;
 

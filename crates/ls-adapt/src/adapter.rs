@@ -41,7 +41,7 @@ pub struct LabelShiftedClassifier {
 
 impl LabelShiftedClassifier {
     /// Small enough to change no common class, and large enough for a learner to see a rare one.
-    pub const DEFAULT_WEIGHT_EPSILON: f64 = 1e-4;
+    pub const DEFAULT_WEIGHT_EPSILON: f64 = Weights::FLOOR;
 
     /// An adapter that retrains, with a `weight_epsilon` of 10⁻⁴.
     pub fn new(learner: impl Learner + 'static, quantifier: impl FeatureMethod + 'static) -> Self {
@@ -114,7 +114,6 @@ impl LabelShiftedClassifier {
     /// # Errors
     ///
     /// [`Error::Setting`] unless it is finite and above 0.
-    #[doc(hidden)]
     pub fn check_weight_epsilon(weight_epsilon: f64) -> Result<()> {
         check_setting("weight_epsilon", weight_epsilon, weight_epsilon > 0.0, "above 0")
     }

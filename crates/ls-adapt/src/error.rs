@@ -123,3 +123,9 @@ pub(crate) fn check_setting(
         Err(Error::Setting { name, value, expected })
     }
 }
+
+impl From<ls_store::Error> for Error {
+    fn from(error: ls_store::Error) -> Self {
+        Self::Stored(error.to_string())
+    }
+}

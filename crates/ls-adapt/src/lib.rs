@@ -50,6 +50,5 @@ pub use quantifier::{
 };
 pub use repairs::Repairs;
 pub use target_tests::TargetTests;
-#[doc(hidden)]
 pub use target_tests::TestStream;
 pub use validation::{Validated, Validation};

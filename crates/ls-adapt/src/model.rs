@@ -3,7 +3,7 @@
 use ls_core::{Classes, Label, Posteriors, Prior, Weights};
 use ls_decide::Decider;
 use ls_quantify::Corrector;
-use ls_quantify::internal::{State, seal, unseal};
+use ls_store::{State, seal, unseal};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -188,7 +188,7 @@ impl Model {
     ///
     /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (_, content) = unseal(KIND, CALIBRATED, bytes).map_err(Error::Stored)?;
+        let (_, content) = unseal(KIND, CALIBRATED, bytes)?;
         Self::checked(
             serde_json::from_slice(content)
                 .map_err(|error| Error::Stored(format!("the {KIND} is damaged: {error}")))?,

@@ -10,7 +10,6 @@ use crate::error::{Result, check_count};
 use crate::features::Features;
 use crate::folds::Folds;
 use crate::learner::{Classifier, Learner};
-
 use crate::validation::Validation;
 
 /// A [`Method`] that is fitted on labelled features.

@@ -11,7 +11,7 @@
 //! | `multinomial-nb` | `alpha` |
 //! | `knn` | `k` |
 
-use ls_quantify::internal::Spec;
+use ls_quantify::Spec;
 
 use crate::error::{Error, Result};
 use crate::learner::Learner;

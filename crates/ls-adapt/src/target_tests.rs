@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use ls_core::Posteriors;
 use ls_core::ndarray::{Array2, Axis};
-use ls_quantify::{
-    Diagnosis, Diagnostics, Encoded, FeatureDiagnostics, Holdout, RowWeights, Summary,
-};
+use ls_diagnose::{Diagnosis, Diagnostics, FeatureDiagnostics};
+use ls_quantify::{Encoded, Holdout, RowWeights, Summary};
 
 use crate::error::Result;
 use crate::features::Features;
@@ -49,7 +48,6 @@ impl TargetTests {
     }
 
     /// Starts on a target that comes in blocks.
-    #[doc(hidden)]
     pub fn stream(&self) -> TestStream<'_> {
         TestStream { tests: self, totals: None }
     }

@@ -25,12 +25,14 @@ pub struct Analysis {
     pub(crate) uses_labels: bool,
 }
 
-/// Where the out-of-sample scores of the classifier that is decided on come from.
-#[derive(Clone, Copy)]
-enum Validation<'a> {
-    Holdout,
-    Retrained(&'a Holdout),
-    None,
+/// How a classifier was adapted, which says what scores are decided on.
+#[derive(Clone, Copy, Debug)]
+pub enum Adaptation<'a> {
+    /// Its probabilities are corrected.
+    Rescaled,
+    /// It was trained again with class weights, so its own scores need no correction. The holdout has those scores
+    /// out of sample, for the same rows as before. Without one there can be only costs, and no performance after adapting.
+    Retrained(Option<&'a Holdout>),
 }
 
 impl Analysis {
@@ -42,29 +44,29 @@ impl Analysis {
             ..Self::without_holdout(reports, corrections)
         };
         if analyzer.level.is_some() || analyzer.plan != Plan::new() {
-            analysis.look_ahead(Validation::Holdout)?;
+            analysis.look_ahead(Adaptation::Rescaled)?;
         }
         Ok(analysis)
     }
 
-    /// Gives each report its performance and decisions, for a classifier with this validation.
-    fn look_ahead(&mut self, validation: Validation<'_>) -> Result<()> {
+    /// Gives each report its performance and decisions, for a classifier that was adapted so.
+    fn look_ahead(&mut self, how: Adaptation<'_>) -> Result<()> {
         let Some(analyzer) = &self.analyzer else { return Ok(()) };
         let ahead = try_map_indices(self.reports.len(), |group| {
             let mut report = self.reports[group].clone();
             let corrector = &self.corrections.correctors[group];
             let sample = analyzer.sample()?;
-            let calibrated = match (validation, corrector.calibrated_by()) {
-                (Validation::None, _) => None,
-                (Validation::Retrained(holdout), _) => Some((
+            let calibrated = match (how, corrector.calibrated_by()) {
+                (Adaptation::Retrained(None), _) => None,
+                (Adaptation::Retrained(Some(holdout)), _) => Some((
                     holdout,
                     Cow::Owned(holdout.posteriors().select(sample.held_out.rows())?),
                 )),
-                (Validation::Holdout, None | Some(CalibratedBy::Likelihood)) => {
+                (Adaptation::Rescaled, None | Some(CalibratedBy::Likelihood)) => {
                     Some((&analyzer.holdout, Cow::Borrowed(sample.held_out.posteriors())))
                 }
                 // A scaling has few parameters, and is not fitted again without each row.
-                (Validation::Holdout, Some(_)) => {
+                (Adaptation::Rescaled, Some(_)) => {
                     Some((&analyzer.holdout, Cow::Owned(corrector.calibrate(&sample.scores)?)))
                 }
             };
@@ -132,7 +134,6 @@ impl Analysis {
     /// # Errors
     ///
     /// A group that is unknown, another number of classes, or `after` of another length.
-    #[doc(hidden)]
     pub fn score(&mut self, target: &Target<'_>, after: &[Option<usize>]) -> Result<()> {
         let Some(labels) = target.labels else { return Ok(()) };
         target.check_rows("predictions", after.len())?;
@@ -154,7 +155,6 @@ impl Analysis {
     }
 
     /// Adds warnings to every report, such as those from reading or training.
-    #[doc(hidden)]
     pub fn warn(&mut self, warnings: impl IntoIterator<Item = Warning>) {
         let warnings: Vec<Warning> = warnings.into_iter().collect();
         for report in &mut self.reports {
@@ -168,46 +168,43 @@ impl Analysis {
         }
     }
 
-    /// Reports what an adapter made of the estimate of a target with no groups: that estimate
-    /// relative to its training prior, and the weights that it used.
+    /// The analysis of a target with no groups, once an adapter has acted on it. `estimate` is relative to the
+    /// adapter's training prior, and `weights` are those that it used.
     ///
     /// # Errors
     ///
-    /// [`Error::GroupsNeeded`] if the target has groups, and [`Error::ClassCount`].
-    #[doc(hidden)]
-    pub fn set_adapted(&mut self, estimate: &Estimate, weights: &Weights) -> Result<()> {
+    /// [`Error::GroupsNeeded`] if the target has groups, [`Error::ClassCount`], and [`Error::NeedsValidation`].
+    pub fn adapted(
+        mut self,
+        estimate: &Estimate,
+        weights: &Weights,
+        how: Adaptation<'_>,
+    ) -> Result<Self> {
         self.corrections.groups.check(false)?;
         self.check_classes(estimate.weights().len())?;
         self.check_classes(weights.len())?;
         self.reports[0].estimate = estimate.clone();
         self.reports[0].weights = weights.clone();
-        let Some(analyzer) = self.analyzer.clone() else { return Ok(()) };
-        let floored = Estimate::from_weights(estimate.source_prior().clone(), weights.clone())?
-            .with_calibration(estimate.calibrated_by());
-        self.corrections = analyzer.corrections_for([(None, &floored)])?;
-        self.look_ahead(Validation::Holdout)
-    }
-
-    /// States that the adapter retrained, so that its classifier's own scores are decided on, and need no
-    /// correction. `validated` has those scores for the holdout's rows, out of sample. Without it there can
-    /// be only costs, and no performance after adapting.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::GroupsNeeded`], [`Error::NeedsValidation`], or other rows than the holdout's.
-    #[doc(hidden)]
-    pub fn set_retrained(&mut self, validated: Option<&Holdout>) -> Result<()> {
-        self.corrections.groups.check(false)?;
-        let Some(analyzer) = self.analyzer.clone() else { return Ok(()) };
-        let classes = analyzer.classes();
-        self.corrections =
-            Corrector::from_weights(classes, Weights::ones(classes.n_classes())?)?.into();
-        let Some(holdout) = validated else { return self.look_ahead(Validation::None) };
-        self.check_classes(holdout.n_classes())?;
-        if holdout.labels() != analyzer.holdout.labels() {
-            return Err(Error::NeedsValidation { what: "the performance" });
+        let Some(analyzer) = self.analyzer.clone() else { return Ok(self) };
+        self.corrections = match how {
+            Adaptation::Rescaled => {
+                let floored =
+                    Estimate::from_weights(estimate.source_prior().clone(), weights.clone())?
+                        .with_calibration(estimate.calibrated_by());
+                analyzer.corrections_for([(None, &floored)])?
+            }
+            Adaptation::Retrained(_) => {
+                Corrector::from_weights(analyzer.classes(), Weights::ones(weights.len())?)?.into()
+            }
+        };
+        if let Adaptation::Retrained(Some(holdout)) = how {
+            self.check_classes(holdout.n_classes())?;
+            if holdout.labels() != analyzer.holdout.labels() {
+                return Err(Error::NeedsValidation { what: "the performance" });
+            }
         }
-        self.look_ahead(Validation::Retrained(holdout))
+        self.look_ahead(how)?;
+        Ok(self)
     }
 
     fn check_classes(&self, found: usize) -> Result<()> {

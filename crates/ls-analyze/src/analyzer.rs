@@ -2,9 +2,8 @@ use std::sync::{Arc, OnceLock};
 
 use ls_core::{Classes, Posteriors};
 use ls_decide::{Decider, Plan};
-use ls_quantify::{
-    Corrector, Diagnostics, Estimate, HeldOut, Holdout, Quantifier, Warning, WarningKind,
-};
+use ls_diagnose::Diagnostics;
+use ls_quantify::{Corrector, Estimate, HeldOut, Holdout, Quantifier, Warning, WarningKind};
 
 use crate::corrections::Corrections;
 use crate::error::{Error, Result};
@@ -217,7 +216,6 @@ impl Analyzer {
     /// # Errors
     ///
     /// No estimate, one for another number of classes, or several of which one has no group.
-    #[doc(hidden)]
     pub fn corrections_for<'a>(
         &self,
         estimates: impl IntoIterator<Item = (Option<&'a str>, &'a Estimate)>,

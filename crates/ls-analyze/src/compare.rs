@@ -1,6 +1,6 @@
 //! Each group against the first.
 
-use ls_quantify::{Comparer, Difference};
+use ls_survey::{Comparer, Difference};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};

@@ -56,7 +56,6 @@ impl Corrections {
     /// # Errors
     ///
     /// Another number of them, or of classes.
-    #[doc(hidden)]
     pub fn with_deciders(self, deciders: Vec<Decider>) -> Result<Self> {
         if deciders.len() != self.correctors.len() {
             return Err(Error::RowCount {

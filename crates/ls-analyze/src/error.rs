@@ -113,3 +113,9 @@ impl Error {
 fn in_group(group: &Option<String>) -> String {
     group.as_ref().map(|group| format!(" of the group '{group}'")).unwrap_or_default()
 }
+
+impl From<ls_store::Error> for Error {
+    fn from(error: ls_store::Error) -> Self {
+        Self::Quantify(error.into())
+    }
+}

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use ls_core::{Classes, Label, Verdicts, conventional_positive};
-use ls_quantify::{Assisted, Comparer, Corrector, LabelledSample, Summary, Warning, WarningKind};
+use ls_quantify::{Corrector, Summary, Warning, WarningKind};
+use ls_survey::{Assisted, LabelledSample};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -37,7 +38,6 @@ impl Analyzer {
     /// # Errors
     ///
     /// [`Error::NoCorrection`], and those of [`LabelStream::add`].
-    #[doc(hidden)]
     pub fn label_shard(&self, target: &Target<'_>) -> Result<LabelledSample> {
         Groups::default().check(target.groups.is_some())?;
         let corrections = self.corrections.as_deref().ok_or(Error::NoCorrection)?;
@@ -136,7 +136,7 @@ impl LabelStream {
                 }
                 let parts = split(target, |row, name| groups.insert(row, name));
                 let parts = parts.inspect_err(|_| groups.truncate(sizes.len()))?;
-                let encoded = Comparer::encode(target.posteriors);
+                let encoded = ls_quantify::Encoded::of_probabilities(target.posteriors);
                 for part in &parts {
                     let size = target.summarize(&encoded, &part.rows)?;
                     match sizes.get_mut(part.group) {
@@ -162,7 +162,6 @@ impl LabelStream {
     /// # Errors
     ///
     /// A stream with groups or with no holdout, or another number of classes.
-    #[doc(hidden)]
     pub fn merge(&mut self, part: LabelledSample) -> Result<()> {
         let Start::Analysis(analysis, _) = &self.start else {
             return Err(ls_quantify::Error::DifferentFit.into());

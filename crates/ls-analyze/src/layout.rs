@@ -15,12 +15,10 @@ pub struct Layout {
     /// Of two classes, the one that a single score is the probability of.
     pub positive: Option<usize>,
     /// Whether each score comes with the name of its class.
-    #[doc(hidden)]
     pub is_paired: bool,
     /// The column that names each row's group.
     pub group_column: Option<String>,
     /// What the classes were before they became text.
-    #[doc(hidden)]
     pub label_type: LabelType,
 }
 

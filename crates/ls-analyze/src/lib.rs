@@ -33,23 +33,22 @@ mod target;
 mod weight_hint;
 mod workflow;
 
-pub use analysis::Analysis;
+pub use analysis::{Adaptation, Analysis};
 pub use analyzer::Analyzer;
 pub use corrections::{CorrectedRows, Corrections};
 pub use decisions::{Decisions, Performance};
 pub use error::{Error, Result};
 pub use labels::LabelStream;
-#[doc(hidden)]
 pub use layout::LabelType;
 pub use layout::Layout;
 pub use ls_auto as auto;
 pub use ls_decide as decide;
 pub use ls_decide::{Costs, Goal, Plan};
+pub use ls_diagnose as diagnose;
 pub use ls_quantify as quantify;
 pub use ls_quantify::{Classes, Corrector, Holdout, Posteriors, Prior, RowWeights, Verdicts};
-#[doc(hidden)]
+pub use ls_survey as survey;
 pub use outside::Finding;
-#[doc(hidden)]
 pub use own_decisions::OwnDecisions;
 pub use pick::PickStream;
 pub use report::{Report, Verdict};
@@ -57,10 +56,8 @@ pub use scores::Scores;
 pub use shard::Shard;
 #[cfg(feature = "serde")]
 pub use storable::StorableQuantifier;
-#[doc(hidden)]
 pub use stream::BlockSummary;
 pub use stream::Stream;
 pub use target::Target;
-#[doc(hidden)]
 pub use weight_hint::looks_like_weights;
 pub use workflow::Workflow;

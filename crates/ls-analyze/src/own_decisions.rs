@@ -20,7 +20,6 @@ const RANK_BITS: u32 = 16;
 /// The weight of the rows in each cell that were decided for the class of each rank.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Deserialize, serde::Serialize))]
-#[doc(hidden)]
 pub struct OwnDecisions(BTreeMap<u64, f64>);
 
 impl OwnDecisions {

@@ -1,6 +1,6 @@
 //! The pass that chooses a target's rows to label.
 
-use ls_quantify::{Picked, Picker};
+use ls_survey::{Picked, Picker};
 
 use crate::analysis::Analysis;
 use crate::best_guess::BestGuess;

@@ -15,12 +15,13 @@
 //! | `ensemble` | `of`: such methods joined by `+`; `by`: `mean` or `median` |
 
 use ls_auto::Auto;
-use ls_quantify::internal::{Spec, State};
+use ls_quantify::Spec;
 use ls_quantify::{
     Acc, Bbse, Calibrated, Calibration, Cc, Dmy, Dys, Edy, Em, Ensemble, Error, Hdy, Holdout, Kdey,
     KdeyCs, KdeyHd, MaxThreshold, MedianSweep, Method, OneVsAll, Pacc, Pcc, Quantifier, Result,
     Rlls, Smm, ThresholdPolicy,
 };
+use ls_store::State;
 
 /// This bounds how deep methods lie inside each other.
 const MOST_BRACKETS: usize = 8;

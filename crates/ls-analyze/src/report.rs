@@ -2,10 +2,9 @@ use std::sync::Arc;
 
 use ls_auto::{History, ModelAverage, Probabilities};
 use ls_core::{Classes, Prior, Weights};
-use ls_quantify::{
-    CalibrationQuality, Diagnosis, Difference, Estimate, Interval, LabelUse, Summary, Warning,
-    WarningKind,
-};
+use ls_diagnose::Diagnosis;
+use ls_quantify::{CalibrationQuality, Estimate, Interval, Summary, Warning, WarningKind};
+use ls_survey::{Difference, LabelUse};
 
 use crate::decisions::{Decisions, Performance};
 use crate::own_decisions::OwnDecisions;
@@ -20,7 +19,7 @@ pub enum Verdict {
     /// The scores have changed, and a new class mix explains how. So may drift in the inputs: see
     /// [`Report::readings_differ`].
     Changed,
-    /// Label shift does not explain the target. The [`Misfit`](ls_quantify::Misfit) says how much
+    /// Label shift does not explain the target. The [`GoodnessOfFit`](ls_quantify::GoodnessOfFit) says how much
     /// that matters.
     AssumptionRejected,
 }

@@ -25,7 +25,7 @@ pub(crate) fn of_classes(names: &[String]) -> Result<Holdout> {
     let classes = Classes::new(names)?;
     let n_classes = classes.n_classes();
     if n_classes > Holdout::MAX_CLASSES {
-        return Err(ls_quantify::internal::State::damaged("classes"));
+        return Err(ls_store::State::damaged("classes").into());
     }
     Holdout::from_indices(
         Posteriors::new(Array2::eye(n_classes))?,

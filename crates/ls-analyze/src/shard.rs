@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use ls_auto::ModelAverage;
-use ls_quantify::internal::{frame, split_frame};
-use ls_quantify::{Comparer, Diagnosis, Estimate, Interval, Summary};
+use ls_diagnose::Diagnosis;
+use ls_quantify::{Estimate, Interval, Summary};
+use ls_store::{frame, split_frame};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -144,8 +145,11 @@ impl Analyzer {
     ) -> ls_quantify::Result<Report> {
         let checks = shard.checks.as_ref().filter(|_| self.level.is_some());
         let sums = checks.map(|checks| checks.probabilities.clone());
-        let mean =
-            sums.as_ref().filter(|_| !self.layout.is_hard).map(Comparer::mean).transpose()?;
+        let mean = sums
+            .as_ref()
+            .filter(|_| !self.layout.is_hard)
+            .map(Summary::mean_probability)
+            .transpose()?;
         let other_warnings = Vec::from_iter(self.unused_periods(&estimate));
         Ok(Report {
             if_inputs_shifted: ModelAverage::of(&estimate)
@@ -173,7 +177,10 @@ impl Analyzer {
         let rows = target.posteriors;
         let encoded = self.quantifier.encode(rows)?;
         let checks = match self.level {
-            Some(_) => Some((self.diagnostics().encode(rows)?, Comparer::encode(rows))),
+            Some(_) => Some((
+                self.diagnostics().encode(rows)?,
+                ls_quantify::Encoded::of_probabilities(rows),
+            )),
             None => None,
         };
         let shard = |Part { rows, .. }: &Part| {

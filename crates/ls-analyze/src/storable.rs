@@ -2,8 +2,8 @@
 
 use ls_core::ndarray::Array2;
 use ls_core::{Classes, Posteriors, Prior};
-use ls_quantify::internal::{State, seal, unseal};
 use ls_quantify::{Error, Holdout, Quantifier, Result};
+use ls_store::{State, seal, unseal};
 use serde::Deserialize;
 
 use crate::registry;
@@ -71,7 +71,7 @@ impl StorableQuantifier {
     ///
     /// [`Error::Stored`] if they are damaged, of a newer format, saved for serving, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (version, content) = unseal(KIND, SERVING, bytes).map_err(Error::Stored)?;
+        let (version, content) = unseal(KIND, SERVING, bytes)?;
         let loaded = match version {
             1 => Self::from_version_1(content),
             FIT => Self::from_version_2(content),
@@ -144,7 +144,7 @@ pub(crate) fn write_serving(state: &State) -> Vec<u8> {
 
 /// The state in these bytes, if they were saved for serving.
 pub(crate) fn read_serving(bytes: &[u8]) -> Result<Option<State>> {
-    let (version, content) = unseal(KIND, SERVING, bytes).map_err(Error::Stored)?;
+    let (version, content) = unseal(KIND, SERVING, bytes)?;
     (version == SERVING).then(|| serde_json::from_slice(content).map_err(damaged)).transpose()
 }
 

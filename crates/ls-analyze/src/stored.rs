@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use ls_core::{Posteriors, Verdicts, Weights};
 use ls_decide::{Decider, Plan};
-use ls_quantify::internal::State;
-use ls_quantify::{CalibratedBy, CalibrationQuality, Diagnostics, Estimate, Recalibration};
+use ls_diagnose::Diagnostics;
+use ls_quantify::{CalibratedBy, CalibrationQuality, Estimate, Recalibration};
+use ls_store::State;
 
 use crate::analyzer::Analyzer;
 use crate::corrections::Corrections;

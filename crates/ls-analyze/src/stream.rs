@@ -1,7 +1,7 @@
 //! A target that is read in blocks.
 
+use ls_diagnose::Diagnosis;
 use ls_kernels::{join, try_map_indices};
-use ls_quantify::Diagnosis;
 use ls_quantify::Error::{NoInterval, NoWeight};
 
 use crate::analysis::Analysis;
@@ -56,7 +56,6 @@ impl Analyzer {
     /// # Errors
     ///
     /// Another number of classes, or too many groups.
-    #[doc(hidden)]
     pub fn summarize(&self, target: &Target<'_>) -> Result<BlockSummary> {
         let mut groups = Groups::default();
         let parts = split(target, |row, name| groups.insert(row, name))?;
@@ -108,7 +107,6 @@ impl Stream<'_> {
     /// # Errors
     ///
     /// Those of `add`, and a summary from another fit.
-    #[doc(hidden)]
     pub fn add_summary(&mut self, block: BlockSummary) -> Result<()> {
         let names = block.groups.names();
         if !self.totals.is_empty() {
@@ -147,8 +145,7 @@ impl Stream<'_> {
     /// # Errors
     ///
     /// Those of `finish` and of `diagnose`, and [`Error::GroupsNotTaken`].
-    #[doc(hidden)]
-    pub fn finish_with(
+    pub fn finish_with_tests(
         self,
         diagnose: impl Fn() -> ls_quantify::Result<Diagnosis>,
         feature_name: impl Fn(usize) -> Option<String> + Sync,

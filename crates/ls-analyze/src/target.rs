@@ -1,5 +1,6 @@
 use ls_core::Posteriors;
-use ls_quantify::{Encoded, RowWeights, Summary, TargetRow};
+use ls_quantify::{Encoded, RowWeights, Summary};
+use ls_survey::TargetRow;
 
 use crate::error::{Error, Result};
 use crate::own_decisions::OwnDecisions;
@@ -108,13 +109,11 @@ impl<'a> Target<'a> {
     }
 
     /// A row's true class, if it has one.
-    #[doc(hidden)]
     pub fn label(&self, row: usize) -> Option<usize> {
         *self.labels?.get(row)?
     }
 
     /// The class that the deployed model decided on for a row, if that is known.
-    #[doc(hidden)]
     pub fn decision(&self, row: usize) -> Option<usize> {
         *self.decisions?.get(row)?
     }
@@ -137,14 +136,13 @@ impl<'a> Target<'a> {
     }
 
     /// A row's count and sampling weight.
-    #[doc(hidden)]
     pub fn count_and_weight(&self, row: usize) -> (f64, f64) {
         self.weights.as_ref().map_or((1.0, 1.0), |weights| {
             (weights.row_counts()[row], weights.sampling_weights()[row])
         })
     }
 
-    #[doc(hidden)]
+    /// A row's pick weight, if it was picked for labelling.
     pub fn pick_weight(&self, row: usize) -> Option<f64> {
         self.pick_weights.and_then(|weights| weights[row])
     }

@@ -120,8 +120,8 @@ impl ModelAverage {
         let stable = probability(logit(STABLE) + of_history + self.of_others + self.support());
         let if_stable = probability(logit(1.0 - DRIFT_IF_STABLE) + self.against_drift());
         // A backtest's blend is for all the batches of a drifting source, the exceptions among them.
-        let if_drifting =
-            (1.0 - self.trust()) * probability(logit(NO_DRIFT_IF_DRIFTING) + self.against_drift());
+        let if_drifting = (1.0 - self.backtest_weight())
+            * probability(logit(NO_DRIFT_IF_DRIFTING) + self.against_drift());
         let no_drift = match self.model.assumes_label_shift {
             true => 1.0,
             false => stable * if_stable + (1.0 - stable) * if_drifting,
@@ -242,15 +242,15 @@ impl ModelAverage {
     }
 
     /// The weight of the backtest, if there is one, against what is assumed with none.
-    fn trust(&self) -> f64 {
-        self.backtest().map_or(0.0, |backtest| backtest.trust(self.batch.squared_move()))
+    fn backtest_weight(&self) -> f64 {
+        self.backtest().map_or(0.0, |backtest| backtest.weight(self.batch.squared_move()))
     }
 
     fn blend_under_drift(&self) -> [f64; 3] {
-        let trust = self.trust();
+        let weight = self.backtest_weight();
         match self.backtest() {
             Some(Backtest { blend, .. }) => std::array::from_fn(|part| {
-                trust * blend[part] + (1.0 - trust) * MEAN_PROBABILITY[part]
+                weight * blend[part] + (1.0 - weight) * MEAN_PROBABILITY[part]
             }),
             // The mean probability would lean towards an even mix, which the source never had.
             None if self.model.was_drawn_by_class => [0.0, 0.0, 1.0],
@@ -264,7 +264,7 @@ impl ModelAverage {
             return self.evidence.drift_size.powi(2) * self.batch.doubts[class];
         }
         let ratio = self.backtest().map_or(1.0, |backtest| backtest.variance_ratio);
-        (1.0 + self.trust() * (ratio - 1.0)) * self.batch.drift_variance(class)
+        (1.0 + self.backtest_weight() * (ratio - 1.0)) * self.batch.drift_variance(class)
     }
 }
 

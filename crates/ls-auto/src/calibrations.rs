@@ -1,10 +1,10 @@
 //! The calibrations that a correction can start from, and which of them the holdout shows to be needed.
 
+use ls_calibrate::{Form, Scaling};
 use ls_core::ndarray::ArrayRef2;
-use ls_quantify::calibration::Scaling;
 use ls_quantify::family::bayes_rule;
-use ls_quantify::internal::State;
-use ls_quantify::{CalibratedBy, Calibration, Recalibration, Result};
+use ls_quantify::{CalibratedBy, Recalibration, Result};
+use ls_store::State;
 
 use crate::sample::Sample;
 
@@ -34,10 +34,10 @@ impl Calibrations {
             Recalibration::moving_to(&sample.rows, prior)?.apply(sample.rows.posteriors())?;
         let ridge = sample.ridge();
         let fit = |kind, rows: &ArrayRef2<f64>| {
-            Scaling::fit(kind, rows, sample.rows.labels(), &weights, sample.floor, ridge)
+            Scaling::fit_weighted(kind, rows, sample.rows.labels(), &weights, sample.floor, ridge)
         };
-        let temperature = fit(Calibration::Temperature, &moved.view());
-        let bcts = fit(Calibration::Bcts, &rows);
+        let temperature = fit(Form::TEMPERATURE, &moved.view());
+        let bcts = fit(Form::BCTS, &rows);
 
         let tempered = temperature.apply(&moved.view());
         let is_needed = |rows: &ArrayRef2<f64>| {

@@ -3,11 +3,11 @@ use std::sync::Arc;
 use ls_core::Posteriors;
 use ls_quantify::calibration::LikelihoodModel;
 use ls_quantify::family::{FitId, RowFeatures, bayes_rule};
-use ls_quantify::internal::State;
 use ls_quantify::{
     CalibratedBy, Encoded, Estimate, FittedMixture, Holdout, Interval, Pass, Quantifier,
     Recalibration, Result, Summary,
 };
+use ls_store::State;
 
 use crate::average::ModelAverage;
 use crate::backtest::{self, Rows};

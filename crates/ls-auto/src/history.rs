@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use ls_quantify::internal::State;
 use ls_quantify::{Result, Warning, WarningKind};
+use ls_store::State;
 
 /// A period with fewer rows shows no class mix, and is left out.
 pub(crate) const FEWEST_ROWS: usize = 10;
@@ -41,7 +41,7 @@ pub(crate) struct Backtest {
 impl Backtest {
     /// Its weight for a batch with this squared move. A mix that has stayed put may yet change, so advice
     /// to pull towards the source prior fades beyond the moves that the periods made.
-    pub(crate) fn trust(&self, squared_move: f64) -> f64 {
+    pub(crate) fn weight(&self, squared_move: f64) -> f64 {
         let reach = ORDINARY_MOVE.powi(2) * self.reach;
         let [source, _, label_shift] = self.blend;
         if squared_move <= reach || source == 0.0 {

@@ -9,7 +9,7 @@ use ls_kernels::{
     BANDWIDTHS, Centres, Cholesky, Panel, RowOrder, gram, ln, map_indices, vectorized,
 };
 use ls_quantify::Result;
-use ls_quantify::internal::State;
+use ls_store::State;
 
 use crate::centres::cells;
 use crate::panels::{by_panels, stack};

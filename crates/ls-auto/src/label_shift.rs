@@ -12,9 +12,9 @@ use ls_core::ndarray::{Array2, ArrayRef2};
 use ls_kernels::Cholesky;
 use ls_quantify::calibration::LikelihoodModel;
 use ls_quantify::family::{Likelihoods, mean_posterior};
-use ls_quantify::internal::State;
 use ls_quantify::solve::{Concave, Solution, maximize};
 use ls_quantify::{Posteriors, Prior, Recalibration, Result, Warning, WarningKind};
+use ls_store::State;
 use statrs::function::gamma::ln_gamma;
 
 use crate::likelihood::Likelihood;

@@ -4,12 +4,13 @@
 //! have the least leave-one-out log loss, and is then scaled again. Unless that is evidently better than
 //! the first scaling alone, the scaling is kept. With two classes the pool is made monotone in the score.
 
+use ls_calibrate::{Form, Isotonic, Scaling};
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{BANDWIDTHS, Panel, add_scaled, dot, vectorized};
-use ls_quantify::calibration::{Isotonic, LikelihoodModel, Scaling};
-use ls_quantify::internal::State;
-use ls_quantify::{Calibration, Result};
+use ls_quantify::Result;
+use ls_quantify::calibration::LikelihoodModel;
+use ls_store::State;
 
 use crate::kernels::Kernels;
 use crate::panels::{by_panels, stack};
@@ -44,8 +45,8 @@ impl Likelihood {
         let rows = sample.rows.posteriors();
         let labels = sample.rows.labels();
         let weights = sample.balanced_weights();
-        let first = Scaling::fit(
-            Calibration::Bcts,
+        let first = Scaling::fit_weighted(
+            Form::BCTS,
             &rows.view(),
             labels,
             &weights,
@@ -61,7 +62,7 @@ impl Likelihood {
             by_panels(&scaled, |first_row, scaled| members(&kernels, scaled, &own[first_row..]));
         let shares = best_shares(&members, labels, &weights);
         let pooled = stack(&Vec::from_iter(members.iter().map(|members| pooled(members, &shares))));
-        let last = Scaling::fit(Calibration::Bcts, &pooled, labels, &weights, FLOOR, RIDGE);
+        let last = Scaling::fit_weighted(Form::BCTS, &pooled, labels, &weights, FLOOR, RIDGE);
         let left_out = last.apply(&pooled);
         if !sample.is_evident_gain([&scaled, &left_out], &weights, kernels.optimism()) {
             return Ok((Self::Scaling(first), scaled));

@@ -2,8 +2,8 @@
 //!
 //! The file does not say which period each row had, so what was learnt from the periods is carried over.
 
-use ls_quantify::internal::State;
 use ls_quantify::{Holdout, Result};
+use ls_store::State;
 
 use crate::backtest::{SHOWS_DRIFT, shrunk_variance_ratio};
 use crate::fitted::FittedAuto;

@@ -1,8 +1,8 @@
 //! The holdout rows that a fit uses, and how it judges one calibration against another.
 
+use ls_calibrate::log_floor;
 use ls_core::ndarray::{ArrayRef2, Axis};
 use ls_kernels::{RowOrder, dot, ln};
-use ls_quantify::calibration::log_floor;
 use ls_quantify::{Holdout, Prior, Result};
 
 /// The pull of a scaling's temperature towards 1, in rows. It matters only on a holdout with no errors.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use ls_quantify::calibration::{LikelihoodModel, restore_kernel_blend};
-use ls_quantify::internal::State;
 use ls_quantify::{FittedMixture, Holdout, Result};
+use ls_store::State;
 
 use crate::calibrations::Calibrations;
 use crate::fitted::{FittedAuto, REVISION};
@@ -30,7 +30,7 @@ pub fn restore(state: &State, holdout: &Holdout) -> Result<FittedAuto> {
     match state.word("revision")? {
         REVISION => {}
         1 => return Ok(FittedAuto { released, ..migrations::refit(state, holdout)? }),
-        revision => return Err(State::unknown(&format!("auto, revision {revision}"))),
+        revision => return Err(State::unknown(&format!("auto, revision {revision}")).into()),
     }
     let sample = Sample::of(holdout)?;
     State::check("labels", state.indices("labels", n_classes)? == sample.rows.labels())?;
@@ -53,6 +53,6 @@ pub fn restore_likelihood(state: &State, n_classes: usize) -> Result<Arc<dyn Lik
     match state.kind()? {
         likelihood::KIND => Ok(Arc::new(Likelihood::restore(state, n_classes)?)),
         "ensemble" => restore_kernel_blend(state, n_classes),
-        kind => Err(State::unknown(kind)),
+        kind => Err(State::unknown(kind).into()),
     }
 }

@@ -1,7 +1,7 @@
 //! The end of a report with `--compare`: each group against the first.
 
 use ls_analyze::Report;
-use ls_quantify::Difference;
+use ls_analyze::survey::Difference;
 
 use crate::terminal::{level, printable, table, wrapped};
 

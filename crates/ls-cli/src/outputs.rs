@@ -111,7 +111,7 @@ impl CorrectedOutput {
         added: Added,
     ) -> Result<Self> {
         let names = [added.decision.then_some("decision"), added.set.then_some("set")];
-        let writer = PredictionWriter::create_with(
+        let writer = PredictionWriter::create(
             path,
             carried,
             classes,
@@ -140,7 +140,9 @@ impl CorrectedOutput {
         let fill = |_, row: &[f64], cells: &mut [String]| {
             decide(decider, &self.encoder.members, row, cells)
         };
-        Ok(self.writer.write_with(side, rows.rows().map(Some), fill)?)
+        let encoded =
+            self.encoder.rows.encode(side, &Vec::from_iter(rows.rows().map(Some)), fill)?;
+        Ok(self.writer.append(encoded)?)
     }
 
     pub fn write(&mut self, side: &Side, corrected: &CorrectedRows) -> Result<()> {

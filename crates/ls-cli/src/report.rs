@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use ls_analyze::Report;
-use ls_quantify::{LabelUse, Warning, WarningKind};
+use ls_analyze::survey::LabelUse;
+use ls_quantify::{Warning, WarningKind};
 
 use crate::comparison::comparison;
 use crate::decisions::{Style, decisions, performance};

@@ -1,8 +1,9 @@
 //! The top of a report, in plain words: what changed, how sure that is, and what to do.
 
 use ls_analyze::auto::ModelAverage;
+use ls_analyze::survey::LabelUse;
 use ls_analyze::{Report, Verdict};
-use ls_quantify::{CalibratedBy, Covers, Interval, LabelUse, Limit, WarningKind};
+use ls_quantify::{CalibratedBy, Covers, Interval, Limit, WarningKind};
 
 use crate::terminal::{level, percent, printable, wrapped};
 

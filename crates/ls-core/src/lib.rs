@@ -13,11 +13,9 @@ mod verdicts;
 mod weights;
 
 pub use classes::{ClassId, Classes, Label};
-#[doc(hidden)]
 pub use conventions::{conventional_positive, look_like_probabilities};
 pub use correction::{Correction, PartialCorrection};
 pub use error::{Error, Lookalike, Result};
-#[doc(hidden)]
 pub use matching::LabelMatcher;
 pub use ndarray;
 pub use posteriors::Posteriors;

@@ -32,7 +32,6 @@ impl Posteriors {
     /// assert_eq!(scores.better_order(&[2, 0, 1].repeat(10)), Some(vec![2, 0, 1]));
     /// # Ok::<(), ls_core::Error>(())
     /// ```
-    #[doc(hidden)]
     pub fn better_order(&self, labels: &[usize]) -> Option<Vec<usize>> {
         let n_classes = self.n_classes();
         let mut rows_of = vec![Vec::new(); n_classes];

@@ -83,7 +83,6 @@ impl Verdicts {
     /// # Errors
     ///
     /// [`Error::VerdictCount`], no rows, or a prediction or a label that is no class.
-    #[doc(hidden)]
     pub fn of_predictions<L: Label>(
         classes: &Classes<L>,
         predicted: &[usize],
@@ -106,7 +105,6 @@ impl Verdicts {
     /// # Errors
     ///
     /// None is known.
-    #[doc(hidden)]
     pub fn certain<L: Label>(classes: &Classes<L>) -> Result<Self> {
         let names = classes.labels().iter().map(ToString::to_string).collect();
         Self::new(names, Posteriors::new(Array2::eye(classes.n_classes()))?)
@@ -117,7 +115,6 @@ impl Verdicts {
     /// # Errors
     ///
     /// [`Error::VerdictCount`] unless each has a row.
-    #[doc(hidden)]
     pub fn new(names: Vec<String>, meanings: Posteriors) -> Result<Self> {
         if names.len() != meanings.n_rows() {
             return Err(Error::VerdictCount { verdicts: names.len(), labels: meanings.n_rows() });

@@ -11,6 +11,9 @@ use crate::prior::Prior;
 pub struct Weights(Vec<f64>);
 
 impl Weights {
+    /// The weight of a class that seems absent, in a correction or in training.
+    pub const FLOOR: f64 = 1e-4;
+
     /// Weights from their values.
     ///
     /// # Errors
@@ -109,6 +112,13 @@ impl Weights {
             return Err(Error::UnseenClass { class, target: target[class] });
         }
         Self::new(target.iter().zip(source).map(|(&q, &p)| if q == 0.0 { 0.0 } else { q / p }))
+    }
+
+    /// The same weights, with the [`FLOOR`](Self::FLOOR) in the place of each 0. An estimate of 0 only means few, and a weight of 0
+    /// would erase a class's probability in every row.
+    #[must_use]
+    pub fn without_zeros(&self) -> Self {
+        Self(self.iter().map(|&weight| if weight == 0.0 { Self::FLOOR } else { weight }).collect())
     }
 }
 

@@ -64,7 +64,6 @@ impl Batch {
     /// States that the mix rests on other batches too. This one's scores then differ from it by chance,
     /// and [raking](crate::StandIn::raked) follows only what is beyond that.
     #[must_use]
-    #[doc(hidden)]
     pub fn pooled(self) -> Self {
         Self { is_pooled: true, ..self }
     }

@@ -127,7 +127,6 @@ impl Costs {
     /// # Errors
     ///
     /// [`Error::Count`].
-    #[doc(hidden)]
     pub fn check(&self, n_classes: usize) -> Result<()> {
         let rows: Vec<&[f64]> = match &self.form {
             Form::Misses(costs) => vec![costs],

@@ -21,7 +21,6 @@ impl Decider {
     /// # Errors
     ///
     /// [`Error::Count`](crate::Error::Count).
-    #[doc(hidden)]
     pub fn check(&self, n_classes: usize) -> Result<()> {
         self.costs.as_ref().map_or(Ok(()), |costs| costs.check(n_classes))?;
         self.sets.as_ref().map_or(Ok(()), |sets| sets.check(n_classes))

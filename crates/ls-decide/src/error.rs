@@ -62,7 +62,6 @@ pub enum Error {
 impl Error {
     /// Calls a class by its name, where the error has only its number.
     #[must_use]
-    #[doc(hidden)]
     pub fn named(mut self, classes: &[String]) -> Self {
         if let Self::TooFewRows { class: Some(class), .. } = &mut self
             && let Some(name) = class.parse().ok().and_then(|index: usize| classes.get(index))

@@ -136,7 +136,6 @@ impl OperatingPoint {
     /// # Errors
     ///
     /// Those of `correct`, and classes that are not two.
-    #[doc(hidden)]
     pub fn to_costs<L: Label, E: From<Error>>(
         &self,
         classes: &Classes<L>,

@@ -30,7 +30,6 @@ impl Measures {
 
     /// The same, with the accuracy moved by this much. Its interval reaches over both places.
     #[must_use]
-    #[doc(hidden)]
     pub fn with_accuracy_moved(self, by: f64) -> Self {
         let rate = self.accuracy;
         let value = (rate.value() + by).clamp(0.0, 1.0);
@@ -75,7 +74,6 @@ impl StandIn<'_> {
     /// # Errors
     ///
     /// A row or a class that there is not.
-    #[doc(hidden)]
     pub fn performance_by_chances(&self, chances: &[(usize, usize, f64)]) -> Result<Measures> {
         let n_classes = self.counts.len();
         let n_rows = chances.iter().map(|(row, ..)| row + 1).max().unwrap_or(0);

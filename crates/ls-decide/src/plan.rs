@@ -60,7 +60,6 @@ impl Plan {
     ///
     /// Costs for other classes, a goal without two, or a level that is not between 0 and 1 or that the
     /// holdout is too small to support.
-    #[doc(hidden)]
     pub fn check(&self, counts: &[usize], positive: usize) -> Result<()> {
         self.costs.as_ref().map_or(Ok(()), |costs| costs.check(counts.len()))?;
         if let Some(goal) = self.goal {

@@ -104,7 +104,6 @@ impl Sets {
     /// # Errors
     ///
     /// Another number of classes, or a weight of 0.
-    #[doc(hidden)]
     pub fn reweighted(mut self, weights: &Weights) -> Result<Self> {
         self.check(weights.len())?;
         for (factor, &weight) in self.factors.iter_mut().zip(weights.iter()) {
@@ -137,7 +136,6 @@ impl Sets {
 
     /// The classes that are in every set, because the holdout has too few of their rows, or gives too
     /// many of them no probability.
-    #[doc(hidden)]
     pub fn always_included(&self) -> impl Iterator<Item = usize> {
         (0..self.cutoffs.len()).filter(|&class| self.cutoffs[class] == 0.0)
     }
@@ -147,7 +145,6 @@ impl Sets {
     /// # Errors
     ///
     /// [`Error::Count`](crate::Error::Count).
-    #[doc(hidden)]
     pub fn check(&self, n_classes: usize) -> Result<()> {
         check_count("classes in the sets", n_classes, self.cutoffs.len())?;
         check_count("classes in the sets", n_classes, self.factors.len())

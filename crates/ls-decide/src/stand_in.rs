@@ -40,7 +40,6 @@ impl<'a> StandIn<'a> {
     /// # Errors
     ///
     /// Another number of classes, or a number that is not above 0.
-    #[doc(hidden)]
     pub fn with_independent_rows(mut self, rows: &[f64]) -> Result<Self> {
         check_count("classes", self.counts.len(), rows.len())?;
         for (class, &rows) in rows.iter().enumerate() {
@@ -57,7 +56,6 @@ impl<'a> StandIn<'a> {
     /// # Errors
     ///
     /// A row with no cell, or a cell with no share from 0 to 1.
-    #[doc(hidden)]
     pub fn raked(mut self, cells: &[usize], shares: &[f64]) -> Result<Self> {
         check_count("cells", self.labels.len(), cells.len())?;
         let n_cells = cells.iter().max().map_or(0, |last| last + 1);
@@ -112,7 +110,6 @@ impl<'a> StandIn<'a> {
     }
 
     /// The target's expected mean of a value that each holdout row has, such as its cost.
-    #[doc(hidden)]
     pub fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
         (0..self.labels.len()).map(|row| self.weight(row) * value(row)).sum()
     }

@@ -20,7 +20,6 @@ pub use error::{Error, Result};
 #[cfg(feature = "experiments")]
 pub use experiment::{Data, Experiment, Split};
 #[cfg(feature = "experiments")]
-#[doc(hidden)]
 pub use experiment::{OutsideMethod, OutsideQuantifier};
 #[cfg(feature = "experiments")]
 pub use ls_adapt as adapt;

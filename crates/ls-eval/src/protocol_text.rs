@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use ls_core::Prior;
-use ls_quantify::internal::Spec;
+use ls_quantify::Spec;
 
 use crate::error::{Error, Result};
 use crate::protocol::{Protocol, Shift};

@@ -83,7 +83,6 @@ impl Input {
     }
 
     /// In one line, the format that was found and what its columns were taken for.
-    #[doc(hidden)]
     pub fn reading(&self) -> Option<String> {
         locked(&self.shared.reading).clone()
     }

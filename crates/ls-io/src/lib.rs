@@ -22,20 +22,16 @@ mod side;
 mod table;
 mod texts;
 
-#[doc(hidden)]
 pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
 pub use input::Input;
 pub use ls_core;
 pub use options::{Decimal, Options, Setting};
-#[doc(hidden)]
 pub use output::{EncodedRows, PendingFile, RowEncoder, WrittenFile};
 pub use output::{PredictionWriter, write_table, write_whole};
 pub use periods::{find_periods, read_periods};
-#[doc(hidden)]
 pub use scores::is_decision_name;
 pub use scores::{LabelledScores, ScoreForm, ScoreReader};
-#[doc(hidden)]
 pub use scores::{PickWriter, PickedRows, class_columns, named_class};
 pub use side::{Side, SideColumns};

@@ -155,13 +155,11 @@ impl SideColumns {
     }
 
     /// Whether the file has only rows that were picked for labelling, out of a larger target.
-    #[doc(hidden)]
     pub fn is_picks_alone(&self) -> bool {
         self.is_picks_alone
     }
 
     /// Those that hold numbers and are neither used nor ignored, each with its first values.
-    #[doc(hidden)]
     pub fn unused_numbers(&self) -> &[(String, Vec<f64>)] {
         &self.unused_numbers
     }

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use ls_quantify::internal::escape;
+use ls_store::escape;
 
 use crate::record::Record;
 

@@ -7,7 +7,6 @@ use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Warning, WarningKind
 use crate::accuracy::accuracy_fell;
 use crate::alarm::Alarm;
 use crate::clock::{Clock, ordered};
-use crate::doubts;
 use crate::error::Result;
 use crate::fit::Fit;
 use crate::intake::Intake;
@@ -16,6 +15,7 @@ use crate::state::State;
 use crate::tally::Cells;
 use crate::unlisted::relabel;
 use crate::update::{Period, Update};
+use crate::warnings;
 
 /// The engine is saved as it was so many periods before the last. Only a change to an earlier period makes it
 /// start over.
@@ -82,7 +82,7 @@ impl Delivery<'_> {
 
         let periods = self.periods(&mut state.records, first, analysis.as_ref());
         let mut warnings = self.warnings(&state, equal_by_chance);
-        warnings.extend(doubts::of_periods(&periods));
+        warnings.extend(warnings::of_periods(&periods));
         let update = Update {
             new_alarms: new_alarms(&self.state.records[first..], &state.records[first..]),
             periods,
@@ -173,7 +173,7 @@ impl Delivery<'_> {
     /// An unchanged period's estimate again, to correct its rows by.
     fn finding(&self, record: &Record) -> Result<Finding> {
         let mix = Prior::new(record.estimate.iter().copied())?;
-        let plain = Estimate::from_prior(self.fit.gauge.source_prior().clone(), mix.clone())?;
+        let plain = Estimate::from_prior(self.fit.estimator.source_prior().clone(), mix.clone())?;
         let interval = Interval::new(
             self.fit.level,
             record.lower.clone(),

@@ -6,14 +6,14 @@ use ls_core::{Prior, Weights};
 use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit};
 use serde::{Deserialize, Serialize};
 
-use crate::anchor::{Anchored, anchor};
 use crate::clock::Clock;
+use crate::combination::{Combined, combine};
 use crate::cycles::Cycles;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::moves::{Moves, Seen};
 use crate::printed::Printed;
-use crate::record::{Readings, Record};
+use crate::record::{OwnEstimates, Record};
 use crate::tally::Tally;
 use crate::tracker::{Tracker, clipped};
 use crate::watch::{Assumption, Level};
@@ -40,11 +40,11 @@ impl Engine {
     /// Whether it can have come from this fit, after so many periods.
     pub(crate) fn fits(&self, fit: &Fit, periods: usize) -> bool {
         let width = fit.resting.len();
-        let has_class = |level: &Level| level.class < fit.gauge.source_prior().len();
+        let has_class = |level: &Level| level.class < fit.estimator.source_prior().len();
         self.tracker.fits(width)
             && self.moves.fits(width)
             && self.moves.len() <= periods
-            && self.cycles.fits(fit.gauge.source_prior().len())
+            && self.cycles.fits(fit.estimator.source_prior().len())
             && self.assumption.fits(fit.analyzer.tests().n_cells())
             && self.levels.iter().all(has_class)
     }
@@ -57,7 +57,7 @@ impl Engine {
         earlier: &[Record],
         tally: &Tally,
     ) -> Result<(Finding, Record)> {
-        let Fit { analyzer, gauge, level, .. } = fit;
+        let Fit { analyzer, estimator, level, .. } = fit;
         let name = clock.name(tally.position);
         let cells = tally.cells.summary(analyzer.tests());
         let rows = cells.effective_rows();
@@ -67,11 +67,12 @@ impl Engine {
         let means = tally.means(&tally.features);
         let n_classes = tally.predicted.len();
         let tracked = self.tracker.observe(fit, tally.position, &means, rows);
-        let reference = gauge.nearest(&clipped(&gauge.read(0, &tracked.means)), tracked.rows);
-        let mut shares = gauge.read(reference, &tracked.means);
-        let disagreement = self.tracker.disagreement(gauge, reference, &shares);
-        let own = gauge.read(reference, &means);
-        let mut variances = gauge.variances(reference, &clipped(&shares));
+        let reference =
+            estimator.nearest(&clipped(&estimator.read(0, &tracked.means)), tracked.rows);
+        let mut shares = estimator.read(reference, &tracked.means);
+        let disagreement = self.tracker.disagreement(estimator, reference, &shares);
+        let own = estimator.read(reference, &means);
+        let mut variances = estimator.variances(reference, &clipped(&shares));
         let seasons = self.cycles.learn(clock.cycles());
         let with_sampling =
             own.iter().zip(&variances).map(|(&share, [row, _])| [share, row / rows]);
@@ -86,10 +87,10 @@ impl Engine {
         }
         let shifted = onto_simplex(&shares, &variances)?;
         let inputs = Prior::from_counts(clipped(&tracked.means[..n_classes]))?;
-        let (mut estimate, mut interval) = gauge.estimate(&shifted, &variances, *level)?;
+        let (mut estimate, mut interval) = estimator.estimate(&shifted, &variances, *level)?;
         if let Some(model) = &fit.model {
             let weigh = |shares: &Prior, means: &[f64], rows| {
-                ModelAverage::new(model, shares, &means[gauge.resting().len()..], rows)
+                ModelAverage::new(model, shares, &means[estimator.resting().len()..], rows)
             };
             let average = weigh(&shifted, &tracked.means, tracked.rows)?.beside(self.support);
             self.support += weigh(&Prior::from_counts(clipped(&own))?, &means, rows)?.support();
@@ -107,15 +108,15 @@ impl Engine {
             ))
         };
 
-        let readings = fit.use_labels.then(|| Readings {
+        let readings = fit.use_labels.then(|| OwnEstimates {
             estimate: of_own_rows(estimate.target_prior(), 1.0 - blend[0]),
             inputs: means[..n_classes].to_vec(),
             shifted: of_own_rows(&shifted, 1.0),
         });
         if let Some(readings) = &readings
-            && let Some(anchored) = anchor(earlier, readings, *level)?
+            && let Some(combined) = combine(earlier, readings, *level)?
         {
-            (estimate, interval) = revised(&estimate, &interval, readings, anchored, &variances)?;
+            (estimate, interval) = revised(&estimate, &interval, readings, combined, &variances)?;
         }
 
         let classes = analyzer.classes().labels();
@@ -127,7 +128,7 @@ impl Engine {
             seasons: &seasons,
         };
         let seen = Seen { position: tally.position, means: means.clone(), rows };
-        let found = self.moves.observe(gauge, &seasons, seen, |found| printed.matters(found));
+        let found = self.moves.observe(estimator, &seasons, seen, |found| printed.matters(found));
         let mut alarms = Vec::from_iter(found.map(|found| printed.alarm(fit, found)));
         alarms.extend(self.assumption.observe(analyzer.tests(), &name, &tally.cells)?);
         for level in &mut self.levels {
@@ -186,32 +187,32 @@ fn onto_simplex(shares: &[f64], variances: &[[f64; 2]]) -> Result<Prior> {
     Ok(Prior::from_counts(moved(low))?)
 }
 
-/// The estimate that labels have anchored. The rows are corrected as far as it lies from the mean
+/// The estimate that labels have combined. The rows are corrected as far as it lies from the mean
 /// probability towards the label-shift estimate.
 fn revised(
     estimate: &Estimate,
     interval: &Interval,
-    readings: &Readings,
-    anchored: Anchored,
+    readings: &OwnEstimates,
+    combined: Combined,
     variances: &[[f64; 2]],
 ) -> Result<(Estimate, Interval)> {
-    const IMAGINED_SHARE: f64 = 1e-3;
-    let mix = Prior::from_counts(anchored.mix)?;
+    const PSEUDO_SHARE: f64 = 1e-3;
+    let mix = Prior::from_counts(combined.mix)?;
     let classes = || 0..mix.len();
-    let Readings { inputs, shifted, .. } = readings;
+    let OwnEstimates { inputs, shifted, .. } = readings;
     let along = |shares: &[f64]| {
         classes().map(|k| (shares[k] - inputs[k]) * (shifted[k] - inputs[k])).sum::<f64>()
     };
-    let strength = (along(&mix) / along(shifted).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let exponent = (along(&mix) / along(shifted).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
     let source = estimate.source_prior();
     let mass = |k: usize| {
-        let reached = inputs[k] + strength * (shifted[k] - inputs[k]);
-        source[k] * (shifted[k] / source[k]).powf(strength) * (mix[k] + IMAGINED_SHARE)
-            / (reached + IMAGINED_SHARE)
+        let reached = inputs[k] + exponent * (shifted[k] - inputs[k]);
+        source[k] * (shifted[k] / source[k]).powf(exponent) * (mix[k] + PSEUDO_SHARE)
+            / (reached + PSEUDO_SHARE)
     };
     let weights = Weights::from_priors(source, &Prior::from_counts(classes().map(mass))?)?;
 
-    let range = |k: usize| match &anchored.reach {
+    let range = |k: usize| match &combined.reach {
         Some(reach) => {
             let reach = reach[k].hypot(variances[k][0].sqrt());
             ((mix[k] - reach).max(0.0), (mix[k] + reach).min(1.0))

@@ -127,3 +127,9 @@ impl From<ls_quantify::Error> for Error {
         Self::Analyze(error.into())
     }
 }
+
+impl From<ls_store::Error> for Error {
+    fn from(error: ls_store::Error) -> Self {
+        Self::Stored(error.to_string())
+    }
+}

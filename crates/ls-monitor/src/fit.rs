@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use ls_analyze::auto::{ModelAverage, ShiftModel};
 use ls_analyze::{Analyzer, Posteriors, Target};
-use ls_quantify::{CalibratedBy, Gauge};
+use ls_quantify::CalibratedBy;
 
 use crate::chance::frequency_of_coarse;
 use crate::error::Result;
+use crate::moments::MomentEstimator;
 use crate::settings::Settings;
 
-/// A period's features are the gauge's and then, for the default method, those of its model.
+/// A period's features are the estimator's and then, for the default method, those of its model.
 #[derive(Debug)]
 pub(crate) struct Fit {
     pub(crate) analyzer: Analyzer,
-    pub(crate) gauge: Gauge,
+    pub(crate) estimator: MomentEstimator,
     pub(crate) model: Option<Arc<ShiftModel>>,
     /// The mean features at the holdout's own mix.
     pub(crate) resting: Vec<f64>,
@@ -27,14 +28,17 @@ pub(crate) struct Fit {
 
 impl Fit {
     pub(crate) fn new(analyzer: &Analyzer, level: f64, settings: &Settings) -> Result<Self> {
-        let gauge = analyzer.gauge()?;
-        let model = ModelAverage::of(gauge.template()).map(|average| Arc::clone(average.model()));
-        let mut resting = gauge.resting().to_vec();
-        resting
-            .extend(model.iter().flat_map(|model| model.expected_features(gauge.source_prior())));
+        let estimator =
+            MomentEstimator::fit(analyzer.holdout(), analyzer.quantifier(), analyzer.held_out()?)?;
+        let model =
+            ModelAverage::of(estimator.template()).map(|average| Arc::clone(average.model()));
+        let mut resting = estimator.resting().to_vec();
+        resting.extend(
+            model.iter().flat_map(|model| model.expected_features(estimator.source_prior())),
+        );
         Ok(Self {
             analyzer: analyzer.clone(),
-            gauge,
+            estimator,
             model,
             resting,
             level,

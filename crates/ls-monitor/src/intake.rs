@@ -137,9 +137,9 @@ impl<'a> Intake<'a> {
                     if let Some(decision) = decision {
                         tally.decisions.add(own, decision, mass);
                     }
-                    let (of_gauge, of_model) =
-                        tally.features.split_at_mut(fit.gauge.resting().len());
-                    fit.gauge.add(calibrated, mass, of_gauge);
+                    let (of_estimator, of_model) =
+                        tally.features.split_at_mut(fit.estimator.resting().len());
+                    fit.estimator.add(calibrated, mass, of_estimator);
                     if let Some((model, row)) = for_model {
                         model.add_features(row, mass, of_model);
                     }

@@ -2,13 +2,12 @@
 
 mod accuracy;
 mod alarm;
-mod anchor;
 mod chance;
 mod chart;
 mod clock;
+mod combination;
 mod cycles;
 mod delivery;
-mod doubts;
 mod engine;
 mod entry;
 mod error;
@@ -17,6 +16,7 @@ mod intake;
 mod ledger;
 mod migrations;
 mod moment;
+mod moments;
 mod monitor;
 mod moves;
 mod page;
@@ -32,6 +32,7 @@ mod tally;
 mod tracker;
 mod unlisted;
 mod update;
+mod warnings;
 mod watch;
 
 pub use alarm::{Alarm, AlarmKind};

@@ -6,12 +6,10 @@
 //! It has the sums of only its last period, so the earlier ones cannot gain rows.
 
 use ls_kernels::add_scaled;
-
 use serde_json::{Value, json};
 
 use crate::fit::Fit;
 use crate::ledger::Ledger;
-
 use crate::tally::Labels;
 use crate::unlisted::unlisted;
 
@@ -47,16 +45,16 @@ pub(crate) fn from_version_1(content: &[u8], fit: &Fit, periods: &str) -> Option
 fn add_features(state: &mut Value, fit: &Fit) -> Option<()> {
     let Some(model) = &fit.model else { return Some(()) };
 
-    let n_classes = fit.gauge.source_prior().len();
+    let n_classes = fit.estimator.source_prior().len();
     let pure = |class| Vec::from_iter((0..n_classes).map(|k| f64::from(k == class)));
     let of_classes =
         Vec::from_iter((0..n_classes).map(|class| model.expected_features(&pure(class))));
-    // The gauge's reading is linear, so this serves for means, for sums and for slopes.
+    // The estimator's reading is linear, so this serves for means, for sums and for slopes.
     let extend = |features: &mut Value| {
         let mut values: Vec<f64> = serde_json::from_value(features.clone()).ok()?;
-        if values.len() == fit.gauge.resting().len() {
+        if values.len() == fit.estimator.resting().len() {
             let mut more = vec![0.0; model.n_features()];
-            for (share, of_class) in fit.gauge.read(0, &values).into_iter().zip(&of_classes) {
+            for (share, of_class) in fit.estimator.read(0, &values).into_iter().zip(&of_classes) {
                 add_scaled(&mut more, share, of_class);
             }
             values.extend(more);

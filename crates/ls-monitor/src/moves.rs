@@ -8,11 +8,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use ls_kernels::{add_scaled, dot};
-use ls_quantify::Gauge;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::cycles::Seasons;
+use crate::moments::MomentEstimator;
 use crate::tracker::clipped;
 
 /// The recent level rests on at most this many periods.
@@ -70,7 +70,7 @@ impl Moves {
     /// The clearest new move that `matters`. One that does not is left to grow.
     pub(crate) fn observe(
         &mut self,
-        gauge: &Gauge,
+        estimator: &MomentEstimator,
         seasons: &Seasons,
         seen: Seen,
         matters: impl Fn(Move) -> bool,
@@ -86,13 +86,13 @@ impl Moves {
         }
         let end = self.recent.len();
         let level = self.mean(end - self.since..end, |index| &self.recent[index].means);
-        let reference = gauge.nearest(&clipped(&gauge.read(0, &level)), rows);
+        let reference = estimator.nearest(&clipped(&estimator.read(0, &level)), rows);
         let adjusted = |seen: &Seen| {
-            let shares = gauge.read(reference, &seen.means).into_iter().enumerate();
+            let shares = estimator.read(reference, &seen.means).into_iter().enumerate();
             shares.map(|(class, share)| share - seasons.offset(class, seen.position)).collect()
         };
         let shares: Vec<Vec<f64>> = self.recent.iter().map(adjusted).collect();
-        let moves = self.moves(gauge, reference, seasons, &shares);
+        let moves = self.moves(estimator, reference, seasons, &shares);
 
         let change = |Move { length, .. }: Move| {
             let [before, after] = [end - self.since..end - length, end - length..end]
@@ -115,13 +115,13 @@ impl Moves {
     /// The move of each class in each number of latest periods.
     fn moves(
         &self,
-        gauge: &Gauge,
+        estimator: &MomentEstimator,
         reference: usize,
         seasons: &Seasons,
         shares: &[Vec<f64>],
     ) -> Vec<Move> {
         let n_classes = shares[0].len();
-        let variances = |shares: &[f64]| gauge.variances(reference, &clipped(shares));
+        let variances = |shares: &[f64]| estimator.variances(reference, &clipped(shares));
         let first = shares.len() - self.since;
         let mut sums = vec![0.0; n_classes];
         for (shares, seen) in shares.iter().zip(&self.recent).skip(first) {

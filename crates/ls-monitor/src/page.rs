@@ -1,6 +1,6 @@
 //! The verdict, and the page of all periods.
 
-use ls_quantify::internal::escape;
+use ls_store::escape;
 
 use crate::alarm::{AlarmKind, percent};
 use crate::chart::chart;

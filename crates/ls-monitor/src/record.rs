@@ -23,13 +23,13 @@ pub(crate) struct Record {
     pub(crate) accuracy: [[f64; 3]; 2],
     pub(crate) alarms: Vec<Alarm>,
     /// Only where labels are used.
-    pub(crate) readings: Option<Readings>,
+    pub(crate) readings: Option<OwnEstimates>,
     pub(crate) labels: Labels,
 }
 
 /// What a period's own rows said without any label.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct Readings {
+pub(crate) struct OwnEstimates {
     pub(crate) estimate: Vec<f64>,
     /// The mean calibrated probability, and the label-shift estimate.
     pub(crate) inputs: Vec<f64>,

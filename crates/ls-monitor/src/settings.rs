@@ -88,7 +88,6 @@ pub struct Settings {
     /// `id` or `request_id`, or else the whole row does.
     pub id: Option<String>,
     /// Any text that says how the rows are weighted. A state is refused with another.
-    #[doc(hidden)]
     pub weighting: String,
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ls_quantify::internal::{seal, unseal};
+use ls_store::{seal, unseal};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Habits;
@@ -58,7 +58,7 @@ impl State {
     /// The state in saved bytes, which must have this one's settings.
     pub(crate) fn replaced_by(&self, bytes: &[u8], fit: &Fit) -> Result<Self> {
         let damaged = || Error::Stored(format!("the {KIND} is damaged"));
-        let (version, content) = unseal(KIND, VERSION, bytes).map_err(Error::Stored)?;
+        let (version, content) = unseal(KIND, VERSION, bytes)?;
         let state: State = match version {
             1 => migrations::from_version_1(content, fit, &self.settings[PERIODS])
                 .and_then(|state| serde_json::from_value(state).ok()),
@@ -70,7 +70,7 @@ impl State {
         {
             return Err(Error::OtherSettings { what: what.clone() });
         }
-        let n_classes = fit.gauge.source_prior().len();
+        let n_classes = fit.estimator.source_prior().len();
         let fits = state.tallies.len() <= state.records.len()
             && state.tallies.iter().all(|tally| tally.fits(fit))
             && state.records.iter().all(|record| record.fits(n_classes))

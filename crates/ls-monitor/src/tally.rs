@@ -1,7 +1,8 @@
 //! All that an estimate needs of a period's rows: sums, taken row by row, so that it does not matter how they came.
 
 use ls_analyze::OwnDecisions;
-use ls_quantify::{Diagnostics, Summary};
+use ls_analyze::diagnose::Diagnostics;
+use ls_quantify::Summary;
 use serde::{Deserialize, Serialize};
 
 use crate::fit::Fit;
@@ -89,7 +90,7 @@ impl Tally {
             position,
             cells: Cells::new(fit.analyzer.tests().n_cells()),
             features: vec![0.0; fit.resting.len()],
-            predicted: vec![0.0; fit.gauge.source_prior().len()],
+            predicted: vec![0.0; fit.estimator.source_prior().len()],
             decisions: OwnDecisions::default(),
             labels: Labels::default(),
             unlisted_labels: Labels::default(),
@@ -97,7 +98,7 @@ impl Tally {
     }
 
     pub(crate) fn fits(&self, fit: &Fit) -> bool {
-        let n_classes = fit.gauge.source_prior().len();
+        let n_classes = fit.estimator.source_prior().len();
         [self.cells.by_mass.len(), self.cells.by_squares.len()]
             == [fit.analyzer.tests().n_cells(); 2]
             && [self.features.len(), self.predicted.len()] == [fit.resting.len(), n_classes]

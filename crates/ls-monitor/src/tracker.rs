@@ -1,17 +1,17 @@
 //! Pooling periods, as far as they have proved to be alike.
 //!
-//! It holds many accounts of how the mix moves: not at all, in a random walk, or along a wandering trend,
-//! at each of several speeds, and since each of several jumps. Each account is a Kalman filter, and counts
+//! It averages many models of how the mix moves: not at all, in a random walk, or along a wandering trend,
+//! at each of several speeds, and since each of several jumps. Each model is a Kalman filter, and counts
 //! by how well it has foretold the periods so far.
 //!
 //! Variances are in units of one row's, so that a period of `n` rows has `1 / n`, and one gain serves all
 //! the features.
 
 use ls_kernels::add_scaled;
-use ls_quantify::Gauge;
 use serde::{Deserialize, Serialize};
 
 use crate::fit::Fit;
+use crate::moments::MomentEstimator;
 
 /// The variance that a period adds to the level and to the slope, for each way of moving.
 const MOTIONS: [[f64; 2]; 14] = [
@@ -40,14 +40,14 @@ const FIRST_SLOPE: f64 = 3e-5;
 /// The variance of a jump, with its chance in any period. The first is a change of the motion alone.
 const JUMPS: [(f64, f64); 4] = [(0.0, 0.004), (0.02, 0.003), (0.15, 0.005), (1.0, 0.002)];
 
-/// The accounts that are kept beside the best of each motion.
+/// The filters that are kept beside the best of each motion.
 const OTHERS: usize = 26;
 
 /// A gap of more periods than this is no worse.
 const LONGEST_GAP: f64 = 1000.0;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-struct Account {
+struct Filter {
     motion: usize,
     weight: f64,
     level: Vec<f64>,
@@ -57,7 +57,7 @@ struct Account {
     covariance: [f64; 3],
 }
 
-impl Account {
+impl Filter {
     fn advance(&mut self, steps: f64) {
         let [of_level, of_slope] = MOTIONS[self.motion];
         let [level, both, slope] = self.covariance;
@@ -88,7 +88,8 @@ impl Account {
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Tracker {
-    accounts: Vec<Account>,
+    #[serde(rename = "accounts")]
+    filters: Vec<Filter>,
     /// The last period's position, and the least distance that there has been between two.
     position: f64,
     spacing: Option<f64>,
@@ -103,12 +104,12 @@ pub(crate) struct Tracked {
 
 impl Tracker {
     pub(crate) fn fits(&self, width: usize) -> bool {
-        let fits = |account: &Account| {
-            account.motion < MOTIONS.len()
-                && account.level.len() == width
-                && [0, width].contains(&account.slope.len())
+        let fits = |filter: &Filter| {
+            filter.motion < MOTIONS.len()
+                && filter.level.len() == width
+                && [0, width].contains(&filter.slope.len())
         };
-        self.accounts.iter().all(fits)
+        self.filters.iter().all(fits)
     }
 
     /// Takes the next period's mean features, of so many rows.
@@ -119,49 +120,57 @@ impl Tracker {
         means: &[f64],
         rows: f64,
     ) -> Tracked {
-        let gauge = &fit.gauge;
+        let estimator = &fit.estimator;
         self.advance(&fit.resting, position);
         let expected = self.tracked().means;
-        let reference = gauge.nearest(&clipped(&gauge.read(0, &expected)), rows);
-        let seen = gauge.read(reference, means);
+        let reference = estimator.nearest(&clipped(&estimator.read(0, &expected)), rows);
+        let seen = estimator.read(reference, means);
         // A rare class's count is skewed, and the variance midway to what was seen allows for that.
-        let middle: Vec<f64> =
-            seen.iter().zip(gauge.read(reference, &expected)).map(|(a, b)| a.midpoint(b)).collect();
-        let variances = gauge.variances(reference, &clipped(&middle));
+        let middle: Vec<f64> = seen
+            .iter()
+            .zip(estimator.read(reference, &expected))
+            .map(|(a, b)| a.midpoint(b))
+            .collect();
+        let variances = estimator.variances(reference, &clipped(&middle));
         let freedom = (seen.len() - 1) as f64;
 
-        let log_weight = |account: &Account| {
-            let total = account.covariance[0] + 1.0 / rows;
-            let gaps = gauge.read(reference, &account.level).into_iter().zip(&seen).zip(&variances);
+        let log_weight = |filter: &Filter| {
+            let total = filter.covariance[0] + 1.0 / rows;
+            let gaps =
+                estimator.read(reference, &filter.level).into_iter().zip(&seen).zip(&variances);
             let distance: f64 =
                 gaps.map(|((expected, seen), [row, _])| (seen - expected).powi(2) / row).sum();
-            account.weight.ln()
-                - 0.5 * freedom * (total.ln() + distance / total / seen.len() as f64)
+            filter.weight.ln() - 0.5 * freedom * (total.ln() + distance / total / seen.len() as f64)
         };
-        let logs: Vec<f64> = self.accounts.iter().map(log_weight).collect();
+        let logs: Vec<f64> = self.filters.iter().map(log_weight).collect();
         let best = logs.iter().copied().fold(f64::MIN, f64::max);
-        for (account, log) in self.accounts.iter_mut().zip(logs) {
-            account.weight = (log - best).exp().max(f64::MIN_POSITIVE);
-            account.observe(means, rows);
+        for (filter, log) in self.filters.iter_mut().zip(logs) {
+            filter.weight = (log - best).exp().max(f64::MIN_POSITIVE);
+            filter.observe(means, rows);
         }
         self.prune();
         self.tracked()
     }
 
-    /// For each class, the variance among the accounts.
-    pub(crate) fn disagreement(&self, gauge: &Gauge, reference: usize, centre: &[f64]) -> Vec<f64> {
+    /// For each class, the variance among the filters.
+    pub(crate) fn disagreement(
+        &self,
+        estimator: &MomentEstimator,
+        reference: usize,
+        centre: &[f64],
+    ) -> Vec<f64> {
         let mut variances = vec![0.0; centre.len()];
-        for account in &self.accounts {
-            for (class, share) in gauge.read(reference, &account.level).into_iter().enumerate() {
-                variances[class] += account.weight * (share - centre[class]).powi(2);
+        for filter in &self.filters {
+            for (class, share) in estimator.read(reference, &filter.level).into_iter().enumerate() {
+                variances[class] += filter.weight * (share - centre[class]).powi(2);
             }
         }
         variances
     }
 
-    /// Moves each account to the new period, and starts those in which it has just jumped.
+    /// Moves each filter to the new period, and starts those in which it has just jumped.
     fn advance(&mut self, resting: &[f64], position: f64) {
-        let is_first = self.accounts.is_empty();
+        let is_first = self.filters.is_empty();
         let gap = position - std::mem::replace(&mut self.position, position);
         let mut start = Tracked { means: resting.to_vec(), rows: f64::INFINITY };
         let mut steps = 1.0;
@@ -171,16 +180,16 @@ impl Tracker {
             start = self.tracked();
         }
         let mut so_far = [0.0; MOTIONS.len()];
-        for account in &mut self.accounts {
-            so_far[account.motion] += account.weight;
-            account.advance(steps);
+        for filter in &mut self.filters {
+            so_far[filter.motion] += filter.weight;
+            filter.advance(steps);
         }
         for (motion, [_, of_slope]) in MOTIONS.into_iter().enumerate() {
             let at_first =
                 if motion == 0 { STILL } else { 1.0 } / (STILL + MOTIONS.len() as f64 - 1.0);
             for (variance, chance) in JUMPS.into_iter().skip(usize::from(is_first)) {
                 let has_trend = of_slope > 0.0;
-                self.accounts.push(Account {
+                self.filters.push(Filter {
                     motion,
                     weight: (chance * steps).min(0.1) * at_first.midpoint(so_far[motion]),
                     level: start.means.clone(),
@@ -197,11 +206,11 @@ impl Tracker {
     }
 
     fn prune(&mut self) {
-        self.accounts.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        self.filters.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let mut is_seen = [false; MOTIONS.len()];
         let mut others = 0;
-        self.accounts.retain(|account| {
-            let is_best = !std::mem::replace(&mut is_seen[account.motion], true);
+        self.filters.retain(|filter| {
+            let is_best = !std::mem::replace(&mut is_seen[filter.motion], true);
             others += usize::from(!is_best);
             is_best || others <= OTHERS
         });
@@ -209,18 +218,18 @@ impl Tracker {
     }
 
     fn normalise(&mut self) {
-        let total: f64 = self.accounts.iter().map(|account| account.weight).sum();
-        for account in &mut self.accounts {
-            account.weight /= total;
+        let total: f64 = self.filters.iter().map(|filter| filter.weight).sum();
+        for filter in &mut self.filters {
+            filter.weight /= total;
         }
     }
 
     fn tracked(&self) -> Tracked {
-        let mut means = vec![0.0; self.accounts[0].level.len()];
+        let mut means = vec![0.0; self.filters[0].level.len()];
         let mut variance = 0.0;
-        for account in &self.accounts {
-            add_scaled(&mut means, account.weight, &account.level);
-            variance += account.weight * account.covariance[0];
+        for filter in &self.filters {
+            add_scaled(&mut means, filter.weight, &filter.level);
+            variance += filter.weight * filter.covariance[0];
         }
         Tracked { means, rows: 1.0 / variance }
     }

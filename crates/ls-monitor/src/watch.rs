@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use ls_quantify::Diagnostics;
+use ls_analyze::diagnose::Diagnostics;
 use serde::{Deserialize, Serialize};
 
 use crate::alarm::{Alarm, AlarmKind, percent};

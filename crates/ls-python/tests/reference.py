@@ -182,14 +182,14 @@ class Reference:
         support = sum(np.log((0.998 * b + 0.002) / (0.02 * b + 0.98)) for *_, b in weighed)
         stable = special.expit(np.log(0.4 / 0.6) + self.support + support)
         for rows, (readings, variance, unchanged, b) in zip(batches, weighed, strict=True):
-            trust, centre = 0, readings[2 if self.by_class else 1]
+            weight, centre = 0, readings[2 if self.by_class else 1]
             if self.blend is not None and not self.by_class:
                 beyond = max(0, 1 - 4 * self.reach / ((readings[1] - self.p) ** 2).sum())
-                trust = 1 - beyond * self.blend[0] / (self.blend[0] + self.blend[2] + TINY)
-                centre = trust * self.blend @ readings + (1 - trust) * centre
-            if_drifting = (1 - trust) * 0.02 * b / (0.02 * b + 0.98)
+                weight = 1 - beyond * self.blend[0] / (self.blend[0] + self.blend[2] + TINY)
+                centre = weight * self.blend @ readings + (1 - weight) * centre
+            if_drifting = (1 - weight) * 0.02 * b / (0.02 * b + 0.98)
             no_drift = stable * 0.998 * b / (0.998 * b + 0.002) + (1 - stable) * if_drifting
             chances = np.array([no_drift * unchanged, no_drift * (1 - unchanged), 1 - no_drift])
             sampling = 0 if self.by_class else (centre * (1 - centre) + 1 / len(rows)) / len(rows)
-            variance = (1 + trust * (self.ratio - 1)) * variance + sampling
+            variance = (1 + weight * (self.ratio - 1)) * variance + sampling
             yield chances, chances @ [readings[1], readings[2], centre], readings[2], centre, variance

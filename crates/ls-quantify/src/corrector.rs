@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
 use ls_core::{Classes, Label, PartialCorrection, Posteriors, Weights};
+use ls_store::State;
 
 use crate::calibrated_by::CalibratedBy;
 use crate::calibration::{Recalibration, RestoreModel};
 use crate::error::{Error, Result};
-use crate::estimate::{Estimate, without_zeros};
-use crate::internal::state::State;
+use crate::estimate::Estimate;
 use crate::quantifier::Quantifier;
 
 /// A correction as a value: a calibration, then class weights, for named classes.
@@ -57,7 +57,7 @@ impl Corrector {
         estimate: &Estimate,
     ) -> Result<Self> {
         let Some(recalibration) = quantifier.recalibration_by(estimate.calibrated_by()) else {
-            let plain = Self::from_weights(classes, without_zeros(estimate.weights())?)?;
+            let plain = Self::from_weights(classes, estimate.weights().without_zeros())?;
             return Ok(Self { calibrator: Calibrator::Opaque(quantifier), ..plain });
         };
         let weights =
@@ -65,7 +65,7 @@ impl Corrector {
         Ok(Self {
             calibrator: Calibrator::Known(recalibration),
             calibrated_by: estimate.calibrated_by(),
-            ..Self::from_weights(classes, without_zeros(&weights)?)?
+            ..Self::from_weights(classes, weights.without_zeros())?
         })
     }
 
@@ -149,7 +149,10 @@ impl Corrector {
     }
 
     /// The state of its calibration, if it has one.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// [`Error::CannotSave`] for that of a method of your own.
     pub fn calibration_state(&self) -> Result<Option<State>> {
         match &self.calibrator {
             Calibrator::None => Ok(None),
@@ -158,7 +161,11 @@ impl Corrector {
         }
     }
 
-    #[doc(hidden)]
+    /// The same weights, after the calibration that gave this [state](Self::calibration_state).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
     pub fn with_calibration_state(self, state: &State, model: RestoreModel) -> Result<Self> {
         let recalibration = Recalibration::restore(state, self.classes.n_classes(), model)?;
         Ok(Self { calibrator: Calibrator::Known(recalibration), ..self })

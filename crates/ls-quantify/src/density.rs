@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
+use ls_calibrate::centred_logs;
 use ls_core::Posteriors;
 use ls_core::ndarray::{Array2, ArrayRef2, ArrayView2, Axis};
 use ls_kernels::{Panel, PointGroups, QUERIES, RowOrder, dot, map_indices, matrix};
+use ls_store::State;
 
 use crate::error::Result;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
-use crate::logs::centred_logs;
 
 /// Keeps the logarithm of a probability of 0 finite, and of a tiny one from dominating distances.
 const LOG_FLOOR: f64 = 1e-12;
@@ -64,14 +64,14 @@ impl Support {
         let classes = holdout.spread_rows(per_class);
         let posteriors = holdout.posteriors().view();
         let mut values = Vec::new();
-        // Copies are neighbours in the order of `spread_rows`.
+        // Duplicates are neighbours in the order of `spread_rows`.
         let mut of_originals = vec![0..0; holdout.n_rows()];
         for (position, &row) in classes.iter().flatten().enumerate() {
             values.extend_from_slice(posteriors.row_slice(row));
-            let range = &mut of_originals[holdout.copies().original(row)];
+            let range = &mut of_originals[holdout.duplicates().original(row)];
             *range = position - range.len()..position + 1;
         }
-        let position = |row| of_originals[holdout.copies().original(row)].clone();
+        let position = |row| of_originals[holdout.duplicates().original(row)].clone();
         let positions = (0..holdout.n_rows()).map(position).collect();
         let sizes = classes.iter().map(Vec::len).collect();
         (Self { rows: matrix(values, holdout.n_classes()), sizes }, positions)

@@ -6,6 +6,7 @@ use ls_kernels::{Panel, RowOrder};
 
 use crate::error::{Error, Result};
 use crate::fit_id::FitId;
+use crate::prediction::Prediction;
 use crate::row_features::RowFeatures;
 use crate::row_weights::RowWeights;
 use crate::summary::{Content, KeptRows, Size, Summary, Weighted};
@@ -43,7 +44,17 @@ enum Encoding {
 }
 
 impl Encoded {
-    pub(crate) fn features(fit: FitId, n_rows: usize, features: Vec<RowFeatures>) -> Self {
+    /// The probabilities themselves, whose summaries hold their sums and need no fit.
+    pub fn of_probabilities(rows: &Posteriors) -> Self {
+        Self::features(
+            FitId::NONE,
+            rows.n_rows(),
+            vec![RowFeatures::predictions(Prediction::Soft, rows)],
+        )
+    }
+
+    /// So many rows with these sets of features, side by side.
+    pub fn features(fit: FitId, n_rows: usize, features: Vec<RowFeatures>) -> Self {
         Self { fit, n_rows, encoding: Encoding::Features(features), features: None }
     }
 

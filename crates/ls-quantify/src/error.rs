@@ -109,7 +109,12 @@ impl Error {
     }
 }
 
-pub(crate) fn check_setting(
+/// Checks a setting of a method.
+///
+/// # Errors
+///
+/// [`Error::Setting`] unless it `is_valid` and finite.
+pub fn check_setting(
     name: &'static str,
     value: f64,
     is_valid: bool,
@@ -122,10 +127,17 @@ pub(crate) fn check_setting(
     }
 }
 
-pub(crate) fn check_usable(
-    what: &'static str,
-    is_usable: bool,
-    expected: &'static str,
-) -> Result<()> {
+/// Checks an argument.
+///
+/// # Errors
+///
+/// [`Error::Unusable`] unless it `is_usable`.
+pub fn check_usable(what: &'static str, is_usable: bool, expected: &'static str) -> Result<()> {
     if is_usable { Ok(()) } else { Err(Error::Unusable { what, expected }) }
+}
+
+impl From<ls_store::Error> for Error {
+    fn from(error: ls_store::Error) -> Self {
+        Self::Stored(error.to_string())
+    }
 }

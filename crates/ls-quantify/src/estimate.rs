@@ -141,11 +141,3 @@ impl Estimate {
         &self.warnings
     }
 }
-
-/// An estimate of 0 only means few, and a weight of 0 would erase a class's probability in every row.
-pub(crate) fn without_zeros(weights: &Weights) -> Result<Weights> {
-    const IN_PLACE_OF_ZERO: f64 = 1e-4;
-    Ok(Weights::new(
-        weights.iter().map(|&weight| if weight == 0.0 { IN_PLACE_OF_ZERO } else { weight }),
-    )?)
-}

@@ -1,5 +1,6 @@
-use crate::holdout::Holdout;
 use ls_kernels::mix;
+
+use crate::holdout::Holdout;
 
 /// A hash of a method, its settings and its holdout, which keeps apart the summaries of
 /// different fits.
@@ -7,7 +8,7 @@ use ls_kernels::mix;
 /// Stored summaries hold it, so what each method puts into it, the order of its enums' variants
 /// included, is part of their format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FitId(pub(crate) u64);
+pub struct FitId(pub u64);
 
 impl FitId {
     /// Of rows that no fit has encoded.

@@ -12,7 +12,7 @@ macro_rules! forward_quantifier {
         fn recalibration(&$this) -> Option<$crate::Recalibration> {
             $inner.recalibration()
         }
-        fn fitted_state(&$this) -> Option<$crate::internal::State> {
+        fn fitted_state(&$this) -> Option<$crate::State> {
             $inner.fitted_state()
         }
         fn left_out(&$this) -> Option<(Vec<usize>, Vec<usize>, $crate::Posteriors)> {

@@ -48,7 +48,7 @@ impl HeldOut {
             rows,
             labels,
             posteriors,
-            independent_rows: holdout.copies().independent(&counts),
+            independent_rows: holdout.duplicates().independent(&counts),
         })
     }
 

@@ -2,13 +2,13 @@ use std::sync::{Arc, OnceLock};
 
 use ls_core::ndarray::{Array2, ArrayRef2, Axis};
 use ls_core::{ClassId, Classes, Label, LabelMatcher, Posteriors, Prior};
+use ls_kernels::mix;
 use ls_kernels::{RowOrder, add};
+use ls_store::State;
 use nalgebra::{DMatrix, DVector};
 
-use crate::copies::{Copies, compare};
+use crate::duplicates::{Duplicates, compare};
 use crate::error::{Error, Result, check_usable};
-use crate::internal::state::State;
-use ls_kernels::mix;
 
 /// Out-of-sample posteriors with their true labels: all that a method is fitted on.
 ///
@@ -44,7 +44,7 @@ struct Rows {
     identity: u64,
     /// Whether the posteriors were calibrated on these rows.
     is_calibrated: bool,
-    copies: OnceLock<Copies>,
+    duplicates: OnceLock<Duplicates>,
 }
 
 impl Holdout {
@@ -120,7 +120,7 @@ impl Holdout {
             mix(hash, labels.iter().map(|&label| label as u64))
         });
         let is_calibrated = calibration.is_some();
-        let copies = OnceLock::new();
+        let duplicates = OnceLock::new();
         let rows = Rows {
             posteriors,
             labels,
@@ -129,7 +129,7 @@ impl Holdout {
             label_prior,
             identity,
             is_calibrated,
-            copies,
+            duplicates,
         };
         Ok(Self { rows: Arc::new(rows), train_prior, periods: None, checksum: None })
     }
@@ -289,8 +289,13 @@ impl Holdout {
         self.rows.identity
     }
 
-    pub(crate) fn copies(&self) -> &Copies {
-        self.rows.copies.get_or_init(|| Copies::find(self.posteriors(), self.labels()))
+    /// Whether some rows are copies of others, and not merely equal by chance.
+    pub fn has_duplicates(&self) -> bool {
+        !self.duplicates().is_empty()
+    }
+
+    pub(crate) fn duplicates(&self) -> &Duplicates {
+        self.rows.duplicates.get_or_init(|| Duplicates::find(self.posteriors(), self.labels()))
     }
 
     /// The row numbers of each class.
@@ -312,17 +317,17 @@ impl Holdout {
 
     /// The first row of which this one is a copy, as after oversampling, or else the row itself.
     pub fn original(&self, row: usize) -> usize {
-        self.copies().original(row)
+        self.duplicates().original(row)
     }
 
     /// How many independent rows so many of each class are worth: fewer, if some are copies.
     pub fn independent_rows(&self, counts: &[usize]) -> Vec<f64> {
-        self.copies().independent(counts)
+        self.duplicates().independent(counts)
     }
 
     /// Each class's rows in order of its own probability: all, or `most` that are evenly spaced.
     /// So the order of the holdout's rows does not matter.
-    pub(crate) fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
+    pub fn spread_rows(&self, most: usize) -> Vec<Vec<usize>> {
         let view = self.posteriors().view();
         let mut classes = self.rows_by_class();
         for (class, rows) in classes.iter_mut().enumerate() {
@@ -343,7 +348,12 @@ impl Holdout {
         self.classes().iter().filter(|class| keep(class.index())).cloned().collect()
     }
 
-    pub(crate) fn check_target(&self, target: &Posteriors) -> Result<()> {
+    /// Checks that a target has the holdout's number of classes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ClassCount`].
+    pub fn check_target(&self, target: &Posteriors) -> Result<()> {
         self.check_classes("the target", target.n_classes())
     }
 
@@ -353,7 +363,6 @@ impl Holdout {
     }
 
     /// A hash of its rows and training prior at single precision, which saving does not change.
-    #[doc(hidden)]
     pub fn checksum(&self) -> u64 {
         let numbers = self.posteriors().as_slice().iter().chain(self.train_prior.iter());
         let words = numbers.map(|&number| u64::from((number as f32).to_bits()));
@@ -362,7 +371,6 @@ impl Holdout {
     }
 
     /// The rows are sorted, so that they cannot be matched to those of a file by their order.
-    #[doc(hidden)]
     pub fn state(&self) -> State {
         let order = self.spread_rows(usize::MAX).concat();
         State::default()
@@ -375,7 +383,11 @@ impl Holdout {
             .with_word("checksum", self.checksum())
     }
 
-    #[doc(hidden)]
+    /// Opens a [`state`](Self::state).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
     pub fn restore(state: &State) -> Result<Self> {
         let classes = Classes::new(state.texts("classes")?)?;
         let n_classes = classes.n_classes();

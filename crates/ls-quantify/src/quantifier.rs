@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior, Weights};
+use ls_store::State;
 
 use crate::calibrated_by::CalibratedBy;
 use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result};
-use crate::estimate::{Estimate, without_zeros};
+use crate::estimate::Estimate;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::Interval;
 use crate::passes::Pass;
 use crate::requirements::Requirements;
@@ -82,14 +82,12 @@ pub trait Quantifier: Send + Sync {
     }
 
     /// What a built-in method has learnt, beside its holdout.
-    #[doc(hidden)]
     fn fitted_state(&self) -> Option<State> {
         None
     }
 
     /// For a calibration that remembers its rows: their numbers in the holdout, their labels, and their
     /// source posteriors with each left out.
-    #[doc(hidden)]
     fn left_out(&self) -> Option<(Vec<usize>, Vec<usize>, Posteriors)> {
         None
     }
@@ -106,7 +104,7 @@ pub trait Quantifier: Send + Sync {
             Some(recalibration) => recalibration.apply(target)?,
             None => self.source_posteriors(target)?,
         };
-        posteriors.reweight_in_place(&without_zeros(estimate.weights())?)?;
+        posteriors.reweight_in_place(&estimate.weights().without_zeros())?;
         Ok((estimate, posteriors))
     }
 

@@ -121,13 +121,12 @@ impl Requirements {
     }
 
     /// Adds that an experiment must give it one batch at a time, in order.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_turns(self) -> Self {
         Self { turns: true, ..self }
     }
 
-    #[doc(hidden)]
+    /// Whether it [takes turns](Self::with_turns).
     pub fn needs_turns(self) -> bool {
         self.turns
     }

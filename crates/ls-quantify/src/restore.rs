@@ -1,8 +1,9 @@
 //! Opening what a method of this crate has learnt.
 
+use ls_store::State;
+
 use crate::error::Result;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::methods::{self, FittedCalibrated};
 use crate::quantifier::Quantifier;
 
@@ -20,16 +21,23 @@ pub fn restore(state: &State, holdout: &Holdout, member: Restore) -> Result<Box<
         "acc" => methods::acc::restore(state, holdout),
         "bbse" => methods::bbse::restore(state, holdout),
         "calibrated" => Ok(Box::new(FittedCalibrated::restore(state, holdout, member)?)),
+        #[cfg(feature = "more-methods")]
         "combined" => methods::combined::restore(state, holdout, member),
+        #[cfg(feature = "more-methods")]
         "kdey-cs" => methods::kdey_cs::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
         "kdey-hd" => methods::kdey_hd::restore(state, holdout),
         "count" => methods::count::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
         "edy" => methods::energy::restore(state, holdout),
         "em" => methods::em::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
         "histograms" => methods::histogram::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
         "kdey" => methods::kdey::restore(state, holdout),
         "rlls" => methods::rlls::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
         "thresholds" => methods::threshold::restore(state, holdout),
-        kind => Err(State::unknown(kind)),
+        kind => Err(State::unknown(kind).into()),
     }
 }

@@ -46,7 +46,7 @@ impl RowFeatures {
     }
 
     /// One cell for each row.
-    pub(crate) fn one_cell_each(cells: impl IntoIterator<Item = usize>, n_cells: usize) -> Self {
+    pub fn one_cell_each(cells: impl IntoIterator<Item = usize>, n_cells: usize) -> Self {
         let cells = cells.into_iter().map(|cell| cell as u32).collect();
         Self(Form::Cells { cells: matrix(cells, 1), n_cells })
     }

@@ -85,7 +85,6 @@ impl RowWeights {
     /// # Errors
     ///
     /// [`Error::RowCount`] if they are not.
-    #[doc(hidden)]
     pub fn check_rows(&self, rows: usize) -> Result<()> {
         match self.counts.len() {
             found if found == rows => Ok(()),

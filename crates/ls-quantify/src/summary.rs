@@ -63,12 +63,14 @@ impl Size {
 }
 
 /// What an interval needs to know of a batch.
-pub(crate) struct Means {
-    /// The mean features, with each row weighed by `c w`.
-    pub(crate) by_mass: Vec<f64>,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Means {
+    /// The mean features, with each row weighed by its count `c` and sampling weight `w`.
+    pub by_mass: Vec<f64>,
     /// The same by `c w²`. It leans towards the rows that make the batch noisy.
-    pub(crate) by_squares: Vec<f64>,
-    pub(crate) effective_rows: f64,
+    pub by_squares: Vec<f64>,
+    /// Kish's effective number of rows.
+    pub effective_rows: f64,
 }
 
 /// For each row, its `c w` and `c w²`. For each feature, its sums with those factors.
@@ -255,7 +257,8 @@ impl Summary {
         summary
     }
 
-    pub(crate) fn width(&self) -> usize {
+    /// The number of its features, classes or parts.
+    pub fn width(&self) -> usize {
         match &self.content {
             Content::Sums(sums) => sums.by_mass.len(),
             Content::Rows(rows) => rows.width,
@@ -268,7 +271,23 @@ impl Summary {
         Ok(self.sums(fit, width)?.by_mass.iter().map(|sum| sum / self.size.mass).collect())
     }
 
-    pub(crate) fn means(&self, fit: FitId, width: usize) -> Result<Means> {
+    /// The summary of so many rows that each fall in one cell, from each cell's `Σ c w` and `Σ c w²`.
+    pub fn of_cells(fit: FitId, rows: u64, by_mass: Vec<f64>, by_squares: Vec<f64>) -> Self {
+        let size = Size { rows, mass: by_mass.iter().sum(), squares: by_squares.iter().sum() };
+        Self {
+            fit,
+            size,
+            content: Content::Sums(Weighted::new(by_mass, by_squares)),
+            features: None,
+        }
+    }
+
+    /// Its mean features, for a fit that expects so many.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DifferentFit`] if it is of another fit, and [`Error::NoWeight`].
+    pub fn means(&self, fit: FitId, width: usize) -> Result<Means> {
         let squares = self.sums(fit, width)?.by_squares();
         Ok(Means {
             by_mass: self.mean(fit, width)?,
@@ -298,6 +317,15 @@ impl Summary {
     }
 
     /// The rows of a quantifier that encodes nothing.
+    /// The mean of [encoded probabilities](crate::Encoded::of_probabilities).
+    ///
+    /// # Errors
+    ///
+    /// A summary of something else, or of rows with no weight.
+    pub fn mean_probability(&self) -> Result<ls_core::Prior> {
+        Ok(ls_core::Prior::from_counts(self.mean(FitId::NONE, self.width())?)?)
+    }
+
     pub(crate) fn to_posteriors(&self) -> Result<Posteriors> {
         let rows = self.rows(FitId::NONE, self.width())?;
         if rows.factors.is_some() {

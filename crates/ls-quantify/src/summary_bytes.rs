@@ -1,10 +1,10 @@
 //! A summary as it is stored or sent. `docs/files.md` describes the format.
 
 use ls_kernels::{Panel, matrix};
+use ls_store::{frame, seal, split_frame, unseal};
 
 use crate::error::{Error, Result};
 use crate::fit_id::FitId;
-use crate::internal::envelope::{frame, seal, split_frame, unseal};
 use crate::summary::{Content, KeptRows, MAX_ROWS, Size, Summary, Weighted};
 
 const KIND: &str = "summary";
@@ -67,7 +67,7 @@ impl Summary {
     ///
     /// [`Error::Stored`] if they are damaged, of a newer format, or of something else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (version, content) = unseal(KIND, FEATURED, bytes).map_err(Error::Stored)?;
+        let (version, content) = unseal(KIND, FEATURED, bytes)?;
         parse_any(version, content, 0)
             .ok_or_else(|| Error::Stored(format!("the {KIND} is damaged")))
     }

@@ -7,7 +7,7 @@ use ls_adapt::{
     LabelShiftedClassifier, Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy,
     Validated, Validation,
 };
-use ls_analyze::{Analysis, Analyzer, Layout, Plan, Target, Workflow};
+use ls_analyze::{Adaptation, Analysis, Analyzer, Layout, Plan, Target, Workflow};
 use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm, Setting};
 
 use crate::decisions::Style;
@@ -188,19 +188,21 @@ impl Adapt {
             analyzer = analyzer.point_only();
         }
         let passes = Passes { input: &input, training: &training, validated: &validated };
-        let (mut analysis, repairs) = passes.estimate(&analyzer, reader, needs_folds)?;
+        let (analysis, repairs) = passes.estimate(&analyzer, reader, needs_folds)?;
         let adapter = self.adapter(Arc::clone(&learner), &validated, &analyzer, data)?;
         let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
-        analysis.set_adapted(adapted.estimate(), adapted.weights())?;
         let is_retrained = self.strategy == StrategyFlag::Retrain;
-        if is_retrained {
-            let plan = analyzer.plan();
-            let is_needed = self.plan.performance || plan.goal().is_some() || plan.sets().is_some();
-            let weighted = ClassWeighted::new(learner, adapted.weights().clone());
-            let again =
-                is_needed.then(|| validation.with_tests(false).run(&weighted, data)).transpose()?;
-            analysis.set_retrained(again.as_ref().map(Validated::holdout))?;
-        }
+        let plan = analyzer.plan();
+        let is_needed = is_retrained
+            && (self.plan.performance || plan.goal().is_some() || plan.sets().is_some());
+        let weighted = ClassWeighted::new(learner, adapted.weights().clone());
+        let again =
+            is_needed.then(|| validation.with_tests(false).run(&weighted, data)).transpose()?;
+        let how = match self.strategy {
+            StrategyFlag::Retrain => Adaptation::Retrained(again.as_ref().map(Validated::holdout)),
+            StrategyFlag::Rescale => Adaptation::Rescaled,
+        };
+        let mut analysis = analysis.adapted(adapted.estimate(), adapted.weights(), how)?;
         let written = passes.predict(&adapted, &mut analysis, writer);
         save_after(written, save, || {
             let model = adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?;
@@ -244,7 +246,7 @@ impl Adapt {
             .map(|column| periods::read(column, train, labels))
             .transpose()?;
         let LabelledFeatures { columns, classes, labels, label_name, .. } =
-            LabelledFeatures::read_sparse(train, labels)?;
+            LabelledFeatures::read(train, labels)?;
         let frame = frame(columns)?;
 
         let preprocessor = Preprocessing::new()
@@ -330,8 +332,10 @@ impl Passes<'_> {
                 Ok(())
             })?;
         let analysis = match &tests {
-            Some(tests) => stream
-                .finish_with(|| tests.diagnosis(), |feature| preprocessor.feature_name(feature)),
+            Some(tests) => stream.finish_with_tests(
+                || tests.diagnosis(),
+                |feature| preprocessor.feature_name(feature),
+            ),
             None => stream.finish(),
         };
         let analysis = analysis.or_else(|error| {

@@ -2,9 +2,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
+use ls_analyze::survey::Picked;
 use ls_analyze::{Analyzer, Plan, Report};
 use ls_io::PickWriter;
-use ls_quantify::Picked;
 
 use crate::failure::Result;
 use crate::fit::FitFlags;

@@ -4,7 +4,6 @@ use std::hash::{Hash, Hasher};
 
 use ls_adapt::Frame;
 use ls_core::{Classes, Label, LabelMatcher, Posteriors, Prior};
-
 use sha2::{Digest, Sha256};
 
 use super::periods::Periods;

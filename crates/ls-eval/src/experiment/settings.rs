@@ -123,7 +123,6 @@ impl Experiment {
     }
 
     /// Adds a learner whose two features are the position of the data set, and the row's number in it.
-    #[doc(hidden)]
     #[must_use]
     pub fn outside_learner(mut self, name: &str, learner: impl Learner + 'static) -> Self {
         self.learners.push(NamedLearner {
@@ -135,7 +134,6 @@ impl Experiment {
     }
 
     /// Adds a method that reads the data itself. Its estimates correct the first learner's classifier.
-    #[doc(hidden)]
     #[must_use]
     pub fn outside_method(mut self, name: &str, method: impl OutsideMethod + 'static) -> Self {
         self.methods.push(Candidates {

@@ -1,6 +1,6 @@
-use super::document::Document;
-use ls_quantify::internal::escape;
+use ls_store::escape;
 
+use super::document::Document;
 use super::figures;
 use super::table::{Entry, Table};
 use crate::results::Results;

@@ -1,6 +1,6 @@
 //! Charts as SVG.
 
-use ls_quantify::internal::escape;
+use ls_store::escape;
 
 /// Okabe and Ito's colours, which stay distinct for colour-blind readers. With five markers, the
 /// pairs repeat only after forty series.

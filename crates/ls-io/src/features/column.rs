@@ -16,7 +16,7 @@ pub enum Column {
     Numbers(Vec<Option<f64>>),
     /// Categories.
     Text(Vec<Option<String>>),
-    /// All the features of a LIBSVM file, from [`read_sparse`](crate::LabelledFeatures::read_sparse).
+    /// All the features of a LIBSVM file, from [`read`](crate::LabelledFeatures::read).
     #[non_exhaustive]
     Sparse {
         /// Their number.

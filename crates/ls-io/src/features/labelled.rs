@@ -63,21 +63,13 @@ impl LabelledFeatures {
     /// Reads features whose labels are in the file `labels`, or else in the column that the
     /// options name, or the one called `label`, or the last.
     ///
+    /// A LIBSVM file of over 200 features gives one [`Column::Sparse`], unless the options name a feature to ignore
+    /// or to make categorical.
+    ///
     /// # Errors
     ///
-    /// A file that cannot be read, has no label or feature column, has a bad cell, or is past a
-    /// limit.
+    /// A file that cannot be read, has no label or feature column, has a bad cell, or is past a limit.
     pub fn read(input: &Input, labels: Option<&Input>) -> Result<Self> {
-        Self::of_table(input, Table::open(input)?, labels, None)
-    }
-
-    /// As [`read`](Self::read). A LIBSVM file of over 200 features gives one [`Column::Sparse`], unless the
-    /// options name a feature to ignore or to make categorical.
-    ///
-    /// # Errors
-    ///
-    /// Those of `read`.
-    pub fn read_sparse(input: &Input, labels: Option<&Input>) -> Result<Self> {
         let options = input.options();
         let names_feature = options
             .ignore

@@ -161,7 +161,6 @@ impl FeatureReader {
     /// # Errors
     ///
     /// The first in the file's order, of [`next_chunk`](Self::next_chunk) and `visit`.
-    #[doc(hidden)]
     pub fn for_each_chunk<E: From<Error> + Send>(
         &mut self,
         values_per_row: usize,

@@ -1,6 +1,7 @@
 //! Chunks of predictions in the form in which a file holds them.
 
 use super::delimited::{end_line, push_cell};
+
 #[cfg(feature = "parquet")]
 use super::parquet::Part;
 use crate::error::{Error, ErrorKind, Result};
@@ -38,7 +39,8 @@ pub(super) enum Content {
 }
 
 impl RowEncoder {
-    /// Encodes what [`PredictionWriter::write_with`](crate::PredictionWriter::write_with) would write.
+    /// Encodes a chunk. A row that is `None` has no posterior, and gets empty cells. For each other row, `fill` gets
+    /// its number, its posterior, and an empty cell for each added column.
     ///
     /// # Errors
     ///

@@ -8,7 +8,6 @@ use super::destination::{Destination, WrittenFile};
 use super::encoder::{Content, EncodedRows, Format, RowEncoder};
 use super::npy;
 use crate::error::{Error, ErrorKind, Result};
-use crate::side::Side;
 
 /// Writes one row per input row: carried columns, a probability per class, and `predicted`.
 ///
@@ -28,22 +27,12 @@ enum Sink {
 }
 
 impl PredictionWriter {
-    /// Starts a file, or CSV on standard output for the path `-`.
+    /// Starts a file, or CSV on standard output for the path `-`. `added` are columns of text after `predicted`.
     ///
     /// # Errors
     ///
-    /// An extension that names no format, or a path where nothing can be written.
-    pub fn create(path: &Path, carried: &[String], classes: &Classes<String>) -> Result<Self> {
-        Self::create_with(path, carried, classes, &[])
-    }
-
-    /// As [`create`](Self::create), with these columns of text after `predicted`.
-    ///
-    /// # Errors
-    ///
-    /// Those of `create`, and added columns in a .npy file.
-    #[doc(hidden)]
-    pub fn create_with(
+    /// An extension that names no format, a path where nothing can be written, or added columns in a .npy file.
+    pub fn create(
         path: &Path,
         carried: &[String],
         classes: &Classes<String>,
@@ -93,39 +82,7 @@ impl PredictionWriter {
         Ok(Self { encoder, sink, n_rows: 0 })
     }
 
-    /// Writes a chunk. A row that is `None` has no posterior, and gets empty cells.
-    ///
-    /// Rows that do not fit the chunk or the header are an error, and none of them is written.
-    ///
-    /// # Errors
-    ///
-    /// Rows that do not fit, an undefined row in a .npy file, or a refusal by the operating system.
-    pub fn write<'a>(
-        &mut self,
-        side: &Side,
-        rows: impl Iterator<Item = Option<&'a [f64]>>,
-    ) -> Result<()> {
-        self.write_with(side, rows, |_, _, _| ())
-    }
-
-    /// As [`write`](Self::write). For each row with a posterior, `fill` gets its number, that posterior,
-    /// and an empty cell for each added column.
-    ///
-    /// # Errors
-    ///
-    /// Those of `write`.
-    #[doc(hidden)]
-    pub fn write_with<'a>(
-        &mut self,
-        side: &Side,
-        rows: impl Iterator<Item = Option<&'a [f64]>>,
-        fill: impl FnMut(usize, &[f64], &mut [String]),
-    ) -> Result<()> {
-        self.append(self.encoder.encode(side, &Vec::from_iter(rows), fill)?)
-    }
-
     /// What encodes chunks for [`append`](Self::append), on any thread.
-    #[doc(hidden)]
     pub fn encoder(&self) -> RowEncoder {
         self.encoder.clone()
     }
@@ -135,7 +92,6 @@ impl PredictionWriter {
     /// # Errors
     ///
     /// Rows from another writer's encoder, or a refusal by the operating system.
-    #[doc(hidden)]
     pub fn append(&mut self, rows: EncodedRows) -> Result<()> {
         let name = &self.encoder.name;
         let written = match (&mut self.sink, rows.content) {
@@ -167,7 +123,6 @@ impl PredictionWriter {
     /// # Errors
     ///
     /// The operating system refused, as on a full disk.
-    #[doc(hidden)]
     pub fn close(self) -> Result<WrittenFile> {
         let RowEncoder { name, format, classes, .. } = self.encoder;
         let destination = match self.sink {
@@ -182,15 +137,6 @@ impl PredictionWriter {
             Sink::Parquet(writer) => writer.finish().map_err(Into::into),
         };
         destination.map_err(Error::io(&name))?.close(name)
-    }
-
-    /// Puts the file in its place.
-    ///
-    /// # Errors
-    ///
-    /// The operating system refused, as on a full disk.
-    pub fn finish(self) -> Result<()> {
-        self.close()?.commit()
     }
 }
 

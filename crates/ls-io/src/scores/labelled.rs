@@ -132,7 +132,6 @@ impl LabelledScores {
     }
 
     /// If some classes have scores and no labelled row, how to leave them out.
-    #[doc(hidden)]
     pub fn unseen_advice(&self) -> Option<&str> {
         self.unseen_advice.as_deref()
     }
@@ -187,7 +186,6 @@ impl ScoreForm {
     /// # Errors
     ///
     /// Those of [`LabelledScores::read`], except that labels may be missing.
-    #[doc(hidden)]
     pub fn of_partly_labelled(input: &Input, group: Option<&str>) -> Result<Self> {
         let table = open_scores(input, None)?;
         let roles = Roles::with_picks(&table, group)?;

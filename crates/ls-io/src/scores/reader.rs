@@ -229,7 +229,6 @@ impl ScoreReader {
     /// # Errors
     ///
     /// The first in the file's order, of [`next_chunk`](Self::next_chunk), `work` and `visit`.
-    #[doc(hidden)]
     pub fn map_chunks<T: Send, E: From<Error> + Send>(
         &mut self,
         work: impl Fn(Posteriors, Side) -> Result<T, E> + Sync,

@@ -1,18 +1,13 @@
+use ls_calibrate::Scaling;
 use ls_core::Posteriors;
+use ls_store::State;
 
 use super::kind::Calibration;
 use super::recalibration::Recalibration;
-use super::scaling::Scaling;
 use crate::error::Result;
 use crate::fit_id::FitId;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
-use crate::logs::log_floor;
 use crate::warning::{Warning, WarningKind};
-
-/// A pull of the scales towards 1, worth a thousandth of a row. It decides nothing unless the
-/// holdout has no errors, where the scales would otherwise grow without end.
-const RIDGE: f64 = 1e-3;
 
 impl Calibration {
     /// Fits the scales and biases, to their optimum.
@@ -23,10 +18,8 @@ impl Calibration {
     pub fn fit(self, holdout: &Holdout) -> Result<Calibrator> {
         let posteriors = Recalibration::moving_to(holdout, holdout.label_prior())?
             .apply(holdout.posteriors())?;
-        let floor = log_floor(posteriors.as_slice());
-        let weights = vec![1.0 / holdout.n_rows() as f64; holdout.n_rows()];
-        let scaling =
-            Scaling::fit(self, &posteriors.view(), holdout.labels(), &weights, floor, RIDGE);
+        let scaling = Scaling::fit(self.form(), &posteriors, holdout.labels())
+            .expect("a holdout has a class for each row");
         Calibrator::new(FitId::new(holdout, "calibration", &[self as u64]), holdout, scaling)
     }
 }
@@ -67,18 +60,18 @@ impl Calibrator {
 
     /// The scale `a` of each class: one over its temperature.
     pub fn scales(&self) -> &[f64] {
-        &self.scaling.scales
+        self.scaling.scales()
     }
 
     /// The bias `b` of each class.
     pub fn biases(&self) -> &[f64] {
-        &self.scaling.biases
+        self.scaling.biases()
     }
 
     /// A warning if the fit stopped before its optimum.
     pub fn warning(&self) -> Option<Warning> {
         let message = "the calibration stopped before it reached the optimum";
-        (!self.scaling.is_optimal).then(|| Warning::new(WarningKind::NotConverged, message))
+        (!self.scaling.is_optimal()).then(|| Warning::new(WarningKind::NotConverged, message))
     }
 
     pub(crate) fn recalibration(&self) -> &Recalibration {

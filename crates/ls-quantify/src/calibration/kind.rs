@@ -1,5 +1,7 @@
 use std::str::FromStr;
 
+use ls_calibrate::Form;
+
 use crate::error::{Error, Result};
 
 /// A way to calibrate: `softmax(a z + b)`, with `a` and `b` that minimise the holdout's log loss.
@@ -50,11 +52,12 @@ impl FromStr for Calibration {
 }
 
 impl Calibration {
-    pub(crate) fn has_scale_per_class(self) -> bool {
-        matches!(self, Self::Vector | Self::NoBiasVector)
-    }
-
-    pub(crate) fn has_biases(self) -> bool {
-        matches!(self, Self::Vector | Self::Bcts)
+    pub(crate) fn form(self) -> Form {
+        match self {
+            Self::Temperature => Form::TEMPERATURE,
+            Self::Bcts => Form::BCTS,
+            Self::NoBiasVector => Form::NO_BIAS_VECTOR,
+            Self::Vector => Form::VECTOR,
+        }
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
+use ls_store::State;
 
 use crate::error::Result;
-use crate::internal::state::State;
 
 /// A fitted model of each class's scores. By Bayes' rule it is a
 /// [calibration](super::Recalibration::from_likelihoods).

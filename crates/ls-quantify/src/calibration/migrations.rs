@@ -4,16 +4,16 @@
 
 use std::sync::Arc;
 
+use ls_calibrate::Isotonic;
+use ls_calibrate::Scaling;
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{Panel, RowOrder, add_scaled};
+use ls_store::State;
 
-use super::isotonic::Isotonic;
 use super::likelihood_model::LikelihoodModel;
-use super::scaling::Scaling;
 use crate::density::{Block, Densities, Support, map_blocks};
 use crate::error::Result;
-use crate::internal::state::State;
 
 const BANDWIDTHS: usize = 5;
 

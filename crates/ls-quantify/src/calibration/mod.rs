@@ -1,23 +1,20 @@
-//! Calibration by scaling the logits (Guo et al. 2017; Alexandari, Kundaje and Shrikumar 2020), and the
-//! parts from which a method can build a calibration of its own.
+//! The calibration of a holdout, and the steps that a fitted method takes before its weights apply. The crate
+//! `ls-calibrate` fits the scalings.
 
 mod calibrator;
-mod isotonic;
 mod kind;
 mod likelihood_model;
-mod loss;
+#[cfg(feature = "more-methods")]
 mod migrations;
 mod quality;
 mod recalibration;
-mod scaling;
 
 pub use calibrator::Calibrator;
-pub use isotonic::Isotonic;
 pub use kind::Calibration;
 pub use likelihood_model::{LikelihoodModel, RestoreModel};
+#[cfg(feature = "more-methods")]
 pub use migrations::restore_kernel_blend;
 pub use quality::CalibrationQuality;
 pub use recalibration::Recalibration;
-pub use scaling::Scaling;
 
-pub use crate::logs::log_floor;
+pub use ls_calibrate::log_floor;

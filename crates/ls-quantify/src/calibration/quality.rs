@@ -1,6 +1,7 @@
+use ls_store::State;
+
 use crate::error::Result;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 
 /// The bins of confidence, as in Guo et al. (2017).
 const BINS: usize = 15;
@@ -46,14 +47,18 @@ impl CalibrationQuality {
         self.calibration_error
     }
 
-    #[doc(hidden)]
+    /// What is saved of it.
     pub fn state(&self) -> State {
         State::default()
             .with_number("log_loss", self.log_loss)
             .with_number("calibration_error", self.calibration_error)
     }
 
-    #[doc(hidden)]
+    /// Opens a [`state`](Self::state).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
     pub fn restore(state: &State) -> Result<Self> {
         Ok(Self {
             log_loss: state.number("log_loss")?,

@@ -1,14 +1,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use ls_calibrate::Scaling;
 use ls_core::{Posteriors, Prior, Weights};
+use ls_store::State;
 
 use super::likelihood_model::{LikelihoodModel, RestoreModel};
-use super::scaling::Scaling;
 use crate::bayes::bayes_rule;
 use crate::error::{Error, Result};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 
 /// What a fitted quantifier does to a classifier's posteriors before its weights apply: it moves
 /// them from the training prior to its source prior and, if it calibrates, calibrates them.
@@ -103,7 +103,7 @@ impl Recalibration {
         Ok(rows.into_owned())
     }
 
-    #[doc(hidden)]
+    /// What is saved of it.
     pub fn state(&self) -> State {
         let step = |step: &Step| match step {
             Step::Reweight(weights) => {
@@ -117,7 +117,11 @@ impl Recalibration {
             .with_numbers("source_prior", self.source_prior.iter())
     }
 
-    #[doc(hidden)]
+    /// Opens a [`state`](Self::state).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
     pub fn restore(state: &State, n_classes: usize, model: RestoreModel) -> Result<Self> {
         let mut steps = Vec::new();
         for step in state.parts("steps")? {

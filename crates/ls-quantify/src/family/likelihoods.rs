@@ -1,10 +1,10 @@
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
+use ls_store::State;
 
 use crate::calibration::Recalibration;
 use crate::error::Result;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::Covers;
 use crate::solve::{Concave, Solution};
 use crate::warning::Warning;
@@ -60,7 +60,6 @@ pub trait Likelihoods: Send + Sync {
     }
 
     /// What a built-in method has learnt.
-    #[doc(hidden)]
     fn state(&self) -> Option<State> {
         None
     }

@@ -6,30 +6,26 @@ use std::sync::OnceLock;
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{RowOrder, cached, vectorized};
+use ls_store::State;
 
 use super::likelihoods::Likelihoods;
 use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
 use crate::bayes::{bayes_rule, mean_posterior};
 use crate::calibration::Recalibration;
-
 use crate::encoded::Encoded;
 use crate::error::{Result, check_usable};
 use crate::estimate::Estimate;
 use crate::fit_id::FitId;
-
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::Interval;
+use crate::intervals::linear::LinearEstimator;
 use crate::passes::{Pass, Remote};
 use crate::prediction::Prediction;
 use crate::quantifier::Quantifier;
-
-use crate::readouts::Readouts;
 use crate::row_features::in_row_order;
 use crate::separability::Separability;
 use crate::solve::{Concave, MixtureSum, Solution, maximize};
 use crate::summary::{Means, Summary};
-
 use crate::warning::{Warning, WarningKind};
 
 /// The interval's features are posteriors under the estimate, mixed with this much of a uniform
@@ -194,7 +190,7 @@ impl FittedMixture {
     }
 
     /// The readouts whose features are each row's posterior under `prior`.
-    fn readouts(&self, prior: &[f64]) -> Result<Readouts> {
+    fn readouts(&self, prior: &[f64]) -> Result<LinearEstimator> {
         let (likelihoods, labels) = self.out_of_sample()?;
         let mut counts = vec![0; prior.len()];
         for &label in labels {
@@ -202,11 +198,11 @@ impl FittedMixture {
             counts[label] += 1;
         }
         check_usable("the rows out of sample", !counts.contains(&0), "of every class")?;
-        Ok(Readouts::new(
+        Ok(LinearEstimator::new(
             &bayes_rule(likelihoods.clone(), prior),
             labels,
             &counts,
-            self.holdout.copies(),
+            self.holdout.duplicates(),
         ))
     }
 }

@@ -21,3 +21,4 @@ pub use crate::bayes::{bayes_rule, mean_posterior};
 pub use crate::fit_id::FitId;
 pub use crate::prediction::Prediction;
 pub use crate::row_features::{Deferred, RowFeatures};
+pub use crate::summary::Means;

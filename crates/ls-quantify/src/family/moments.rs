@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use ls_core::Posteriors;
+use ls_store::State;
 
 use super::warnings::{few_rows_warning, restore_warnings, with_warnings};
 use crate::calibration::Recalibration;
@@ -11,12 +12,10 @@ use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::fit_id::FitId;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::{Covers, Interval};
-
+use crate::intervals::linear::{LinearEstimator, binomial};
 use crate::prediction::Prediction;
 use crate::quantifier::{ImportanceWeightQuantifier, Quantifier};
-use crate::readouts::{Readouts, binomial};
 use crate::row_features::RowFeatures;
 use crate::separability::Separability;
 use crate::summary::Summary;
@@ -48,7 +47,6 @@ pub trait Matching: Send + Sync {
     }
 
     /// What a built-in method has learnt.
-    #[doc(hidden)]
     fn state(&self) -> Option<State> {
         None
     }
@@ -66,7 +64,7 @@ pub struct FittedMoments {
     recalibration: Recalibration,
     /// These two cost `K³`, so they wait for the first estimate and the first interval.
     warnings: OnceLock<Vec<Warning>>,
-    readouts: OnceLock<Readouts>,
+    readouts: OnceLock<LinearEstimator>,
 }
 
 impl FittedMoments {
@@ -101,7 +99,8 @@ impl FittedMoments {
         let fitted = Self::new(FitId(state.word("fit")?), holdout, matching)?;
         Ok(Self {
             warnings: restore_warnings(state, holdout.classes())?.into(),
-            readouts: Readouts::restore(state.part("readouts")?, holdout.n_classes())?.into(),
+            readouts: LinearEstimator::restore(state.part("readouts")?, holdout.n_classes())?
+                .into(),
             ..fitted
         })
     }
@@ -112,14 +111,14 @@ impl FittedMoments {
         })
     }
 
-    fn readouts(&self) -> &Readouts {
+    fn readouts(&self) -> &LinearEstimator {
         ls_kernels::cached(&self.readouts, || {
             let predictions = self.matching.prediction().per_row(self.holdout.posteriors());
-            Readouts::new(
+            LinearEstimator::new(
                 &predictions,
                 self.holdout.labels(),
                 self.holdout.counts(),
-                self.holdout.copies(),
+                self.holdout.duplicates(),
             )
         })
     }

@@ -1,9 +1,9 @@
 //! The warnings that both families give, and their stored form.
 
 use ls_core::ClassId;
+use ls_store::State;
 
 use crate::error::Result;
-use crate::internal::state::State;
 use crate::warning::{Warning, WarningKind};
 
 /// A batch needs this many rows, and at least one per class, to show a class mix.

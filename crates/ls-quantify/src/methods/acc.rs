@@ -1,12 +1,13 @@
 //! Adjusted classify and count (Forman 2008), and its soft form (Bella et al. 2010).
 
+use ls_store::State;
+
 use super::inversion::{Inversion, Solver};
 use super::smoothing::{check_smoothing, with_smoothing};
 use crate::error::{Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 use crate::solve::Domain;

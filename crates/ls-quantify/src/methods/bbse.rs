@@ -1,13 +1,13 @@
 //! Black box shift estimation (Lipton, Wang and Smola 2018).
 
 use ls_core::Weights;
+use ls_store::State;
 
 use super::inversion::{Inversion, Solver};
 use crate::error::{Error, Result};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, FittedWeights, Matching, Prediction};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 use crate::solve::Domain;

@@ -1,4 +1,5 @@
 use ls_core::Posteriors;
+use ls_store::State;
 
 use crate::calibrated_by::CalibratedBy;
 use crate::calibration::{Calibration, Calibrator, Recalibration};
@@ -6,7 +7,6 @@ use crate::encoded::Encoded;
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::Interval;
 use crate::passes::Pass;
 use crate::quantifier::{Method, Quantifier};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior};
 use ls_kernels::{mix, try_map_indices};
+use ls_store::State;
 
 use super::median::median;
 use crate::calibration::Recalibration;
@@ -12,7 +13,6 @@ use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, Prediction};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::{Covers, Interval};
 use crate::passes::Pass;
 use crate::quantifier::{Method, Quantifier};

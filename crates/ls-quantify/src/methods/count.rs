@@ -1,12 +1,12 @@
 //! Classify and count: the target prior is the mean prediction.
 
 use ls_core::Prior;
+use ls_store::State;
 
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::Covers;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;

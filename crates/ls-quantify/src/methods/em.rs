@@ -3,13 +3,13 @@
 use ls_core::ndarray::Array2;
 use ls_core::{Posteriors, Prior};
 use ls_kernels::RowOrder;
+use ls_store::State;
 
 use super::smoothing::{check_smoothing, maximize_smoothly, stored_smoothing, with_smoothing};
 use crate::calibration::Recalibration;
 use crate::error::Result;
 use crate::family::{FitId, FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::interval::Covers;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;

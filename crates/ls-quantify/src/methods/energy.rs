@@ -4,15 +4,15 @@
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{map_indices, matrix};
+use ls_store::State;
 
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
-use crate::solve::{Domain, NormalEquations};
+use crate::solve::{Domain, NormalEquations, Solution};
 
 /// The rows that one thread takes at a time.
 const BLOCK: usize = 256;
@@ -83,7 +83,8 @@ impl Matching for Energy {
 
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
         let linear = self.centres.iter().zip(mean).map(|(centre, b)| centre - b);
-        self.equations.solve(linear, Domain::Simplex).into_estimate(holdout.label_prior())
+        Solution::from(self.equations.solve(linear, Domain::Simplex))
+            .into_estimate(holdout.label_prior())
     }
 
     /// The distances are to the holdout's own rows, which are stored beside it.

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_kernels::{RowOrder, matrix};
+use ls_store::State;
 
 use super::divergence::{least_hellinger, least_topsoe};
 use super::median::median;
@@ -13,7 +14,6 @@ use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 use crate::solve::Solution;

@@ -2,13 +2,13 @@
 
 use ls_core::ndarray::Array2;
 use ls_kernels::RowOrder;
+use ls_store::State;
 use nalgebra::{DMatrix, DVector, Dyn, LU};
 
 use super::smoothing::{second_differences, stored_smoothing};
 use crate::confusion::confusion;
 use crate::error::{Error, Result};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::prediction::Prediction;
 use crate::separability::Separability;
 use crate::solve::{Domain, LeastSquares, Solution};

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
+use ls_store::State;
 
 use crate::density::{Densities, Space, Support, map_blocks};
 use crate::error::{Result, check_setting};
 use crate::family::{FitId, FittedMixture, Likelihoods};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 

@@ -2,6 +2,7 @@
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
+use ls_store::State;
 
 use super::kdey::check_bandwidth;
 use crate::density::{Densities, Space, Support, map_blocks};
@@ -9,10 +10,9 @@ use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
-use crate::solve::{Domain, NormalEquations};
+use crate::solve::{Domain, NormalEquations, Solution};
 
 /// KDEy-CS: the prior `q` with the greatest `qᵀb / √(qᵀA q)`.
 ///
@@ -100,9 +100,8 @@ impl Matching for Overlaps {
         if largest < f64::MIN_POSITIVE {
             return Err(crate::error::Error::Unexplained);
         }
-        self.equations
-            .solve(mean.iter().map(|b| b / largest), Domain::NonNegative)
-            .into_estimate(holdout.label_prior())
+        let optimum = self.equations.solve(mean.iter().map(|b| b / largest), Domain::NonNegative);
+        Solution::from(optimum).into_estimate(holdout.label_prior())
     }
 
     fn state(&self) -> Option<State> {

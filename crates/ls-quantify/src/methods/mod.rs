@@ -4,36 +4,52 @@ pub(crate) mod acc;
 
 pub(crate) mod bbse;
 mod calibrated;
+#[cfg(feature = "more-methods")]
 pub(crate) mod combined;
 pub(crate) mod count;
+#[cfg(feature = "more-methods")]
 mod divergence;
 pub(crate) mod em;
+#[cfg(feature = "more-methods")]
 pub(crate) mod energy;
+#[cfg(feature = "more-methods")]
 pub(crate) mod histogram;
 mod inversion;
+#[cfg(feature = "more-methods")]
 pub(crate) mod kdey;
+#[cfg(feature = "more-methods")]
 pub(crate) mod kdey_cs;
+#[cfg(feature = "more-methods")]
 pub(crate) mod kdey_hd;
+#[cfg(feature = "more-methods")]
 mod median;
 
 mod ridge_path;
 pub(crate) mod rlls;
 
 mod smoothing;
+#[cfg(feature = "more-methods")]
 pub(crate) mod threshold;
 
 pub use acc::{Acc, Pacc, Smm};
 
 pub use bbse::Bbse;
 pub use calibrated::{Calibrated, FittedCalibrated};
+#[cfg(feature = "more-methods")]
 pub use combined::{Ensemble, OneVsAll};
 pub use count::{Cc, Pcc};
 pub use em::Em;
+#[cfg(feature = "more-methods")]
 pub use energy::Edy;
+#[cfg(feature = "more-methods")]
 pub use histogram::{Dmy, Dys, Hdy};
 pub use inversion::Solver;
+#[cfg(feature = "more-methods")]
 pub use kdey::Kdey;
+#[cfg(feature = "more-methods")]
 pub use kdey_cs::KdeyCs;
+#[cfg(feature = "more-methods")]
 pub use kdey_hd::KdeyHd;
 pub use rlls::Rlls;
+#[cfg(feature = "more-methods")]
 pub use threshold::{MaxThreshold, MedianSweep, ThresholdPolicy};

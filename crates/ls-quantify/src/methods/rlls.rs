@@ -2,6 +2,7 @@
 
 use ls_core::Weights;
 use ls_kernels::dot;
+use ls_store::State;
 
 use super::ridge_path::Problem;
 use crate::confusion::confusion;
@@ -9,7 +10,6 @@ use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, FittedWeights, Matching, Prediction};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 use crate::warning::{Warning, WarningKind};

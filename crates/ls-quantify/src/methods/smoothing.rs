@@ -2,9 +2,9 @@
 
 use ls_core::ndarray::Array2;
 use ls_kernels::{RowOrder, dot, gram, mirror};
+use ls_store::State;
 
 use crate::error::{Result, check_setting};
-use crate::internal::state::State;
 use crate::solve::{Concave, Domain, Quadratic, Solution};
 
 /// Newton's method stops when its step promises less than this.

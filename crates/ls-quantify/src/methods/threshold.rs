@@ -4,13 +4,13 @@
 //! class is called positive.
 
 use ls_core::{Posteriors, Prior};
+use ls_store::State;
 
 use super::median::median;
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
 use crate::holdout::Holdout;
-use crate::internal::state::State;
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 use crate::warning::{Warning, WarningKind};

@@ -2,50 +2,11 @@
 
 use ls_core::Prior;
 use ls_core::ndarray::{Array2, ArrayRef2};
-use ls_kernels::{Cholesky, RowOrder, dot, gram};
+use ls_kernels::{RowOrder, dot, gram};
+use ls_solve::{Domain, NormalEquations};
 
-use super::quadratic::{Domain, Quadratic};
 use super::solution::Solution;
 use crate::error::{Result, check_usable};
-
-/// With a smaller pivot than this, `MᵀM` is singular to working precision.
-const SINGULAR_PIVOT: f64 = 1e-12;
-
-/// A singular problem has many solutions. A ridge picks the one that splits the mass in doubt as
-/// the start does. It is large enough that rounding does not decide, and too small to move the fit.
-const TIE_BREAK: std::ops::Range<f64> = 1e-10..1e-8;
-
-/// `min ½ xᵀ G x − gᵀx` for one positive semi-definite `G` and many `g`.
-#[derive(Debug)]
-pub(crate) struct NormalEquations {
-    gram: Array2<f64>,
-    start: Vec<f64>,
-    /// The tie-break's part of `g`.
-    pull: Vec<f64>,
-}
-
-impl NormalEquations {
-    /// `start` is a prior with no share of 0.
-    pub(crate) fn new(mut gram: Array2<f64>, start: &[f64]) -> Self {
-        let largest = start.iter().copied().fold(0.0, f64::max);
-        let mut pull = vec![0.0; start.len()];
-        if Cholesky::new(&gram).smallest_pivot() < SINGULAR_PIVOT {
-            for (class, share) in start.iter().enumerate() {
-                let ridge = (TIE_BREAK.start * largest / share).min(TIE_BREAK.end);
-                gram[[class, class]] += ridge;
-                pull[class] = ridge * share;
-            }
-        }
-        Self { gram, start: start.to_vec(), pull }
-    }
-
-    pub(crate) fn solve(&self, g: impl Iterator<Item = f64>, domain: Domain) -> Solution {
-        let g: Vec<f64> = g.zip(&self.pull).map(|(g, pull)| g + pull).collect();
-        let mut point = self.start.clone();
-        let is_optimal = Quadratic::default().minimize(&self.gram, &g, domain, &mut point);
-        Solution { point, is_optimal }
-    }
-}
 
 /// The shares `x` that minimise `‖Σ_k x(k) class_means[k] − mean‖`, by an active-set method.
 ///
@@ -91,6 +52,6 @@ impl LeastSquares {
         let fits = mean.len() == self.class_means.ncols() && mean.iter().all(|m| m.is_finite());
         check_usable("the target's mean", fits, "a finite number for each feature")?;
         let correlations = self.class_means.row_slices().map(|row| dot(row, mean));
-        Ok(self.equations.solve(correlations, domain))
+        Ok(self.equations.solve(correlations, domain).into())
     }
 }

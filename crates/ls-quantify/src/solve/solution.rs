@@ -1,6 +1,7 @@
 use ls_core::Prior;
+use ls_solve::{BadStart, Concave, Optimum};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::estimate::Estimate;
 use crate::warning::{Warning, WarningKind};
 
@@ -42,4 +43,26 @@ impl Solution {
         let message = "the solver stopped before it reached the optimum";
         (!self.is_optimal).then(|| Warning::new(WarningKind::NotConverged, message))
     }
+}
+
+impl From<Optimum> for Solution {
+    fn from(optimum: Optimum) -> Self {
+        Self::new(optimum.point, optimum.is_optimal)
+    }
+}
+
+/// The maximum of `f` on the simplex, up to scale, by Newton's method. [`ls_solve::maximize`] has an example.
+///
+/// # Errors
+///
+/// [`Error::Unusable`] unless `start` has no negative share, and `f` and its gradient are finite there.
+pub fn maximize(f: &mut dyn Concave, start: &[f64]) -> Result<Solution> {
+    let (what, expected) = match ls_solve::maximize(f, start) {
+        Ok(optimum) => return Ok(optimum.into()),
+        Err(BadStart::NoShares) => {
+            ("the solver's start", "shares that are not negative, and not all 0")
+        }
+        Err(BadStart::NotFinite) => ("the function to maximise", "finite at the start"),
+    };
+    Err(Error::Unusable { what, expected })
 }

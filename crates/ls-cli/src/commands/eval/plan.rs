@@ -8,7 +8,6 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::source::Source;
-
 use crate::failure::{Failure, Result};
 use crate::help;
 
@@ -54,7 +53,7 @@ pub struct Plan {
     test_fraction: Option<f64>,
 
     /// The learners to select among, with settings as for methods [default: logistic]
-    #[arg(long, alias = "classifier", value_delimiter = ',', value_parser = typed, help_heading = help::FITTING)]
+    #[arg(long,  value_delimiter = ',', value_parser = typed, help_heading = help::FITTING)]
     classifiers: Vec<Spanned<String>>,
 
     /// The column of periods or sites from which auto learns how the source rows drift

@@ -8,7 +8,6 @@ use ls_io::{LabelledFeatures, LabelledScores, Options};
 use serde::Deserialize;
 
 use crate::builtin;
-
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::frame;
 use crate::inputs::Inputs;
@@ -94,7 +93,7 @@ impl Source {
             Data::posteriors(&name, posteriors, &classes, &labels)
         } else {
             let LabelledFeatures { columns, classes, labels, .. } =
-                LabelledFeatures::read_sparse(&input, labels.as_ref())?;
+                LabelledFeatures::read(&input, labels.as_ref())?;
             Data::features(&name, frame(columns)?, &classes, &labels)
         };
         let mut data = data.map_err(about(input.name()))?;

@@ -1,0 +1,3 @@
+//! This crate's tests, in one binary so that they link once.
+
+mod formula;

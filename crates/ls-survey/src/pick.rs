@@ -1,0 +1,176 @@
+//! Choosing the rows to label.
+//!
+//! Half of the budget is spread evenly, since a classifier may be sure and wrong. The other half goes
+//! to the rows in proportion to the deviation of their label (Neyman's allocation). The rows are then
+//! sorted by score and taken at even steps of their chances, so that every kind has its due.
+
+use ls_core::Prior;
+use ls_quantify::intervals::deviations;
+use ls_quantify::{Error, Result, check_setting};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use crate::regression::{doubt, unseen};
+use crate::sample::TargetRow;
+
+/// The share of the budget that takes no notice of the scores.
+const EVEN_SHARE: f64 = 0.5;
+
+/// A class's doubt counts by `1 / √share`, so that a rare class is served, down to this share.
+const RAREST: f64 = 1e-3;
+
+/// Chooses the rows whose labels tell most about a target's mix. It keeps 40 bytes for each row.
+#[derive(Clone, Debug)]
+pub struct Picker {
+    estimate: Prior,
+    rows: Vec<Candidate>,
+    /// For each class, the weighted sum of the rows' doubts.
+    doubts: Vec<f64>,
+    squares: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Candidate {
+    row: usize,
+    /// The predicted class plus half of its probability.
+    order: f64,
+    mass: f64,
+    /// The sum over classes, and the root of the same sum with a rare class counting more.
+    doubt: f64,
+    worth: f64,
+}
+
+/// The rows to label.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picked {
+    rows: Vec<(usize, f64)>,
+    widths: Vec<f64>,
+}
+
+impl Picked {
+    /// Each row's number, from 0, and its pick weight: one over the chance that it had. They are in
+    /// random order, so one may stop labelling at any point.
+    pub fn rows(&self) -> &[(usize, f64)] {
+        &self.rows
+    }
+
+    /// For each class, the width that its interval should have once they are labelled, if the
+    /// probabilities are about right.
+    pub fn expected_width(&self) -> &[f64] {
+        &self.widths
+    }
+}
+
+impl Picker {
+    /// A picker for a target whose mix is about this.
+    pub fn new(estimate: &Prior) -> Self {
+        Self {
+            estimate: estimate.clone(),
+            rows: Vec::new(),
+            doubts: vec![0.0; estimate.len()],
+            squares: 0.0,
+        }
+    }
+
+    /// Takes the next row, with its probabilities as corrected for that mix. Its label is not used.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`TargetRow::check`].
+    pub fn add(&mut self, row: &TargetRow<'_>) -> Result<()> {
+        row.check(self.estimate.len())?;
+        let mut candidate = Candidate {
+            row: self.rows.len(),
+            order: 0.0,
+            mass: row.mass(),
+            doubt: 0.0,
+            worth: 0.0,
+        };
+        let mut largest = 0.0;
+        for (class, &probability) in row.probabilities.iter().enumerate() {
+            if probability > largest {
+                largest = probability;
+                candidate.order = class as f64 + 0.5 * probability;
+            }
+            self.doubts[class] += row.mass() * doubt(probability);
+            candidate.doubt += doubt(probability);
+            candidate.worth += doubt(probability) / self.estimate[class].max(RAREST).sqrt();
+        }
+        self.squares += row.square();
+        self.rows.push(Candidate { worth: candidate.worth.sqrt(), ..candidate });
+        Ok(())
+    }
+
+    /// Chooses `budget` rows or, if there are fewer with any weight, all of those. The widths are for
+    /// intervals at `level`.
+    ///
+    /// # Errors
+    ///
+    /// A budget of 0, a level that is not between 0 and 1, or [`Error::NoWeight`].
+    pub fn pick(mut self, budget: usize, level: f64, seed: u64) -> Result<Picked> {
+        check_setting("the budget", budget as f64, budget > 0, "at least 1")?;
+        self.rows.retain(|row| row.mass > 0.0);
+        if self.rows.is_empty() {
+            return Err(Error::NoWeight);
+        }
+        let budget = budget.min(self.rows.len());
+        let mut rng = ls_kernels::rng(seed, 0);
+        // Equal scores are put in random order, since a file's order may follow the class.
+        self.rows.shuffle(&mut rng);
+        self.rows.sort_by(|a, b| a.order.total_cmp(&b.order));
+        let chances = self.chances(budget);
+
+        let mut rows = Vec::new();
+        let mut reached: f64 = rng.random();
+        for (candidate, &chance) in self.rows.iter().zip(&chances) {
+            reached += chance;
+            if reached >= 1.0 {
+                reached -= 1.0;
+                rows.push((candidate.row, 1.0 / chance));
+            }
+        }
+        rows.shuffle(&mut rng);
+        Ok(Picked { rows, widths: self.widths(&chances, level)? })
+    }
+
+    /// Each row's chance, at most 1. They sum to the budget.
+    fn chances(&self, budget: usize) -> Vec<f64> {
+        let mass: f64 = self.rows.iter().map(|row| row.mass).sum();
+        let worth: f64 = self.rows.iter().map(|row| row.mass * row.worth).sum();
+        let due = |row: &Candidate| {
+            row.mass * (EVEN_SHARE / mass + (1.0 - EVEN_SHARE) * row.worth / worth)
+        };
+        let mut dues: Vec<f64> = self.rows.iter().map(due).collect();
+        dues.sort_unstable_by(f64::total_cmp);
+        // The largest dues are taken for certain, and the others share what is left.
+        let mut rest = 0.0;
+        let mut scale = f64::INFINITY;
+        for (index, &due) in dues.iter().enumerate() {
+            rest += due;
+            let left = budget as f64 - (dues.len() - 1 - index) as f64;
+            if left > 0.0 && due * left <= rest {
+                scale = left / rest;
+            }
+        }
+        let is_all = budget == dues.len();
+        self.rows.iter().map(|row| if is_all { 1.0 } else { (scale * due(row)).min(1.0) }).collect()
+    }
+
+    fn widths(&self, chances: &[f64], level: f64) -> Result<Vec<f64>> {
+        let z = deviations(level)?;
+        let mass: f64 = self.rows.iter().map(|row| row.mass).sum();
+        let all_doubts: f64 = self.doubts.iter().sum();
+        let noise = |(row, chance): (&Candidate, &f64)| {
+            (row.mass / mass).powi(2) * (1.0 - chance) / chance * row.doubt
+        };
+        // The share of the mean that a row in doubt has, if it is picked.
+        let typical = self.rows.iter().zip(chances).map(noise).sum::<f64>() / (all_doubts / mass);
+        let any: f64 = self.rows.iter().zip(chances).map(|pair| noise(pair) / pair.0.doubt).sum();
+        let width = |(doubts, share): (&f64, &f64)| {
+            let batch = share * (1.0 - share) * self.squares / mass / mass;
+            let reach = z * (typical * doubts / mass + unseen(typical, any, *share) + batch).sqrt();
+            (share + reach).min(1.0) - (share - reach).max(0.0)
+        };
+        Ok(self.doubts.iter().zip(self.estimate.iter()).map(width).collect())
+    }
+}

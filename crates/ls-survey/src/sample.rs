@@ -1,0 +1,215 @@
+//! A partly labelled target: sums over all of its rows, and the labelled ones whole.
+
+use ls_kernels::add;
+use ls_quantify::{Result, check_setting, check_usable};
+
+/// One row of a partly labelled target.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetRow<'a> {
+    pub(crate) probabilities: &'a [f64],
+    label: Option<usize>,
+    count: f64,
+    weight: f64,
+    pick_weight: Option<f64>,
+}
+
+impl<'a> TargetRow<'a> {
+    /// A row's best probabilities, with its true class if that is known.
+    pub fn new(probabilities: &'a [f64], label: Option<usize>) -> Self {
+        Self { probabilities, label, count: 1.0, weight: 1.0, pick_weight: None }
+    }
+
+    /// Gives it a count and a sampling weight, as [`RowWeights`](ls_quantify::RowWeights) describes.
+    #[must_use]
+    pub fn weighted(self, count: f64, weight: f64) -> Self {
+        Self { count, weight, ..self }
+    }
+
+    /// States that it was [picked](crate::Picker) for labelling with a chance of `1 / pick_weight`.
+    #[must_use]
+    pub fn picked(self, pick_weight: f64) -> Self {
+        Self { pick_weight: Some(pick_weight), ..self }
+    }
+
+    /// Checks it for a target of so many classes.
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, or a label, a probability or a weight that is out of range.
+    pub fn check(&self, n_classes: usize) -> Result<()> {
+        let is_valid = self.probabilities.len() == n_classes
+            && self.probabilities.iter().all(|p| (0.0..=1.0).contains(p));
+        check_usable("a row's scores", is_valid, "a probability for each class")?;
+        check_usable("a label", self.label.is_none_or(|label| label < n_classes), "a class")?;
+        check_setting("a count", self.count, (0.0..=1e15).contains(&self.count), "from 0 to 1e15")?;
+        check_setting(
+            "a weight",
+            self.weight,
+            (0.0..=1e100).contains(&self.weight),
+            "from 0 to 1e100",
+        )?;
+        let pick_weight = self.pick_weight.unwrap_or(1.0);
+        check_setting(
+            "a pick weight",
+            pick_weight,
+            (1.0..=1e15).contains(&pick_weight),
+            "from 1 to 1e15",
+        )
+    }
+
+    pub(crate) fn mass(&self) -> f64 {
+        self.count * self.weight
+    }
+
+    pub(crate) fn square(&self) -> f64 {
+        self.mass() * self.weight
+    }
+}
+
+/// Gathers a partly labelled target, in memory that grows only with its labelled rows.
+///
+/// The labelled rows must be a random sample of the target, or come from a [`Picker`](crate::Picker).
+///
+/// ```
+/// use ls_survey::{LabelledSample, TargetRow};
+///
+/// let mut sample = LabelledSample::new(2);
+/// for row in 0..1000 {
+///     // The classifier says one in two, and the first 100 labels say one in four.
+///     let label = (row < 100).then_some(usize::from(row % 4 == 0));
+///     sample.add(&TargetRow::new(&[0.5, 0.5], label))?;
+/// }
+/// let assisted = sample.solve(None, 0.95)?.expect("there are labels");
+/// assert!((assisted.estimate().target_prior()[1] - 0.25).abs() < 1e-12);
+/// # Ok::<(), ls_quantify::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct LabelledSample {
+    /// `Σ c w` and `Σ c w²` over all rows.
+    pub(crate) mass: f64,
+    pub(crate) squares: f64,
+    /// Over all rows, the weighted sums of each class's probability and then of the largest; and the
+    /// same of their squares.
+    pub(crate) sums: Vec<f64>,
+    pub(crate) square_sums: Vec<f64>,
+    pub(crate) labelled: Vec<Labelled>,
+    pub(crate) has_unlabelled: bool,
+    pub(crate) fitted_means: usize,
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Labelled {
+    /// Each class's probability, and then the largest.
+    pub(crate) scores: Vec<f64>,
+    pub(crate) label: usize,
+    pub(crate) count: f64,
+    pub(crate) weight: f64,
+    pub(crate) pick_weight: f64,
+    is_picked: bool,
+}
+
+impl LabelledSample {
+    /// A sample with no rows yet.
+    pub fn new(n_classes: usize) -> Self {
+        let sums = vec![0.0; n_classes + 1];
+        Self {
+            mass: 0.0,
+            squares: 0.0,
+            square_sums: sums.clone(),
+            sums,
+            labelled: Vec::new(),
+            has_unlabelled: false,
+            fitted_means: 1,
+        }
+    }
+
+    /// States that the probabilities are these same labels' means, in so many sets of rows. The labels
+    /// then fit them too well, which the interval allows for.
+    #[must_use]
+    pub fn with_fitted_means(self, sets: usize) -> Self {
+        Self { fitted_means: sets.max(1), ..self }
+    }
+
+    /// Takes a row. Give it every row of the target, labelled or not.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`TargetRow::check`].
+    pub fn add(&mut self, row: &TargetRow<'_>) -> Result<()> {
+        row.check(self.n_classes())?;
+        if row.mass() == 0.0 {
+            return Ok(());
+        }
+        let largest = row.probabilities.iter().copied().fold(0.0, f64::max);
+        let scores = || row.probabilities.iter().copied().chain([largest]);
+        self.mass += row.mass();
+        self.squares += row.square();
+        for (index, score) in scores().enumerate() {
+            self.sums[index] += row.mass() * score;
+            self.square_sums[index] += row.mass() * score * score;
+        }
+        let TargetRow { count, weight, pick_weight, .. } = *row;
+        match row.label {
+            Some(label) => self.labelled.push(Labelled {
+                scores: scores().collect(),
+                label,
+                count,
+                weight,
+                pick_weight: pick_weight.unwrap_or(1.0),
+                is_picked: pick_weight.is_some(),
+            }),
+            None => self.has_unlabelled = true,
+        }
+        Ok(())
+    }
+
+    /// Takes the rows that another sample has gathered.
+    ///
+    /// # Errors
+    ///
+    /// A sample of another number of classes, after which nothing has changed.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        let width = self.sums.len();
+        let fits = |row: &Labelled| row.scores.len() == width && row.label < self.n_classes();
+        let is_alike = [other.sums.len(), other.square_sums.len()] == [width; 2]
+            && other.labelled.iter().all(fits);
+        check_usable("a sample", is_alike, "of the same classes")?;
+        self.mass += other.mass;
+        self.squares += other.squares;
+        add(&mut self.sums, &other.sums);
+        add(&mut self.square_sums, &other.square_sums);
+        self.labelled.extend(other.labelled);
+        self.has_unlabelled |= other.has_unlabelled;
+        Ok(())
+    }
+
+    /// The sample without the labels of rows that were not picked, if it has both kinds. Their chance
+    /// is unknown, so they cannot be weighed against the others.
+    pub(crate) fn picks_only(&self) -> Option<Self> {
+        let n_picked = self.labelled.iter().filter(|row| row.is_picked).count();
+        (self.has_unlabelled && (1..self.labelled.len()).contains(&n_picked)).then(|| {
+            let mut sample = self.clone();
+            sample.labelled.retain(|row| row.is_picked);
+            sample
+        })
+    }
+
+    pub(crate) fn n_classes(&self) -> usize {
+        self.sums.len() - 1
+    }
+
+    /// Kish's effective size of the whole target.
+    pub(crate) fn effective_rows(&self) -> f64 {
+        self.mass * (self.mass / self.squares)
+    }
+
+    pub(crate) fn mean(&self, score: usize) -> f64 {
+        self.sums[score] / self.mass
+    }
+
+    pub(crate) fn variance(&self, score: usize) -> f64 {
+        (self.square_sums[score] / self.mass - self.mean(score).powi(2)).max(0.0)
+    }
+}
