@@ -50,7 +50,7 @@ proptest! {
 
         // The first month is the experiment's source, and the second its one batch.
         folder.write("log.csv", format!("{header}{early}{late}"));
-        folder.run(&format!("eval --posteriors log.csv --by month --protocol periods:source=0.5 --splits 1 --methods {method} --out results"));
+        folder.run(&format!("eval --scores log.csv --by month --protocol periods:source=0.5 --splits 1 --methods {method} --out results"));
         let results = folder.read("results/results.csv");
         let cell = |name: &str| -> f64 {
             let column = results.lines().next().unwrap().split(',').position(|found| found == name).unwrap();
