@@ -19,7 +19,7 @@ pub enum Verdict {
     /// The scores have changed, and a new class mix explains how. So may drift in the inputs: see
     /// [`Report::readings_differ`].
     Changed,
-    /// Label shift does not explain the target. The [`GoodnessOfFit`](ls_quantify::GoodnessOfFit) says how much
+    /// Label shift does not explain the target. The [`GoodnessOfFit`](ls_diagnose::GoodnessOfFit) says how much
     /// that matters.
     AssumptionRejected,
 }

@@ -153,7 +153,7 @@ impl ModelAverage {
 
     /// The batch's mean of `Σ c (1 − c)` over its calibrated probabilities.
     pub fn gini_impurity(&self) -> f64 {
-        self.batch.doubts.iter().sum()
+        self.batch.impurities.iter().sum()
     }
 
     /// The standard deviation that drift adds to the least certain share.
@@ -195,7 +195,7 @@ impl ModelAverage {
             variances: (0..centre.len())
                 .map(|k| [self.drift_variance(k), self.batch.sampling_variance(centre[k])])
                 .collect(),
-            shares_noise: self.model.was_drawn_by_class,
+            has_label_shift_noise: self.model.was_drawn_by_class,
             centre,
         };
         mixture_interval(mix, &self.batch.label_shift, under_label_shift, &drift)
@@ -261,7 +261,7 @@ impl ModelAverage {
     fn drift_variance(&self, class: usize) -> f64 {
         if self.model.was_drawn_by_class {
             // A move from an even mix says nothing of drift, so only the drift that shows is counted.
-            return self.evidence.drift_size.powi(2) * self.batch.doubts[class];
+            return self.evidence.drift_size.powi(2) * self.batch.impurities[class];
         }
         let ratio = self.backtest().map_or(1.0, |backtest| backtest.variance_ratio);
         (1.0 + self.backtest_weight() * (ratio - 1.0)) * self.batch.drift_variance(class)

@@ -23,7 +23,7 @@ pub(crate) struct Batch {
     /// `l`, the mix if only the mix moved.
     pub(crate) label_shift: Prior,
     /// For each class, the mean of `c (1 − c)` over the calibrated probabilities `c`.
-    pub(crate) doubts: Vec<f64>,
+    pub(crate) impurities: Vec<f64>,
     /// The batch's effective size.
     pub(crate) rows: f64,
 }
@@ -44,7 +44,7 @@ impl Batch {
 
     /// The variance that drift adds to a class's share, with no history.
     pub(crate) fn drift_variance(&self, k: usize) -> f64 {
-        OF_DOUBT * self.doubts[k]
+        OF_DOUBT * self.impurities[k]
             + OF_MOVE * (self.mean[k] - self.source[k]).powi(2)
             + OF_GAP * (self.label_shift[k] - self.mean[k]).powi(2)
     }
@@ -57,7 +57,7 @@ impl Batch {
     /// Whether `mix` is further from the mean probability than chance puts the rows' own labels.
     pub(crate) fn is_far_from_mean(&self, mix: &[f64]) -> bool {
         let squares = mix.iter().zip(self.mean.iter()).map(|(share, mean)| (share - mean).powi(2));
-        squares.sum::<f64>() > self.doubts.iter().sum::<f64>() / self.rows
+        squares.sum::<f64>() > self.impurities.iter().sum::<f64>() / self.rows
     }
 
     /// The weights `mix / m`, which move the calibrated rows from their own mean.

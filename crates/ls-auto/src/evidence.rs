@@ -16,7 +16,7 @@ use ls_core::ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, aview1};
 use ls_kernels::{Cholesky, RowOrder, add_scaled, dot, gram, matrix};
 use ls_quantify::Result;
 
-use crate::features::{Features, SHAPE};
+use crate::features::{Features, PER_CLASS};
 use crate::sample::{FLOOR, Sample};
 
 /// Each size of drift `σ`, with its prior probability.
@@ -50,7 +50,7 @@ const PSEUDO_VARIANCE: f64 = 0.05;
 const PSEUDO_ROWS: f64 = 2.0;
 
 /// The prior probability that a new mix is mostly of a few classes.
-const FEW_CLASSES: f64 = 0.01;
+const CHANCE_OF_FEW: f64 = 0.01;
 
 /// The logarithm of each hypothesis's marginal likelihood, up to one constant.
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +88,7 @@ impl Moments {
         for row in calibrated.row_slices() {
             values.extend(classes.iter().flat_map(|&class| features.shape_of_row(row, class)));
         }
-        let mut rows = matrix(values, SHAPE * classes.len());
+        let mut rows = matrix(values, PER_CLASS * classes.len());
         let means = sample.rows.class_means(&rows)?;
 
         let mut within = Vec::new();
@@ -186,7 +186,7 @@ impl Moments {
     /// The prior probability of any mix and of a few classes, each with the factor from `between` to `Q`.
     /// For a Dirichlet distribution of total concentration `A`, that is `1 / (A + 1)`.
     fn mixes(&self) -> [(f64, f64); 2] {
-        [(1.0 - FEW_CLASSES, 1.0 / (self.counts.len() as f64 + 1.0)), (FEW_CLASSES, 0.5)]
+        [(1.0 - CHANCE_OF_FEW, 1.0 / (self.counts.len() as f64 + 1.0)), (CHANCE_OF_FEW, 0.5)]
     }
 
     /// The log evidence of drift, and the posterior root mean square of its size. Without drift, the gap

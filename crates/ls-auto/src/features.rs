@@ -9,7 +9,7 @@ use ls_quantify::family::Deferred;
 const CENTRES: [f64; 3] = [-2.0, 0.0, 2.0];
 
 /// The features of a class by which hypotheses are weighed: `c`, and the sigmoids.
-pub(crate) const SHAPE: usize = 1 + CENTRES.len();
+pub(crate) const PER_CLASS: usize = 1 + CENTRES.len();
 
 /// Sums are laid out feature after feature, each with one number for each class.
 #[derive(Debug)]
@@ -32,9 +32,9 @@ impl Features {
     /// Adds `mass` times the features of one calibrated row.
     #[inline(always)]
     pub(crate) fn add_row(&self, row: &[f64], mass: f64, sums: &mut [f64]) {
-        let (doubts, rest) = sums.split_at_mut(row.len());
+        let (impurities, rest) = sums.split_at_mut(row.len());
         let (means, sigmoids) = rest.split_at_mut(row.len());
-        for ((doubt, mean), &c) in doubts.iter_mut().zip(means).zip(row) {
+        for ((doubt, mean), &c) in impurities.iter_mut().zip(means).zip(row) {
             *doubt += mass * c * (1.0 - c);
             *mean += mass * c;
         }
@@ -46,7 +46,7 @@ impl Features {
     }
 
     /// Of a batch's mean features, those of `c (1 − c)`: how unsure its rows are of each class.
-    pub(crate) fn doubts<'a>(&self, means: &'a [f64]) -> &'a [f64] {
+    pub(crate) fn impurities<'a>(&self, means: &'a [f64]) -> &'a [f64] {
         &means[..self.n_classes()]
     }
 
@@ -55,13 +55,13 @@ impl Features {
         &means[self.n_classes()..][..self.n_classes()]
     }
 
-    /// Of a batch's mean features, the [`SHAPE`] of one class.
-    pub(crate) fn shape_of_batch(&self, means: &[f64], class: usize) -> [f64; SHAPE] {
+    /// Of a batch's mean features, the [`PER_CLASS`] of one class.
+    pub(crate) fn shape_of_batch(&self, means: &[f64], class: usize) -> [f64; PER_CLASS] {
         std::array::from_fn(|feature| means[(1 + feature) * self.n_classes() + class])
     }
 
     /// The same for one calibrated row.
-    pub(crate) fn shape_of_row(&self, row: &[f64], class: usize) -> [f64; SHAPE] {
+    pub(crate) fn shape_of_row(&self, row: &[f64], class: usize) -> [f64; PER_CLASS] {
         let c = row[class];
         std::array::from_fn(|feature| {
             if feature == 0 { c } else { sigmoid(c, self.odds[feature - 1][class]) }
@@ -77,7 +77,7 @@ fn sigmoid(c: f64, odds: f64) -> f64 {
 
 impl Deferred for Features {
     fn width(&self) -> usize {
-        (1 + SHAPE) * self.n_classes()
+        (1 + PER_CLASS) * self.n_classes()
     }
 
     fn add(&self, rows: &[(&[f64], f64)], sums: &mut [f64]) {

@@ -31,7 +31,7 @@ pub struct FittedAuto {
     pub(crate) calibrations: Calibrations,
     pub(crate) keeping_classes: Recalibration,
     /// For weights that name no calibration, in a fit that release 0.2 stored.
-    pub(crate) released: Option<Arc<dyn LikelihoodModel>>,
+    pub(crate) likelihood_of_0_2: Option<Arc<dyn LikelihoodModel>>,
 }
 
 impl FittedAuto {
@@ -66,7 +66,13 @@ impl FittedAuto {
             }
             None => known(&model)?,
         };
-        Ok(Self { mixture, model: Arc::new(model), calibrations, keeping_classes, released: None })
+        Ok(Self {
+            mixture,
+            model: Arc::new(model),
+            calibrations,
+            keeping_classes,
+            likelihood_of_0_2: None,
+        })
     }
 
     /// What the holdout's periods showed, if it has any and drift is allowed for.
@@ -144,13 +150,13 @@ impl Quantifier for FittedAuto {
 
     fn recalibration_by(&self, by: Option<CalibratedBy>) -> Option<Recalibration> {
         let source_prior = &self.model.sample.source_prior;
-        match (by, &self.released) {
+        match (by, &self.likelihood_of_0_2) {
             (Some(CalibratedBy::Temperature), _) => Some(self.keeping_classes.clone()),
             (Some(CalibratedBy::Bcts), _) => {
                 Some(Recalibration::from_scaling(self.calibrations.bcts.clone(), source_prior))
             }
-            (None, Some(released)) => {
-                Some(Recalibration::from_likelihoods(Arc::clone(released), source_prior))
+            (None, Some(likelihood_of_0_2)) => {
+                Some(Recalibration::from_likelihoods(Arc::clone(likelihood_of_0_2), source_prior))
             }
             _ => self.recalibration(),
         }
@@ -174,8 +180,8 @@ impl Quantifier for FittedAuto {
         if let Some(history) = self.history() {
             state = state.with_part("history", history.state());
         }
-        if let Some(released) = &self.released {
-            state = state.with_part("ensemble", released.state());
+        if let Some(likelihood_of_0_2) = &self.likelihood_of_0_2 {
+            state = state.with_part("ensemble", likelihood_of_0_2.state());
         }
         Some(state)
     }

@@ -15,7 +15,7 @@ pub(crate) struct UnderDrift {
     /// For each class, the variance that drift adds, and that of the batch's sampling.
     pub(crate) variances: Vec<[f64; 2]>,
     /// Whether the centre is the label-shift estimate, and so has its noise too.
-    pub(crate) shares_noise: bool,
+    pub(crate) has_label_shift_noise: bool,
 }
 
 /// Each range is widened, if need be, to hold the share in `mix`.
@@ -36,7 +36,8 @@ pub(crate) fn mixture_interval(
         let above = ((no_drift.upper()[k] - centre) / z).max(f64::MIN_POSITIVE);
         let noise = below.max(above).powi(2);
         let [of_drift, of_sampling] = drift.variances[k];
-        let deviation = (of_drift + if drift.shares_noise { noise } else { of_sampling }).sqrt();
+        let deviation =
+            (of_drift + if drift.has_label_shift_noise { noise } else { of_sampling }).sqrt();
         let is_unknown = no_drift.upper()[k] - no_drift.lower()[k] == 1.0;
         let cdf = |share: f64| {
             let without = match is_unknown {

@@ -1,6 +1,6 @@
 //! Kernel densities of each class around a few centres, whose number does not grow with the holdout.
 //!
-//! A row of calibrated probabilities `b` is the point `W asinh(ln b / 4)`. The `asinh` keeps very sure
+//! A row of calibrated probabilities `b` is the point `W asinh(−ln b / 4)`. The `asinh` keeps very sure
 //! rows from dominating the distances. `W` centres the point, and whitens the spread within classes to a
 //! total variance of 1.
 

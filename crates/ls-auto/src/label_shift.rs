@@ -22,7 +22,7 @@ use crate::sample::Sample;
 
 /// The concentration of each prior, and the prior odds of the second.
 const ANY_MIX: f64 = 1.0;
-const FEW_CLASSES: f64 = 0.1;
+const ALPHA_OF_FEW: f64 = 0.1;
 const ODDS_OF_FEW: f64 = 0.5;
 
 /// A share that is merely unlikely is still better shrunk, so this chance is tiny.
@@ -67,7 +67,7 @@ impl Likelihoods for LabelShift {
         if is_beyond_any_mix(any.point()) {
             return Ok(maximum);
         }
-        let (of_few, few) = dirichlet(f, rows, FEW_CLASSES, maximum.point())?;
+        let (of_few, few) = dirichlet(f, rows, ALPHA_OF_FEW, maximum.point())?;
         let weight = 1.0 / (1.0 + ODDS_OF_FEW * (of_few - of_any).exp());
         let shares = any
             .point()

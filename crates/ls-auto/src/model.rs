@@ -113,7 +113,7 @@ impl ShiftModel {
             source: self.sample.source_prior.clone(),
             mean: Prior::from_counts(positive(self.features.mean(means)))?,
             label_shift: label_shift.clone(),
-            doubts: positive(self.features.doubts(means)),
+            impurities: positive(self.features.impurities(means)),
             rows,
         })
     }

@@ -22,14 +22,14 @@ use crate::sample::Sample;
 /// [`Error::Stored`](ls_quantify::Error::Stored) if it is damaged, or of a later release.
 pub fn restore(state: &State, holdout: &Holdout) -> Result<FittedAuto> {
     let n_classes = holdout.n_classes();
-    let released = state
+    let likelihood_of_0_2 = state
         .part("ensemble")
         .ok()
         .map(|part| restore_kernel_blend(part, n_classes))
         .transpose()?;
     match state.word("revision")? {
         REVISION => {}
-        1 => return Ok(FittedAuto { released, ..migrations::refit(state, holdout)? }),
+        1 => return Ok(FittedAuto { likelihood_of_0_2, ..migrations::refit(state, holdout)? }),
         revision => return Err(State::unknown(&format!("auto, revision {revision}")).into()),
     }
     let sample = Sample::of(holdout)?;
@@ -41,7 +41,13 @@ pub fn restore(state: &State, holdout: &Holdout) -> Result<FittedAuto> {
     let mut model =
         ShiftModel::new(holdout, sample, &calibrations, state.flag("assumes_label_shift")?)?;
     model.history = state.part("history").ok().map(History::restore).transpose()?;
-    Ok(FittedAuto { mixture, model: Arc::new(model), calibrations, keeping_classes, released })
+    Ok(FittedAuto {
+        mixture,
+        model: Arc::new(model),
+        calibrations,
+        keeping_classes,
+        likelihood_of_0_2,
+    })
 }
 
 /// The likelihood that gave this state, which a saved correction holds.

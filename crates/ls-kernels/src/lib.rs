@@ -10,6 +10,8 @@ mod hash;
 mod matrix;
 mod panel;
 mod products;
+#[cfg(feature = "random")]
+mod random;
 mod replicates;
 mod vectors;
 
@@ -22,5 +24,7 @@ pub use gram::{gram, mirror};
 pub use hash::mix;
 pub use matrix::{RowOrder, matrix};
 pub use panel::Panel;
-pub use replicates::{Rng, cached, join, map_if_large, map_indices, rng, try_map_indices};
+#[cfg(feature = "random")]
+pub use random::{Rng, rng};
+pub use replicates::{cached, join, map_if_large, map_indices, try_map_indices};
 pub use vectors::{add, add_scaled, dot, sum};

@@ -1,17 +1,5 @@
 //! Independent pieces of work, with the same result for any thread count.
 
-use rand::SeedableRng;
-
-/// The one random number generator of the workspace.
-pub type Rng = rand::rngs::ChaCha8Rng;
-
-/// The generator for one replicate: a fold, a tree, a batch.
-pub fn rng(seed: u64, replicate: usize) -> Rng {
-    let mut rng = Rng::seed_from_u64(seed);
-    rng.set_stream(replicate as u64);
-    rng
-}
-
 /// `work(0), work(1), ...` in order, across threads when the `parallel` feature is on.
 pub fn map_indices<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
     #[cfg(feature = "parallel")]

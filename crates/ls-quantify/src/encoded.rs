@@ -62,6 +62,7 @@ impl Encoded {
         Self { fit, n_rows: rows.nrows(), encoding: Encoding::Rows(rows), features: None }
     }
 
+    #[cfg_attr(not(feature = "more-methods"), allow(dead_code, reason = "only ensembles need it"))]
     pub(crate) fn parts(fit: FitId, n_rows: usize, parts: Vec<Self>) -> Self {
         Self { fit, n_rows, encoding: Encoding::Parts(parts), features: None }
     }

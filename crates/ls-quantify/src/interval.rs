@@ -5,7 +5,7 @@ use crate::error::{Result, check_setting};
 /// For each class, a range for its share in the population that the target was drawn from.
 ///
 /// Each range holds at the stated level on its own, and contains the estimate. It assumes label
-/// shift, which [`Diagnostics`](crate::Diagnostics) can test, unless it allows for drift or rests
+/// shift, which `Diagnostics` can test, unless it allows for drift or rests
 /// on the target's own labels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interval {

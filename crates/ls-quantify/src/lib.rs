@@ -6,6 +6,7 @@ mod forward;
 mod bayes;
 mod calibrated_by;
 pub mod calibration;
+#[cfg(feature = "conformance")]
 pub mod conformance;
 mod confusion;
 mod corrector;

@@ -132,6 +132,7 @@ impl Requirements {
     }
 
     /// What a method needs that runs both. It calibrates nothing by itself.
+    #[cfg(feature = "more-methods")]
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
             two_classes: self.two_classes.or(other.two_classes),
@@ -147,6 +148,7 @@ impl Requirements {
     }
 
     /// The same for a method that is given each class against the rest.
+    #[cfg(feature = "more-methods")]
     pub(crate) fn for_each_class(self) -> Self {
         Self { two_classes: None, class_order: false, ..self.and(Self::moments(Prediction::Soft)) }
     }

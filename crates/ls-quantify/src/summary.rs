@@ -310,6 +310,7 @@ impl Summary {
     }
 
     /// The parts, for the fit that expects so many.
+    #[cfg(feature = "more-methods")]
     pub(crate) fn parts(&self, fit: FitId, count: usize) -> Result<&[Self]> {
         self.check(fit, count)?;
         let Content::Parts(parts) = &self.content else { return Err(Error::DifferentFit) };

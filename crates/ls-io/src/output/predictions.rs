@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// Writes one row per input row: carried columns, a probability per class, and `predicted`.
 ///
 /// The extension chooses the format; a .npy file gets the probabilities alone. The file appears
-/// at [`finish`](Self::finish), and not at all if the writer is dropped.
+/// once it is [closed](Self::close) and committed, and not at all if the writer is dropped.
 pub struct PredictionWriter {
     encoder: RowEncoder,
     sink: Sink,

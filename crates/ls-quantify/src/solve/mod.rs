@@ -11,5 +11,7 @@ mod solution;
 
 pub use least_squares::LeastSquares;
 pub use ls_solve::{Concave, Domain};
-pub(crate) use ls_solve::{MixtureSum, NormalEquations, Quadratic, Shape};
+pub(crate) use ls_solve::{MixtureSum, Quadratic};
+#[cfg(feature = "more-methods")]
+pub(crate) use ls_solve::{NormalEquations, Shape};
 pub use solution::{Solution, maximize};
