@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow.csv
 from datasets import Data, Scores
 from decisions import cbpe
-
 from drift import drifting_sets
 from harness import Array, duration, geometric_mean, labelshift, table
 from labels import at_prior
@@ -130,7 +129,10 @@ def deployed(data: Data) -> str:
     """The error of the classifier's estimated accuracy in each period, in points, with no history and no labels."""
     results = {}
     for case in drifting_cases(data):
-        quantifier, periods = case.quantifier(), [(case.scores.pool[rows], case.scores.pool_labels[rows]) for rows in case.batches]
+        quantifier, periods = (
+            case.quantifier(),
+            [(case.scores.pool[rows], case.scores.pool_labels[rows]) for rows in case.batches],
+        )
         truth = np.array([np.mean(p.argmax(axis=1) == y) for p, y in periods])
         reports = [period.estimate for period in tracked(quantifier, [p for p, _ in periods])]
         reports += [quantifier.estimate(p) for p, _ in periods]

@@ -5,8 +5,8 @@ use ls_core::{Verdicts, conventional_positive};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layout {
-    /// Whether there are only predicted labels, as probabilities of 0 and 1. Then the default
-    /// method is `acc`, and only `auto` has anything to correct.
+    /// Whether there are only predicted labels, as probabilities of 0 and 1. Then only `auto`
+    /// has anything to correct.
     pub is_hard: bool,
     /// What each verdict stands for, if the scores come as a judge's verdicts.
     pub verdicts: Option<Verdicts>,

@@ -31,7 +31,7 @@ def test_every_way_in_gives_one_answer(method, n_classes, tmp_path):
     assert on_dask.target_prior == pytest.approx(expected.target_prior, abs=1e-6)
     assert on_dask.interval.lower == pytest.approx(expected.interval.lower, abs=1e-6)
 
-    data = ls.Data(frame, labels, scores=True, by=np.arange(1000) // 500)
+    data = ls.Data(scores=frame, labels=labels, by=np.arange(1000) // 500)
     results = ls.evaluate([data], methods=[method], protocol="periods:source=0.5", splits=1).frame
     error = np.abs(expected.target_prior - np.bincount(y[500:]) / 500).mean()
     assert results["ae"].tolist() == pytest.approx([error], abs=1e-6)
