@@ -20,10 +20,11 @@ impl Rate {
     /// hold the normal one, since a batch with few rows often has no error at all.
     pub(crate) fn of_rate(rate: f64, rows: f64, z: f64) -> Self {
         let rate = rate.clamp(0.0, 1.0);
-        let imagined = z * z / rows;
-        let middle = (rate + 0.5 * imagined) / (1.0 + imagined);
-        let reach = (imagined * (rate * (1.0 - rate) + 0.25 * imagined)).sqrt() / (1.0 + imagined);
-        let normal = (imagined * rate * (1.0 - rate)).sqrt();
+        let pseudo_share = z * z / rows;
+        let middle = (rate + 0.5 * pseudo_share) / (1.0 + pseudo_share);
+        let reach = (pseudo_share * (rate * (1.0 - rate) + 0.25 * pseudo_share)).sqrt()
+            / (1.0 + pseudo_share);
+        let normal = (pseudo_share * rate * (1.0 - rate)).sqrt();
         Self::new(rate, (middle - reach).min(rate - normal), (middle + reach).max(rate + normal))
     }
 

@@ -76,7 +76,7 @@ pub struct Settings {
     pub time_zone: Option<String>,
     /// By default, it is that which some date shows.
     pub date_order: Option<DateOrder>,
-    /// Whether the labels of each period anchor the estimates of later ones.
+    /// Whether the labels of each period inform the estimates of later ones.
     pub use_labels: bool,
     /// Classes, each with a share that it should not rise above.
     pub above: Vec<(String, f64)>,

@@ -1,6 +1,6 @@
 //! Which classes the classifier's predictions fail to separate.
 //!
-//! With `G = MᵀM`, the readout `aₖ = M G⁻¹ eₖ` has mean 1 on class `k` and 0 on every other
+//! With `G = MᵀM`, the estimator `aₖ = M G⁻¹ eₖ` has mean 1 on class `k` and 0 on every other
 //! class. Its length is the factor by which noise in the mean prediction reaches the share of `k`,
 //! and one over its length is the distance from that class's column to the span of the others.
 
@@ -25,7 +25,7 @@ const ILL_CONDITIONED: f64 = 10.0;
 
 /// A rare class's probabilities are small, and so is their noise, which may then be amplified with no
 /// harm. The harm starts where 1,000 rows leave a standard error of 0.1, at this deviation of one row.
-const NOISY_READOUT: f64 = 3.0;
+const NOISY_ESTIMATOR: f64 = 3.0;
 
 /// Below this amplification a class is plainly separate, and is spared the test on every row.
 const PLAINLY_SEPARATE: f64 = 2.0;
@@ -44,9 +44,9 @@ const RARE_CLASS_ROWS: usize = 10;
 pub(crate) struct Separability<'a> {
     holdout: &'a Holdout,
     prediction: Prediction,
-    /// Row `k` is the readout of class `k`.
-    readouts: Array2<f64>,
-    /// `G⁻¹`. Row `k` is the mix of the class means that makes the readout of class `k`.
+    /// Row `k` is the estimator of class `k`.
+    estimators: Array2<f64>,
+    /// `G⁻¹`. Row `k` is the mix of the class means that makes the estimator of class `k`.
     mixes: Array2<f64>,
 }
 
@@ -57,7 +57,7 @@ impl<'a> Separability<'a> {
         gram.diag_mut().mapv_inplace(|diagonal| diagonal + RIDGE);
         let factor = Cholesky::new(&gram);
         let mixes = factor.solve_columns(&Array2::eye(holdout.n_classes()));
-        Self { holdout, prediction, readouts: factor.solve_columns(&class_means), mixes }
+        Self { holdout, prediction, estimators: factor.solve_columns(&class_means), mixes }
     }
 
     /// The classes whose mean predictions are linearly dependent.
@@ -73,12 +73,13 @@ impl<'a> Separability<'a> {
         let doubted: Vec<usize> = (0..holdout.n_classes())
             .filter(|&k| self.amplification(k) >= PLAINLY_SEPARATE)
             .collect();
-        for (&class, variances) in doubted.iter().zip(self.readout_variances(&doubted).row_slices())
+        for (&class, variances) in
+            doubted.iter().zip(self.estimator_variances(&doubted).row_slices())
         {
             let amplification = self.amplification(class);
             is_separate[class] = amplification < SINGULAR && self.beats_noise(class, variances);
             is_ill_conditioned[class] = amplification > ILL_CONDITIONED
-                && variances.iter().any(|variance| variance.sqrt() > NOISY_READOUT);
+                && variances.iter().any(|variance| variance.sqrt() > NOISY_ESTIMATOR);
         }
         let warnings = [
             Warning::about(
@@ -106,7 +107,7 @@ impl<'a> Separability<'a> {
         warnings.into_iter().flatten().collect()
     }
 
-    /// The length of a class's readout.
+    /// The length of a class's estimator.
     fn amplification(&self, class: usize) -> f64 {
         let mix = self.mixes.row_slice(class);
         let is_bystander = mix.iter().any(|other| BYSTANDER * other.abs() > mix[class]);
@@ -116,7 +117,7 @@ impl<'a> Separability<'a> {
     /// Whether a class's distance from the others exceeds the holdout's sampling noise.
     fn beats_noise(&self, class: usize, variances: &[f64]) -> bool {
         let mix = self.mixes.row_slice(class);
-        // The readout of the combination `mix / mix[class]` of class means is 1. This is its variance.
+        // The estimator of the combination `mix / mix[class]` of class means is 1. This is its variance.
         let mut variance = 0.0;
         for (k, in_class) in variances.iter().enumerate() {
             variance += in_class * (mix[k] / mix[class]).powi(2) / self.holdout.counts()[k] as f64;
@@ -124,26 +125,27 @@ impl<'a> Separability<'a> {
         STANDARD_ERRORS * variance.sqrt() < 1.0
     }
 
-    /// The variance of each of some classes' readouts, in each class.
-    fn readout_variances(&self, classes: &[usize]) -> Array2<f64> {
+    /// The variance of each of some classes' estimators, in each class.
+    fn estimator_variances(&self, classes: &[usize]) -> Array2<f64> {
         let holdout = self.holdout;
         if classes.is_empty() {
             return Array2::zeros((0, holdout.n_classes()));
         }
-        let readouts = self.readouts.select(Axis(0), classes).as_standard_layout().into_owned();
+        let estimators = self.estimators.select(Axis(0), classes).as_standard_layout().into_owned();
         let mut variances = match self.prediction {
             Prediction::Soft => {
-                Spread::of(&readouts, classes, &holdout.posteriors().view(), holdout.labels())
+                Spread::of(&estimators, classes, &holdout.posteriors().view(), holdout.labels())
                     .squares
             }
             Prediction::Hard => {
                 let predicted = holdout.posteriors().predicted();
-                let mut squares = Array2::zeros(readouts.dim());
-                for ((squares, readout), &class) in
-                    squares.row_slices_mut().zip(readouts.row_slices()).zip(classes)
+                let mut squares = Array2::zeros(estimators.dim());
+                for ((squares, estimator), &class) in
+                    squares.row_slices_mut().zip(estimators.row_slices()).zip(classes)
                 {
                     for (&predicted, &label) in predicted.iter().zip(holdout.labels()) {
-                        squares[label] += (readout[predicted] - f64::from(label == class)).powi(2);
+                        squares[label] +=
+                            (estimator[predicted] - f64::from(label == class)).powi(2);
                     }
                 }
                 squares

@@ -1,12 +1,12 @@
-//! How far linear readouts of labelled rows are from those rows' labels.
+//! How far linear estimators of labelled rows are from those rows' labels.
 
 use ls_core::ndarray::{Array2, ArrayRef2};
 use ls_kernels::{Panel, RowOrder, map_if_large};
 
 pub(crate) struct Spread {
-    /// For each readout and each true class, `Σ (g − [the class is its own])²` over that class's rows.
+    /// For each estimator and each true class, `Σ (g − [the class is its own])²` over that class's rows.
     pub(crate) squares: Array2<f64>,
-    /// For each readout, the most by which any row exceeds 1, and at least 1.
+    /// For each estimator, the most by which any row exceeds 1, and at least 1.
     pub(crate) worst_errors: Vec<f64>,
 }
 
@@ -28,13 +28,13 @@ impl Spread {
                 squares: Array2::zeros((classes.len(), n)),
                 worst_errors: vec![1.0; classes.len()],
             };
-            let mut readouts = Panel::default();
+            let mut estimators = Panel::default();
             let blocks = features.flat().chunks(step * n).zip(labels.chunks(step));
             for (rows, labels) in blocks.skip(part * half / step).take(half / step) {
                 Panel::from_rows(rows.chunks_exact(n), n)
-                    .combine(coefficients.flat(), &mut readouts);
+                    .combine(coefficients.flat(), &mut estimators);
                 for (i, squares) in spread.squares.row_slices_mut().enumerate() {
-                    for (g, &label) in readouts.column(i).iter().zip(labels) {
+                    for (g, &label) in estimators.column(i).iter().zip(labels) {
                         squares[label] += (g - f64::from(label == classes[i])).powi(2);
                         spread.worst_errors[i] = spread.worst_errors[i].max(g - 1.0);
                     }

@@ -317,7 +317,6 @@ impl Summary {
         Ok(parts)
     }
 
-    /// The rows of a quantifier that encodes nothing.
     /// The mean of [encoded probabilities](crate::Encoded::of_probabilities).
     ///
     /// # Errors
@@ -327,6 +326,7 @@ impl Summary {
         Ok(ls_core::Prior::from_counts(self.mean(FitId::NONE, self.width())?)?)
     }
 
+    /// The rows of a quantifier that encodes nothing.
     pub(crate) fn to_posteriors(&self) -> Result<Posteriors> {
         let rows = self.rows(FitId::NONE, self.width())?;
         if rows.factors.is_some() {

@@ -44,7 +44,7 @@ pub(crate) struct Variance {
     pub(crate) seen: f64,
     /// What that would be on average, if the probabilities were right.
     pub(crate) expected: f64,
-    /// From the imagined errors.
+    /// From the pseudo-counts of errors.
     pub(crate) unseen: f64,
 }
 
@@ -110,10 +110,11 @@ impl<'a> Survey<'a> {
         let mut variance = 0.0;
         for class in 0..self.sample.n_classes() {
             let centre = self.mean(|row| row.scores[class]);
-            let imagined = PSEUDO_ROWS / self.rows * (self.sample.variance(class) + LEAST_DOUBT);
-            covariance += imagined
+            let pseudo_variance =
+                PSEUDO_ROWS / self.rows * (self.sample.variance(class) + LEAST_DOUBT);
+            covariance += pseudo_variance
                 + self.mean(|row| f64::from(row.label == class) * (row.scores[class] - centre));
-            variance += imagined + self.mean(|row| (row.scores[class] - centre).powi(2));
+            variance += pseudo_variance + self.mean(|row| (row.scores[class] - centre).powi(2));
         }
         (covariance / variance).clamp(0.0, STEEPEST)
     }
@@ -139,7 +140,7 @@ pub(crate) fn doubt(probability: f64) -> f64 {
     probability * (1.0 - probability) + LEAST_DOUBT
 }
 
-/// The variance from the imagined errors, for a class with this `share`. A row has the part `in_doubt` of
+/// The variance from the pseudo-counts of errors, for a class with this `share`. A row has the part `in_doubt` of
 /// the mean if the classifier is in doubt about it, and `any` on the whole. These differ only for picked
 /// rows. Drift puts errors among sure rows too, but few of them are of a class that is rare.
 pub(crate) fn unseen(in_doubt: f64, any: f64, share: f64) -> f64 {

@@ -92,7 +92,7 @@ pub struct Monitor {
     #[command(flatten)]
     weights: WeightFlags,
 
-    /// Let each period's labels anchor the estimates of later periods
+    /// Let each period's labels inform the estimates of later periods
     #[arg(long, help_heading = help::LABELS)]
     use_labels: bool,
 

@@ -163,7 +163,12 @@ impl FittedMixture {
         let smoothed: Vec<f64> =
             prior.iter().map(|share| share + SMOOTHING / prior.len() as f64).collect();
         let covers = self.likelihoods.covers(&self.holdout);
-        self.readouts(&smoothed)?.interval(&mean_posteriors(&smoothed), prior, level, covers)
+        self.linear_estimator(&smoothed)?.interval(
+            &mean_posteriors(&smoothed),
+            prior,
+            level,
+            covers,
+        )
     }
 
     /// The likelihoods and the labels of [`Likelihoods::out_of_sample`].
@@ -189,8 +194,8 @@ impl FittedMixture {
         Ok(self.out_of_sample.wait())
     }
 
-    /// The readouts whose features are each row's posterior under `prior`.
-    fn readouts(&self, prior: &[f64]) -> Result<LinearEstimator> {
+    /// The linear estimator whose features are each row's posterior under `prior`.
+    fn linear_estimator(&self, prior: &[f64]) -> Result<LinearEstimator> {
         let (likelihoods, labels) = self.out_of_sample()?;
         let mut counts = vec![0; prior.len()];
         for &label in labels {

@@ -64,7 +64,7 @@ pub struct FittedMoments {
     recalibration: Recalibration,
     /// These two cost `K³`, so they wait for the first estimate and the first interval.
     warnings: OnceLock<Vec<Warning>>,
-    readouts: OnceLock<LinearEstimator>,
+    linear_estimator: OnceLock<LinearEstimator>,
 }
 
 impl FittedMoments {
@@ -87,7 +87,7 @@ impl FittedMoments {
             n_features,
             recalibration: Recalibration::moving_to(holdout, holdout.label_prior())?,
             warnings: OnceLock::new(),
-            readouts: OnceLock::new(),
+            linear_estimator: OnceLock::new(),
         })
     }
 
@@ -99,8 +99,11 @@ impl FittedMoments {
         let fitted = Self::new(FitId(state.word("fit")?), holdout, matching)?;
         Ok(Self {
             warnings: restore_warnings(state, holdout.classes())?.into(),
-            readouts: LinearEstimator::restore(state.part("readouts")?, holdout.n_classes())?
-                .into(),
+            linear_estimator: LinearEstimator::restore(
+                state.part("readouts")?,
+                holdout.n_classes(),
+            )?
+            .into(),
             ..fitted
         })
     }
@@ -111,8 +114,8 @@ impl FittedMoments {
         })
     }
 
-    fn readouts(&self) -> &LinearEstimator {
-        ls_kernels::cached(&self.readouts, || {
+    fn linear_estimator(&self) -> &LinearEstimator {
+        ls_kernels::cached(&self.linear_estimator, || {
             let predictions = self.matching.prediction().per_row(self.holdout.posteriors());
             LinearEstimator::new(
                 &predictions,
@@ -139,7 +142,10 @@ impl Quantifier for FittedMoments {
 
     fn fitted_state(&self) -> Option<State> {
         let state = self.matching.state()?.with_word("fit", self.fit.0);
-        Some(with_warnings(state, self.warnings()).with_part("readouts", self.readouts().state()))
+        Some(
+            with_warnings(state, self.warnings())
+                .with_part("readouts", self.linear_estimator().state()),
+        )
     }
 
     fn encode(&self, rows: &Posteriors) -> Result<Encoded> {
@@ -173,7 +179,7 @@ impl Quantifier for FittedMoments {
         self.holdout.check_classes("the estimate", prior.len())?;
         match self.matching.covers() {
             Covers::SamplingNoise => binomial(&means, prior, level),
-            covers => self.readouts().interval(&means, prior, level, covers),
+            covers => self.linear_estimator().interval(&means, prior, level, covers),
         }
     }
 }

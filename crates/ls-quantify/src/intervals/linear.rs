@@ -1,6 +1,6 @@
 //! The intervals of both families.
 //!
-//! Take per-row features `f` with class means `M`. The readout `g = eₖᵀ M⁻¹ f` has mean 1 on class
+//! Take per-row features `f` with class means `M`. The estimator `g = eₖᵀ M⁻¹ f` has mean 1 on class
 //! `k` and 0 on the others, so its target mean `t` is an unbiased estimate of that class's share,
 //! calibrated or not. The interval holds each share `θ` that a score test does not reject:
 //!
@@ -33,18 +33,18 @@ use crate::summary::{Means, Summary};
 /// Added to `MᵀM`, relative to its diagonal, so that it has an inverse.
 const RIDGE: f64 = 1e-13;
 
-/// A readout whose mean on its own class is further than this from 1 does not exist.
+/// An estimator whose mean on its own class is further than this from 1 does not exist.
 const UNIDENTIFIED: f64 = 1e-2;
 
 /// Each class starts with this many errors, since a small holdout may show none (Agresti and
 /// Coull 1998). A rare class's scores have a long tail, which its few rows may miss. So in its own
-/// class these errors are as large as the highest readout of any row.
+/// class these errors are as large as the estimator's highest value on any row.
 const PSEUDO_ERRORS: f64 = 2.0;
 
 /// A batch of one class has no variance, and its rounding errors must not be divided by that.
 const LEAST_VARIANCE: f64 = 1e-6;
 
-/// The variance of one readout in its own class, in the mix of the others, and from the holdout.
+/// The variance of one estimator in its own class, in the mix of the others, and from the holdout.
 struct Noise {
     v: f64,
     v_rest: f64,
@@ -55,11 +55,11 @@ struct Noise {
 /// of the holdout.
 #[derive(Debug)]
 pub struct LinearEstimator {
-    /// Row `k` turns features into the readout of class `k`.
+    /// Row `k` turns features into the estimator of class `k`.
     coefficients: Array2<f64>,
-    /// Row `k` has that readout's variance in each class.
+    /// Row `k` has that estimator's variance in each class.
     variances: Array2<f64>,
-    /// The mean of each readout on its own class.
+    /// The mean of each estimator on its own class.
     own_means: Vec<f64>,
     counts: Vec<f64>,
 }
@@ -139,13 +139,13 @@ impl LinearEstimator {
         let Spread { squares: mut variances, worst_errors } =
             Spread::of(&coefficients, &Vec::from_iter(0..n), features, labels);
         let independent = copies.independent(counts);
-        for ((readout, class), squares) in variances.indexed_iter_mut() {
-            let imagined = if readout == class {
+        for ((estimator, class), squares) in variances.indexed_iter_mut() {
+            let pseudo_errors = if estimator == class {
                 PSEUDO_ERRORS * worst_errors[class].powi(2)
             } else {
                 PSEUDO_ERRORS / (n - 1) as f64
             };
-            *squares = *squares / counts[class] as f64 + imagined / independent[class];
+            *squares = *squares / counts[class] as f64 + pseudo_errors / independent[class];
         }
         Self { coefficients, variances, own_means, counts: independent }
     }
@@ -220,13 +220,13 @@ impl LinearEstimator {
         ((t - reach) / a, (t + reach) / a)
     }
 
-    /// Each class's readout of these mean features, or `None` for a class that has none.
+    /// Each class's estimate from these mean features, or `None` for a class that has none.
     pub fn of_means(&self, means: &[f64]) -> impl Iterator<Item = Option<f64>> {
         let read = |(class, row)| self.is_identified(class).then(|| dot(row, means));
         self.coefficients.row_slices().enumerate().map(read)
     }
 
-    /// Each readout's variance at this mix: in one row of a batch, and from the holdout.
+    /// Each estimator's variance at this mix: in one row of a batch, and from the holdout.
     pub fn variances_at(&self, mix: &[f64]) -> impl Iterator<Item = Option<[f64; 2]>> {
         self.variances.row_slices().enumerate().map(move |(class, variances)| {
             let holdout =
@@ -240,17 +240,17 @@ impl LinearEstimator {
         (self.own_means[class] - 1.0).abs() < UNIDENTIFIED
     }
 
-    /// A batch's mean readout, and its variance from the batch.
+    /// A batch's estimate, and its variance from the batch.
     fn read(
         &self,
         class: usize,
         means: &Means,
         &Noise { v, v_rest, .. }: &Noise,
     ) -> (f64, Quadratic) {
-        let readout = self.coefficients.row_slice(class);
-        let t = dot(readout, &means.by_mass);
+        let estimator = self.coefficients.row_slice(class);
+        let t = dot(estimator, &means.by_mass);
         let rows =
-            means.effective_rows / design_effect(t, dot(readout, &means.by_squares), v, v_rest);
+            means.effective_rows / design_effect(t, dot(estimator, &means.by_squares), v, v_rest);
         (t, [v_rest, 1.0 + v - v_rest, -1.0].map(|term| term / rows))
     }
 

@@ -6,7 +6,7 @@ use ls_core::{Posteriors, Prior};
 use ls_kernels::{mix, try_map_indices};
 use ls_store::State;
 
-use super::median::median;
+use super::median;
 use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result, check_setting};

@@ -9,7 +9,7 @@ use ls_kernels::{RowOrder, matrix};
 use ls_store::State;
 
 use super::divergence::{least_hellinger, least_topsoe};
-use super::median::median;
+use super::median;
 use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};

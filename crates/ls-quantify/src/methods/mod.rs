@@ -1,7 +1,6 @@
 //! The built-in methods, one paper or one idea to a file.
 
 pub(crate) mod acc;
-
 pub(crate) mod bbse;
 mod calibrated;
 #[cfg(feature = "more-methods")]
@@ -21,18 +20,13 @@ pub(crate) mod kdey;
 pub(crate) mod kdey_cs;
 #[cfg(feature = "more-methods")]
 pub(crate) mod kdey_hd;
-#[cfg(feature = "more-methods")]
-mod median;
-
 mod ridge_path;
 pub(crate) mod rlls;
-
 mod smoothing;
 #[cfg(feature = "more-methods")]
 pub(crate) mod threshold;
 
 pub use acc::{Acc, Pacc, Smm};
-
 pub use bbse::Bbse;
 pub use calibrated::{Calibrated, FittedCalibrated};
 #[cfg(feature = "more-methods")]
@@ -53,3 +47,11 @@ pub use kdey_hd::KdeyHd;
 pub use rlls::Rlls;
 #[cfg(feature = "more-methods")]
 pub use threshold::{MaxThreshold, MedianSweep, ThresholdPolicy};
+
+/// The median, or `None` of no values.
+#[cfg(feature = "more-methods")]
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    let last = values.len().checked_sub(1)?;
+    let mut nth = |index| *values.select_nth_unstable_by(index, f64::total_cmp).1;
+    Some(f64::midpoint(nth(last / 2), nth(last.div_ceil(2))))
+}

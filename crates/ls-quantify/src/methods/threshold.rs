@@ -6,7 +6,7 @@
 use ls_core::{Posteriors, Prior};
 use ls_store::State;
 
-use super::median::median;
+use super::median;
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
