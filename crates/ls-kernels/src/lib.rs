@@ -27,4 +27,4 @@ pub use panel::Panel;
 #[cfg(feature = "random")]
 pub use random::{Rng, rng};
 pub use replicates::{cached, join, map_if_large, map_indices, try_map_indices};
-pub use vectors::{add, add_scaled, dot, sum};
+pub use vectors::{add, add_scaled, dot, median, sum};

@@ -1,4 +1,4 @@
-//! Sums and products of slices.
+//! Sums, products and the median of a list of numbers.
 
 /// `Σ a b` over two slices of the same length.
 #[inline]
@@ -42,4 +42,12 @@ pub fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum += factor * value;
     }
+}
+
+/// The median, or `None` of no values.
+pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    let last = values.len().checked_sub(1)?;
+    let mut nth = |index| *values.select_nth_unstable_by(index, f64::total_cmp).1;
+    Some(f64::midpoint(nth(last / 2), nth(last.div_ceil(2))))
 }

@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use ls_kernels::median;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
@@ -178,10 +179,4 @@ fn polish(points: &[(i64, f64)], length: i64, sampling: f64) -> Option<Offsets> 
     let p_value = ChiSquared::new(phases - 1.0).ok()?.sf(statistic.min(f64::MAX));
     // The offsets also take up a part of any wobble beyond sampling, which then looks smaller than it is.
     Some(Offsets { of_phases, variance: (2.0 * variance - sampling) / turns, p_value })
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values = Vec::from_iter(values);
-    values.sort_unstable_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }

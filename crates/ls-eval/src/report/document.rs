@@ -1,8 +1,10 @@
 //! The tables of a report, which each format then writes in its own way.
 
+use ls_kernels::median;
+
 use super::baselines;
 use super::table::{Entry, Table};
-use crate::results::averages::{mean, median, standard_error};
+use crate::results::averages::{mean, standard_error};
 use crate::results::cell::{BatchResult, Outcome};
 use crate::results::{Results, Series};
 use crate::statistics::{holm, ranks, wilcoxon};

@@ -13,10 +13,3 @@ pub(crate) fn standard_error(values: &[f64]) -> Option<f64> {
         (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (n * (n - 1.0))).sqrt()
     })
 }
-
-pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    let last = values.len().checked_sub(1)?;
-    Some(f64::midpoint(values[last / 2], values[last.div_ceil(2)]))
-}

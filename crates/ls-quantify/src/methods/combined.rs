@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use ls_core::{Posteriors, Prior};
-use ls_kernels::{mix, try_map_indices};
+use ls_kernels::{median, mix, try_map_indices};
 use ls_store::State;
 
-use super::median;
 use crate::calibration::Recalibration;
 use crate::encoded::Encoded;
 use crate::error::{Error, Result, check_setting};
@@ -179,7 +178,7 @@ impl Combined {
             Rule::Mean => {
                 classes.map(|k| of_class(k).sum::<f64>() / self.members.len() as f64).collect()
             }
-            Rule::Median => classes.filter_map(|k| median(of_class(k).collect())).collect(),
+            Rule::Median => classes.filter_map(|k| median(of_class(k))).collect(),
             Rule::OneVsAll => of_class(1).collect(),
         }
     }

@@ -5,11 +5,10 @@ use std::ops::RangeInclusive;
 
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
-use ls_kernels::{RowOrder, matrix};
+use ls_kernels::{RowOrder, matrix, median};
 use ls_store::State;
 
 use super::divergence::{least_hellinger, least_topsoe};
-use super::median;
 use crate::error::{Error, Result, check_setting};
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};

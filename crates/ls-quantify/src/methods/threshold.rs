@@ -4,9 +4,9 @@
 //! class is called positive.
 
 use ls_core::{Posteriors, Prior};
+use ls_kernels::median;
 use ls_store::State;
 
-use super::median;
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
