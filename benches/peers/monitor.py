@@ -129,10 +129,8 @@ def deployed(data: Data) -> str:
     """The error of the classifier's estimated accuracy in each period, in points, with no history and no labels."""
     results = {}
     for case in drifting_cases(data):
-        quantifier, periods = (
-            case.quantifier(),
-            [(case.scores.pool[rows], case.scores.pool_labels[rows]) for rows in case.batches],
-        )
+        quantifier = case.quantifier()
+        periods = [(case.scores.pool[rows], case.scores.pool_labels[rows]) for rows in case.batches]
         truth = np.array([np.mean(p.argmax(axis=1) == y) for p, y in periods])
         reports = [period.estimate for period in tracked(quantifier, [p for p, _ in periods])]
         reports += [quantifier.estimate(p) for p, _ in periods]

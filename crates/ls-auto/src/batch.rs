@@ -7,7 +7,7 @@ pub(crate) const MEAN_PROBABILITY: [f64; 3] = [0.0, 1.0, 0.0];
 
 /// Under drift, the variance of a share has these multiples of the rows' mean `c (1 − c)`, of the squared
 /// move of the mean probability, and of its squared gap to the label-shift estimate.
-const OF_DOUBT: f64 = 0.1;
+const OF_IMPURITY: f64 = 0.1;
 const OF_MOVE: f64 = 0.25;
 const OF_GAP: f64 = 0.1;
 
@@ -44,7 +44,7 @@ impl Batch {
 
     /// The variance that drift adds to a class's share, with no history.
     pub(crate) fn drift_variance(&self, k: usize) -> f64 {
-        OF_DOUBT * self.impurities[k]
+        OF_IMPURITY * self.impurities[k]
             + OF_MOVE * (self.mean[k] - self.source[k]).powi(2)
             + OF_GAP * (self.label_shift[k] - self.mean[k]).powi(2)
     }

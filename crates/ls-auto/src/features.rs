@@ -34,8 +34,8 @@ impl Features {
     pub(crate) fn add_row(&self, row: &[f64], mass: f64, sums: &mut [f64]) {
         let (impurities, rest) = sums.split_at_mut(row.len());
         let (means, sigmoids) = rest.split_at_mut(row.len());
-        for ((doubt, mean), &c) in impurities.iter_mut().zip(means).zip(row) {
-            *doubt += mass * c * (1.0 - c);
+        for ((impurity, mean), &c) in impurities.iter_mut().zip(means).zip(row) {
+            *impurity += mass * c * (1.0 - c);
             *mean += mass * c;
         }
         for (sums, odds) in sigmoids.chunks_exact_mut(row.len()).zip(&self.odds) {
