@@ -134,6 +134,7 @@ def against_random(case: Case, budget: int) -> list[float]:
         known = some(y, rng.choice(len(y), budget, replace=False))
         chosen = quantifier.estimate(p, labels=y[picked.rows], picked=picked)
         runs.append([judged(chosen, truth), judged(quantifier.estimate(p, labels=known, use_labels=True), truth)])
+        assert picked.expected_width is not None
         promised.append(picked.expected_width.mean())
     errors, coverages, widths = np.mean(runs, axis=0).T
     return [errors[0] / errors[1], widths[0] / widths[1], widths[0] / np.mean(promised), coverages[0]]

@@ -15,6 +15,7 @@ import labels
 import learners
 import monitor
 import reading
+import sampling
 import scale
 import speed
 import trust
@@ -51,6 +52,11 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "pick": labels.pick,
     "compare": labels.compare,
     "judges": labels.judges,
+    "paired": sampling.paired,
+    "clusters": sampling.clusters,
+    "verified": sampling.verified,
+    "new-classes": sampling.new_classes,
+    "unfamiliar": sampling.unfamiliar_under_drift,
     "costs": decisions.costs,
     "performance": decisions.performance,
     "sets": decisions.sets,

@@ -41,7 +41,7 @@ fn the_order_of_a_large_holdout_does_not_matter() {
 }
 
 #[test]
-fn a_holdout_of_training_rows_is_named() {
+fn a_holdout_of_training_rows_is_refused() {
     let mut world = World::new(3, 1.5);
     let (x, y) = world.features(&[600, 600]);
     // One row comes again with the other label, so that a full tree is not certain of every row.
@@ -52,19 +52,19 @@ fn a_holdout_of_training_rows_is_named() {
     for learner in learners {
         let classifier = learner.fit(&data, &Weights::new([1.0, 1.0]).unwrap()).unwrap();
         let scores = classifier.predict_proba(&target).unwrap();
-        let is_named = |holdout: &Holdout| {
-            let analysis =
-                Workflow::new().fit(holdout).unwrap().analyze(&Target::new(&scores)).unwrap();
-            analysis.reports()[0]
-                .warnings()
-                .iter()
-                .any(|warning| warning.kind() == WarningKind::TrainedOnHoldout)
-        };
-        assert!(is_named(
-            &Holdout::new(classifier.predict_proba(data.features()).unwrap(), data.labels())
-                .unwrap()
+        let fit = |holdout: &Holdout| Workflow::new().fit(holdout).unwrap();
+        let seen =
+            fit(&Holdout::new(classifier.predict_proba(data.features()).unwrap(), data.labels())
+                .unwrap());
+        assert!(matches!(
+            seen.analyze(&Target::new(&scores)),
+            Err(ls_analyze::Error::TrainedOnHoldout { .. })
         ));
-        assert!(!is_named(Validation::default().run(learner, &data).unwrap().holdout()));
+        assert!(seen.trusting_holdout().analyze(&Target::new(&scores)).is_ok());
+
+        let unseen = fit(Validation::default().run(learner, &data).unwrap().holdout());
+        let warnings = unseen.analyze(&Target::new(&scores)).unwrap().reports()[0].warnings();
+        assert!(warnings.iter().all(|warning| warning.kind() != WarningKind::TrainedOnHoldout));
     }
 }
 

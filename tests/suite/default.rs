@@ -186,3 +186,22 @@ fn em_takes_the_training_prior_that_the_scores_show() {
     assert_close!(found.estimate().target_prior(), [0.8, 0.2], 0.04);
     assert_eq!(found.interval().unwrap().covers(), Covers::PopulationPrior);
 }
+
+#[test]
+fn rows_of_a_new_class_are_found_and_swell_no_known_one() {
+    let mut world = World::new(3, 4.0);
+    let holdout = world.holdout(&[500, 700, 900]);
+    let known = world.posteriors(&[450, 270, 180], holdout.label_prior());
+    assert!(report("auto", &holdout, &known).unknown().is_none());
+
+    // The classifier takes them for the second class, and rules out the third far more than it ever did.
+    let mut rows = Vec::from_iter(known.rows().map(<[f64]>::to_vec));
+    rows.extend(
+        (0..100).map(|row| vec![1e-5 * row as f64 + 1e-3, 0.999 - 1e-5 * row as f64, 1e-20]),
+    );
+    let found = report("auto", &holdout, &Posteriors::from_rows(&rows).unwrap());
+    let unknown = found.unknown().unwrap();
+    assert!(unknown.lower() < 0.1 && 0.1 < unknown.upper());
+    assert!((unknown.value() - 0.1).abs() < 0.025);
+    assert_close!(found.estimate().target_prior(), [0.5, 0.3, 0.2], 0.025);
+}

@@ -76,10 +76,11 @@ fn passes_over_shards_give_the_answer_of_the_whole() {
             passes += 1;
             let mut total = shards[0].reduce(point)?;
             shards[1..].iter().try_for_each(|shard| total.merge(shard.reduce(point)?))?;
-            // These have a sum for each of about 2,000 points, and of HDy's 660 bins.
+            // These have a sum for each of about 2,000 points, of HDy's 660 bins, and of 48 distances.
             let most = match name {
                 "kdey-hd" => 25_000,
                 "one-vs-all" => 6_000,
+                "auto" => 400 + 2 * 8 * (48 + 3),
                 _ => 400,
             };
             assert!(total.to_bytes().len() < most, "{name}");

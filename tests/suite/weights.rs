@@ -46,6 +46,38 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(4))]
+
+    #[test]
+    fn every_method_takes_a_holdout_s_weights(seed: u64, n_classes in 2..4usize, counts in vec(1..4usize, 90)) {
+        let mut world = World::new(seed, 1.5);
+        let rows = world.holdout(&vec![90 / n_classes; n_classes]);
+        let target = world.posteriors(&[100, 200, 50][..n_classes], rows.label_prior());
+        let repeats: Vec<usize> = (0..90).flat_map(|row| vec![row; counts[row]]).collect();
+        let labels = Vec::from_iter(repeats.iter().map(|&row| rows.labels()[row]));
+        let repeated = Holdout::new(rows.posteriors().select(&repeats).unwrap(), &labels).unwrap();
+        let scaled = |factor: f64| {
+            let weights = RowWeights::sampling(counts.iter().map(|&count| factor * count as f64).collect());
+            rows.clone().sampled(Some(&weights.unwrap()), None).unwrap()
+        };
+        for name in registry::names() {
+            let workflow = Workflow::new().method(name).unwrap();
+            if workflow.check(n_classes).is_ok() {
+                let mix = |holdout: &Holdout| {
+                    let analysis = workflow.fit(holdout).unwrap().analyze(&Target::new(&target)).unwrap();
+                    analysis.reports()[0].estimate().target_prior().clone()
+                };
+                assert_close!(mix(&scaled(0.25)), mix(&scaled(8.0)), 1e-9, name);
+                // These also ask how many independent rows there are.
+                if !name.starts_with("auto") && !name.starts_with("rlls") {
+                    assert_close!(mix(&scaled(1.0)), mix(&repeated), 1e-6, name);
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn blocks_and_shards_with_any_weights_give_the_answer_of_the_whole() {
     let mut world = World::new(1, 1.5);

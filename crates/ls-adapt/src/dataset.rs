@@ -3,6 +3,7 @@ use ls_quantify::Holdout;
 
 use crate::error::{Error, Result, check_count};
 use crate::features::Features;
+use crate::units::Units;
 
 /// Labelled rows, as learners receive them. Every class has at least one row.
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub struct Dataset {
     classes: Classes<String>,
     prior: Prior,
     periods: Option<Vec<usize>>,
+    clusters: Option<Vec<usize>>,
 }
 
 impl Dataset {
@@ -48,6 +50,7 @@ impl Dataset {
             classes,
             prior,
             periods: None,
+            clusters: None,
         })
     }
 
@@ -63,6 +66,22 @@ impl Dataset {
             periods: Some(LabelMatcher::number(periods.iter().map(ToString::to_string))),
             ..self
         })
+    }
+
+    /// States each row's cluster, such as its patient. Folds and splits keep a cluster whole, and the holdout that
+    /// these rows give allows for it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`] unless each row has one.
+    pub fn clusters(self, clusters: &[impl ToString]) -> Result<Self> {
+        check_count("clusters, one for each row", self.n_rows(), clusters.len())?;
+        let clusters = Some(LabelMatcher::number(clusters.iter().map(ToString::to_string)));
+        Ok(Self { clusters, ..self })
+    }
+
+    pub(crate) fn units(&self) -> Option<Units> {
+        Units::find(Some(&self.features), &self.labels, self.clusters.as_deref())
     }
 
     /// The features.
@@ -103,18 +122,19 @@ impl Dataset {
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let features = self.features.select(rows)?;
         let labels: Vec<usize> = rows.iter().map(|&row| self.labels[row]).collect();
-        let periods =
-            self.periods.as_ref().map(|periods| rows.iter().map(|&row| periods[row]).collect());
-        Ok(Self { periods, ..Self::from_indices(features, &self.classes, &labels)? })
+        let of_rows = |all: &Vec<usize>| rows.iter().map(|&row| all[row]).collect();
+        let periods = self.periods.as_ref().map(of_rows);
+        let clusters = self.clusters.as_ref().map(of_rows);
+        Ok(Self { periods, clusters, ..Self::from_indices(features, &self.classes, &labels)? })
     }
 
     /// These rows as a holdout, with their out-of-sample posteriors.
     pub(crate) fn holdout(&self, posteriors: Posteriors) -> Result<Holdout> {
-        let holdout = Holdout::from_indices(posteriors, &self.classes, &self.labels)?;
-        match &self.periods {
-            Some(periods) => Ok(holdout.holdout_by(periods)?),
-            None => Ok(holdout),
+        let mut holdout = Holdout::from_indices(posteriors, &self.classes, &self.labels)?;
+        if let Some(periods) = &self.periods {
+            holdout = holdout.holdout_by(periods)?;
         }
+        Ok(holdout.sampled(None, self.clusters.as_deref())?)
     }
 
     /// The row numbers of each class.

@@ -57,7 +57,7 @@ pub struct Scorer<'a> {
 
 impl Scorer<'_> {
     /// Scores the next rows as if each were repeated by its count. A common row is split into a part for
-    /// each fold, so this gives the parts' features, probabilities and weights.
+    /// each fold, so this gives the parts' features, probabilities and weights, and the row that each is of.
     ///
     /// # Errors
     ///
@@ -66,7 +66,7 @@ impl Scorer<'_> {
         &mut self,
         x: &Features<'_>,
         weights: &RowWeights,
-    ) -> Result<(Features<'static>, Posteriors, RowWeights)> {
+    ) -> Result<(Features<'static>, Posteriors, RowWeights, Vec<usize>)> {
         weights.check_rows(x.n_rows())?;
         let n_folds = self.folds.classifiers.len();
         let mut rows = Vec::new();
@@ -84,7 +84,7 @@ impl Scorer<'_> {
         let weights = RowWeights::new(Some(counts), Some(sampling))?.expect("both are given");
         let parts = x.select(&rows)?;
         let posteriors = self.score(&parts).map_err(|error| error.among(&rows))?;
-        Ok((parts, posteriors, weights))
+        Ok((parts, posteriors, weights, rows))
     }
 
     /// The probabilities of the next rows.
@@ -132,6 +132,6 @@ pub(crate) fn in_order<'a>(
     Ok(Posteriors::new(matrix(values, n_classes))?)
 }
 
-fn hash(x: &Features<'_>, row: usize) -> u64 {
+pub(crate) fn hash(x: &Features<'_>, row: usize) -> u64 {
     mix(0, x.nonzeros(row).flat_map(|(column, value)| [column as u64, value.to_bits()]))
 }

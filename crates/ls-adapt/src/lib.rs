@@ -3,6 +3,7 @@
 mod adapted;
 mod adapter;
 mod dataset;
+mod encoder;
 mod error;
 mod features;
 mod folds;
@@ -23,6 +24,7 @@ mod rescaling;
 mod sparse;
 mod standardizer;
 mod target_tests;
+mod units;
 mod validation;
 
 pub use adapted::AdaptedClassifier;
@@ -51,4 +53,5 @@ pub use quantifier::{
 pub use repairs::Repairs;
 pub use target_tests::TargetTests;
 pub use target_tests::TestStream;
+pub use units::Units;
 pub use validation::{Validated, Validation};

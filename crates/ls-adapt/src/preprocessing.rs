@@ -1,11 +1,10 @@
 //! From a [`Frame`] to [`Features`], using nothing but the training rows.
 
-use std::collections::BTreeMap;
-
 use ls_kernels::matrix;
 use ls_quantify::{Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
+use crate::encoder::{Encoder, MAX_CATEGORIES, Seen};
 use crate::error::{Error, Result};
 use crate::features::Features;
 use crate::frame::{Frame, Values};
@@ -20,7 +19,8 @@ const MOST_DENSE_CATEGORIES: usize = 200;
 ///
 /// - An identifier, such as a row number or an e-mail address, is left out, with a warning.
 /// - A missing number becomes the training mean, and a missing text the commonest training value.
-/// - A text column becomes one 0/1 column per training value. Any other value sets none of them.
+/// - A text column becomes one 0/1 column per training value. Another spelling, such as `TRUE` for `true`, finds its
+///   column, and any other value sets none.
 /// - Every column is then standardised by its training mean and population deviation.
 /// - With a [sparse block](Frame::sparse), or over 200 categories in all, the features are sparse. The
 ///   block and the 0/1 columns are then scaled but not centred.
@@ -37,7 +37,7 @@ impl Default for Preprocessing {
 
 impl Preprocessing {
     /// The most values of one text column.
-    pub const MAX_CATEGORIES: usize = 2_000;
+    pub const MAX_CATEGORIES: usize = MAX_CATEGORIES;
 
     /// The most rows × columns of dense features, which take 8 GB.
     pub const MAX_VALUES: usize = 1_000_000_000;
@@ -69,7 +69,8 @@ impl Preprocessing {
         let encoder =
             |(name, values): &&(String, Values)| Ok((name.clone(), Encoder::fit(name, values)?));
         let columns = features.iter().map(encoder).collect::<Result<_>>()?;
-        let mut fitted = Preprocessor::new(Steps { columns, units: None, is_sparse: false });
+        let seen = features.iter().map(|(_, values)| Seen::of(values)).collect();
+        let mut fitted = Preprocessor::new(Steps { columns, units: None, is_sparse: false, seen });
         let has_block = frame.has_sparse_block();
         fitted.steps.is_sparse =
             has_block || fitted.n_features() > features.len() + MOST_DENSE_CATEGORIES;
@@ -107,6 +108,9 @@ pub(crate) struct Steps {
     units: Option<Standardizer>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_sparse: bool,
+    /// One for each column, or none.
+    #[serde(default)]
+    seen: Vec<Seen>,
 }
 
 impl Steps {
@@ -120,92 +124,6 @@ impl Steps {
             start += encoder.width();
         }
         units
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Encoder {
-    Number {
-        fill: f64,
-    },
-    /// `categories` is sorted, and `fill` is a position in it.
-    OneHot {
-        categories: Vec<String>,
-        fill: usize,
-    },
-    Sparse {
-        width: u32,
-    },
-}
-
-impl Encoder {
-    fn fit(name: &str, values: &Values) -> Result<Self> {
-        match values {
-            Values::Sparse(x) => Ok(Self::Sparse { width: x.n_features() as u32 }),
-            Values::Numbers(values) => {
-                let known = values.iter().flatten();
-                Ok(Self::Number { fill: known.clone().sum::<f64>() / known.count().max(1) as f64 })
-            }
-            Values::Text(values) => {
-                let mut counts = BTreeMap::new();
-                for text in values.iter().flatten() {
-                    *counts.entry(text).or_insert(0usize) += 1;
-                }
-                let found = counts.len();
-                let limit = Preprocessing::MAX_CATEGORIES;
-                if found > limit {
-                    return Err(Error::TooManyCategories { name: name.to_owned(), found, limit });
-                }
-                let commonest = counts.values().enumerate().rev().max_by_key(|&(_, count)| count);
-                let fill = commonest.map_or(0, |(position, _)| position);
-                Ok(Self::OneHot { categories: counts.into_keys().cloned().collect(), fill })
-            }
-        }
-    }
-
-    fn width(&self) -> usize {
-        match self {
-            Self::Number { .. } => 1,
-            Self::OneHot { categories, .. } => categories.len(),
-            Self::Sparse { width } => *width as usize,
-        }
-    }
-
-    /// Gives `set` each row, feature and value that may not be 0. Returns how many values were missing
-    /// and how many unseen, or `None` for a column of another kind.
-    fn encode(
-        &self,
-        values: &Values,
-        mut set: impl FnMut(usize, usize, f64),
-    ) -> Option<(usize, usize)> {
-        let (mut missing, mut unseen) = (0, 0);
-        match (self, values) {
-            (Self::Number { fill }, Values::Numbers(column)) => {
-                for (row, value) in column.iter().enumerate() {
-                    missing += usize::from(value.is_none());
-                    set(row, 0, value.unwrap_or(*fill));
-                }
-            }
-            (Self::OneHot { categories, fill }, Values::Text(column)) => {
-                for (row, text) in column.iter().enumerate() {
-                    missing += usize::from(text.is_none());
-                    match text.as_ref().map_or(Ok(*fill), |text| categories.binary_search(text)) {
-                        Ok(position) if position < categories.len() => set(row, position, 1.0),
-                        found => unseen += usize::from(found.is_err()),
-                    }
-                }
-            }
-            (Self::Sparse { .. }, Values::Sparse(x)) if x.n_features() == self.width() => {
-                for row in 0..x.n_rows() {
-                    for (feature, value) in x.nonzeros(row) {
-                        set(row, feature, value);
-                    }
-                }
-            }
-            _ => return None,
-        }
-        Some((missing, unseen))
     }
 }
 
@@ -287,6 +205,24 @@ impl Preprocessor {
         Features::from_array(matrix(values, width))
     }
 
+    /// Checks a whole target, once all its rows have been [transformed](Self::transform) with these `repairs`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Column`] for one that cannot mean what it did in training: it has under half the values that training
+    /// leads one to expect, most of its categories are new, or all its numbers are outside the training range.
+    pub fn check(&self, repairs: &Repairs) -> Result<()> {
+        for (column, ((name, encoder), &familiar)) in
+            self.steps.columns.iter().zip(&repairs.familiar).enumerate()
+        {
+            let counts = [repairs.rows, repairs.rows - repairs.missing(name), familiar];
+            if let Some(problem) = Seen::problem(self.steps.seen.get(column), encoder, counts) {
+                return Err(Error::Column { name: name.clone(), problem });
+            }
+        }
+        Ok(())
+    }
+
     fn transform_sparse(&self, frame: &Frame, repairs: &mut Repairs) -> Result<Features<'static>> {
         let mut rows = vec![Vec::new(); frame.n_rows()];
         self.encode(frame, repairs, |row, feature, value| {
@@ -306,13 +242,17 @@ impl Preprocessor {
         mut set: impl FnMut(usize, usize, f64),
     ) -> Result<()> {
         let mut start = 0;
-        for (name, encoder) in &self.steps.columns {
+        repairs.rows += frame.n_rows();
+        repairs.familiar.resize(self.steps.columns.len(), 0);
+        for (column, (name, encoder)) in self.steps.columns.iter().enumerate() {
             let refuse = |problem| Error::Column { name: name.clone(), problem };
             let values = frame.get(name).ok_or_else(|| refuse("is missing"))?;
             let (missing, unseen) = encoder
                 .encode(values, |row, feature, value| set(row, start + feature, value))
                 .ok_or_else(|| refuse("is not of the kind that it was in training"))?;
             repairs.add(name, missing, unseen);
+            let outside = self.steps.seen.get(column).map_or(0, |seen| seen.outside(values));
+            repairs.familiar[column] += frame.n_rows() - missing - unseen - outside;
             start += encoder.width();
         }
         Ok(())

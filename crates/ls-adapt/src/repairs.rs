@@ -10,6 +10,9 @@ const NAMED_COLUMNS: usize = 10;
 pub struct Repairs {
     missing: BTreeMap<String, usize>,
     unseen: BTreeMap<String, usize>,
+    /// For each column, the values that are of a category, or within the range, that training had.
+    pub(crate) familiar: Vec<usize>,
+    pub(crate) rows: usize,
 }
 
 impl Repairs {
@@ -19,6 +22,10 @@ impl Repairs {
                 *tally.entry(column.to_owned()).or_default() += count;
             }
         }
+    }
+
+    pub(crate) fn missing(&self, column: &str) -> usize {
+        self.missing.get(column).copied().unwrap_or(0)
     }
 
     /// The counts as warnings about `rows`, such as "the target".

@@ -44,7 +44,7 @@ impl TargetTests {
     pub fn test(&self, x: &Features<'_>) -> Result<Diagnosis> {
         let mut stream = self.stream();
         stream.add(x, &self.folds.scorer().score(x)?, None)?;
-        Ok(stream.diagnosis()?)
+        Ok(stream.diagnosis(1.0)?)
     }
 
     /// Starts on a target that comes in blocks.
@@ -100,13 +100,15 @@ impl TestStream<'_> {
         Ok(())
     }
 
-    /// Runs the tests.
+    /// Runs the tests, on rows whose clusters have this design effect. It is 1 for independent rows.
     ///
     /// # Errors
     ///
     /// No rows, or none with any weight.
-    pub fn diagnosis(&self) -> ls_quantify::Result<Diagnosis> {
-        let (scores, features) = self.totals.as_ref().ok_or(ls_core::Error::NoRows)?;
-        self.tests.of_features.solve(features, self.tests.of_scores.solve(scores)?)
+    pub fn diagnosis(&self, design_effect: f64) -> ls_quantify::Result<Diagnosis> {
+        let (mut scores, mut features) = self.totals.clone().ok_or(ls_core::Error::NoRows)?;
+        scores.apply_design_effect(design_effect);
+        features.apply_design_effect(design_effect);
+        self.tests.of_features.solve(&features, self.tests.of_scores.solve(&scores)?)
     }
 }

@@ -15,7 +15,7 @@ use crate::own_units::OwnUnits;
 use crate::partial::fit_rows;
 use crate::target_tests::TargetTests;
 
-/// Where the holdout comes from. The default is 5 folds.
+/// Where the holdout comes from. The default is 5 folds. Folds and splits keep [`Units`](crate::Units) whole.
 ///
 /// A [`Prefitted`](crate::Prefitted) classifier needs no split: unless there is a validation set,
 /// all the labelled rows are its holdout, so it must not have been trained on them.
@@ -154,17 +154,37 @@ impl Validation {
         data: &Dataset,
         folds: usize,
     ) -> Result<Validated> {
-        let is_valid = (2..=data.n_rows()).contains(&folds);
+        let units = data.units();
+        let n_units = |rows: &[usize]| {
+            units.as_ref().map_or(rows.len(), |units| units.count(rows.iter().copied()))
+        };
+        let is_valid = (2..=n_units(&Vec::from_iter(0..data.n_rows()))).contains(&folds);
         check_setting(
             "folds",
             folds as f64,
             is_valid,
-            "at least 2, and at most the number of rows",
+            if units.is_some() {
+                "at least 2, and at most the number of clusters"
+            } else {
+                "at least 2, and at most the number of rows"
+            },
         )?;
         let classes = self.shuffled_classes(data);
         let mut fold_of = vec![0; data.n_rows()];
-        for (turn, &row) in classes.iter().flatten().enumerate() {
-            fold_of[row] = turn % folds;
+        match &units {
+            Some(units) => {
+                for (fold, part) in units.deal(&classes, &vec![1.0; folds]).into_iter().enumerate()
+                {
+                    for row in part.concat() {
+                        fold_of[row] = fold;
+                    }
+                }
+            }
+            None => {
+                for (turn, &row) in classes.iter().flatten().enumerate() {
+                    fold_of[row] = turn % folds;
+                }
+            }
         }
 
         // The last job has no rows to predict, and so is the refit on all of them.
@@ -186,10 +206,11 @@ impl Validation {
         let mut scored = Vec::new();
         let mut refit = None;
         let mut scorers = Vec::new();
+        let what = if units.is_some() { "clusters" } else { "rows" };
         let message =
-            format!("fewer rows than the {folds} folds, so the estimated share is unreliable");
+            format!("fewer {what} than the {folds} folds, so the estimated share is unreliable");
         let mut warnings =
-            Vec::from_iter(rare_classes(data, |k| classes[k].len() < folds, &message));
+            Vec::from_iter(rare_classes(data, |k| n_units(&classes[k]) < folds, &message));
         for (job_warnings, job) in jobs {
             warnings.extend(job_warnings);
             match job {
@@ -212,10 +233,16 @@ impl Validation {
         let classes = self.shuffled_classes(data);
         let mut test = Vec::new();
         let mut train = Vec::new();
-        for rows in &classes {
-            let held = ((fraction * rows.len() as f64).round() as usize).min(rows.len() - 1).max(1);
-            test.extend(&rows[..held]);
-            train.extend(&rows[held..]);
+        if let Some(units) = data.units() {
+            let parts = units.deal(&classes, &[fraction, 1.0 - fraction]);
+            (test, train) = (parts[0].concat(), parts[1].concat());
+        } else {
+            for rows in &classes {
+                let held =
+                    ((fraction * rows.len() as f64).round() as usize).min(rows.len() - 1).max(1);
+                test.extend(&rows[..held]);
+                train.extend(&rows[held..]);
+            }
         }
         let mut validated = self
             .on(fit_rows(learner, data, &train)?, &data.select(&test)?)

@@ -3,14 +3,15 @@ use std::borrow::Cow;
 use ls_core::Weights;
 use ls_decide::Plan;
 use ls_kernels::try_map_indices;
-use ls_quantify::{CalibratedBy, Corrector, Estimate, Holdout, Warning, WarningKind};
+use ls_quantify::{CalibratedBy, Corrector, Estimate, Holdout, Warning};
+use ls_time::TimeReader;
 
 use crate::analyzer::Analyzer;
 use crate::corrections::{CorrectedRows, Corrections};
 use crate::error::{Error, Result};
 use crate::forecast::{Subject, forecast};
 use crate::report::Report;
-use crate::scores::{ScoredRow, Tally};
+use crate::scores::Tally;
 use crate::target::Target;
 
 /// What was found in one target: a report and a correction for each of its groups.
@@ -93,19 +94,41 @@ impl Analysis {
         Self { uses_labels: true, ..self }
     }
 
-    /// One report for each group, in order of first appearance, or one for a target with no
-    /// groups. Their scores are of the labelled rows that have been corrected or scored so far.
+    /// Puts the groups in order, if this reader finds that they are all times or all numbers. Call it before
+    /// [`compare`](Self::compare). A new analysis is in the order that the default reader finds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Time`] for a name that is not in the reader's format, or that could be two times.
+    pub fn order_groups(&mut self, reader: &TimeReader) -> Result<()> {
+        fn reorder<T>(items: &mut Vec<T>, order: &[usize]) {
+            let mut old = Vec::from_iter(items.drain(..).map(Some));
+            items.extend(order.iter().filter_map(|&index| old[index].take()));
+        }
+        if let Some(order) =
+            reader.order(self.corrections.groups())?.filter(|order| !order.is_sorted())
+        {
+            self.corrections.groups = self.corrections.groups.reordered(&order);
+            reorder(&mut self.corrections.correctors, &order);
+            reorder(&mut self.corrections.deciders, &order);
+            reorder(&mut self.reports, &order);
+            reorder(&mut self.tallies, &order);
+        }
+        Ok(())
+    }
+
+    /// Groups whose order is in doubt stay as they came.
+    pub(crate) fn in_order(mut self) -> Self {
+        self.order_groups(&TimeReader::new()).ok();
+        self
+    }
+
+    /// One report for each group, or one for a target with no groups. Groups that are times or numbers are in their order,
+    /// and others in order of first appearance. Their scores are of the labelled rows that have been corrected or scored so far.
     pub fn reports(&self) -> Vec<Report> {
         let mut reports = self.reports.clone();
         for (report, tally) in reports.iter_mut().zip(&self.tallies) {
-            report.scores = tally.scores(report.estimate.target_prior());
-            if tally.unlabelled_rows > 0.0 && !self.uses_labels {
-                let message = format_args!(
-                    "{} target rows were not scored: their label is missing, or is no known class",
-                    tally.unlabelled_rows
-                );
-                report.other_warnings.push(Warning::new(WarningKind::File, message));
-            }
+            tally.complete(report, self.uses_labels);
         }
         reports
     }
@@ -135,20 +158,16 @@ impl Analysis {
     ///
     /// A group that is unknown, another number of classes, or `after` of another length.
     pub fn score(&mut self, target: &Target<'_>, after: &[Option<usize>]) -> Result<()> {
-        let Some(labels) = target.labels else { return Ok(()) };
+        if target.labels.is_none() {
+            return Ok(());
+        }
         target.check_rows("predictions", after.len())?;
         self.check_classes(target.posteriors.n_classes())?;
         let before = target.posteriors.predicted();
         for part in self.corrections.groups.split(target)? {
             for row in part.rows {
-                let (count, weight) = target.count_and_weight(row);
-                self.tallies[part.group].add(&ScoredRow {
-                    label: labels[row],
-                    before: target.decision(row).unwrap_or(before[row]),
-                    after: after[row],
-                    count,
-                    weight: weight * target.pick_weight(row).unwrap_or(1.0),
-                });
+                let before = target.decision(row).unwrap_or(before[row]);
+                self.tallies[part.group].add(target, row, before, after[row]);
             }
         }
         Ok(())

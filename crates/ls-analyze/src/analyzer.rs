@@ -1,15 +1,19 @@
 use std::sync::{Arc, OnceLock};
 
+use ls_auto::ModelAverage;
 use ls_core::{Classes, Posteriors};
 use ls_decide::{Decider, Plan};
-use ls_diagnose::Diagnostics;
-use ls_quantify::{Corrector, Estimate, HeldOut, Holdout, Quantifier, Warning, WarningKind};
+use ls_diagnose::{Diagnosis, Diagnostics};
+use ls_quantify::{
+    Corrector, Estimate, HeldOut, Holdout, Quantifier, UnknownShare, Warning, WarningKind,
+};
 
 use crate::corrections::Corrections;
 use crate::error::{Error, Result};
 use crate::groups::Groups;
 use crate::layout::Layout;
-use crate::report::{Heading, history};
+use crate::registry;
+use crate::report::{Heading, Report, history};
 
 /// A fitted [`Workflow`](crate::Workflow), for any number of targets. Nothing changes it, cloning
 /// is cheap, and threads can share it.
@@ -30,6 +34,7 @@ pub struct Analyzer {
     pub(crate) is_for_serving: bool,
     /// One that was opened from such a file has none.
     pub(crate) has_fit: bool,
+    pub(crate) trusts_holdout: bool,
 }
 
 /// The holdout rows on which each target's performance and decisions are worked out.
@@ -66,6 +71,7 @@ impl Analyzer {
             corrections: None,
             is_for_serving: false,
             has_fit: true,
+            trusts_holdout: false,
         }
     }
 
@@ -79,6 +85,13 @@ impl Analyzer {
     #[must_use]
     pub fn point_only(&self) -> Self {
         Self { level: None, ..self.clone() }
+    }
+
+    /// The same fit, for a holdout that is known to be out of sample, however it looks. It never gives
+    /// [`Error::TrainedOnHoldout`]. This is not saved with it.
+    #[must_use]
+    pub fn trusting_holdout(&self) -> Self {
+        Self { trusts_holdout: true, ..self.clone() }
     }
 
     /// The same fit, for scores that come in another form.
@@ -241,6 +254,41 @@ impl Analyzer {
             });
         }
         Ok(Corrections { groups, deciders: vec![Decider::default(); correctors.len()], correctors })
+    }
+
+    /// Checks that the classifier was not plainly trained on the holdout, as far as that and these reports show.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TrainedOnHoldout`], unless the holdout is [trusted](Self::trusting_holdout) or the method takes nothing
+    /// from its scores.
+    pub fn check_holdout(&self, reports: &[Report]) -> Result<()> {
+        let ignores_scores = !self.is_calibrated_first()
+            && registry::method(self.method())
+                .is_ok_and(|method| !method.requirements().needs_holdout_scores());
+        if self.trusts_holdout || ignores_scores {
+            return Ok(());
+        }
+        let diagnoses = Vec::from_iter(reports.iter().filter_map(Report::diagnosis));
+        match self.diagnostics().evidence_of_training(&diagnoses) {
+            Some(evidence) => Err(Error::TrainedOnHoldout { evidence }),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn holdout_warning(&self, diagnosis: &Diagnosis) -> Option<Warning> {
+        let is_settled = |warning: &Warning| {
+            self.trusts_holdout && warning.kind() == WarningKind::TrainedOnHoldout
+        };
+        self.diagnostics().holdout_warning(diagnosis).filter(|warning| !is_settled(warning))
+    }
+
+    pub(crate) fn unknown_share(
+        &self,
+        estimate: &Estimate,
+    ) -> ls_quantify::Result<Option<UnknownShare>> {
+        let level = self.level.unwrap_or(Self::DEFAULT_LEVEL);
+        ModelAverage::of(estimate).map_or(Ok(None), |average| average.unknown(level))
     }
 
     pub(crate) fn unused_periods(&self, estimate: &Estimate) -> Option<Warning> {

@@ -30,7 +30,7 @@ impl From<Corrector> for Corrections {
 }
 
 impl Corrections {
-    /// The groups, in order of first appearance. There are none if one correction serves all rows.
+    /// The groups, in the order of their reports. There are none if one correction serves all rows.
     pub fn groups(&self) -> &[String] {
         self.groups.names()
     }

@@ -100,8 +100,37 @@ pub enum Error {
     #[non_exhaustive]
     CountedPick { row: usize },
 
+    #[error(transparent)]
+    Time(#[from] ls_time::Error),
+
     #[error("a comparison needs at least two groups")]
     OneGroup,
+
+    #[error("there is no group '{group}' to compare with; the first are {}", .groups.join(", "))]
+    #[non_exhaustive]
+    NoReference { group: String, groups: Vec<String> },
+
+    #[error(
+        "the classifier was trained on the holdout's rows, it seems: {evidence}. The estimate would be wrong, so \
+         score the holdout by cross-validation, or label rows that the classifier has not seen"
+    )]
+    #[non_exhaustive]
+    TrainedOnHoldout { evidence: &'static str },
+
+    #[error(
+        "the labelled rows{} are no random sample, since their scores are unlike the others'; label the rows that \
+         pick chooses or a random sample, or give a holdout",
+        in_group(.group)
+    )]
+    #[non_exhaustive]
+    LabelsNotRandom { group: Option<String> },
+
+    #[error(
+        "most labels{} are none of the classes; spell them as the classes are, and leave a cell empty where there is no label",
+        in_group(.group)
+    )]
+    #[non_exhaustive]
+    MostlyUnknown { group: Option<String> },
 }
 
 impl Error {

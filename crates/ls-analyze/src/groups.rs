@@ -2,6 +2,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use ls_core::LabelMatcher;
+use ls_time::{Moment, TimeReader};
 
 use crate::error::{Error, Result};
 use crate::target::Target;
@@ -9,7 +10,7 @@ use crate::target::Target;
 /// Each group has a report of its own; more than this many means that the column is an identifier.
 const MAX_GROUPS: usize = 100_000;
 
-/// The names of a target's groups, in order of first appearance. A target with no groups has none,
+/// The names of a target's groups. A target with no groups has none,
 /// and its rows are group 0.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Groups {
@@ -17,6 +18,7 @@ pub(crate) struct Groups {
     indices: HashMap<String, usize>,
     /// Made when a name is first missed, by which time all groups are known.
     spellings: OnceLock<LabelMatcher>,
+    times: OnceLock<Vec<Option<Moment>>>,
 }
 
 /// The rows of one block that are in one group.
@@ -54,13 +56,30 @@ impl Groups {
         self.indices.retain(|_, index| *index < len);
     }
 
-    /// The index of a known group, such as `1` for `1.0`. `row` is blamed for any other.
+    /// The index of a known group, such as `1` for `1.0`, or a date in another form. `row` is blamed for any other.
     pub(crate) fn find(&self, row: usize, name: &str) -> Result<usize> {
         self.indices
             .get(name)
             .copied()
             .or_else(|| self.spellings.get_or_init(|| LabelMatcher::new(&self.names)).find(name))
+            .or_else(|| self.of_same_time(name))
             .ok_or_else(|| Error::UnknownGroup { row, group: name.to_owned() })
+    }
+
+    fn of_same_time(&self, name: &str) -> Option<usize> {
+        let time = |name: &str| match name.parse::<f64>() {
+            Ok(_) => None,
+            Err(_) => TimeReader::new().read(name).ok(),
+        };
+        let wanted = time(name)?;
+        let times = self.times.get_or_init(|| self.names.iter().map(|name| time(name)).collect());
+        times.iter().position(|time| time.is_some_and(|time| time.order(wanted).is_eq()))
+    }
+
+    /// The same groups, with the one at `order[i]` in place `i`.
+    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
+        let names = Vec::from_iter(order.iter().map(|&group| self.names[group].clone()));
+        Self { indices: names.iter().cloned().zip(0..).collect(), names, ..Self::default() }
     }
 
     /// Checks that rows have groups if and only if there are any.

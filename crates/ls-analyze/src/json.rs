@@ -3,7 +3,7 @@
 use ls_quantify::{CalibratedBy, Limit};
 use serde::Serialize;
 
-use crate::json_decisions::{Decisions, Performance, Sets};
+use crate::json_decisions::{Bounded, Decisions, Performance, Sets};
 use crate::report::{Report, Verdict};
 
 impl Report {
@@ -24,6 +24,9 @@ struct View<'a> {
     source_prior: &'a [f64],
     target_prior: &'a [f64],
     weights: &'a [f64],
+    unknown: Option<Bounded<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clusters: Option<Clusters<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     calibrated_by: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,6 +48,8 @@ struct View<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     difference: Option<Difference<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    could_be_highest: Option<&'a [bool]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     performance: Option<Performance>,
     #[serde(skip_serializing_if = "Option::is_none")]
     decisions: Option<Decisions<'a>>,
@@ -64,6 +69,12 @@ struct Interval<'a> {
     upper: &'a [f64],
     covers: &'static str,
     limited_by: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Clusters<'a> {
+    column: &'a str,
+    design_effect: f64,
 }
 
 #[derive(Serialize)]
@@ -117,6 +128,7 @@ struct Difference<'a> {
     upper: &'a [f64],
     level: f64,
     assumes_label_shift: bool,
+    paired: bool,
 }
 
 #[derive(Serialize)]
@@ -133,6 +145,7 @@ struct Calibration {
 struct Scores<'a> {
     rows: usize,
     true_prior: &'a [f64],
+    unknown: f64,
     absolute_error: f64,
     accuracy_before: f64,
     accuracy_after: f64,
@@ -164,6 +177,7 @@ impl<'a> View<'a> {
         let scores = report.scores().map(|scores| Scores {
             rows: scores.rows(),
             true_prior: scores.true_prior(),
+            unknown: scores.unknown(),
             absolute_error: scores.absolute_error(),
             accuracy_before: scores.accuracy_before(),
             accuracy_after: scores.accuracy_after(),
@@ -196,6 +210,7 @@ impl<'a> View<'a> {
             upper: difference.upper(),
             level: difference.level(),
             assumes_label_shift: difference.assumes_label_shift(),
+            paired: difference.is_paired(),
         });
         let warnings = report.warnings().into_iter();
         Self {
@@ -207,6 +222,14 @@ impl<'a> View<'a> {
             source_prior: report.estimate().source_prior(),
             target_prior: report.estimate().target_prior(),
             weights: report.weights(),
+            unknown: report.unknown().map(|share| Bounded {
+                value: share.value(),
+                lower: share.lower(),
+                upper: share.upper(),
+            }),
+            clusters: report
+                .clusters()
+                .map(|(column, design_effect)| Clusters { column, design_effect }),
             calibrated_by: report.estimate().calibrated_by().map(CalibratedBy::name),
             probabilities: report.probabilities().map(|found| Probabilities {
                 no_change: found.no_change,
@@ -223,6 +246,7 @@ impl<'a> View<'a> {
             history,
             labels,
             difference,
+            could_be_highest: report.could_be_highest(),
             performance: report
                 .performance()
                 .map(|performance| Performance::of(performance, report)),

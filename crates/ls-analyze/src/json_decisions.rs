@@ -9,9 +9,9 @@ use crate::report::{Report, Verdict};
 
 #[derive(Serialize)]
 pub(crate) struct Bounded<T> {
-    value: T,
-    lower: T,
-    upper: T,
+    pub(crate) value: T,
+    pub(crate) lower: T,
+    pub(crate) upper: T,
 }
 
 fn rate(range: Rate) -> Bounded<f64> {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use ls_core::{Classes, Label, Verdicts, conventional_positive};
-use ls_quantify::{Corrector, Summary, Warning, WarningKind};
-use ls_survey::{Assisted, LabelledSample};
+use ls_quantify::{Corrector, Summary, UnknownShare, Warning, WarningKind};
+use ls_survey::{Assisted, Imbalance, LabelledSample};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -13,7 +13,11 @@ use crate::corrections::Corrections;
 use crate::error::{Error, Result};
 use crate::groups::{Groups, split};
 use crate::report::{Heading, Report};
+use crate::scores::not_random;
 use crate::target::Target;
+
+/// The scores' sign of a new class is dropped if the labels would have missed it less often than this.
+const SIGNIFICANCE: f64 = 0.05;
 
 impl Analyzer {
     /// As [`analyze`](Self::analyze), and the target's labels enter the estimate. They must be those
@@ -90,7 +94,10 @@ enum Start {
         classes: Classes<String>,
         groups: Box<Groups>,
         sizes: Vec<Summary>,
-        empty: LabelledSample,
+        /// The number of verdicts whose meanings were learnt from these labels.
+        fitted_sets: usize,
+        /// What the clusters are called.
+        cluster_name: Option<String>,
     },
 }
 
@@ -109,9 +116,14 @@ impl LabelStream {
     ) -> Result<Self> {
         let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
         let learnt = verdicts.filter(|verdicts| !verdicts.are_classes());
-        let empty = LabelledSample::new(classes.n_classes())
-            .with_fitted_means(learnt.map_or(1, |verdicts| verdicts.names().len()));
-        let start = Start::NoHoldout { classes, groups: Box::default(), sizes: Vec::new(), empty };
+        let fitted_sets = learnt.map_or(1, |verdicts| verdicts.names().len());
+        let start = Start::NoHoldout {
+            classes,
+            groups: Box::default(),
+            sizes: Vec::new(),
+            fitted_sets,
+            cluster_name: None,
+        };
         Ok(Self { start, samples: Vec::new(), level })
     }
 
@@ -125,7 +137,7 @@ impl LabelStream {
             Start::Analysis(_, guess) => {
                 (guess.corrections.groups.split(target)?, guess.rows(target)?)
             }
-            Start::NoHoldout { classes, groups, sizes, empty } => {
+            Start::NoHoldout { classes, groups, sizes, cluster_name, .. } => {
                 let expected = classes.n_classes();
                 let found = target.posteriors.n_classes();
                 if found != expected {
@@ -144,7 +156,10 @@ impl LabelStream {
                         None => sizes.push(size),
                     }
                 }
-                self.samples.resize(sizes.len(), empty.clone());
+                if cluster_name.is_none() {
+                    *cluster_name = target.cluster_ids().map(|(name, _)| name.to_owned());
+                }
+                self.samples.resize(sizes.len(), LabelledSample::new(expected));
                 (parts, target.posteriors.clone())
             }
         };
@@ -170,16 +185,27 @@ impl LabelStream {
         Ok(self.samples[0].merge(part)?)
     }
 
-    /// The analysis with the labels in it. A group with none keeps its estimate, with a warning.
+    /// The analysis with the labels in it. A group keeps its estimate, with a warning, if it has none or if they are
+    /// plainly no random sample.
     ///
     /// # Errors
     ///
-    /// No rows, a level that is not between 0 and 1, or [`Error::NoLabels`] with no holdout.
+    /// No rows, a level that is not between 0 and 1, or [`Error::MostlyUnknown`]. With no holdout,
+    /// [`Error::NoLabels`] and [`Error::LabelsNotRandom`].
     pub fn finish(self) -> Result<Analysis> {
+        let are_biased = are_biased(&self.samples);
         let analysis = match self.start {
             Start::Analysis(analysis, _) => {
                 let Analysis { mut reports, analyzer, .. } = *analysis;
-                for (report, sample) in reports.iter_mut().zip(&self.samples) {
+                for ((report, sample), is_biased) in
+                    reports.iter_mut().zip(&self.samples).zip(are_biased)
+                {
+                    check_known(sample, report.group())?;
+                    if is_biased {
+                        report.has_biased_labels = true;
+                        report.other_warnings.push(not_random("they were set aside"));
+                        continue;
+                    }
                     let unlabelled =
                         report.interval.as_ref().map(|interval| (&report.estimate, interval));
                     match sample.solve(unlabelled, self.level)? {
@@ -192,15 +218,60 @@ impl LabelStream {
                 }
                 Analysis::new(&analyzer.expect("the stream was started with one"), reports)?
             }
-            Start::NoHoldout { classes, groups, sizes, .. } => {
-                from_labels(classes, *groups, &sizes, &self.samples, self.level)?
+            Start::NoHoldout { classes, groups, mut sizes, fitted_sets, cluster_name } => {
+                let n_labels: f64 = self.samples.iter().map(|sample| sample.n_labels().0).sum();
+                let mut found = Vec::new();
+                for (index, sample) in self.samples.into_iter().enumerate() {
+                    check_known(&sample, groups.name(index))?;
+                    let group = || groups.name(index).map(str::to_owned);
+                    if are_biased[index] {
+                        return Err(Error::LabelsNotRandom { group: group() });
+                    }
+                    let effect = sample.design_effect();
+                    sizes[index].apply_design_effect(effect.unwrap_or(1.0));
+                    let share = sample.n_labels().0 / n_labels.max(1.0);
+                    let assisted =
+                        sample.with_fitted_means(fitted_sets, share).solve(None, self.level)?;
+                    found.push((
+                        assisted.ok_or_else(|| Error::NoLabels { group: group() })?,
+                        cluster_name.clone().zip(effect),
+                    ));
+                }
+                from_labels(classes, *groups, &sizes, found)?.in_order()
             }
         };
         Ok(analysis.with_labels_used())
     }
 }
 
+/// Whether each group's labels are plainly no random sample: by themselves, or with those of all groups.
+fn are_biased(samples: &[LabelledSample]) -> Vec<bool> {
+    let mut pooled = Imbalance::default();
+    for sample in samples {
+        pooled.add(&sample.imbalance(samples.len()));
+    }
+    let is_evident_in_all = pooled.is_evident();
+    let is_biased = |sample: &LabelledSample| {
+        let imbalance = sample.imbalance(1);
+        imbalance.is_evident() || (imbalance.is_possible() && is_evident_in_all)
+    };
+    samples.iter().map(is_biased).collect()
+}
+
+fn check_known(sample: &LabelledSample, group: Option<&str>) -> Result<()> {
+    let (n_labels, n_unknown) = sample.n_labels();
+    if 2.0 * n_unknown > n_labels {
+        return Err(Error::MostlyUnknown { group: group.map(str::to_owned) });
+    }
+    Ok(())
+}
+
 fn revise(report: &mut Report, assisted: &Assisted) {
+    let could_be_missed = |share: &UnknownShare| {
+        (1.0 - share.value()).powf(assisted.labels().rows() as f64) > SIGNIFICANCE
+    };
+    report.unknown = assisted.unknown().or(report.unknown.filter(could_be_missed));
+    report.influence = assisted.influence().cloned().map(Arc::new);
     report.estimate = assisted.estimate().clone();
     report.weights = assisted.estimate().weights().clone();
     report.interval = Some(assisted.interval().clone());
@@ -211,8 +282,7 @@ fn from_labels(
     classes: Classes<String>,
     groups: Groups,
     sizes: &[Summary],
-    samples: &[LabelledSample],
-    level: f64,
+    found: Vec<(Assisted, Option<(String, f64)>)>,
 ) -> Result<Analysis> {
     if sizes.is_empty() {
         return Err(ls_core::Error::NoRows.into());
@@ -228,13 +298,11 @@ fn from_labels(
     });
     let mut reports = Vec::new();
     let mut correctors = Vec::new();
-    for (index, (size, sample)) in sizes.iter().zip(samples).enumerate() {
+    for (index, (size, (assisted, clusters))) in sizes.iter().zip(found).enumerate() {
         let group = groups.name(index).map(str::to_owned);
-        let Some(assisted) = sample.solve(None, level)? else {
-            return Err(Error::NoLabels { group });
-        };
         let mut report = Report {
             group,
+            clusters,
             ..Report::new(Arc::clone(&heading), size, assisted.estimate().clone())
         };
         revise(&mut report, &assisted);

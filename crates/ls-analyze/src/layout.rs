@@ -16,6 +16,8 @@ pub struct Layout {
     pub positive: Option<usize>,
     /// Whether each score comes with the name of its class.
     pub is_paired: bool,
+    /// Which columns of the holdout had the scores, in the words of the reader that found them.
+    pub columns: Option<String>,
     /// The column that names each row's group.
     pub group_column: Option<String>,
     /// What the classes were before they became text.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ls_core::Prior;
 use ls_diagnose::Diagnostics;
-use ls_quantify::{Estimate, HeldOut, Holdout, Interval, Summary};
+use ls_quantify::{Estimate, HeldOut, Holdout, Interval, Summary, UnknownShare};
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -27,6 +27,10 @@ pub struct Finding {
     pub inputs: Option<Prior>,
     /// The deployed model's own decisions on its rows, as far as they are known.
     pub decisions: OwnDecisions,
+    /// Its share of rows of no known class, if there is a sign of any.
+    pub unknown: Option<UnknownShare>,
+    /// What its clusters are called, and the design effect that `cells` has been given.
+    pub clusters: Option<(String, f64)>,
 }
 
 impl Analyzer {
@@ -71,17 +75,21 @@ impl Analyzer {
     /// No finding, or one of another fit.
     pub fn analysis_of(&self, findings: Vec<Finding>) -> Result<Analysis> {
         let mut reports = Vec::new();
-        for Finding { group, cells, estimate, interval, inputs, decisions } in findings {
+        for Finding { group, cells, estimate, interval, inputs, decisions, unknown, clusters } in
+            findings
+        {
             let diagnosis = self.diagnostics().solve(&cells)?;
             reports.push(Report {
                 group: Some(group),
                 interval: Some(interval),
                 diagnosis: Some(diagnosis),
                 if_inputs_shifted: inputs.filter(|_| !self.layout.is_hard),
-                holdout_warning: self.diagnostics().holdout_warning(&diagnosis),
+                holdout_warning: self.holdout_warning(&diagnosis),
                 other_warnings: Vec::from_iter(self.unused_periods(&estimate)),
                 cells: Some(cells.clone()),
                 is_pooled: true,
+                unknown,
+                clusters,
                 own_decisions: Some(decisions).filter(OwnDecisions::differ),
                 ..Report::new(Arc::clone(&self.heading), &cells, estimate)
             });

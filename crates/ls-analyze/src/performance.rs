@@ -23,7 +23,21 @@ pub(crate) fn certain(classes: &[usize]) -> Vec<(usize, usize, f64)> {
     classes.iter().enumerate().map(|(row, &class)| (row, class, 1.0)).collect()
 }
 
+/// The measures among the known classes, and the accuracy over all rows. Those of no known class are errors.
 pub(crate) fn measures(
+    analyzer: &Analyzer,
+    report: &Report,
+    stand_in: &StandIn<'_>,
+    chances: &Chances,
+) -> Result<Measures> {
+    let measures = of_known_classes(analyzer, report, stand_in, chances)?;
+    Ok(match report.unknown {
+        Some(unknown) => measures.with_unknown(unknown.value(), unknown.lower(), unknown.upper()),
+        None => measures,
+    })
+}
+
+fn of_known_classes(
     analyzer: &Analyzer,
     report: &Report,
     stand_in: &StandIn<'_>,

@@ -3,8 +3,10 @@ use std::sync::Arc;
 use ls_auto::{History, ModelAverage, Probabilities};
 use ls_core::{Classes, Prior, Weights};
 use ls_diagnose::Diagnosis;
-use ls_quantify::{CalibrationQuality, Estimate, Interval, Summary, Warning, WarningKind};
-use ls_survey::{Difference, LabelUse};
+use ls_quantify::{
+    CalibrationQuality, Estimate, Interval, Summary, UnknownShare, Warning, WarningKind,
+};
+use ls_survey::{Difference, Influence, LabelUse};
 
 use crate::decisions::{Decisions, Performance};
 use crate::own_decisions::OwnDecisions;
@@ -84,7 +86,14 @@ pub struct Report {
     pub(crate) decisions: Option<Decisions>,
     pub(crate) decision_warnings: Vec<Warning>,
     pub(crate) labels: Option<LabelUse>,
+    /// Whether its labels were to be used, and are no random sample.
+    pub(crate) has_biased_labels: bool,
+    pub(crate) unknown: Option<UnknownShare>,
+    pub(crate) clusters: Option<(String, f64)>,
+    /// That of the labels' estimate if there is one, and otherwise that of the sums.
+    pub(crate) influence: Option<Arc<Influence>>,
     pub(crate) difference: Option<Difference>,
+    pub(crate) could_be_highest: Option<Vec<bool>>,
     pub(crate) scores: Option<Scores>,
     /// Those that are not the estimate's or the verdict's.
     pub(crate) other_warnings: Vec<Warning>,
@@ -113,7 +122,12 @@ impl Report {
             decisions: None,
             decision_warnings: Vec::new(),
             labels: None,
+            has_biased_labels: false,
+            unknown: None,
+            clusters: None,
+            influence: None,
             difference: None,
+            could_be_highest: None,
             scores: None,
             other_warnings: Vec::new(),
         }
@@ -144,9 +158,21 @@ impl Report {
         self.rows
     }
 
-    /// The number of rows that the interval and the tests allow for: fewer, with unequal weights.
+    /// The number of rows that the interval and the tests allow for: fewer, with unequal weights or clusters.
     pub fn effective_rows(&self) -> f64 {
         self.effective_rows
+    }
+
+    /// If the rows have [clusters](crate::Target::clusters), what those are called, and their design effect: how many
+    /// times the variance of independent rows they give the mean probability.
+    pub fn clusters(&self) -> Option<(&str, f64)> {
+        self.clusters.as_ref().map(|(name, effect)| (name.as_str(), *effect))
+    }
+
+    /// The share of rows of no known class, if the labels that were used or the scores show any. The target prior is
+    /// then the mix among the rest.
+    pub fn unknown(&self) -> Option<UnknownShare> {
+        self.unknown
     }
 
     /// The source prior and the target prior.
@@ -193,9 +219,14 @@ impl Report {
         self.labels.as_ref()
     }
 
-    /// This group's mix less the first group's, if they were [compared](crate::Analysis::compare).
+    /// This group's mix less the reference group's, if they were [compared](crate::Analysis::compare).
     pub fn difference(&self) -> Option<&Difference> {
         self.difference.as_ref()
+    }
+
+    /// If the groups were compared, whether for each class this one's share could be the highest of them all.
+    pub fn could_be_highest(&self) -> Option<&[bool]> {
+        self.could_be_highest.as_deref()
     }
 
     /// The mix if only the inputs have moved: the mean probability, which `auto` calibrates first.

@@ -6,6 +6,7 @@ use ls_auto::ModelAverage;
 use ls_diagnose::Diagnosis;
 use ls_quantify::{Estimate, Interval, Summary};
 use ls_store::{frame, split_frame};
+use ls_survey::Clusters;
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -20,6 +21,10 @@ use crate::target::Target;
 pub struct Shard {
     pub(crate) summary: Summary,
     pub(crate) checks: Option<Checks>,
+    /// The mass of all its rows, and of the unscored ones.
+    masses: [f64; 2],
+    /// What its clusters are called, and their sums.
+    clusters: Option<(String, Clusters)>,
 }
 
 /// What is summed unless only the point is asked for.
@@ -39,12 +44,18 @@ impl Shard {
     pub fn reduce(&self, point: &[f64]) -> Result<Self> {
         // Only the first pass, which has no point, brings the sums for the tests.
         let checks = self.checks.clone().filter(|_| point.is_empty());
-        Ok(Self { summary: self.summary.reduce(point)?, checks })
+        let clusters = self.clusters.clone().filter(|_| point.is_empty());
+        Ok(Self { summary: self.summary.reduce(point)?, checks, masses: self.masses, clusters })
     }
 
-    /// The bytes to send: one part, three or four, each after its length as a little-endian word.
+    /// The bytes to send: two parts, four or five, each after its length as a little-endian word.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut parts = vec![self.summary.to_bytes()];
+        let mut head = self.masses.map(f64::to_le_bytes).concat();
+        if let Some((name, clusters)) = &self.clusters {
+            head.extend(frame(vec![name.clone().into_bytes()]));
+            head.extend(clusters.to_bytes());
+        }
+        let mut parts = vec![head, self.summary.to_bytes()];
         if let Some(Checks { cells, probabilities, decisions }) = &self.checks {
             parts.push(cells.to_bytes());
             parts.push(probabilities.to_bytes());
@@ -60,6 +71,20 @@ impl Shard {
     /// [`Error::Quantify`] if they are damaged.
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
         let damaged = || ls_quantify::Error::Stored("the shard is damaged or cut short".to_owned());
+        let head;
+        (head, bytes) = split_frame(bytes).ok_or_else(damaged)?;
+        let (masses, named) = head.split_at_checked(16).ok_or_else(damaged)?;
+        let clusters = |named| {
+            let (name, sums) = split_frame(named)?;
+            Some((String::from_utf8(name.to_vec()).ok()?, Clusters::from_bytes(sums)?))
+        };
+        let clusters =
+            (!named.is_empty()).then(|| clusters(named).ok_or_else(damaged)).transpose()?;
+        let (&[all, unscored], []) = masses.as_chunks() else { return Err(damaged().into()) };
+        let masses = [all, unscored].map(f64::from_le_bytes);
+        if !(0.0..=masses[0]).contains(&masses[1]) {
+            return Err(damaged().into());
+        }
         let mut parts = Vec::new();
         while !bytes.is_empty() && parts.len() <= 4 {
             let (part, rest) = split_frame(bytes).ok_or_else(damaged)?;
@@ -76,11 +101,28 @@ impl Shard {
             }),
             _ => return Err(damaged().into()),
         };
-        Ok(Self { summary: Summary::from_bytes(parts[0])?, checks })
+        Ok(Self { summary: Summary::from_bytes(parts[0])?, checks, masses, clusters })
+    }
+
+    /// Makes its sums as uncertain as its clusters do, once all rows are in. It returns the design effect.
+    pub(crate) fn allow_for_clusters(&mut self) -> f64 {
+        let effect = self.clusters.as_ref().map_or(1.0, |(_, clusters)| clusters.design_effect());
+        self.summary.apply_design_effect(effect);
+        if let Some(Checks { cells, probabilities, .. }) = &mut self.checks {
+            cells.apply_design_effect(effect);
+            probabilities.apply_design_effect(effect);
+        }
+        effect
     }
 
     pub(crate) fn merge(&mut self, other: Self) -> ls_quantify::Result<()> {
+        let is_alike = self.clusters.is_some() == other.clusters.is_some();
+        ls_quantify::check_usable("clusters", is_alike, "given for all rows, or for none")?;
         self.summary.merge(other.summary)?;
+        if let Some(((_, clusters), (_, more))) = self.clusters.as_mut().zip(other.clusters) {
+            clusters.merge(&more)?;
+        }
+        ls_kernels::add(&mut self.masses, &other.masses);
         match (&mut self.checks, other.checks) {
             (Some(checks), Some(more)) => {
                 checks.probabilities.merge(more.probabilities)?;
@@ -114,20 +156,28 @@ impl Analyzer {
         &self,
         mut pass: impl FnMut(&[f64]) -> ls_quantify::Result<Vec<Shard>>,
     ) -> Result<Analysis> {
-        let mut first = None;
+        let mut first: Option<(Shard, f64)> = None;
         let mut merged_pass = |point: &[f64]| {
             let mut shards = pass(point)?.into_iter();
             let mut total = shards.next().ok_or(ls_core::Error::NoRows)?;
             for shard in shards {
                 total.merge(shard)?;
             }
-            first.get_or_insert_with(|| total.clone());
+            match &first {
+                Some((_, effect)) => total.summary.apply_design_effect(*effect),
+                None => {
+                    let effect = total.allow_for_clusters();
+                    first = Some((total.clone(), effect));
+                }
+            }
             Ok(total.summary)
         };
         let (estimate, interval) = self.quantifier.solve_in_passes(&mut merged_pass, self.level)?;
-        let first = first.ok_or(Error::Core(ls_core::Error::NoRows))?;
+        let (first, _) = first.ok_or(Error::Core(ls_core::Error::NoRows))?;
         let diagnosis = self.diagnose(&first)?;
-        Analysis::new(self, vec![self.report(&first, estimate, interval, diagnosis)?])
+        let reports = vec![self.report(&first, estimate, interval, diagnosis)?];
+        self.check_holdout(&reports)?;
+        Analysis::new(self, reports)
     }
 
     pub(crate) fn diagnose(&self, shard: &Shard) -> ls_quantify::Result<Option<Diagnosis>> {
@@ -151,29 +201,39 @@ impl Analyzer {
             .map(Summary::mean_probability)
             .transpose()?;
         let other_warnings = Vec::from_iter(self.unused_periods(&estimate));
+        let unscored = shard.masses[1] / shard.masses[0];
         Ok(Report {
             if_inputs_shifted: ModelAverage::of(&estimate)
                 .map(|average| average.if_inputs_shifted().clone())
                 .or(mean),
-            interval,
+            interval: interval.map(|interval| interval.allowing_for(unscored)),
             diagnosis,
             holdout_warning: self
                 .heading
                 .order_warning
                 .clone()
-                .or_else(|| self.diagnostics().holdout_warning(&diagnosis?)),
-            sums,
+                .or_else(|| self.holdout_warning(&diagnosis?)),
+            // A comparison then takes the groups' own intervals, which allow for those rows.
+            sums: sums.filter(|_| unscored == 0.0),
             cells: checks.map(|checks| checks.cells.clone()),
             own_decisions: checks
                 .map(|checks| checks.decisions.clone())
                 .filter(OwnDecisions::differ),
             other_warnings,
+            unknown: self.unknown_share(&estimate)?,
+            clusters: shard
+                .clusters
+                .as_ref()
+                .map(|(name, sums)| (name.clone(), sums.design_effect())),
+            influence: shard.clusters.as_ref().map(|(_, sums)| Arc::new(sums.influence())),
             ..Report::new(Arc::clone(&self.heading), &shard.summary, estimate)
         })
     }
 
     /// The shard of each part of a block.
-    pub(crate) fn shards(&self, target: &Target<'_>, parts: &[Part]) -> Result<Vec<Shard>> {
+    pub(crate) fn shards(&self, all: &Target<'_>, parts: &[Part]) -> Result<Vec<Shard>> {
+        let scored = all.scored()?;
+        let target = scored.as_ref().unwrap_or(all);
         let rows = target.posteriors;
         let encoded = self.quantifier.encode(rows)?;
         let checks = match self.level {
@@ -192,7 +252,12 @@ impl Analyzer {
                 }),
                 None => None,
             };
-            Ok(Shard { summary: target.summarize(&encoded, rows)?, checks })
+            Ok(Shard {
+                summary: target.summarize(&encoded, rows)?,
+                checks,
+                masses: all.masses(rows),
+                clusters: target.sum_clusters(rows),
+            })
         };
         parts.iter().map(shard).collect()
     }

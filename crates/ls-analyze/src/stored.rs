@@ -197,6 +197,9 @@ fn layout_state(layout: &Layout) -> State {
             .with_texts("verdicts", verdicts.names())
             .with_matrix("meanings", &verdicts.meanings().view());
     }
+    if let Some(columns) = &layout.columns {
+        state = state.with_text("columns", columns);
+    }
     state
         .with_flag("is_hard", layout.is_hard)
         .with_flag("is_logits", layout.is_logits)
@@ -220,6 +223,11 @@ fn restore_layout(state: &State, n_classes: usize) -> Result<Layout> {
         is_logits: state.flag("is_logits")?,
         is_paired: state.has("is_paired") && state.flag("is_paired")?,
         positive: state.indices("positive", n_classes)?.first().copied(),
+        columns: state
+            .has("columns")
+            .then(|| state.text("columns"))
+            .transpose()?
+            .map(str::to_owned),
         group_column: state.texts("group_column")?.first().cloned(),
         label_type: LabelType::named(label_type).ok_or_else(|| State::unknown(label_type))?,
     })

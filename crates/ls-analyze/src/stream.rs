@@ -132,27 +132,31 @@ impl Stream<'_> {
     ///
     /// # Errors
     ///
-    /// No rows, [`Error::NoWeight`], or the failure of the method on a group.
-    pub fn finish(self) -> Result<Analysis> {
+    /// No rows, [`Error::NoWeight`], [`Error::TrainedOnHoldout`], or the failure of the method on a group.
+    pub fn finish(mut self) -> Result<Analysis> {
+        for total in &mut self.totals {
+            total.shard.allow_for_clusters();
+        }
         let reports = self.reports(|shard| self.analyzer.diagnose(shard))?;
-        Analysis::new(self.analyzer, reports)
+        self.analyzer.check_holdout(&reports)?;
+        Ok(Analysis::new(self.analyzer, reports)?.in_order())
     }
 
     /// As [`finish`](Self::finish) for a target with no groups, whose rows were tested elsewhere
-    /// against a holdout that is known to be out of sample. `feature_name` names the features that the
-    /// tests saw.
+    /// against a holdout that is known to be out of sample. `diagnose` is given the design effect of any clusters, and
+    /// `feature_name` names the features that the tests saw.
     ///
     /// # Errors
     ///
     /// Those of `finish` and of `diagnose`, and [`Error::GroupsNotTaken`].
     pub fn finish_with_tests(
-        self,
-        diagnose: impl Fn() -> ls_quantify::Result<Diagnosis>,
+        mut self,
+        diagnose: impl Fn(f64) -> ls_quantify::Result<Diagnosis>,
         feature_name: impl Fn(usize) -> Option<String> + Sync,
     ) -> Result<Analysis> {
         Groups::default().check(!self.groups.names().is_empty())?;
-        self.totals.first().ok_or(ls_core::Error::NoRows)?;
-        let diagnosis = match diagnose() {
+        let total = self.totals.first_mut().ok_or(ls_core::Error::NoRows)?;
+        let diagnosis = match diagnose(total.shard.allow_for_clusters()) {
             Err(NoWeight) => return Err(Error::NoWeight { first_row: 0, group: None }),
             diagnosis => diagnosis?,
         };

@@ -1,6 +1,6 @@
 use ls_core::Posteriors;
 use ls_quantify::{Encoded, RowWeights, Summary};
-use ls_survey::TargetRow;
+use ls_survey::{ClusterId, Clusters, TargetRow};
 
 use crate::error::{Error, Result};
 use crate::own_decisions::OwnDecisions;
@@ -14,6 +14,9 @@ pub struct Target<'a> {
     pub(crate) labels: Option<&'a [Option<usize>]>,
     pick_weights: Option<&'a [Option<f64>]>,
     decisions: Option<&'a [Option<usize>]>,
+    unscored: Option<&'a [bool]>,
+    unknown: Option<&'a [bool]>,
+    clusters: Option<(&'a str, Vec<ClusterId>)>,
 }
 
 impl<'a> Target<'a> {
@@ -26,6 +29,9 @@ impl<'a> Target<'a> {
             labels: None,
             pick_weights: None,
             decisions: None,
+            unscored: None,
+            unknown: None,
+            clusters: None,
         }
     }
 
@@ -50,6 +56,55 @@ impl<'a> Target<'a> {
         Ok(Self { weights: Some(weights), ..self })
     }
 
+    /// Gives each row a cluster, such as its question or its patient, which reports call `name`. The rows of one
+    /// need not be independent, and groups that share clusters are paired. A row with a blank one is by itself.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RowCount`] unless there is one for each row.
+    pub fn clusters(self, name: &'a str, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        let ids = Vec::from_iter(ids.into_iter().map(|id| ClusterId::of(id.as_ref())));
+        self.check_rows("clusters", ids.len())?;
+        Ok(Self { clusters: Some((name, ids)), ..self })
+    }
+
+    /// What its clusters are called, and each row's, if it has any.
+    pub fn cluster_ids(&self) -> Option<(&'a str, &[ClusterId])> {
+        self.clusters.as_ref().map(|(name, ids)| (*name, ids.as_slice()))
+    }
+
+    /// The sums of the probabilities in each cluster of some of these rows.
+    pub(crate) fn sum_clusters(&self, rows: &[usize]) -> Option<(String, Clusters)> {
+        let (name, ids) = self.cluster_ids()?;
+        let mut clusters = Clusters::new(self.posteriors.n_classes());
+        for &row in rows {
+            let (count, weight) = self.count_and_weight(row);
+            clusters.add(ids[row], self.probabilities(row), count, weight);
+        }
+        Some((name.to_owned(), clusters))
+    }
+
+    pub(crate) fn probabilities(&self, row: usize) -> &'a [f64] {
+        let width = self.posteriors.n_classes();
+        &self.posteriors.as_slice()[row * width..][..width]
+    }
+
+    /// Marks the rows whose true class is known, and is none of the classes. They measure the
+    /// [unknown share](crate::Report::unknown), and count as the classifier's errors.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RowCount`] unless there is one mark for each row.
+    pub fn unknown(self, marks: &'a [bool]) -> Result<Self> {
+        self.check_rows("marks of unknown classes", marks.len())?;
+        Ok(Self { unknown: Some(marks), ..self })
+    }
+
+    /// Whether a row's label is of [no known class](Self::unknown).
+    pub fn is_unknown(&self, row: usize) -> bool {
+        self.unknown.is_some_and(|marks| marks.get(row) == Some(&true))
+    }
+
     /// Gives each row its true class, or `None`. Labels only score a result, unless they are
     /// [asked for](crate::Analyzer::analyze_with_labels).
     ///
@@ -71,6 +126,49 @@ impl<'a> Target<'a> {
     pub fn decisions(self, decisions: &'a [Option<usize>]) -> Result<Self> {
         self.check_classes("decisions", decisions)?;
         Ok(Self { decisions: Some(decisions), ..self })
+    }
+
+    /// Marks the rows whose probabilities only stand in for a score, such as those with a verdict that the holdout
+    /// never had. They are left out of the estimate, and its interval allows for their being of any class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RowCount`] unless there is one mark for each row.
+    pub fn unscored(self, marks: &'a [bool]) -> Result<Self> {
+        self.check_rows("marks of unscored rows", marks.len())?;
+        Ok(Self { unscored: Some(marks), ..self })
+    }
+
+    /// Whether a row is [unscored](Self::unscored).
+    pub fn is_unscored(&self, row: usize) -> bool {
+        self.unscored.is_some_and(|marks| marks.get(row) == Some(&true))
+    }
+
+    /// The same rows with no weight on the unscored ones, if there are any.
+    pub(crate) fn scored(&self) -> Result<Option<Self>> {
+        let Some(marks) = self.unscored.filter(|marks| marks.contains(&true)) else {
+            return Ok(None);
+        };
+        let of_row = |(row, &is_unscored): (usize, &bool)| {
+            let (count, weight) = self.count_and_weight(row);
+            (count, if is_unscored { 0.0 } else { weight })
+        };
+        let (counts, weights) = marks.iter().enumerate().map(of_row).unzip();
+        Ok(Some(Self { weights: RowWeights::new(Some(counts), Some(weights))?, ..self.clone() }))
+    }
+
+    /// The mass of some rows, and of those among them that are unscored.
+    pub(crate) fn masses(&self, rows: &[usize]) -> [f64; 2] {
+        if self.weights.is_none() && self.unscored.is_none() {
+            return [rows.len() as f64, 0.0];
+        }
+        let mut masses = [0.0; 2];
+        for &row in rows {
+            let (count, weight) = self.count_and_weight(row);
+            masses[0] += count * weight;
+            masses[1] += if self.is_unscored(row) { count * weight } else { 0.0 };
+        }
+        masses
     }
 
     fn check_classes(&self, what: &'static str, classes: &[Option<usize>]) -> Result<()> {
@@ -121,15 +219,10 @@ impl<'a> Target<'a> {
     /// The table of the model's decisions on some of these rows.
     pub(crate) fn own_decisions(&self, rows: &[usize]) -> OwnDecisions {
         let mut table = OwnDecisions::default();
-        let width = self.posteriors.n_classes();
         for &row in rows {
             if let Some(decision) = self.decision(row) {
                 let (count, weight) = self.count_and_weight(row);
-                table.add(
-                    &self.posteriors.as_slice()[row * width..][..width],
-                    decision,
-                    count * weight,
-                );
+                table.add(self.probabilities(row), decision, count * weight);
             }
         }
         table
@@ -150,9 +243,24 @@ impl<'a> Target<'a> {
     /// One row with all that it has, and with these probabilities.
     pub(crate) fn row<'p>(&self, row: usize, probabilities: &'p [f64]) -> TargetRow<'p> {
         let (count, weight) = self.count_and_weight(row);
-        let label = self.label(row);
-        let weighted = TargetRow::new(probabilities, label).weighted(count, weight);
-        self.pick_weight(row).map_or(weighted, |pick_weight| weighted.picked(pick_weight))
+        let mut found = TargetRow::new(probabilities, self.label(row)).weighted(count, weight);
+        if self.is_unknown(row) {
+            found = found.of_unknown_class();
+        }
+        if let Some((_, ids)) = &self.clusters {
+            found = found.in_cluster(ids[row]);
+        }
+        self.pick_weight(row).map_or(found, |pick_weight| found.picked(pick_weight))
+    }
+
+    /// The sums of its probabilities. Those of several blocks can be merged, and give the mean probability.
+    ///
+    /// # Errors
+    ///
+    /// None is known.
+    pub fn probability_sums(&self) -> Result<Summary> {
+        let all = Vec::from_iter(0..self.posteriors.n_rows());
+        self.summarize(&Encoded::of_probabilities(self.posteriors), &all)
     }
 
     /// The summary of some of these rows, as encoded.

@@ -6,13 +6,16 @@
 
 use std::sync::Arc;
 
-use ls_quantify::{CalibratedBy, Details, Error, Estimate, Interval, Prior, Result, Weights};
+use ls_quantify::{
+    CalibratedBy, Details, Error, Estimate, Interval, Limit, Prior, Result, UnknownShare, Weights,
+};
 
 use crate::batch::{Batch, MEAN_PROBABILITY};
 use crate::evidence::{Evidence, log_sum};
 use crate::history::{Backtest, History};
 use crate::interval::{UnderDrift, mixture_interval};
 use crate::model::ShiftModel;
+use crate::unfamiliar::Excess;
 
 /// The prior probability that a source is stable.
 const STABLE: f64 = 0.4;
@@ -50,6 +53,7 @@ pub struct ModelAverage {
     model: Arc<ShiftModel>,
     batch: Batch,
     evidence: Evidence,
+    excess: Option<Excess>,
     /// The [support](Self::support) of other batches of the same source.
     of_others: f64,
 }
@@ -83,7 +87,8 @@ impl ModelAverage {
         }
         let batch = model.batch(label_shift, means, rows)?;
         let evidence = model.evidence(&batch, means)?;
-        Ok(Self { model: Arc::clone(model), batch, evidence, of_others: 0.0 })
+        let excess = model.excess(&batch, means);
+        Ok(Self { model: Arc::clone(model), batch, evidence, excess, of_others: 0.0 })
     }
 
     /// The same batch, beside others of its source whose [`support`](Self::support) has this sum.
@@ -105,6 +110,16 @@ impl ModelAverage {
     /// The mix if only the mix has moved.
     pub fn if_labels_shifted(&self) -> &Prior {
         &self.batch.label_shift
+    }
+
+    /// The share of rows of no known class, if the batch has evidently more unfamiliar rows than its mix
+    /// explains. A new class that the classifier scores like an old one is not seen, so the share may be higher.
+    ///
+    /// # Errors
+    ///
+    /// A level that is not between 0 and 1.
+    pub fn unknown(&self, level: f64) -> Result<Option<UnknownShare>> {
+        self.excess.as_ref().map(|excess| excess.share(level)).transpose()
     }
 
     /// This batch's log Bayes factor of a stable source against one that drifts.
@@ -163,14 +178,18 @@ impl ModelAverage {
         (self.probabilities().drift * largest).sqrt()
     }
 
-    /// `estimate` with the posterior mean of the mix, the correction, and this as its details.
+    /// `estimate` with the posterior mean of the mix among the known classes, the correction, and this as its details.
     ///
     /// # Errors
     ///
     /// None is known.
     pub fn revise(self, estimate: &Estimate) -> Result<Estimate> {
-        let mix = self.batch.blend(self.blend())?;
+        let mut mix = self.batch.blend(self.blend())?;
         let (calibrated_by, weights) = self.correction(&mix)?;
+        if let Some(excess) = &self.excess {
+            let rest = (0..mix.len()).map(|k| excess.without(excess.value(), k, mix[k]));
+            mix = Prior::from_counts(rest).unwrap_or(mix);
+        }
         let warning = self.model.history().and_then(History::warning);
         Ok(estimate
             .revised(mix, weights)
@@ -198,7 +217,21 @@ impl ModelAverage {
             has_label_shift_noise: self.model.was_drawn_by_class,
             centre,
         };
-        mixture_interval(mix, &self.batch.label_shift, under_label_shift, &drift)
+        let of_all = mixture_interval(mix, &self.batch.label_shift, under_label_shift, &drift)?;
+        let Some(excess) = &self.excess else { return Ok(of_all) };
+
+        // The unfamiliar rows may be known ones that have drifted, or only some of a new class.
+        let most = excess.share(of_all.level())?.upper();
+        let (lower, upper) = (0..mix.len())
+            .map(|k| {
+                let (lower, upper) = (of_all.lower()[k], of_all.upper()[k]);
+                (
+                    excess.without(most, k, lower).min(lower),
+                    excess.without(most, k, upper).max(upper),
+                )
+            })
+            .unzip();
+        Ok(Interval::new(of_all.level(), lower, upper, of_all.covers())?.limited(Limit::Drift))
     }
 
     /// The calibration and the weights of the most probable hypothesis. With no evident change of the
@@ -252,8 +285,9 @@ impl ModelAverage {
             Some(Backtest { blend, .. }) => std::array::from_fn(|part| {
                 weight * blend[part] + (1.0 - weight) * MEAN_PROBABILITY[part]
             }),
-            // The mean probability would lean towards an even mix, which the source never had.
-            None if self.model.was_drawn_by_class => [0.0, 0.0, 1.0],
+            // The mean probability would lean towards the holdout's mix. An even one was never the source's, and
+            // that of a table of predicted labels is seldom meant as a guide.
+            None if self.model.was_drawn_by_class || self.model.is_saturated => [0.0, 0.0, 1.0],
             None => MEAN_PROBABILITY,
         }
     }

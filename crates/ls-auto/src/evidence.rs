@@ -93,11 +93,12 @@ impl Moments {
 
         let mut within = Vec::new();
         let mut rest = rows.view();
-        for (mean, &count) in means.rows().into_iter().zip(sample.rows.counts()) {
+        for (class, &count) in sample.rows.counts().iter().enumerate() {
+            let mean = means.row(class);
             let of_class;
             (of_class, rest) = rest.split_at(Axis(0), count);
             let mut covariance = covariance(&of_class, &mean, &vec![1.0 / count as f64; count]);
-            let ridge = RIDGE + PSEUDO_VARIANCE / count as f64;
+            let ridge = RIDGE + PSEUDO_VARIANCE / sample.counts[class];
             covariance.diag_mut().mapv_inplace(|variance| variance + ridge);
             within.push(covariance);
         }

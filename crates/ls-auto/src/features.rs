@@ -1,10 +1,13 @@
 //! What is summed over a batch's rows, beside their likelihoods.
 //!
 //! For a row's BCTS probability `c` of each class, the features are `c (1 − c)`, `c`, and three sigmoids
-//! of its log-odds, which are centred on those of the source prior and 2 either way.
+//! of its log-odds, which are centred on those of the source prior and 2 either way. After them come
+//! the counts of [unfamiliar](crate::unfamiliar) rows.
 
 use ls_kernels::vectorized;
 use ls_quantify::family::Deferred;
+
+use crate::unfamiliar::Unfamiliar;
 
 const CENTRES: [f64; 3] = [-2.0, 0.0, 2.0];
 
@@ -16,20 +19,26 @@ pub(crate) const PER_CLASS: usize = 1 + CENTRES.len();
 pub(crate) struct Features {
     /// For each sigmoid and class, the odds at which it is one half.
     odds: [Vec<f64>; CENTRES.len()],
+    pub(crate) unfamiliar: Option<Unfamiliar>,
 }
 
 impl Features {
-    pub(crate) fn new(source_prior: &[f64]) -> Self {
+    pub(crate) fn new(source_prior: &[f64], unfamiliar: Option<Unfamiliar>) -> Self {
         let odds =
             |centre: f64| source_prior.iter().map(|p| centre.exp() * p / (1.0 - p)).collect();
-        Self { odds: CENTRES.map(odds) }
+        Self { odds: CENTRES.map(odds), unfamiliar }
     }
 
     fn n_classes(&self) -> usize {
         self.odds[0].len()
     }
 
-    /// Adds `mass` times the features of one calibrated row.
+    /// The number of sums before those of unfamiliar rows.
+    pub(crate) fn n_smooth(&self) -> usize {
+        (1 + PER_CLASS) * self.n_classes()
+    }
+
+    /// Adds `mass` times the smooth features of one calibrated row.
     #[inline(always)]
     pub(crate) fn add_row(&self, row: &[f64], mass: f64, sums: &mut [f64]) {
         let (impurities, rest) = sums.split_at_mut(row.len());
@@ -77,15 +86,20 @@ fn sigmoid(c: f64, odds: f64) -> f64 {
 
 impl Deferred for Features {
     fn width(&self) -> usize {
-        (1 + PER_CLASS) * self.n_classes()
+        self.n_smooth() + self.unfamiliar.as_ref().map_or(0, Unfamiliar::width)
     }
 
     fn add(&self, rows: &[(&[f64], f64)], sums: &mut [f64]) {
         vectorized(
             #[inline(always)]
             || {
+                let (smooth, counts) = sums.split_at_mut(self.n_smooth());
+                let mut point = Vec::new();
                 for &(row, mass) in rows {
-                    self.add_row(row, mass, sums);
+                    self.add_row(row, mass, smooth);
+                    if let Some(unfamiliar) = &self.unfamiliar {
+                        unfamiliar.add_row(row, mass, &mut point, counts);
+                    }
                 }
             },
         );

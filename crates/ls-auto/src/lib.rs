@@ -6,6 +6,7 @@ mod backtest;
 mod batch;
 mod calibrations;
 mod centres;
+mod distance;
 mod evidence;
 mod features;
 mod fitted;
@@ -19,6 +20,7 @@ mod model;
 mod panels;
 mod sample;
 mod stored;
+mod unfamiliar;
 
 pub use auto::Auto;
 pub use average::{ModelAverage, Probabilities, pool};

@@ -54,6 +54,10 @@ impl Likelihood {
             sample.ridge(),
         );
         let scaled = first.apply(&rows.view());
+        // Kernels would find each row's relatives, and take that for a gain.
+        if sample.rows.has_dependent_rows() {
+            return Ok((Self::Scaling(first), scaled));
+        }
         let Some((kernels, own)) = Kernels::fit(sample, &scaled, &weights)? else {
             return Ok((Self::Scaling(first), scaled));
         };

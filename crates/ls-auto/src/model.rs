@@ -16,6 +16,7 @@ use crate::evidence::{Evidence, Moments};
 use crate::features::Features;
 use crate::history::History;
 use crate::sample::Sample;
+use crate::unfamiliar::{Excess, Unfamiliar};
 
 /// The evidence is that of at most so many classes: those that are largest in source and batch together.
 const MOST_CLASSES: usize = 12;
@@ -35,6 +36,7 @@ pub struct ShiftModel {
     pub(crate) needed: Needed,
     pub(crate) assumes_label_shift: bool,
     pub(crate) was_drawn_by_class: bool,
+    pub(crate) is_saturated: bool,
     pub(crate) history: Option<History>,
 }
 
@@ -46,7 +48,10 @@ impl ShiftModel {
         assumes_label_shift: bool,
     ) -> Result<Self> {
         let calibrated = calibrations.bcts.apply(&sample.rows.posteriors().view());
-        let features = Arc::new(Features::new(&sample.source_prior));
+        // If only the mix can have changed, there is no new class to look for.
+        let unfamiliar =
+            if assumes_label_shift { None } else { Unfamiliar::fit(&sample, &calibrated) };
+        let features = Arc::new(Features::new(&sample.source_prior, unfamiliar));
         // The features of one of two classes determine those of the other.
         let classes = match holdout.n_classes() {
             2 => Some(vec![1]),
@@ -56,6 +61,7 @@ impl ShiftModel {
             moments: classes
                 .map(|classes| Moments::new(&sample, &calibrated, &features, classes))
                 .transpose()?,
+            is_saturated: sample.is_saturated(),
             sample,
             calibrated,
             features,
@@ -90,7 +96,7 @@ impl ShiftModel {
     /// Adds `mass` times the features of a row to [so many](Self::n_features) sums. The row is one that
     /// [`CalibratedBy::Bcts`](ls_quantify::CalibratedBy::Bcts) has calibrated.
     pub fn add_features(&self, row: &[f64], mass: f64, sums: &mut [f64]) {
-        self.features.add_row(row, mass, sums);
+        self.features.add(&[(row, mass)], sums);
     }
 
     /// The mean features of the holdout's classes in these shares.
@@ -116,6 +122,14 @@ impl ShiftModel {
             impurities: positive(self.features.impurities(means)),
             rows,
         })
+    }
+
+    /// The evident excess of unfamiliar rows in a batch. There is none if the holdout's periods show that this source
+    /// drifts, since drift brings such rows too.
+    pub(crate) fn excess(&self, batch: &Batch, means: &[f64]) -> Option<Excess> {
+        let is_telling = !self.history().is_some_and(History::inputs_drifted);
+        let unfamiliar = self.features.unfamiliar.as_ref().filter(|_| is_telling)?;
+        unfamiliar.excess(&means[self.features.n_smooth()..], batch.rows, &batch.label_shift)
     }
 
     pub(crate) fn evidence(&self, batch: &Batch, means: &[f64]) -> Result<Evidence> {

@@ -44,6 +44,18 @@ impl Sample {
         })
     }
 
+    /// Whether the scores take no more values than there are classes, as predicted labels do. Some mix then
+    /// explains any batch, so no batch can show drift.
+    pub(crate) fn is_saturated(&self) -> bool {
+        let mut different = Vec::new();
+        self.rows.posteriors().rows().all(|row| {
+            if !different.contains(&row) {
+                different.push(row);
+            }
+            different.len() <= self.counts.len()
+        })
+    }
+
     /// The ridge for a scaling of these scores. Those whose logarithms vary little need a large factor,
     /// and are pulled less.
     pub(crate) fn ridge(&self) -> f64 {
@@ -91,7 +103,8 @@ impl Sample {
         let mean = dot(&gains, weights);
         let squares =
             gains.iter().zip(weights).map(|(gain, weight)| (weight * (gain - mean)).powi(2));
-        mean - parameters as f64 / gains.len() as f64
-            > STANDARD_ERRORS * squares.sum::<f64>().sqrt()
+        let rows: f64 = self.counts.iter().sum();
+        let variance = squares.sum::<f64>() * gains.len() as f64 / rows;
+        mean - parameters as f64 / rows > STANDARD_ERRORS * variance.sqrt()
     }
 }

@@ -4,14 +4,17 @@ use ls_adapt::{Error, Features, Frame, Preprocessor, Repairs};
 use ls_io::{Column, FeatureReader, Input, Side};
 
 use crate::failure::{Failure, Result, about};
+use crate::flags::shell_word;
 use crate::terminal::Progress;
 
-/// Reads a table of features chunk by chunk, and returns what had to be made up in it.
+/// Reads a table of features chunk by chunk, and returns what had to be made up in it. `remedy` says how to do without a
+/// column that cannot mean what it did in training.
 pub fn for_each_chunk(
     input: &Input,
     mut reader: FeatureReader,
     preprocessor: &Preprocessor,
     n_classes: usize,
+    remedy: &str,
     mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()> + Send,
 ) -> Result<Repairs> {
     let mut repairs = Repairs::default();
@@ -22,6 +25,16 @@ pub fn for_each_chunk(
         progress.set(input.progress());
         let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
         visit(&x.map_err(in_target(input, preprocessor, &side))?, &side)
+    })?;
+    preprocessor.check(&repairs).map_err(|error| match &error {
+        Error::Column { name, .. } => {
+            let column = name.split('[').next().filter(|_| name.ends_with(']')).unwrap_or(name);
+            about(input.name())(format!(
+                "{error}; mend it, or {remedy} `--ignore {}`",
+                shell_word(column)
+            ))
+        }
+        _ => about(input.name())(error),
     })?;
     Ok(repairs)
 }

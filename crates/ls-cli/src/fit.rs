@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ls_analyze::{Analyzer, Layout, Plan, Workflow};
+use ls_analyze::{Analyzer, Layout, Plan, RowWeights, Workflow};
 use ls_io::{LabelledScores, ScoreForm};
 use ls_quantify::{Calibration, Holdout};
 
@@ -29,9 +29,21 @@ pub struct FitFlags {
     #[arg(long, value_name = "COLUMN", requires = "holdout", help_heading = help::FITTING)]
     holdout_by: Option<String>,
 
+    /// The holdout's column that says how many identical rows each stands for
+    #[arg(long, value_name = "COLUMN", requires = "holdout", help_heading = help::ROWS)]
+    holdout_count: Option<String>,
+
+    /// The holdout's column of sampling weights
+    #[arg(long, value_name = "COLUMN", requires = "holdout", help_heading = help::ROWS)]
+    holdout_weight: Option<String>,
+
+    /// Use the holdout even if the classifier seems to have been trained on it
+    #[arg(long, help_heading = help::FITTING)]
+    trust_holdout: bool,
+
     /// A file from --save, in place of --holdout and --method
     #[arg(long, value_name = "FILE",
-          conflicts_with_all = ["holdout", "holdout_labels", "holdout_by", "method", "train_prior", "calibration"], help_heading = help::FITTING)]
+          conflicts_with_all = ["holdout", "holdout_labels", "holdout_by", "holdout_count", "holdout_weight", "method", "train_prior", "calibration"], help_heading = help::FITTING)]
     quantifier: Option<PathBuf>,
 
     /// The holdout's labels, if they are not a column of it
@@ -52,13 +64,15 @@ pub struct Source<'a> {
     pub form: ScoreForm,
     /// That which was saved, if any.
     pub plan: Plan,
+    is_trusted: bool,
     fit: Box<dyn FnOnce(Option<usize>) -> Result<Analyzer> + 'a>,
 }
 
 impl Source<'_> {
     /// `positive` is the class whose share a single number in `--train-prior` is.
     pub fn fit(self, positive: Option<usize>) -> Result<Analyzer> {
-        (self.fit)(positive)
+        let analyzer = (self.fit)(positive)?;
+        Ok(if self.is_trusted { analyzer.trusting_holdout() } else { analyzer })
     }
 }
 
@@ -79,7 +93,7 @@ impl FitFlags {
             let mut analyzer = open_quantifier(inputs, path)?;
             analyzer.check_fitted().map_err(about(&path.display().to_string()))?;
             if let Some(class) =
-                stated_positive(&score_form(&analyzer), inputs.options.positive.as_deref())?
+                stated_positive(&score_form(&analyzer)?, inputs.options.positive.as_deref())?
             {
                 let mut layout = analyzer.layout().clone();
                 if let Some(saved) = layout.positive.filter(|&saved| saved != class) {
@@ -94,8 +108,9 @@ impl FitFlags {
                 analyzer = analyzer.with_layout(layout);
             }
             return Ok(Some(Source {
-                form: score_form(&analyzer),
+                form: score_form(&analyzer)?,
                 plan: analyzer.plan().clone(),
+                is_trusted: self.trust_holdout,
                 fit: Box::new(|_| Ok(analyzer)),
             }));
         }
@@ -120,6 +135,8 @@ impl FitFlags {
         batches: Option<Batches<'_>>,
     ) -> Result<Source<'_>> {
         let workflow = self.workflow()?;
+        inputs.options.holdout_count.clone_from(&self.holdout_count);
+        inputs.options.holdout_weight.clone_from(&self.holdout_weight);
         let file = inputs.open(path)?;
         let labels = inputs.open_optional(self.holdout_labels.as_deref())?;
         let scores = LabelledScores::read(&file, labels.as_ref())?;
@@ -128,16 +145,35 @@ impl FitFlags {
         let mut holdout = Holdout::from_indices(scores.posteriors, &scores.classes, &scores.labels)
             .map_err(|error| about(file.name())(format!("{error}{advice}")))?;
         let periods = match (&self.holdout_by, batches.filter(|_| workflow.uses_periods())) {
-            (Some(column), _) => Some(periods::read(column, &file, labels.as_ref())?),
-            (None, Some(batches)) => batches.find(&file, labels.as_ref())?,
+            (Some(column), _) => Some(periods::read(column, &file, Some(&form), labels.as_ref())?),
+            (None, Some(batches)) => batches.find(&file, &form, labels.as_ref())?,
             (None, None) => None,
         };
         if let Some(periods) = periods {
             holdout = holdout.holdout_by(&periods).map_err(about(file.name()))?;
         }
+        let weights =
+            RowWeights::new(scores.counts, scores.weights).map_err(|error| match error {
+                ls_quantify::Error::RowWeight { row, what, value, expected, .. } => {
+                    let advice = if what == "count" {
+                        "; for sampling weights, use --holdout-weight"
+                    } else {
+                        ""
+                    };
+                    about(file.name())(format!(
+                        "row {} of the data: the {what} is {value}; it must be {expected}{advice}",
+                        row + 1
+                    ))
+                }
+                _ => about(file.name())(error),
+            })?;
+        holdout = holdout
+            .sampled(weights.as_ref(), scores.clusters.as_deref())
+            .map_err(about(file.name()))?;
         let mut layout = Layout::default();
         layout.is_hard = form.is_hard;
         layout.is_paired = form.is_paired;
+        layout.columns = form.columns();
         layout.verdicts.clone_from(&form.verdicts);
         layout.is_logits = inputs.options.logits;
         layout.positive =
@@ -152,6 +188,6 @@ impl FitFlags {
             }
             workflow.fit(&holdout).map_err(about(file.name()))
         };
-        Ok(Source { form, plan: Plan::new(), fit: Box::new(fit) })
+        Ok(Source { form, plan: Plan::new(), is_trusted: self.trust_holdout, fit: Box::new(fit) })
     }
 }

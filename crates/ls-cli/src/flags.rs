@@ -1,6 +1,7 @@
 //! Flags that several commands share.
 
 use clap::Args;
+use ls_analyze::time::{DateOrder, TimeReader};
 use ls_io::{Decimal, Options, ScoreForm, Setting};
 
 use crate::failure::{Failure, Result};
@@ -89,12 +90,20 @@ pub struct ScoreFlags {
     score_columns: Vec<String>,
 
     /// The column that says which class a row's score is of [default: detected]
-    #[arg(long, value_name = "COLUMN", conflicts_with = "verdict")]
-    class_column: Option<String>,
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', conflicts_with = "verdict")]
+    class_column: Vec<String>,
 
     /// The column that names the item, where each item has a row per class [default: detected]
-    #[arg(long, value_name = "COLUMN", conflicts_with = "verdict")]
-    item_column: Option<String>,
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', conflicts_with = "verdict")]
+    item_column: Vec<String>,
+
+    /// Each item's scores are in consecutive rows, and no column names the item
+    #[arg(long, conflicts_with_all = ["verdict", "item_column"])]
+    stacked: bool,
+
+    /// Scale each row to sum to 1, where each class has a sigmoid of its own
+    #[arg(long, conflicts_with_all = ["verdict", "logits"])]
+    normalize: bool,
 
     #[command(flatten)]
     pub file: FileFlags,
@@ -108,28 +117,65 @@ impl ScoreFlags {
         options.verdict.clone_from(&self.verdict);
         options.score_columns =
             self.score_columns.iter().map(|name| name.trim().to_owned()).collect();
-        options.class_column.clone_from(&self.class_column);
-        options.item_column.clone_from(&self.item_column);
+        options.class_columns.clone_from(&self.class_column);
+        options.item_columns.clone_from(&self.item_column);
+        options.stacked = self.stacked;
+        options.normalize = self.normalize;
         options
     }
 }
 
-/// The target's columns that say how much each row counts.
+/// How a column of times is read.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = help::READING)]
+pub struct TimeFlags {
+    /// The pattern of times that no built-in form reads, such as %G.%V; or `number` or `spreadsheet`
+    #[arg(long, value_name = "PATTERN")]
+    pub time_format: Option<String>,
+
+    /// How to read 03/04/2026: dmy or mdy [default: as some date shows]
+    #[arg(long, value_name = "ORDER")]
+    pub date_order: Option<DateOrder>,
+}
+
+impl TimeFlags {
+    pub fn reader(&self) -> TimeReader {
+        TimeReader::new().with_format(self.time_format.as_deref()).with_order(self.date_order)
+    }
+}
+
+/// An error about a time, with the flags that would settle it.
+pub fn time_advice(error: &ls_analyze::time::Error) -> String {
+    error.with_advice(|name, value| format!("`--{} {}`", name.replace('_', "-"), shell_word(value)))
+}
+
+/// A value as a user would type it in a shell.
+pub fn shell_word(value: &str) -> String {
+    let is_plain = value.chars().all(|c| c.is_alphanumeric() || "_-+.,:=/%".contains(c));
+    if is_plain { value.to_owned() } else { format!("'{}'", value.replace('\'', r"'\''")) }
+}
+
+/// The columns that say how the rows were drawn.
 #[derive(Args, Clone, Debug, Default)]
 pub struct WeightFlags {
-    /// A column of the target: each row stands for that many identical rows
+    /// A column that says how many identical rows each stands for. A holdout that has it is counted too
     #[arg(long, value_name = "COLUMN", requires = "target", help_heading = help::ROWS)]
     count: Option<String>,
 
-    /// A column of the target with sampling weights: the estimate is for the weighted population
+    /// A column of sampling weights, so that the estimate is for the weighted population. A holdout that has it is weighted too
     #[arg(long, value_name = "COLUMN", requires = "target", help_heading = help::ROWS)]
     weight: Option<String>,
+
+    /// Rows with one value in this column are not independent, in any file that has it [default: an id that repeats]
+    #[arg(long, value_name = "COLUMN", help_heading = help::ROWS)]
+    cluster: Option<String>,
 }
 
 impl WeightFlags {
     pub fn add_to(&self, options: &mut Options) {
         options.count.clone_from(&self.count);
         options.weight.clone_from(&self.weight);
+        options.cluster.clone_from(&self.cluster);
     }
 
     pub fn describe(&self) -> String {
@@ -155,6 +201,9 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::CaseSensitive => "--case-sensitive",
         Setting::Count => "--count",
         Setting::Weight => "--weight",
+        Setting::HoldoutCount => "--holdout-count",
+        Setting::HoldoutWeight => "--holdout-weight",
+        Setting::Cluster => "--cluster",
         Setting::Id => "--id",
         Setting::LabelFile => "--holdout-labels",
         Setting::Group => "--by",
@@ -164,6 +213,8 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::ScoreColumns => "--score-columns",
         Setting::ClassColumn => "--class-column",
         Setting::ItemColumn => "--item-column",
+        Setting::Stacked => "--stacked",
+        Setting::Normalize => "--normalize",
         _ => setting.name(),
     }
 }

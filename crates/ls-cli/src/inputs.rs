@@ -10,6 +10,8 @@ use crate::terminal;
 pub struct Inputs {
     /// How the files that are opened next are read.
     pub options: Options,
+    /// Sentences on how their times were read.
+    pub notes: Vec<String>,
     outputs: Vec<std::path::PathBuf>,
     opened: Vec<Input>,
     has_read_stdin: bool,
@@ -19,7 +21,7 @@ impl Inputs {
     /// `outputs` are the files that the command will write, none of which may be an input.
     pub fn new(options: Options, outputs: &[Option<&Path>]) -> Self {
         let outputs = outputs.iter().flatten().map(|path| path.to_path_buf()).collect();
-        Self { options, outputs, opened: Vec::new(), has_read_stdin: false }
+        Self { options, notes: Vec::new(), outputs, opened: Vec::new(), has_read_stdin: false }
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Input> {
@@ -65,6 +67,11 @@ impl Inputs {
 
     pub fn open_optional(&mut self, path: Option<&Path>) -> Result<Option<Input>> {
         path.map(|path| self.open(path)).transpose()
+    }
+
+    /// Checks, once each file has a reader, that one of them has the column of `--cluster`.
+    pub fn check_cluster(&self) -> Result<()> {
+        Ok(ls_io::check_cluster(&self.opened)?)
     }
 
     /// How each file of scores or of training rows was read, in a line for each.

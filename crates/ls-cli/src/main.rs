@@ -58,11 +58,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Demo(commands::demo::Demo),
-    Estimate(commands::estimate::Estimate),
-    Correct(commands::correct::Correct),
-    Adapt(commands::adapt::Adapt),
-    Predict(commands::predict::Predict),
-    Pick(commands::pick::Pick),
+    Estimate(Box<commands::estimate::Estimate>),
+    Correct(Box<commands::correct::Correct>),
+    Adapt(Box<commands::adapt::Adapt>),
+    Predict(Box<commands::predict::Predict>),
+    Pick(Box<commands::pick::Pick>),
     Monitor(Box<commands::monitor::Monitor>),
     Eval(Box<commands::eval::Eval>),
 }

@@ -27,6 +27,8 @@ pub fn overview(
     let threshold = threshold.map(|(class, _)| format!("threshold on {}", names[class]));
     let mut header = vec![title, "rows"];
     header.extend(classes.iter().map(|&class| names[class].as_str()));
+    let has_unknown = reports.iter().any(|report| report.unknown().is_some());
+    header.extend(has_unknown.then_some("no known class"));
     header.extend(first.performance().map(|_| "accuracy"));
     header.extend(threshold.as_deref());
     header.push(notes.0);
@@ -40,6 +42,10 @@ pub fn overview(
         let mut cells =
             vec![report.group().unwrap_or_default().to_owned(), report.rows().to_string()];
         cells.extend(classes.iter().map(share));
+        let unknown = report.unknown().map(|found| {
+            format!("{:.4} ({:.3} to {:.3})", found.value(), found.lower(), found.upper())
+        });
+        cells.extend(has_unknown.then(|| unknown.unwrap_or_default()));
         cells.extend(report.performance().map(|found| range(found.before().accuracy())));
         cells.extend(report.decisions().and_then(|found| found.thresholds()).map(
             |(_, thresholds)| {
@@ -63,8 +69,15 @@ pub fn overview(
         0 | 1 => String::new(),
         hidden => format!(" The {hidden} classes that vary least are only in --json."),
     };
-    let footnote =
-        wrapped(&format!("The shares are estimates{}.{which}", intervals.unwrap_or_default()));
+    let rest = if has_unknown {
+        " Where some rows are of no known class, the shares are of the rest."
+    } else {
+        ""
+    };
+    let footnote = wrapped(&format!(
+        "The shares are estimates{}.{which}{rest}",
+        intervals.unwrap_or_default()
+    ));
     format!("{}\n\n{footnote}", table(&header, reports.iter().zip(notes.1).map(line)))
 }
 

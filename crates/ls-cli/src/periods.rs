@@ -1,15 +1,20 @@
 //! The holdout's periods: the column of `--holdout-by`, or else the one that divides the target.
 
-use ls_io::{ErrorKind, Input, find_periods, read_periods};
+use ls_io::{ErrorKind, Input, ScoreForm, find_periods, read_periods};
 use ls_monitor::{Settings, periods_of};
 
 use crate::failure::Result;
 
 /// Each labelled row's period. A file of labels may have the column, as it must beside an array.
-pub fn read(column: &str, rows: &Input, labels: Option<&Input>) -> Result<Vec<String>> {
-    match (read_periods(rows, column), labels) {
+pub fn read(
+    column: &str,
+    rows: &Input,
+    form: Option<&ScoreForm>,
+    labels: Option<&Input>,
+) -> Result<Vec<String>> {
+    match (read_periods(rows, column, form), labels) {
         (Err(error), Some(labels)) if error.kind() == ErrorKind::Columns => {
-            Ok(read_periods(labels, column)?)
+            Ok(read_periods(labels, column, None)?)
         }
         (periods, _) => Ok(periods?),
     }
@@ -25,9 +30,14 @@ pub struct Batches<'a> {
 
 impl Batches<'_> {
     /// Each labelled row's period, if its file or that of its labels has the column.
-    pub fn find(self, rows: &Input, labels: Option<&Input>) -> Result<Option<Vec<String>>> {
-        let found = match (find_periods(rows, self.column)?, labels) {
-            (None, Some(labels)) => find_periods(labels, self.column)?,
+    pub fn find(
+        self,
+        rows: &Input,
+        form: &ScoreForm,
+        labels: Option<&Input>,
+    ) -> Result<Option<Vec<String>>> {
+        let found = match (find_periods(rows, self.column, Some(form))?, labels) {
+            (None, Some(labels)) => find_periods(labels, self.column, None)?,
             (found, _) => found,
         };
         match (found, self.clock) {

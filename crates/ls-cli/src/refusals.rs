@@ -5,10 +5,10 @@ use clap::error::{ContextKind, ErrorKind};
 const ESTIMATES_NOTHING: &str = "it estimates nothing; give that flag to estimate or adapt, and --save the result for this command";
 
 /// A command, flags, and the reason.
-const REASONS: [(&str, &str, &str); 12] = [
+const REASONS: [(&str, &str, &str); 13] = [
     (
         "monitor",
-        "--by --compare",
+        "--by --compare --reference",
         "it follows one stream of rows; run it on each group's, with a --state for each",
     ),
     (
@@ -19,7 +19,7 @@ const REASONS: [(&str, &str, &str); 12] = [
     ("monitor", "--save", "--state keeps what it has seen, and estimate --save keeps the fit"),
     (
         "adapt",
-        "--by --compare",
+        "--by --compare --reference",
         "it trains one classifier for one target; run it on each group's rows",
     ),
     (
@@ -29,12 +29,17 @@ const REASONS: [(&str, &str, &str); 12] = [
     ),
     (
         "adapt",
+        "--holdout-count --holdout-weight",
+        "its learners count each row once; give a classifier's scores for the weighted rows to estimate",
+    ),
+    (
+        "adapt",
         "--quantifier",
         "it fits its own, on the classifier that it trains; predict applies a saved model",
     ),
     (
         "pick",
-        "--by --compare",
+        "--by --compare --reference",
         "it picks from all groups at once; give that flag to estimate, with --picked",
     ),
     (
@@ -54,10 +59,10 @@ const REASONS: [(&str, &str, &str); 12] = [
     ),
     (
         "correct",
-        "--count --weight --use-labels --picked --holdout-by --precision --recall --sets",
+        "--count --weight --cluster --use-labels --picked --holdout-by --precision --recall --sets",
         ESTIMATES_NOTHING,
     ),
-    ("predict", "--count --weight --holdout-by --precision --recall", ESTIMATES_NOTHING),
+    ("predict", "--count --weight --cluster --holdout-by --precision --recall", ESTIMATES_NOTHING),
 ];
 
 /// The message for a flag that clap did not know, if there is a reason for that.

@@ -187,10 +187,15 @@ fn footnotes(report: &Report) -> Vec<String> {
         report.rows()
     )];
     let effective_rows = report.effective_rows().round();
-    if effective_rows < report.rows() as f64 {
-        lines.push(format!(
+    match report.clusters().filter(|(_, effect)| *effect > 1.0) {
+        _ if effective_rows >= report.rows() as f64 => {}
+        Some((column, _)) => lines.push(format!(
+            "In their clusters by '{}', they are as certain as {effective_rows} independent rows.",
+            terminal::printable(column)
+        )),
+        None => lines.push(format!(
             "With their weights, they are as certain as {effective_rows} unweighted rows."
-        ));
+        )),
     }
     if let Some(diagnosis) = report.diagnosis() {
         let assumption = diagnosis
@@ -226,6 +231,12 @@ fn footnotes(report: &Report) -> Vec<String> {
             scores.accuracy_before(),
             scores.accuracy_after()
         ));
+        if scores.unknown() > 0.0 {
+            lines.push(format!(
+                "{} of those labels are of no known class, and count as errors.",
+                terminal::percent(scores.unknown())
+            ));
+        }
     }
     lines
 }

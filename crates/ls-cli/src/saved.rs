@@ -4,7 +4,6 @@ use std::io::Read;
 use std::path::Path;
 
 use ls_analyze::Analyzer;
-use ls_core::LabelMatcher;
 use ls_io::{Input, ScoreForm};
 
 use crate::failure::{Failure, Result, about};
@@ -26,28 +25,17 @@ pub fn read(file: &Input) -> Result<Vec<u8>> {
 pub fn open_quantifier(inputs: &mut Inputs, path: &Path) -> Result<Analyzer> {
     let file = inputs.open(path)?;
     let analyzer = Analyzer::from_bytes(&read(&file)?).map_err(about(file.name()))?;
-    let classes = analyzer.classes().labels();
-    let known = LabelMatcher::ignoring_case(classes);
-    let stated = &inputs.options.classes;
-    if !stated.is_empty()
-        && !stated.iter().map(|name| known.find(name)).eq((0..classes.len()).map(Some))
-    {
-        return Err(Failure::Usage(format!(
-            "--classes must be those of {}, in its order: {}; or name the columns for the classes",
-            file.name(),
-            classes.join(",")
-        )));
-    }
     inputs.options.logits |= analyzer.layout().is_logits;
     Ok(analyzer)
 }
 
 /// The form in which an analyzer's scores are read.
-pub fn score_form(analyzer: &Analyzer) -> ScoreForm {
+pub fn score_form(analyzer: &Analyzer) -> Result<ScoreForm> {
     let mut form = ScoreForm::new(analyzer.classes().clone());
     form.is_hard = analyzer.layout().is_hard;
     form.is_paired = analyzer.layout().is_paired;
     form.positive = analyzer.layout().positive;
     form.verdicts = analyzer.layout().verdicts.clone().filter(|verdicts| !verdicts.are_classes());
-    form
+    let damaged = || Failure::Data("the quantifier's record of its columns is damaged".to_owned());
+    form.with_columns(analyzer.layout().columns.as_deref()).ok_or_else(damaged)
 }

@@ -1,13 +1,12 @@
 //! A chunk of a file as a target of the library, and the library's errors as places in that file.
 
-use ls_analyze::{Error, RowWeights, Target, looks_like_weights};
+use ls_analyze::{Error, RowWeights, Target};
 use ls_core::Posteriors;
-use ls_io::{Input, Side, SideColumns};
-use ls_quantify::{Warning, WarningKind};
+use ls_io::{Input, Side};
 
 use crate::failure::{Failure, Result, about};
 
-/// The scores of a chunk, with whatever groups, weights and labels came beside them.
+/// The scores of a chunk, with whatever groups, clusters, weights and labels came beside them.
 pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'a>> {
     let mut target = Target::new(posteriors);
     if side.groups().len() > 0 {
@@ -16,8 +15,17 @@ pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'
     if !side.labels().is_empty() {
         target = target.labels(side.labels())?;
     }
+    if !side.unknown().is_empty() {
+        target = target.unknown(side.unknown())?;
+    }
+    if let Some((name, ids)) = side.clusters() {
+        target = target.clusters(name, ids)?;
+    }
     if !side.decisions().is_empty() {
         target = target.decisions(side.decisions())?;
+    }
+    if !side.unscored().is_empty() {
+        target = target.unscored(side.unscored())?;
     }
     if !side.pick_weights().is_empty() {
         target = target.picked(side.pick_weights())?;
@@ -67,6 +75,9 @@ pub fn located_in_file(
     input: &Input,
     mut next_side: impl FnMut() -> Result<Option<Side>>,
 ) -> Failure {
+    if let Error::TrainedOnHoldout { .. } = error {
+        return trained_on_holdout(error);
+    }
     if let Error::NoWeight { first_row, group, .. } = &error {
         let others = group.as_ref().map_or_else(
             || "all others".to_owned(),
@@ -86,14 +97,7 @@ pub fn located_in_file(
     about(input.name())(error)
 }
 
-/// A hint, if a column looks like counts or weights and is not used as such.
-pub fn unused_weights(input: &Input, side: &SideColumns) -> Option<Warning> {
-    let mut unused = side.unused_numbers().iter().filter(|_| !side.has_weights());
-    let (column, _) = unused.find(|(name, values)| looks_like_weights(name, values))?;
-    let message = format_args!(
-        "{}: every row counted once, though column '{column}' looks like counts or sampling weights; \
-         pass it to --count or --weight to use it, or else to --ignore",
-        input.name()
-    );
-    Some(Warning::new(WarningKind::UnusedWeights, message))
+/// That refusal, with the flag that overrides it.
+pub fn trained_on_holdout(error: Error) -> Failure {
+    about("--holdout")(format!("{error}. If it has not seen them, add --trust-holdout"))
 }

@@ -19,9 +19,11 @@ pub fn verdict(report: &Report) -> Option<String> {
     };
     let paragraphs = match report.labels() {
         Some(labels) => words.with_labels(labels),
-        None => {
-            [vec![Some(words.change()), words.limit()], words.doubts(), vec![Some(words.advice())]]
-        }
+        None => [
+            vec![Some(words.change()), words.limit(), words.unknown()],
+            words.doubts(),
+            vec![Some(words.advice())],
+        ],
     };
     let paragraphs =
         paragraphs.map(|sentences| sentences.into_iter().flatten().collect::<Vec<_>>().join(" "));
@@ -118,6 +120,18 @@ impl Words<'_> {
         format!("{finding} Class {subject} was {before}, and is now about {now}: {range}.")
     }
 
+    fn unknown(&self) -> Option<String> {
+        let share = self.report.unknown()?;
+        let [value, lower, upper] = [share.value(), share.lower(), share.upper()].map(percent);
+        let finding = match self.report.scores().filter(|_| self.report.labels().is_some()) {
+            Some(scores) if scores.unknown() > 0.0 => "are of no known class",
+            _ => "are scored unlike any known class, as those of a new class would be",
+        };
+        Some(format!(
+            "About {value} of the rows ({lower} to {upper}) {finding}. The classes' shares are of the rest."
+        ))
+    }
+
     fn limit(&self) -> Option<String> {
         let words = match self.interval.limited_by()? {
             _ if self.interval.covers() == Covers::SamplingNoise => {
@@ -150,12 +164,12 @@ impl Words<'_> {
         let warnings = self.report.estimate().warnings();
         let advice =
             if warnings.iter().any(|warning| warning.kind() == WarningKind::LabelsNotRandom) {
-                "What to do: see the warning about the labelled rows before you use this estimate."
+                "What to do: use this estimate, which rests on the picked rows alone."
             } else {
                 "What to do: use this estimate."
             };
         [
-            vec![Some(self.change()), self.limit(), halve],
+            vec![Some(self.change()), self.limit(), halve, self.unknown()],
             vec![drift, Some(basis)],
             vec![Some(advice.to_owned())],
         ]

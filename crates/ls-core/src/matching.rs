@@ -12,6 +12,7 @@ const LARGEST_EXACT: f64 = 1e15;
 /// | --- | --- | --- | --- |
 /// | one whole number, written plainly | `1`, `1.0`, `+1` | the same | the same |
 /// | equal as numbers in any other way | `1.1`, `1.10`; `7`, `007` | different codes | the same, if only one name has that value |
+/// | a truth value and its number | `True`, `true`, `1` | different | the same, if only one name has that value |
 ///
 /// ```
 /// use ls_core::LabelMatcher;
@@ -37,7 +38,7 @@ impl LabelMatcher {
         Self::default().with(names)
     }
 
-    /// A matcher for which `Cat` finds `cat`, unless both are among the names.
+    /// A matcher for which `Cat` or `cat.` finds `cat`, unless both are among the names.
     pub fn ignoring_case(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self { ignores_case: true, ..Self::default() }.with(names)
     }
@@ -67,7 +68,7 @@ impl LabelMatcher {
     pub fn push(&mut self, name: &str) {
         self.by_name.insert(name.to_owned(), self.len);
         self.by_key.insert(self.key(name), self.len);
-        if let Some(value) = value(name) {
+        if let Some(value) = value(name).or_else(|| truth(name)) {
             self.by_value.insert(value.to_bits(), self.len);
         }
         self.len += 1;
@@ -80,13 +81,18 @@ impl LabelMatcher {
 
     /// The position of the class that a label from elsewhere stands for.
     pub fn find(&self, label: &str) -> Option<usize> {
-        self.find_same(label).or_else(|| self.by_value.get(&value(label)?.to_bits()))
+        self.find_same(label)
+            .or_else(|| self.by_value.get(&value(label).or_else(|| truth(label))?.to_bits()))
     }
 
     fn key(&self, label: &str) -> String {
         match whole_number(label) {
             Some(digits) => digits,
-            None if self.ignores_case => label.to_lowercase(),
+            None if self.ignores_case => {
+                let word =
+                    label.strip_suffix('.').filter(|word| word.ends_with(char::is_alphabetic));
+                word.unwrap_or(label).to_lowercase()
+            }
             None => label.to_owned(),
         }
     }
@@ -131,6 +137,10 @@ pub(crate) fn value(label: &str) -> Option<f64> {
     (value.abs() < LARGEST_EXACT).then_some(value + 0.0)
 }
 
+fn truth(label: &str) -> Option<f64> {
+    ["false", "true"].iter().position(|word| label.eq_ignore_ascii_case(word)).map(|bit| bit as f64)
+}
+
 /// The label with an ASCII minus and no commas: they group thousands, or are the decimal mark.
 fn plain_number(label: &str) -> String {
     let label = label.replace('\u{2212}', "-");
@@ -151,7 +161,15 @@ mod tests {
         {
             assert_eq!(LabelMatcher::new([a]).find_same(b), Some(0), "{a} {b}");
         }
-        for (a, b) in [("1.1", "1.10"), ("7", "007"), ("1e3", "1000"), ("0.5", "0,5")] {
+        for (a, b) in [
+            ("1.1", "1.10"),
+            ("7", "007"),
+            ("1e3", "1000"),
+            ("0.5", "0,5"),
+            ("True", "1"),
+            ("0.0", "FALSE"),
+            ("TRUE", "true"),
+        ] {
             assert_eq!(LabelMatcher::new([a]).find_same(b), None, "{a} {b}");
             assert_eq!(LabelMatcher::new([a]).find(b), Some(0), "{a} {b}");
             assert_eq!(LabelMatcher::new([a, b]).find(b), Some(1), "{a} {b}");

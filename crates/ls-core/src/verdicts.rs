@@ -46,12 +46,34 @@ impl Verdicts {
         verdicts: &[impl AsRef<str>],
         labels: &[Option<usize>],
     ) -> Result<Self> {
-        if verdicts.len() != labels.len() {
-            return Err(Error::VerdictCount { verdicts: verdicts.len(), labels: labels.len() });
+        Self::fit_weighted(classes, verdicts, labels, &vec![1.0; labels.len()])
+    }
+
+    /// As [`fit`](Self::fit), where each row counts as so many.
+    ///
+    /// # Errors
+    ///
+    /// Those of `fit`, and masses that are negative or all 0.
+    pub fn fit_weighted<L: Label>(
+        classes: &Classes<L>,
+        verdicts: &[impl AsRef<str>],
+        labels: &[Option<usize>],
+        masses: &[f64],
+    ) -> Result<Self> {
+        if let Some(found) =
+            [labels.len(), masses.len()].into_iter().find(|&len| len != verdicts.len())
+        {
+            return Err(Error::VerdictCount { verdicts: verdicts.len(), labels: found });
         }
         let n_classes = classes.n_classes();
-        let known: Vec<usize> = labels.iter().flatten().copied().collect();
-        let prior = Prior::from_labels(&known, n_classes)?;
+        Prior::from_labels(&Vec::from_iter(labels.iter().flatten().copied()), n_classes)?;
+        let mut totals = vec![0.0; n_classes];
+        for (label, mass) in labels.iter().zip(masses) {
+            if let &Some(label) = label {
+                totals[label] += mass;
+            }
+        }
+        let prior = Prior::from_counts(totals)?;
         let certain = Self::certain(classes)?;
         let matcher = LabelMatcher::ignoring_case(&certain.names);
         if verdicts.iter().all(|verdict| matcher.find(verdict.as_ref()).is_some()) {
@@ -61,7 +83,7 @@ impl Verdicts {
         let mut matcher = LabelMatcher::ignoring_case([""; 0]);
         let mut names = Vec::new();
         let mut counts: Vec<Vec<f64>> = Vec::new();
-        for (verdict, label) in verdicts.iter().map(AsRef::as_ref).zip(labels) {
+        for ((verdict, label), mass) in verdicts.iter().map(AsRef::as_ref).zip(labels).zip(masses) {
             let position = matcher.find_same(verdict).unwrap_or(names.len());
             if position == n_classes + Self::MOST_EXTRA {
                 return Err(Error::TooManyVerdicts { limit: position });
@@ -72,7 +94,7 @@ impl Verdicts {
                 counts.push(prior.to_vec());
             }
             if let &Some(label) = label {
-                counts[position][label] += 1.0;
+                counts[position][label] += mass;
             }
         }
         Self::new(names, shares(counts)?)

@@ -39,6 +39,19 @@ impl Measures {
         }
     }
 
+    /// The same for a batch in which this share of the rows, between these bounds, is of no known class. Those rows
+    /// are errors in the accuracy. The other measures stay those among the known classes.
+    #[must_use]
+    pub fn with_unknown(self, share: f64, lower: f64, upper: f64) -> Self {
+        let rate = self.accuracy;
+        let accuracy = Rate::new(
+            rate.value() * (1.0 - share),
+            rate.lower() * (1.0 - upper),
+            rate.upper() * (1.0 - lower),
+        );
+        Self { accuracy, ..self }
+    }
+
     /// For each class, the share of its predictions that are right.
     pub fn precision(&self) -> &[Rate] {
         &self.precision

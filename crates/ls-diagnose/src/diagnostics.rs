@@ -12,6 +12,7 @@ use crate::cell_test::CellTest;
 use crate::cells::Cells;
 use crate::coarse::{CoarseScores, is_rescored};
 use crate::diagnosis::Diagnosis;
+use crate::overfit::Overfit;
 use ls_quantify::Encoded;
 use ls_quantify::Holdout;
 use ls_quantify::Result;
@@ -24,11 +25,7 @@ use ls_quantify::{Warning, WarningKind};
 /// A target is far less sure than the holdout with this many times the rows in the lowest tercile.
 const FAR_LESS_SURE: f64 = 1.5;
 
-/// With this many narrow escapes from ruling out the label, a holdout should have some failures.
-const NARROW_ESCAPES: usize = 30;
-
-/// A full tree is certain of its training rows, but for a few with equal features and other labels.
-const NEARLY_ALL: f64 = 0.99;
+const MEMORISED: &str = "the classifier rules classes out, but never a holdout row's own";
 
 /// Tests of whether a shift happened, and whether it is label shift. They need no method.
 ///
@@ -47,7 +44,7 @@ pub struct Diagnostics {
     holdout: Holdout,
     cells: Cells,
     test: CellTest,
-    is_memorised: bool,
+    overfit: Overfit,
     coarse: Option<CoarseScores>,
     /// The test on the predicted classes alone.
     of_classes: OnceLock<CellTest>,
@@ -173,11 +170,26 @@ impl Diagnostics {
         Ok((!is_rescored).then_some(means.by_mass))
     }
 
+    /// The evidence in words, if the classifier was plainly trained on the holdout's rows. That shows in the holdout
+    /// itself, or in its being nearly free of errors and far surer than at least half of these batches.
+    pub fn evidence_of_training(&self, batches: &[Diagnosis]) -> Option<&'static str> {
+        let less_sure = batches.iter().filter(|batch| batch.is_less_sure).count();
+        if self.overfit.is_plain {
+            Some(MEMORISED)
+        } else if self.overfit.is_too_right && less_sure > 0 && 2 * less_sure >= batches.len() {
+            Some(
+                "the classifier hardly errs on the holdout, and is far surer of it than of the target",
+            )
+        } else {
+            None
+        }
+    }
+
     /// A warning if the holdout looks like the classifier's own training rows: by itself, or because
     /// it is far surer than the batch of this diagnosis. Failing that, one if the batch was rescored.
     pub fn holdout_warning(&self, diagnosis: &Diagnosis) -> Option<Warning> {
-        let sign = if self.is_memorised {
-            "the classifier rules classes out, but never a holdout row's own"
+        let sign = if self.overfit.is_memorised {
+            MEMORISED
         } else if diagnosis.is_less_sure {
             "the classifier is far surer of the holdout than of the target"
         } else if diagnosis.is_rescored {
@@ -222,7 +234,7 @@ impl Diagnostics {
             holdout: holdout.clone(),
             cells,
             test,
-            is_memorised: is_memorised(holdout),
+            overfit: Overfit::of(holdout),
             coarse: CoarseScores::find(holdout, confidences),
             of_classes: OnceLock::new(),
         }
@@ -232,21 +244,4 @@ impl Diagnostics {
 /// Each row's most probable class, and that class's probability.
 fn predictions(rows: &Posteriors) -> impl Iterator<Item = (usize, f64)> {
     rows.predicted().into_iter().zip(rows.rows()).map(|(class, row)| (class, row[class]))
-}
-
-/// Trees and neighbours give a row that they have seen at least one vote for its own label. On new
-/// rows, no vote is about as common as the fewest votes.
-fn is_memorised(holdout: &Holdout) -> bool {
-    let values = holdout.posteriors().as_slice();
-    let one_vote = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::min);
-    let of_labels =
-        || holdout.posteriors().rows().zip(holdout.labels()).map(|(row, &label)| row[label]);
-    let certain = of_labels().filter(|&value| value == 1.0).count();
-    let is_full_tree =
-        certain >= NARROW_ESCAPES && certain as f64 >= NEARLY_ALL * holdout.n_rows() as f64;
-    // Where neighbours tie, more of them vote, and one vote is worth less.
-    let with_one_vote = of_labels().filter(|&value| value < 2.0 * one_vote).count();
-    values.contains(&0.0)
-        && of_labels().all(|value| value > 0.0)
-        && (is_full_tree || with_one_vote >= NARROW_ESCAPES)
 }

@@ -6,6 +6,7 @@ mod coarse;
 mod diagnosis;
 mod diagnostics;
 mod feature_diagnostics;
+mod overfit;
 
 pub use diagnosis::{Diagnosis, GoodnessOfFit};
 pub use diagnostics::Diagnostics;

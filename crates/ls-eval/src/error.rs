@@ -16,6 +16,10 @@ pub enum Error {
     #[error(transparent)]
     Adapt(#[from] ls_adapt::Error),
 
+    #[cfg(feature = "experiments")]
+    #[error(transparent)]
+    Time(#[from] ls_analyze::time::Error),
+
     #[error("expected {expected} {what}, found {found}")]
     #[non_exhaustive]
     Count { what: &'static str, expected: usize, found: usize },
@@ -40,6 +44,12 @@ pub enum Error {
     )]
     #[non_exhaustive]
     TooFewRows { class: String, found: usize },
+
+    #[error(
+        "class '{class}' is in too few clusters to be on both sides of a split; leave the class out"
+    )]
+    #[non_exhaustive]
+    TooFewClusters { class: String },
 
     #[error("the protocol `periods` needs the period of each row, in every data set")]
     NoPeriods,

@@ -4,14 +4,12 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::ops::Range;
-use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::cell::{Cell, canonical};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::lists::List;
-use crate::number;
-use crate::options::Decimal;
+use crate::number::{self, Mark};
 
 /// A format's blocks, one after another. It leaves what work it can for any thread to do.
 pub(crate) type Source = Box<dyn FnMut() -> Result<Option<Pending>> + Send>;
@@ -20,7 +18,7 @@ pub(crate) type Source = Box<dyn FnMut() -> Result<Option<Pending>> + Send>;
 pub(crate) type Pending = Box<dyn FnOnce() -> Result<Block> + Send>;
 
 /// The cells of a block, as its format holds them.
-pub(crate) trait Cells: Any + Send + Sync + RefUnwindSafe {
+pub(crate) trait Cells: Any + Send + Sync {
     fn n_rows(&self) -> usize;
 
     fn place(&self, row: usize) -> Place;
@@ -38,8 +36,34 @@ pub(crate) trait Cells: Any + Send + Sync + RefUnwindSafe {
     /// A cell, which is empty past the end of its row.
     fn cell(&self, row: usize, column: usize) -> Cell<'_>;
 
+    /// A cell as it goes to an output of text.
+    fn raw(&self, row: usize, column: usize) -> Cow<'_, str> {
+        self.cell(row, column).raw()
+    }
+
+    /// The rows of only empty cells that were passed over, each as the number of rows before it.
+    fn gaps(&self) -> &[usize] {
+        &[]
+    }
+
+    /// A column of vectors as a matrix, if each has this length and they are at hand as numbers.
+    fn vectors(&self, _rows: Range<usize>, _column: usize, _len: usize) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// A column with its type, if the format gives it one.
+    #[cfg(feature = "arrow")]
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    fn array(
+        &self,
+        _rows: Range<usize>,
+        _column: usize,
+    ) -> Option<(arrow_schema::FieldRef, arrow_array::ArrayRef)> {
+        None
+    }
+
     /// Some columns as a matrix, row by row. NaN stands for any cell that needs a closer look.
-    fn numbers(&self, rows: Range<usize>, columns: &[usize], _: Option<Decimal>) -> Vec<f64> {
+    fn numbers(&self, rows: Range<usize>, columns: &[usize], _: Mark) -> Vec<f64> {
         vec![f64::NAN; rows.len() * columns.len()]
     }
 }
@@ -71,11 +95,13 @@ pub(crate) struct Block {
     file: Arc<str>,
     pub(crate) cells: Arc<dyn Cells>,
     pub(crate) range: Range<usize>,
+    /// Whether no row of data comes before it among its cells.
+    pub(crate) is_first: bool,
 }
 
 impl Block {
     pub(crate) fn new(file: &str, cells: impl Cells) -> Self {
-        Self { file: file.into(), range: 0..cells.n_rows(), cells: Arc::new(cells) }
+        Self { file: file.into(), range: 0..cells.n_rows(), cells: Arc::new(cells), is_first: true }
     }
 
     pub(crate) fn into_pending(self) -> Pending {
@@ -90,7 +116,9 @@ impl Block {
     pub(crate) fn take(&mut self, rows: usize) -> Self {
         let start = self.range.start;
         self.range.start += rows.min(self.n_rows());
-        Self { range: start..self.range.start, ..self.clone() }
+        let taken = Self { range: start..self.range.start, ..self.clone() };
+        self.is_first &= rows == 0;
+        taken
     }
 
     pub(crate) fn row(&self, row: usize) -> Row<'_> {
@@ -99,6 +127,24 @@ impl Block {
 
     pub(crate) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         self.range.clone().map(|index| Row { block: self, index })
+    }
+
+    /// Its rows as an output has them. One of only empty cells is `None`, and goes with the row before it.
+    pub(crate) fn lines(&self) -> Vec<Option<usize>> {
+        let gaps = self
+            .cells
+            .gaps()
+            .iter()
+            .filter(|&&gap| gap >= self.range.start + usize::from(!self.is_first));
+        let mut gaps = gaps.map(|gap| gap - self.range.start).peekable();
+        let mut lines = Vec::with_capacity(self.n_rows());
+        for row in 0..=self.n_rows() {
+            while gaps.next_if_eq(&row).is_some() {
+                lines.push(None);
+            }
+            lines.extend((row < self.n_rows()).then_some(Some(row)));
+        }
+        lines
     }
 
     pub(crate) fn error(&self, kind: ErrorKind, message: impl Display) -> Error {
@@ -138,6 +184,10 @@ impl<'a> Row<'a> {
         self.block.cells.cell(self.index, column)
     }
 
+    pub(crate) fn raw(self, column: usize) -> Cow<'a, str> {
+        self.block.cells.raw(self.index, column)
+    }
+
     /// The cell without stray spaces.
     pub(crate) fn text(self, column: usize) -> Cow<'a, str> {
         self.cell(column).text()
@@ -148,8 +198,8 @@ impl<'a> Row<'a> {
         canonical(self.text(column))
     }
 
-    pub(crate) fn number(self, column: usize, decimal: Option<Decimal>) -> Option<f64> {
-        self.cell(column).number(decimal)
+    pub(crate) fn number(self, column: usize, mark: Mark) -> Option<f64> {
+        self.cell(column).number(mark)
     }
 
     pub(crate) fn list(self, column: usize) -> Option<List> {
@@ -157,6 +207,26 @@ impl<'a> Row<'a> {
             Cell::Numbers(numbers) => Some(List::Numbers(numbers.into_owned())),
             Cell::Number(_) => None,
             cell => List::parse(&cell.text()),
+        }
+    }
+
+    pub(crate) fn numbers(self, column: usize) -> Option<Vec<f64>> {
+        if let List::Numbers(numbers) = self.list(column)? { Some(numbers) } else { None }
+    }
+
+    /// The classes that a cell names.
+    pub(crate) fn names(self, column: usize) -> Vec<String> {
+        let text = self.text(column);
+        let is_bracketed = text.starts_with(['[', '(', '{']);
+        let may_be_list = is_bracketed || text.contains(char::is_whitespace);
+        match self.list(column).filter(|_| may_be_list) {
+            Some(List::Names(names)) => names,
+            Some(List::Numbers(numbers)) => numbers.iter().map(f64::to_string).collect(),
+            Some(ref list @ List::Pairs(ref pairs)) if is_bracketed || list.has_scores() => {
+                pairs.iter().map(|pair| pair.0.clone()).collect()
+            }
+            _ if text.is_empty() => Vec::new(),
+            _ => vec![text.into_owned()],
         }
     }
 
@@ -186,6 +256,6 @@ impl<'a> Row<'a> {
     /// Whether the cell is a number under either decimal mark.
     pub(crate) fn looks_numeric(self, column: usize) -> bool {
         let cell = self.cell(column);
-        [Decimal::Point, Decimal::Comma].into_iter().any(|mark| cell.number(Some(mark)).is_some())
+        [Mark::Point, Mark::Comma].into_iter().any(|mark| cell.number(mark).is_some())
     }
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::number;
-use crate::options::Decimal;
+use crate::number::{self, Mark};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Cell<'a> {
@@ -59,15 +58,12 @@ impl<'a> Cell<'a> {
         }
     }
 
-    pub(crate) fn number(&self, decimal: Option<Decimal>) -> Option<f64> {
+    pub(crate) fn number(&self, mark: Mark) -> Option<f64> {
         match self {
-            Self::Text(text) | Self::String(text) => decimal
-                .and_then(|decimal| number::parse_short(text.as_bytes(), decimal))
-                .or_else(|| number::parse(trimmed(text), decimal)),
+            Self::Text(text) | Self::String(text) => number::parse_short(text.as_bytes(), mark)
+                .or_else(|| number::parse(trimmed(text), mark)),
             Self::Number(number) => Some(*number).filter(|number| !number.is_nan()),
-            Self::Numbers(numbers) if numbers.len() == 1 => {
-                Self::Number(numbers[0]).number(decimal)
-            }
+            Self::Numbers(numbers) if numbers.len() == 1 => Self::Number(numbers[0]).number(mark),
             Self::Numbers(_) => None,
         }
     }
@@ -85,13 +81,19 @@ fn trimmed(raw: &str) -> &str {
     unquoted.filter(|_| !raw.starts_with('"')).map_or(text, str::trim)
 }
 
+/// A time with no zone as it is named: by its date alone, if it is at midnight.
+pub(crate) fn date_if_midnight(mut time: String) -> String {
+    time.truncate(time.trim_end_matches(" 00:00:00").len());
+    time
+}
+
 /// Whether a spreadsheet would run this text as a formula. Numbers such as `-1` are safe.
 #[inline]
 pub(crate) fn could_run(text: &str) -> bool {
     text.len() > 1
         && text.trim_start().starts_with(['=', '+', '-', '@'])
         && !number::is_ambiguous(text)
-        && number::parse(text, None).is_none_or(f64::is_infinite)
+        && number::parse(text, Mark::Unknown).is_none_or(f64::is_infinite)
 }
 
 /// One spelling for texts that look the same: accents are composed, no-break spaces are plain, and

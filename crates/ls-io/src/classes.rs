@@ -9,8 +9,8 @@ use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::input::Input;
 use crate::limits::MAX_CLASSES;
 use crate::lists::LABEL_MARK;
-use crate::number;
-use crate::options::{Decimal, Setting};
+use crate::number::{self, Mark};
+use crate::options::Setting;
 
 /// A float holds every whole number below this. A larger one sorts as text.
 const LARGEST_EXACT: f64 = 1e15;
@@ -51,7 +51,7 @@ impl ClassIndex {
     }
 
     pub(crate) fn push(&mut self, name: &str) {
-        let word = canonical(name.into());
+        let word = canonical(name.trim().into());
         self.matcher.push(&word);
         self.mangled
             .entry(mangled(&word))
@@ -80,6 +80,15 @@ impl ClassIndex {
         self.matcher.find_same(&canonical(text.into()))
     }
 
+    pub(crate) fn has_all(&self, labels: &Self) -> bool {
+        labels.names.iter().all(|label| self.find(label).is_some())
+    }
+
+    /// Whether some labels are numbers, and all among these [`numbered`](Self::numbered) classes.
+    pub(crate) fn are_positions(&self, labels: &Self) -> bool {
+        self.len() > 1 && labels.is_numeric() && self.has_all(labels)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.names.len()
     }
@@ -95,20 +104,15 @@ impl ClassIndex {
         names
     }
 
-    /// The names in the order in which a classifier would give their scores, and whether the labels
-    /// say so themselves, as `1:cat` and `2:dog` do.
-    pub(crate) fn usual_order(&self) -> (Vec<String>, bool) {
+    /// The names in the order in which a classifier would give their scores. Labels such as `1:cat` and `2:dog` say so themselves.
+    pub(crate) fn usual_order(&self) -> Vec<String> {
         let parts = self.names.iter().map(|name| undecorated(name));
         let Some(mut parts) = parts.collect::<Option<Vec<_>>>() else {
-            return (self.sorted_names(), self.is_numeric());
+            return self.sorted_names();
         };
         parts.sort_unstable();
         let bare = Self::ignoring_case(&Vec::from_iter(parts.iter().map(|part| part.1.to_owned())));
-        if parts.iter().all(|part| part.0.is_some()) {
-            (bare.names, true)
-        } else {
-            (bare.sorted_names(), bare.is_numeric())
-        }
+        if parts.iter().all(|part| part.0.is_some()) { bare.names } else { bare.sorted_names() }
     }
 
     pub(crate) fn is_numeric(&self) -> bool {
@@ -158,8 +162,7 @@ pub(crate) fn mangled(name: &str) -> String {
 }
 
 pub(crate) fn numeric_value(text: &str) -> Option<f64> {
-    let value = number::parse(text, Some(Decimal::Point))
-        .or_else(|| number::parse(text, Some(Decimal::Comma)))?;
+    let value = number::parse(text, Mark::Point).or_else(|| number::parse(text, Mark::Comma))?;
     (value.abs() < LARGEST_EXACT).then_some(value)
 }
 

@@ -36,7 +36,7 @@ pub enum ErrorKind {
     Limit,
 }
 
-/// Where a row is, counted from 1, as an editor or a spreadsheet shows it.
+/// Where a row is, as an editor, a spreadsheet or the caller's program counts it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Line(u64),
@@ -74,8 +74,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_advice(mut self, advice: &str) -> Self {
-        self.0.message = format!("{}; {advice}", self.0.message);
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
         self
     }
 

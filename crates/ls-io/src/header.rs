@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crate::block::Row;
 use crate::error::Place;
 use crate::input::Input;
-use crate::options::{Decimal, Setting};
+use crate::number::Mark;
+use crate::options::Setting;
 
 /// The most common number of cells in a row. Of equals, the largest.
 pub(crate) fn usual_width<'a>(rows: impl Iterator<Item = Row<'a>>) -> usize {
@@ -124,16 +125,17 @@ fn is_header(input: &Input, first: Row<'_>, body: &[Row<'_>], width: usize) -> b
 fn has_numbers_for_names(input: &Input, first: Row<'_>, body: &[Row<'_>], width: usize) -> bool {
     let is_whole = |i: usize| !first.text(i).contains(['.', ',', 'e', 'E']);
     let columns: Vec<usize> = (0..width).filter(|&i| first.looks_numeric(i)).collect();
-    let names: Vec<f64> =
-        columns.iter().filter_map(|&i| first.number(i, None).filter(|_| is_whole(i))).collect();
+    let names: Vec<f64> = columns
+        .iter()
+        .filter_map(|&i| first.number(i, Mark::Unknown).filter(|_| is_whole(i)))
+        .collect();
     let is_repeat = |(i, name): (usize, &f64)| names[..i].contains(name);
     if names.len() < columns.len() || names.iter().enumerate().any(is_repeat) {
         return false;
     }
     let is_share = |row: &Row<'_>, i| {
-        let reads_as_share =
-            |mark| row.number(i, Some(mark)).is_some_and(|x| (0.0..=1.001).contains(&x));
-        row.is_missing(i) || reads_as_share(Decimal::Point) || reads_as_share(Decimal::Comma)
+        let reads_as_share = |mark| row.number(i, mark).is_some_and(|x| (0.0..=1.001).contains(&x));
+        row.is_missing(i) || reads_as_share(Mark::Point) || reads_as_share(Mark::Comma)
     };
     let has_fractions = |&i: &usize| body.iter().any(|row| row.text(i).contains(['.', ',']));
     let counts_from_zero = names.iter().zip(0..).all(|(&name, i)| name == f64::from(i));
@@ -154,4 +156,22 @@ fn has_numbers_for_names(input: &Input, first: Row<'_>, body: &[Row<'_>], width:
         ));
     }
     is_header
+}
+
+/// The words of a column's name in lower case. A capital after a small letter starts one.
+pub(crate) fn name_words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+/// Whether a word is in a list of words that spaces part.
+pub(crate) fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
 }

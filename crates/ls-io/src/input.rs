@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -21,6 +22,8 @@ pub struct Input {
 enum Content {
     File(Mutex<File>),
     Folder(#[cfg_attr(not(feature = "parquet"), expect(dead_code))] PathBuf),
+    #[cfg(feature = "arrow")]
+    Table(arrow_array::RecordBatch),
 }
 
 /// What an input shares with the files inside it.
@@ -29,6 +32,9 @@ struct Shared {
     options: Options,
     warnings: Mutex<Vec<String>>,
     reading: Mutex<Option<String>>,
+    cluster: Mutex<Option<String>>,
+    /// The first few, in alphabetical order, of a target's labels that are no class.
+    new_classes: Mutex<BTreeSet<String>>,
     progress: Mutex<f64>,
 }
 
@@ -48,13 +54,25 @@ impl Input {
             let file = if is_stdin { spool(io::stdin().lock()) } else { open_seekable(path) };
             Content::File(file.map_err(|error| Error::new(ErrorKind::Io, &name, error))?.into())
         };
+        Ok(Self::new(&name, content, options))
+    }
+
+    /// A table that is in memory, and that messages call `name`. They count its rows from 0.
+    #[cfg(feature = "arrow")]
+    pub fn of_table(name: &str, table: arrow_array::RecordBatch, options: &Options) -> Self {
+        Self::new(name, Content::Table(table), options)
+    }
+
+    fn new(name: &str, content: Content, options: &Options) -> Self {
         let shared = Shared {
             options: options.clone(),
             warnings: Mutex::default(),
             reading: Mutex::default(),
+            cluster: Mutex::default(),
+            new_classes: Mutex::default(),
             progress: Mutex::default(),
         };
-        Ok(Self { name: name.into(), content: content.into(), shared: shared.into() })
+        Self { name: name.into(), content: content.into(), shared: shared.into() }
     }
 
     /// A file that was unpacked from this one, or found in this folder.
@@ -79,12 +97,41 @@ impl Input {
 
     /// What readers have assumed or skipped so far, each once.
     pub fn warnings(&self) -> Vec<String> {
-        locked(&self.shared.warnings).clone()
+        let mut warnings = locked(&self.shared.warnings).clone();
+        let labels = locked(&self.shared.new_classes);
+        warnings.extend((!labels.is_empty()).then(|| {
+            format!(
+                "{}: some labels are none of the classes: {}; correct any that is not of a new class",
+                self.name,
+                crate::error::listed(labels.iter())
+            )
+        }));
+        warnings
+    }
+
+    pub(crate) fn note_new_class(&self, label: &str) {
+        const LISTED: usize = 8;
+        let mut labels = locked(&self.shared.new_classes);
+        if !labels.contains(label) && labels.insert(label.to_owned()) && labels.len() > LISTED {
+            labels.pop_last();
+        }
+    }
+
+    /// The column that a reader has taken for its clusters, if that was stated or has been seen to repeat.
+    pub fn cluster(&self) -> Option<String> {
+        locked(&self.shared.cluster).clone()
+    }
+
+    pub(crate) fn set_cluster(&self, column: &str) {
+        *locked(&self.shared.cluster) = Some(column.to_owned());
     }
 
     /// In one line, the format that was found and what its columns were taken for.
     pub fn reading(&self) -> Option<String> {
-        locked(&self.shared.reading).clone()
+        let clusters = self.cluster().map(|column| {
+            format!(" Its rows with one {} are a cluster.", crate::error::quoted(&column))
+        });
+        Some(locked(&self.shared.reading).clone()? + &clusters.unwrap_or_default())
     }
 
     pub(crate) fn set_reading(&self, reading: impl std::fmt::Display) {
@@ -137,8 +184,17 @@ impl Input {
     fn file(&self) -> io::Result<MutexGuard<'_, File>> {
         match &*self.content {
             Content::File(file) => Ok(locked(file)),
-            Content::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
+            _ => Err(io::ErrorKind::IsADirectory.into()),
         }
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn table(&self) -> Option<&arrow_array::RecordBatch> {
+        if let Content::Table(table) = &*self.content { Some(table) } else { None }
+    }
+
+    pub(crate) fn is_in_memory(&self) -> bool {
+        !matches!(*self.content, Content::File(_) | Content::Folder(_))
     }
 
     #[cfg(feature = "parquet")]
@@ -155,17 +211,30 @@ impl Input {
         self.options().setting_names.unwrap_or(Setting::name)(setting)
     }
 
-    /// Settings with their values, as a user would type them in a shell. Lists are joined by commas.
-    pub(crate) fn advice(&self, settings: &[(Setting, &str)]) -> String {
-        let typed = |&(setting, value): &(Setting, &str)| {
+    /// Settings with their values, as a user would type them. Lists are joined by commas.
+    pub(crate) fn advice(&self, settings: &[(Setting, impl AsRef<str>)]) -> String {
+        let typed = |(setting, value): &(Setting, _)| {
+            let (name, value): (_, &str) = (self.setting(*setting), AsRef::as_ref(value));
             let is_plain = value.chars().all(|c| c.is_alphanumeric() || "_-+.,:=/".contains(c));
-            match value {
-                "" => self.setting(setting).to_owned(),
-                _ if is_plain => format!("{} {value}", self.setting(setting)),
-                _ => format!("{} '{}'", self.setting(setting), value.replace('\'', r"'\''")),
+            let is_list = matches!(
+                setting,
+                Setting::Classes
+                    | Setting::ScoreColumns
+                    | Setting::ClassColumn
+                    | Setting::ItemColumn
+                    | Setting::Ignore
+            );
+            match (name.ends_with('='), value) {
+                (true, "") => format!("{name}True"),
+                (true, _) if is_list => format!("{name}{:?}", Vec::from_iter(value.split(','))),
+                (true, _) => format!("{name}{value:?}"),
+                (false, "") => name.to_owned(),
+                (false, _) if is_plain => format!("{name} {value}"),
+                (false, _) => format!("{name} '{}'", value.replace('\'', r"'\''")),
             }
         };
-        format!("`{}`", settings.iter().map(typed).collect::<Vec<_>>().join(" "))
+        let separator = if self.setting(Setting::Classes).ends_with('=') { ", " } else { " " };
+        format!("`{}`", settings.iter().map(typed).collect::<Vec<_>>().join(separator))
     }
 
     /// The first few values that a setting could have.

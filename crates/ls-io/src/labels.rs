@@ -1,10 +1,13 @@
 //! The labels of a file.
 
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use crate::block::Row;
-use crate::classes::{ClassIndex, too_many_classes};
-use crate::error::{Error, ErrorKind, Place, Result, listed, quoted};
+use crate::classes::{ClassIndex, numeric_value, too_many_classes};
+use crate::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::input::Input;
 use crate::limits::MAX_CLASSES;
+use crate::new_classes::{no_class, problem};
 use crate::options::Setting;
 use crate::table::Table;
 
@@ -15,7 +18,8 @@ pub(crate) struct Labels {
     /// The distinct labels, in order of first appearance.
     pub(crate) seen: ClassIndex,
     first_places: Vec<Place>,
-    indices: Vec<usize>,
+    /// Each row's position among those, if it has a label.
+    pub(crate) indices: Vec<Option<usize>>,
 }
 
 impl Labels {
@@ -26,18 +30,15 @@ impl Labels {
         Self { input, column_name, seen, first_places: Vec::new(), indices: Vec::new() }
     }
 
-    /// All the labels in one column of a table.
-    pub(crate) fn read(table: &Table, column: usize) -> Result<Self> {
-        let mut labels = Self::new(table, column);
-        table.each_row(|row| labels.push(table, row, column))?;
-        Ok(labels)
-    }
-
-    /// The labels in a column in which only some rows have one.
-    pub(crate) fn read_some(table: &Table, column: usize) -> Result<Self> {
+    /// The labels in one column of a table. Unless they `are_needed`, a row may have none.
+    pub(crate) fn read(table: &Table, column: usize, are_needed: bool) -> Result<Self> {
         let mut labels = Self::new(table, column);
         table.each_row(|row| {
-            if row.has_no_word(column) { Ok(()) } else { labels.push(table, row, column) }
+            if are_needed || !row.has_no_word(column) {
+                return labels.push(table, row, column);
+            }
+            labels.indices.push(None);
+            Ok(())
         })?;
         Ok(labels)
     }
@@ -49,7 +50,7 @@ impl Labels {
             (Some(column), _) | (None, &[column]) => column,
             _ => return Err(missing_label_column(&table)),
         };
-        Self::read(&table, column)
+        Self::read(&table, column, true)
     }
 
     pub(crate) fn push(&mut self, table: &Table, row: Row<'_>, column: usize) -> Result<()> {
@@ -90,8 +91,27 @@ impl Labels {
             Some(name) if (text.len(), &*text) < (name.len(), name) => *name = text.into_owned(),
             Some(_) => {}
         }
-        self.indices.push(index);
+        self.indices.push(Some(index));
         Ok(())
+    }
+
+    /// Leaves out the labels that are none of these classes, unless most are. It returns whether it left out any.
+    pub(crate) fn keep_only(&mut self, classes: &ClassIndex) -> bool {
+        let is_known =
+            Vec::from_iter(self.seen.names.iter().map(|name| classes.find(name).is_some()));
+        let labelled = || self.indices.iter().flatten();
+        let n_known = labelled().filter(|&&index| is_known[index]).count();
+        if 2 * n_known < labelled().count() || !is_known.contains(&false) {
+            return false;
+        }
+        let kept = Vec::from_iter((0..is_known.len()).filter(|&index| is_known[index]));
+        for index in &mut self.indices {
+            *index = index.and_then(|index| kept.binary_search(&index).ok());
+        }
+        self.first_places = kept.iter().map(|&index| self.first_places[index]).collect();
+        let names = Vec::from_iter(kept.iter().map(|&index| self.seen.names[index].clone()));
+        self.seen = ClassIndex::new(&self.input, &names);
+        true
     }
 
     /// Each row's position in `classes`.
@@ -109,42 +129,87 @@ impl Labels {
             );
             return Err(self.input.error(ErrorKind::Columns, message));
         }
-        let position = |(name, place): (&String, &Place)| {
-            classes.find(name).ok_or_else(|| {
-                let message = format_args!(
-                    "the label {} is none of the classes {}",
-                    quoted(name),
-                    listed(&classes.names)
-                );
-                self.input.error(ErrorKind::Value, message).at(*place).in_column(&self.column_name)
-            })
-        };
-        let positions: Vec<usize> =
-            self.seen.names.iter().zip(&self.first_places).map(position).collect::<Result<_>>()?;
-        Ok(self.indices.iter().map(|&index| positions[index]).collect())
+        let positions = self.positions(classes)?;
+        Ok(self.indices.iter().flatten().map(|&index| positions[index]).collect())
+    }
+
+    /// The position in `classes` of each different label.
+    pub(crate) fn positions(&self, classes: &ClassIndex) -> Result<Vec<usize>> {
+        let mut positions = Vec::new();
+        for (name, place) in self.seen.names.iter().zip(&self.first_places) {
+            let message = match classes
+                .find(name)
+                .map(|class| (class, positions.iter().position(|&known| known == class)))
+            {
+                Some((class, None)) => {
+                    positions.push(class);
+                    continue;
+                }
+                Some((_, Some(other))) => two_spellings(&self.seen.names[other], name),
+                None => no_class(name, classes),
+            };
+            return Err(self
+                .input
+                .error(ErrorKind::Value, message)
+                .at(*place)
+                .in_column(&self.column_name));
+        }
+        Ok(positions)
     }
 }
 
-/// The class of a target's row, if it has one.
-pub(crate) fn target_label(
-    classes: &ClassIndex,
-    table: &Table,
-    row: Row<'_>,
-    column: usize,
-) -> Result<Option<usize>> {
-    if row.is_empty(column) {
-        return Ok(None);
+fn two_spellings(one: &str, other: &str) -> String {
+    format!(
+        "the labels {} and {} are different codes, and only one is a class; if they are the same, spell them alike",
+        quoted(one),
+        quoted(other)
+    )
+}
+
+/// Finds the classes of a target's labels.
+#[derive(Debug)]
+pub(crate) struct TargetLabels {
+    pub(crate) classes: ClassIndex,
+    /// For each class, a bit for having been found by its own spelling, and one for another of the same value.
+    spellings: Vec<AtomicU8>,
+}
+
+impl TargetLabels {
+    pub(crate) fn new(classes: ClassIndex) -> Self {
+        Self { spellings: classes.names.iter().map(|_| AtomicU8::new(0)).collect(), classes }
     }
-    let label = classes.find(&row.text(column));
-    if label.is_none() && table.input.options().use_labels && !row.has_no_word(column) {
-        let message = format_args!(
-            "the label {} is none of the classes {}; correct it, or leave the cell empty",
-            quoted(&row.text(column)),
-            listed(&classes.names)
-        );
-        return Err(table.cell_error(ErrorKind::Value, row, column, message));
+
+    /// The class of a row, if it has one. That of a new class is the number of classes.
+    pub(crate) fn find(&self, table: &Table, row: Row<'_>, column: usize) -> Result<Option<usize>> {
+        let text = row.text(column);
+        let same = self.classes.find_same(&text);
+        let message = match same.or_else(|| self.classes.find(&text)) {
+            Some(class) => {
+                let (bit, seen) = (if same.is_some() { 1 } else { 2 }, &self.spellings[class]);
+                let is_new = seen.load(Ordering::Relaxed) & bit == 0;
+                if !is_new
+                    || seen.fetch_or(bit, Ordering::Relaxed) & !bit == 0
+                    || numeric_value(&text).is_none()
+                {
+                    return Ok(Some(class));
+                }
+                let name = quoted(&self.classes.names[class]);
+                format!(
+                    "the labels have both {name} and another code of that value, which is no class; if they are the same, spell them alike"
+                )
+            }
+            None if row.has_no_word(column) || table.input.options().row_by_row => return Ok(None),
+            None => match problem(&text, &self.classes) {
+                Some(problem) if table.input.options().use_labels => problem,
+                Some(_) => return Ok(None),
+                None => {
+                    table.input.note_new_class(&text);
+                    return Ok(Some(self.classes.len()));
+                }
+            },
+        };
+        Err(table.cell_error(ErrorKind::Value, row, column, message))
     }
-    Ok(label)
 }
 
 /// The column that the options name, or else the one called `label`. Where two files have labels, the
@@ -185,7 +250,7 @@ fn is_predicted(table: &Table, column: usize) -> bool {
     let follows = |score: usize| {
         let mut rows: Vec<_> = table
             .sample()
-            .filter_map(|row| Some((row.number(score, table.decimal)?, row.text(column))))
+            .filter_map(|row| Some((row.number(score, table.mark)?, row.text(column))))
             .collect();
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         rows.len() >= 100 && rows.chunk_by(|a, b| a.1 == b.1).count() == 2

@@ -3,6 +3,7 @@
 mod block;
 mod cell;
 mod classes;
+mod clusters;
 mod costs;
 mod error;
 mod features;
@@ -12,6 +13,7 @@ mod input;
 mod labels;
 mod limits;
 mod lists;
+mod new_classes;
 mod number;
 mod options;
 mod output;
@@ -21,7 +23,11 @@ mod scores;
 mod side;
 mod table;
 mod texts;
+mod weights;
 
+#[cfg(feature = "arrow")]
+pub use arrow_array;
+pub use clusters::check_cluster;
 pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures};
@@ -31,7 +37,5 @@ pub use options::{Decimal, Options, Setting};
 pub use output::{EncodedRows, PendingFile, RowEncoder, WrittenFile};
 pub use output::{PredictionWriter, write_table, write_whole};
 pub use periods::{find_periods, read_periods};
-pub use scores::is_decision_name;
-pub use scores::{LabelledScores, ScoreForm, ScoreReader};
-pub use scores::{PickWriter, PickedRows, class_columns, named_class};
+pub use scores::{LabelledScores, PickWriter, PickedRows, ScoreForm, ScorePlace, ScoreReader};
 pub use side::{Side, SideColumns};

@@ -47,16 +47,8 @@ impl List {
         }
     }
 
-    /// Whether it could be a row's probabilities, or the largest of them.
-    pub(crate) fn is_of_shares(&self) -> bool {
-        let (scores, least): (Vec<f64>, _) = match self {
-            Self::Numbers(scores) => (scores.clone(), 0.9),
-            Self::Pairs(pairs) => (pairs.iter().map(|pair| pair.1).collect(), 0.0),
-            Self::Names(_) => return false,
-        };
-        self.has_scores()
-            && scores.iter().all(|&score| score >= 0.0)
-            && (least..1.1).contains(&scores.iter().sum())
+    pub(crate) fn len(&self) -> Option<usize> {
+        if let Self::Numbers(numbers) = self { Some(numbers.len()) } else { None }
     }
 
     /// Whether it holds several scores, or one with its class, and not just whole numbers.

@@ -2,6 +2,23 @@
 
 use crate::options::Decimal;
 
+/// What is known of a table's decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Mark {
+    Point,
+    Comma,
+    /// Nothing has shown it. A point is taken for one, and `1,500` is not read.
+    Unproven,
+    /// Neither `1.500` nor `1,500` is read.
+    Unknown,
+}
+
+impl From<Decimal> for Mark {
+    fn from(decimal: Decimal) -> Self {
+        if decimal == Decimal::Point { Self::Point } else { Self::Comma }
+    }
+}
+
 /// Whether a cell stands for a value that is not known.
 pub(crate) fn is_missing(text: &str) -> bool {
     const MARKS: [&str; 9] = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"];
@@ -10,11 +27,14 @@ pub(crate) fn is_missing(text: &str) -> bool {
 
 /// The value of `text`. With no known decimal mark, only a value that does not depend on it.
 #[inline]
-pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
-    match decimal {
-        Some(Decimal::Point) => plain(text).or_else(|| styled(text, '.', ',')),
-        Some(Decimal::Comma) => styled(text, ',', '.'),
-        None => match readings(text) {
+pub(crate) fn parse(text: &str, mark: Mark) -> Option<f64> {
+    match mark {
+        Mark::Point => plain(text).or_else(|| styled(text, '.', ',')),
+        Mark::Comma => styled(text, ',', '.'),
+        Mark::Unproven => {
+            plain(text).or_else(|| styled(text, '.', ',').filter(|_| !is_ambiguous(text)))
+        }
+        Mark::Unknown => match readings(text) {
             (Some(point), Some(comma)) => (point == comma).then_some(point),
             (point, comma) => point.or(comma),
         },
@@ -24,13 +44,13 @@ pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
 /// The value of a short, unsigned decimal such as `0.125`, which is most of what files hold. Its
 /// digits and its power of ten are exact floats, so one division rounds correctly.
 #[inline]
-pub(crate) fn parse_short(text: &[u8], decimal: Decimal) -> Option<f64> {
+pub(crate) fn parse_short(text: &[u8], mark: Mark) -> Option<f64> {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    if !(1..POWERS.len()).contains(&text.len()) {
+    if !(1..POWERS.len()).contains(&text.len()) || mark == Mark::Unknown {
         return None;
     }
-    let mark = if decimal == Decimal::Point { b'.' } else { b',' };
+    let mark = if mark == Mark::Comma { b',' } else { b'.' };
     let append = |digits: i64, byte: &u8| {
         byte.is_ascii_digit().then(|| 10 * digits + i64::from(byte - b'0'))
     };
@@ -84,10 +104,10 @@ pub(crate) fn proven_decimal(text: &str) -> Option<Decimal> {
 
 fn readings(text: &str) -> (Option<f64>, Option<f64>) {
     if !text.contains(['.', ',']) {
-        let value = parse(text, Some(Decimal::Point));
+        let value = parse(text, Mark::Point);
         return (value, value);
     }
-    (parse(text, Some(Decimal::Point)), parse(text, Some(Decimal::Comma)))
+    (parse(text, Mark::Point), parse(text, Mark::Comma))
 }
 
 #[inline]

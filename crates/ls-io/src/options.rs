@@ -26,26 +26,40 @@ pub struct Options {
     pub logits: bool,
     /// Whether labels that differ only in letter case are different classes.
     pub case_sensitive: bool,
-    /// The column of a target that says how many identical rows each row stands for.
+    /// The column of a target that says how many identical rows each row stands for. It serves a holdout that has it too.
     pub count: Option<String>,
-    /// The column of a target that holds sampling weights.
+    /// In the same way, the column that holds sampling weights.
     pub weight: Option<String>,
+    /// The holdout's own column of counts.
+    pub holdout_count: Option<String>,
+    /// The holdout's own column of sampling weights.
+    pub holdout_weight: Option<String>,
+    /// The column whose equal values mark rows that are not independent, in each file that has it. By default it is
+    /// one that is named as an id.
+    pub cluster: Option<String>,
+    /// Whether a target's rows are only corrected or predicted one by one, so that it does not matter how they were drawn.
+    pub row_by_row: bool,
     /// The column of a target that tells its rows apart.
     pub id: Option<String>,
     /// The column that holds a judge's verdicts, or predicted labels, in place of scores.
     pub verdict: Option<String>,
     /// The columns that hold the scores, by name or position. Each file uses those that it has.
     pub score_columns: Vec<String>,
-    /// The column that says which class a row's score is of.
-    pub class_column: Option<String>,
-    /// The column that says which item a row is about, where an item has a row for each class.
-    pub item_column: Option<String>,
-    /// Whether a target's labels enter its estimate. One that is no class is then an error.
+    /// The column that says which class a row's score is of, or one for each of the score columns.
+    pub class_columns: Vec<String>,
+    /// The columns that say which item a row is about, where an item has a row for each class.
+    pub item_columns: Vec<String>,
+    /// Whether each item's scores are in consecutive rows, and no column names the item.
+    pub stacked: bool,
+    /// Whether each row's scores are scaled to sum to 1, as one sigmoid for each class needs.
+    pub normalize: bool,
+    /// Whether a target's labels enter its estimate. One that looks like a slip is then an error.
     pub use_labels: bool,
     /// Whether a target's scores are carried to the output with its other columns.
     pub keep_scores: bool,
     /// What the program's own users call each setting, for the advice in errors and warnings.
-    /// The default is [`Setting::name`].
+    /// The default is [`Setting::name`]. A name that ends in `=` is written with its value as Python would.
+    /// An empty name for a holdout's counts or weights says that the program takes none.
     pub setting_names: Option<fn(Setting) -> &'static str>,
 }
 
@@ -71,6 +85,9 @@ pub enum Setting {
     CaseSensitive,
     Count,
     Weight,
+    HoldoutCount,
+    HoldoutWeight,
+    Cluster,
     Id,
     /// The file of labels that [`LabelledScores::read`](crate::LabelledScores::read) takes.
     LabelFile,
@@ -84,6 +101,8 @@ pub enum Setting {
     ScoreColumns,
     ClassColumn,
     ItemColumn,
+    Stacked,
+    Normalize,
 }
 
 impl Setting {
@@ -103,6 +122,9 @@ impl Setting {
             Self::CaseSensitive => "Options::case_sensitive",
             Self::Count => "Options::count",
             Self::Weight => "Options::weight",
+            Self::HoldoutCount => "Options::holdout_count",
+            Self::HoldoutWeight => "Options::holdout_weight",
+            Self::Cluster => "Options::cluster",
             Self::Id => "Options::id",
             Self::Header => "Options::header = Some(true)",
             Self::NoHeader => "Options::header = Some(false)",
@@ -112,8 +134,10 @@ impl Setting {
             Self::Verdict => "Options::verdict",
             Self::Picked => "PickedRows",
             Self::ScoreColumns => "Options::score_columns",
-            Self::ClassColumn => "Options::class_column",
-            Self::ItemColumn => "Options::item_column",
+            Self::ClassColumn => "Options::class_columns",
+            Self::ItemColumn => "Options::item_columns",
+            Self::Stacked => "Options::stacked",
+            Self::Normalize => "Options::normalize",
         }
     }
 }

@@ -3,16 +3,17 @@
 use crate::error::{ErrorKind, Result};
 use crate::input::Input;
 use crate::options::Setting;
-use crate::scores::open_scores;
+use crate::scores::{ScoreForm, open_items};
 
 /// The text of one column, for each row. List the column in
-/// [`Options::ignore`](crate::Options::ignore) too, so that it is no feature or score.
+/// [`Options::ignore`](crate::Options::ignore) too, so that it is no feature or score. For a file of scores,
+/// `form` says how its rows make items.
 ///
 /// # Errors
 ///
 /// The file cannot be read, lacks the column, or has a row with nothing in it.
-pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
-    let table = open_scores(input, None)?;
+pub fn read_periods(input: &Input, column: &str, form: Option<&ScoreForm>) -> Result<Vec<String>> {
+    let table = open_items(input, None, form.and_then(ScoreForm::stacking))?;
     let column = table.require(Some(column), Setting::Periods)?.expect("a name was given");
     let mut periods = Vec::new();
     table.each_row(|row| {
@@ -32,8 +33,12 @@ pub fn read_periods(input: &Input, column: &str) -> Result<Vec<String>> {
 /// # Errors
 ///
 /// The file cannot be read.
-pub fn find_periods(input: &Input, column: &str) -> Result<Option<Vec<String>>> {
-    let table = open_scores(input, None)?;
+pub fn find_periods(
+    input: &Input,
+    column: &str,
+    form: Option<&ScoreForm>,
+) -> Result<Option<Vec<String>>> {
+    let table = open_items(input, None, form.and_then(ScoreForm::stacking))?;
     let is_kept = |column: &usize| table.columns_besides(&[]).contains(column);
     let Some(column) = table.named(column).filter(is_kept) else { return Ok(None) };
     let mut periods = Vec::new();

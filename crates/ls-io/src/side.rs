@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
+use crate::clusters;
 use crate::error::{Error, ErrorKind, Result};
-use crate::labels::{label_column, target_label};
+use crate::labels::{TargetLabels, label_column};
 use crate::options::Setting;
 use crate::table::Table;
 use crate::texts::Texts;
+use crate::weights::Unused;
 
 /// The columns that are added to picked rows: the row's number in the target, from 1; one over the
 /// chance that it had; and how many rows were picked of how many, as in "100 of 5000".
@@ -27,19 +29,11 @@ pub(crate) struct Roles {
     id: Option<usize>,
     pub(crate) pick_row: Option<usize>,
     pub(crate) pick_weight: Option<usize>,
+    /// The settings that name this table's counts and weights.
+    settings: [Setting; 2],
 }
 
 impl Roles {
-    pub(crate) const NONE: Self = Self {
-        label: None,
-        group: None,
-        count: None,
-        weight: None,
-        id: None,
-        pick_row: None,
-        pick_weight: None,
-    };
-
     pub(crate) fn find(table: &Table, group: Option<&str>) -> Result<Self> {
         let options = table.input.options();
         let roles = Self {
@@ -48,17 +42,68 @@ impl Roles {
             count: table.require(options.count.as_deref(), Setting::Count)?,
             weight: table.require(options.weight.as_deref(), Setting::Weight)?,
             id: table.require(options.id.as_deref(), Setting::Id)?,
-            ..Self::NONE
+            pick_row: None,
+            pick_weight: None,
+            settings: [Setting::Count, Setting::Weight],
         };
-        if let Some(column) = roles.count.filter(|_| roles.count == roles.weight) {
-            let message = format_args!(
-                "it cannot be both {} and {}; pass one of them",
-                table.input.setting(Setting::Count),
-                table.input.setting(Setting::Weight)
-            );
+        roles.checked(table)
+    }
+
+    /// Those of a holdout. Failing counts and weights of its own, it has the target's if it has their columns.
+    pub(crate) fn of_holdout(table: &Table, label: Option<usize>) -> Result<Self> {
+        let options = table.input.options();
+        let shared = |name: &Option<String>| {
+            table
+                .named(name.as_ref()?)
+                .filter(|&column| table.has_header && !table.is_ignored(column))
+        };
+        let count = table.require(options.holdout_count.as_deref(), Setting::HoldoutCount)?;
+        let weight = table.require(options.holdout_weight.as_deref(), Setting::HoldoutWeight)?;
+        let roles = Self {
+            label,
+            group: None,
+            count: count.or(shared(&options.count).filter(|&column| weight != Some(column))),
+            weight: weight.or(shared(&options.weight).filter(|&column| count != Some(column))),
+            id: None,
+            pick_row: table.named(PICK_ROW),
+            pick_weight: table
+                .named(PICK_WEIGHT)
+                .filter(|&column| weight != Some(column) && !table.is_ignored(column)),
+            settings: [Setting::HoldoutCount, Setting::HoldoutWeight],
+        };
+        roles.checked(table)
+    }
+
+    fn checked(self, table: &Table) -> Result<Self> {
+        if let Some(column) = self.count.filter(|_| self.count == self.weight) {
+            let [count, weight] = self.settings.map(|setting| table.input.setting(setting));
+            let message = format_args!("it cannot be both {count} and {weight}; pass one of them");
             return Err(table.column_error(ErrorKind::Columns, column, message));
         }
-        Ok(roles)
+        Ok(self)
+    }
+
+    /// The columns of counts and of weights, each with the setting that names it.
+    pub(crate) fn masses(self) -> impl Iterator<Item = (usize, Setting)> {
+        [self.count, self.weight]
+            .into_iter()
+            .zip(self.settings)
+            .filter_map(|(column, setting)| Some((column?, setting)))
+    }
+
+    /// A row's count, and its weight with any pick weight.
+    pub(crate) fn count_and_weight(self, table: &Table, row: Row<'_>) -> Result<(f64, f64)> {
+        let number = |column: Option<usize>| {
+            let value = column.map_or(Ok(1.0), |column| table.number(row, column, &""))?;
+            match column.filter(|_| !(0.0..=f64::MAX).contains(&value)) {
+                Some(column) => {
+                    let message = format_args!("it is {value}; it must be finite, and at least 0");
+                    Err(table.cell_error(ErrorKind::Value, row, column, message))
+                }
+                None => Ok(value),
+            }
+        };
+        Ok((number(self.count)?, number(self.weight)? * number(self.pick_weight)?))
     }
 
     /// As `find`, for scores, which may have been picked for labelling.
@@ -82,16 +127,23 @@ pub struct SideColumns {
     pub(crate) roles: Roles,
     /// Whether all rows were picked. They then stand for the target by their pick weights.
     is_picks_alone: bool,
-    unused_numbers: Vec<(String, Vec<f64>)>,
+    unused: Unused,
+    cluster: Option<(Arc<str>, usize)>,
     /// The column of the deployed model's own decisions.
     pub(crate) decision: Option<usize>,
     /// The id, or else all that have no other part to play.
     telling: Arc<[(String, usize)]>,
-    pub(crate) classes: ClassIndex,
+    labels: TargetLabels,
 }
 
 impl SideColumns {
-    pub(crate) fn new(table: &Table, used: &[usize], roles: Roles, classes: ClassIndex) -> Self {
+    pub(crate) fn new(
+        table: &Table,
+        used: &[usize],
+        roles: Roles,
+        classes: ClassIndex,
+        are_features: bool,
+    ) -> Self {
         let mut is_used = vec![false; table.width()];
         for &column in used {
             is_used[column] = true;
@@ -104,12 +156,26 @@ impl SideColumns {
         let name = |&i: &usize| {
             if table.has_header { table.names[i].clone() } else { format!("column_{}", i + 1) }
         };
-        let unused = table
-            .columns_besides(&roles.columns())
-            .into_iter()
-            .filter(|&i| !is_used[i] && table.is_numeric(i));
-        let unused_numbers =
-            unused.map(|i| (name(&i), table.sample_numbers(i).collect())).collect();
+        let options = table.input.options();
+        let taken = roles.columns();
+        let mut spare = Vec::from_iter(
+            (0..table.width()).filter(|&i| !is_used[i] && !taken.contains(&Some(i))),
+        );
+        let is_heeded = |&i: &usize| !table.is_ignored(i) && !table.traits.index.contains(&i);
+        let heeded = Vec::from_iter(spare.iter().copied().filter(is_heeded));
+        // An id is ignored as a matter of course where it would otherwise be a feature.
+        spare.retain(|&i| are_features || !table.is_ignored(i));
+        let (mut unused, mut cluster) = (Unused::default(), None);
+        if !options.row_by_row {
+            unused = Unused::find(
+                table,
+                &heeded,
+                [roles.count.is_some(), roles.weight.is_some()],
+                roles.settings,
+            );
+            cluster = clusters::find(table, &spare)
+                .map(|column| (table.names[column].as_str().into(), column));
+        }
         let telling = match roles.id.zip(table.input.options().id.clone()) {
             Some((column, name)) => vec![(name, column)],
             None => {
@@ -128,8 +194,9 @@ impl SideColumns {
                 .pick_weight
                 .is_some_and(|i| table.sample().all(|row| !row.is_missing(i))),
             roles,
-            unused_numbers,
-            classes,
+            unused,
+            cluster,
+            labels: TargetLabels::new(classes),
         }
     }
 
@@ -149,30 +216,29 @@ impl SideColumns {
         self.roles.label.is_some()
     }
 
-    /// Whether one of them holds counts or sampling weights.
-    pub fn has_weights(&self) -> bool {
-        self.roles.count.or(self.roles.weight).is_some() || self.is_picks_alone
-    }
-
     /// Whether the file has only rows that were picked for labelling, out of a larger target.
     pub fn is_picks_alone(&self) -> bool {
         self.is_picks_alone
     }
 
-    /// Those that hold numbers and are neither used nor ignored, each with its first values.
-    pub fn unused_numbers(&self) -> &[(String, Vec<f64>)] {
-        &self.unused_numbers
+    /// The name of the one that holds clusters, if there is one.
+    pub fn cluster(&self) -> Option<&str> {
+        self.cluster.as_ref().map(|(name, _)| &**name)
     }
 
     /// Their cells in a block.
     pub(crate) fn read(&self, table: &Table, block: &Block) -> Result<Side> {
         let numbers =
             |column: Option<usize>| column.map_or(Ok(Vec::new()), |i| table.numbers(block, &[i]));
+        self.unused.check(table, block)?;
         let mut side = Side {
+            cluster: self.cluster.clone(),
+            unknown: Vec::new(),
             block: block.clone(),
             labels: Vec::new(),
+            unscored: Vec::new(),
             decisions: self.decision.map_or_else(Vec::new, |i| {
-                block.rows().map(|row| self.classes.find(&row.text(i))).collect()
+                block.rows().map(|row| self.labels.classes.find(&row.text(i))).collect()
             }),
             telling: Arc::clone(&self.telling),
             groups: Texts::default(),
@@ -182,8 +248,12 @@ impl SideColumns {
             carried: if self.is_carrying { self.others.clone() } else { Vec::new() },
         };
         if let Some(column) = self.roles.label {
-            let labels = block.rows().map(|row| target_label(&self.classes, table, row, column));
-            side.labels = labels.collect::<Result<_>>()?;
+            side.labels = vec![None; block.n_rows()];
+            for (index, row) in block.rows().enumerate() {
+                if let Some(label) = self.labels.find(table, row, column)? {
+                    side.set_label(index, label, self.labels.classes.len());
+                }
+            }
         }
         if let Some(column) = self.roles.group {
             for row in block.rows() {
@@ -209,6 +279,10 @@ impl SideColumns {
     }
 }
 
+pub(crate) fn cluster_name(row: Row<'_>, column: usize) -> Cow<'_, str> {
+    if row.has_no_word(column) { Cow::Borrowed("") } else { row.word(column) }
+}
+
 pub(crate) fn pick_weight(table: &Table, row: Row<'_>, column: usize) -> Result<f64> {
     let weight = table.number(row, column, &"")?;
     if (1.0..=1e15).contains(&weight) {
@@ -223,7 +297,10 @@ pub(crate) fn pick_weight(table: &Table, row: Row<'_>, column: usize) -> Result<
 pub struct Side {
     pub(crate) block: Block,
     pub(crate) labels: Vec<Option<usize>>,
+    unknown: Vec<bool>,
+    cluster: Option<(Arc<str>, usize)>,
     decisions: Vec<Option<usize>>,
+    pub(crate) unscored: Vec<bool>,
     telling: Arc<[(String, usize)]>,
     groups: Texts,
     counts: Vec<f64>,
@@ -245,10 +322,36 @@ impl Side {
         &self.labels
     }
 
+    /// Whether each row's label is of a new class. Empty if none is.
+    pub fn unknown(&self) -> &[bool] {
+        &self.unknown
+    }
+
+    /// A label of a new class is the number of classes.
+    pub(crate) fn set_label(&mut self, row: usize, label: usize, n_classes: usize) {
+        self.labels[row] = Some(label).filter(|&label| label < n_classes);
+        if label == n_classes || !self.unknown.is_empty() {
+            self.unknown.resize(self.n_rows(), false);
+            self.unknown[row] = label == n_classes;
+        }
+    }
+
+    /// The name of the column of clusters, if there is one, and each row's cluster, which is empty if it is missing.
+    pub fn clusters(&self) -> Option<(&str, impl Iterator<Item = Cow<'_, str>>)> {
+        let (name, column) = self.cluster.as_ref()?;
+        Some((&**name, self.block.rows().map(|row| cluster_name(row, *column))))
+    }
+
     /// The class that the deployed model decided on for each row, or `None` if that is missing or no class.
     /// Empty if the file has no such column.
     pub fn decisions(&self) -> &[Option<usize>] {
         &self.decisions
+    }
+
+    /// Whether each row has a verdict that the holdout lacks, so that its probabilities only stand in. Empty unless
+    /// the file has verdicts.
+    pub fn unscored(&self) -> &[bool] {
+        &self.unscored
     }
 
     /// The columns that can tell one row from another, each with its text in a given row. They are that of

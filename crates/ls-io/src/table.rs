@@ -11,7 +11,7 @@ use crate::formats::{self, Extent, Names, Opened, Traits};
 use crate::header::{Header, find_header};
 use crate::input::{Input, locked};
 use crate::limits::{MAX_COLUMNS, SAMPLE_CELLS};
-use crate::number;
+use crate::number::{self, Mark};
 use crate::options::{Decimal, Setting};
 
 /// The sample has at least this many rows, however wide they are, and at most this many.
@@ -25,7 +25,7 @@ pub(crate) struct Table {
     /// Without a header, the positions from 1.
     pub(crate) names: Vec<String>,
     pub(crate) has_header: bool,
-    pub(crate) decimal: Option<Decimal>,
+    pub(crate) mark: Mark,
     pub(crate) traits: Traits,
     /// The first rows, by which the file's form is judged.
     sample: Vec<Block>,
@@ -90,6 +90,9 @@ impl Table {
             return Err(input.error(ErrorKind::Format, "there are no rows of data"));
         }
         take_rows(&mut blocks, above);
+        for block in &mut blocks {
+            block.is_first = true;
+        }
         let has_header = names.is_some();
         let names =
             names.unwrap_or_else(|| (1..=width).map(|position| position.to_string()).collect());
@@ -97,14 +100,14 @@ impl Table {
             input: input.clone(),
             names: names.iter().map(|name| canonical(name.into()).into_owned()).collect(),
             has_header,
-            decimal: input.options().decimal,
+            mark: Mark::Unknown,
             traits,
             sample: take_rows(&mut blocks.clone(), n_rows - above),
             is_all_sampled: !is_full(n_rows, n_cells),
             unread: Mutex::new((blocks.into(), source)),
         };
         table.check_names()?;
-        table.decimal = table.decimal.or_else(|| table.find_decimal());
+        table.mark = input.options().decimal.map_or_else(|| table.find_mark(), Mark::from);
         Ok(table)
     }
 
@@ -171,9 +174,13 @@ impl Table {
         self.sample.iter().flat_map(Block::rows)
     }
 
+    pub(crate) fn sample_blocks(&self) -> &[Block] {
+        &self.sample
+    }
+
     /// The numbers in the sample of a column.
     pub(crate) fn sample_numbers(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        self.sample().filter_map(move |row| row.number(column, self.decimal))
+        self.sample().filter_map(move |row| row.number(column, self.mark))
     }
 
     /// Whether at least half of the known values in the sample of a column are numbers.
@@ -223,7 +230,21 @@ impl Table {
     /// As `find`, for a setting that serves several files. In a second file a position would mean
     /// another column, so it counts only without names.
     pub(crate) fn find_own(&self, name: &str) -> Option<usize> {
-        if self.has_header { self.named(name) } else { self.find(name) }
+        self.named(name)
+            .or_else(|| self.find(name).filter(|&i| !self.has_header || self.names[i].is_empty()))
+    }
+
+    /// Those that it has of some columns, as `find_own` finds them.
+    pub(crate) fn find_each(&self, names: &[String]) -> Vec<usize> {
+        names.iter().filter_map(|name| self.find_own(name)).collect()
+    }
+
+    /// Some columns as the value of a setting. One with no name is given by its position.
+    pub(crate) fn joined(&self, columns: &[usize]) -> String {
+        let name = |&i: &usize| {
+            if self.names[i].is_empty() { (i + 1).to_string() } else { self.names[i].clone() }
+        };
+        Vec::from_iter(columns.iter().map(name)).join(",")
     }
 
     pub(crate) fn no_such_column(&self, name: &str, advice: &str) -> Error {
@@ -242,21 +263,16 @@ impl Table {
         name.map(|name| self.find(name).ok_or_else(|| absent(name))).transpose()
     }
 
-    /// The columns with the names that the options give to a target's counts and weights.
+    /// The columns with the names that the options give to counts and weights.
     pub(crate) fn named_weight_columns(&self) -> impl Iterator<Item = usize> {
         let options = self.input.options();
-        let names = options.count.iter().chain(&options.weight).filter(|_| self.has_header);
-        names.filter_map(|name| self.named(name))
+        let names =
+            [&options.count, &options.weight, &options.holdout_count, &options.holdout_weight];
+        names.into_iter().flatten().filter(|_| self.has_header).filter_map(|name| self.named(name))
     }
 
-    /// Labelled rows all count alike, so a file of them is told that its weights are not used.
-    pub(crate) fn warn_of_weight_columns(&self) {
-        for column in self.named_weight_columns() {
-            self.input.warn(format_args!(
-                "column {} was left out: counts and weights apply to the target's rows only",
-                quoted(&self.names[column])
-            ));
-        }
+    pub(crate) fn is_ignored(&self, column: usize) -> bool {
+        self.input.options().ignore.iter().any(|name| self.find_own(name) == Some(column))
     }
 
     /// Whether a column is the row names that pandas and R write, or has no name for another reason.
@@ -279,7 +295,7 @@ impl Table {
 
     /// Some columns of a block as a matrix, row by row.
     pub(crate) fn numbers(&self, block: &Block, columns: &[usize]) -> Result<Vec<f64>> {
-        let mut values = block.cells.numbers(block.range.clone(), columns, self.decimal);
+        let mut values = block.cells.numbers(block.range.clone(), columns, self.mark);
         if values.iter().fold(false, |found, value| found | value.is_nan()) {
             for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan())
             {
@@ -295,14 +311,17 @@ impl Table {
 
     /// The number in a cell, or an error that says what is there instead and ends with `advice`.
     pub(crate) fn number(&self, row: Row<'_>, column: usize, advice: &dyn Display) -> Result<f64> {
-        row.number(column, self.decimal).ok_or_else(|| self.not_a_number(row, column, advice))
+        row.number(column, self.mark).ok_or_else(|| self.not_a_number(row, column, advice))
     }
 
     #[cold]
     fn not_a_number(&self, row: Row<'_>, column: usize, advice: &dyn Display) -> Error {
         let text = row.text(column);
         let (kind, message) = if row.is_missing(column) {
-            (ErrorKind::Value, "the value is missing or NaN".to_owned())
+            (
+                ErrorKind::Value,
+                "the value is missing or NaN; fill it in, or remove the row".to_owned(),
+            )
         } else if row.looks_numeric(column) {
             let problem = if number::is_ambiguous(&text) {
                 "can be read in two ways"
@@ -331,7 +350,10 @@ impl Table {
         column: usize,
         message: impl Display,
     ) -> Error {
-        row.error(kind, message).in_column(&self.names[column])
+        match self.input.is_in_memory() && self.names[column] == formats::UNNAMED_SCORES {
+            true => row.error(kind, message),
+            false => row.error(kind, message).in_column(&self.names[column]),
+        }
     }
 
     pub(crate) fn column_error(
@@ -344,11 +366,15 @@ impl Table {
     }
 
     /// The decimal mark that most cells prove, or that the format implies.
-    fn find_decimal(&self) -> Option<Decimal> {
+    fn find_mark(&self) -> Mark {
         let mut points = 0;
         let mut commas = 0;
-        let mut has_unclear_comma = false;
-        let cells = self.sample().flat_map(|row| (0..self.width()).map(move |i| row.cell(i)));
+        let texts = Vec::from_iter((0..self.width()).filter(|&i| {
+            self.sample()
+                .take(SAMPLE_ROWS.start)
+                .any(|row| !matches!(row.cell(i), Cell::Number(_) | Cell::Numbers(_)))
+        }));
+        let cells = self.sample().flat_map(|row| texts.iter().map(move |&i| row.cell(i)));
         for cell in cells {
             if points + commas >= DECIMAL_WITNESSES {
                 break;
@@ -358,15 +384,15 @@ impl Table {
                 match number::proven_decimal(&text) {
                     Some(Decimal::Point) => points += 1,
                     Some(Decimal::Comma) => commas += 1,
-                    None => has_unclear_comma |= text.contains(',') && number::is_ambiguous(&text),
+                    None => {}
                 }
             }
         }
-        if commas > points {
-            Some(Decimal::Comma)
-        } else {
-            (points > 0 || !(self.traits.doubts_point || has_unclear_comma))
-                .then_some(Decimal::Point)
+        match (points, commas) {
+            (0, 0) if self.traits.doubts_point => Mark::Unknown,
+            (0, 0) => Mark::Unproven,
+            _ if commas > points => Mark::Comma,
+            _ => Mark::Point,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! There are several ways to forecast a period's mix from its rows and from the last labels. The estimate
 //! is the blend of them that would have done best on the labelled periods so far.
 
+use ls_analyze::survey::Imbalance;
 use ls_core::Prior;
 use ls_kernels::matrix;
 use ls_quantify::solve::{Domain, LeastSquares};
@@ -70,16 +71,34 @@ impl Past {
     }
 }
 
-/// It is `None` if no earlier period has a label.
+/// The latest periods whose labels can be used, newest first, and whether any were set aside as no random sample.
+/// Those of a period are if they show it themselves, or together with the others'.
+pub(crate) fn usable(records: &[Record]) -> (Vec<&Record>, bool) {
+    let has_labels = |record: &&Record| record.labels.mass > 2.0 * record.labels.unknown;
+    let mut labelled = Vec::from_iter(records.iter().rev().filter(has_labels).take(MEMORY));
+    let n_labelled = labelled.len();
+    labelled.retain(|record| !record.imbalance.is_evident());
+    let mut pooled = Imbalance::default();
+    for record in &labelled {
+        pooled.add(&record.imbalance);
+    }
+    // Where most periods show it, the others' labels were chosen in the same way.
+    if pooled.is_evident() || 2 * labelled.len() < n_labelled {
+        labelled.retain(|record| !record.imbalance.is_possible());
+    }
+    let are_any_set_aside = labelled.len() < n_labelled;
+    (labelled, are_any_set_aside)
+}
+
+/// It is `None` if there is no [`usable`] period.
 pub(crate) fn combine(
-    records: &[Record],
+    usable: &[&Record],
     now: &OwnEstimates,
     level: f64,
 ) -> Result<Option<Combined>> {
-    let labelled = records.iter().rev().filter_map(|record| {
-        Some((record, record.readings.as_ref().filter(|_| record.labels.mass > 0.0)?))
-    });
-    let labelled: Vec<_> = labelled.take(MEMORY).collect();
+    let labelled = Vec::from_iter(
+        usable.iter().filter_map(|record| Some((record, record.readings.as_ref()?))),
+    );
     let mut past: Option<Past> = None;
     // For each forecast, its error in each period and class, times the root of that period's weight.
     let mut errors = vec![Vec::new(); N_FORECASTS];

@@ -197,6 +197,8 @@ impl Delivery<'_> {
             interval,
             inputs: None,
             decisions: OwnDecisions::default(),
+            unknown: None,
+            clusters: None,
         })
     }
 }

@@ -3,11 +3,11 @@
 use ls_analyze::Finding;
 use ls_analyze::auto::ModelAverage;
 use ls_core::{Prior, Weights};
-use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit};
+use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit, Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Clock;
-use crate::combination::{Combined, combine};
+use crate::combination::{Combined, combine, usable};
 use crate::cycles::Cycles;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
@@ -59,7 +59,10 @@ impl Engine {
     ) -> Result<(Finding, Record)> {
         let Fit { analyzer, estimator, level, .. } = fit;
         let name = clock.name(tally.position);
-        let cells = tally.cells.summary(analyzer.tests());
+        let clusters = tally.clusters();
+        let design_effect = clusters.as_ref().map_or(1.0, |(_, effect)| *effect);
+        let counts = tally.cells.with_design_effect(design_effect);
+        let cells = counts.summary(analyzer.tests());
         let rows = cells.effective_rows();
         if rows == 0.0 {
             return Err(Error::NoWeight { period: name });
@@ -100,6 +103,19 @@ impl Engine {
         let average = ModelAverage::of(&estimate);
         let blend = average.map_or([0.0, 0.0, 1.0], ModelAverage::blend);
         let if_inputs_shifted = average.map_or(&inputs, ModelAverage::if_inputs_shifted).clone();
+        let imbalance = tally
+            .balance
+            .as_ref()
+            .map(|balance| balance.imbalance(design_effect))
+            .unwrap_or_default();
+        let labels = tally.labels.with(&tally.unlisted_labels);
+        let unknown = match labels
+            .unknown_share(*level, design_effect)?
+            .filter(|_| !imbalance.is_evident())
+        {
+            Some(share) => Some(share),
+            None => average.map_or(Ok(None), |average| average.unknown(*level))?,
+        };
 
         // Labels tell a period's own shares, which differ from the tracked ones as its mean probability does.
         let of_own_rows = |shares: &[f64], part: f64| {
@@ -113,11 +129,20 @@ impl Engine {
             inputs: means[..n_classes].to_vec(),
             shifted: of_own_rows(&shifted, 1.0),
         });
+        let (usable, are_any_set_aside) = usable(if fit.use_labels { earlier } else { &[] });
         if let Some(readings) = &readings
-            && let Some(combined) = combine(earlier, readings, *level)?
+            && let Some(combined) = combine(&usable, readings, *level)?
         {
             (estimate, interval) = revised(&estimate, &interval, readings, combined, &variances)?;
         }
+        if are_any_set_aside || imbalance.is_evident() {
+            let message = "labelled rows were set aside: they are no random sample, since their scores are unlike the \
+                           others'; label all of a period's rows, or a random sample";
+            estimate =
+                estimate.with_warnings([Warning::new(WarningKind::LabelsNotRandom, message)]);
+        }
+
+        interval = interval.allowing_for(tally.unscored / (tally.unscored + tally.cells.mass()));
 
         let classes = analyzer.classes().labels();
         let printed = Printed {
@@ -130,7 +155,7 @@ impl Engine {
         let seen = Seen { position: tally.position, means: means.clone(), rows };
         let found = self.moves.observe(estimator, &seasons, seen, |found| printed.matters(found));
         let mut alarms = Vec::from_iter(found.map(|found| printed.alarm(fit, found)));
-        alarms.extend(self.assumption.observe(analyzer.tests(), &name, &tally.cells)?);
+        alarms.extend(self.assumption.observe(analyzer.tests(), &name, &counts)?);
         for level in &mut self.levels {
             let class = level.class;
             alarms.extend(level.observe(
@@ -154,7 +179,8 @@ impl Engine {
             accuracy: Default::default(),
             alarms,
             readings,
-            labels: tally.labels.with(&tally.unlisted_labels),
+            labels,
+            imbalance,
         };
         Ok((
             Finding {
@@ -164,6 +190,8 @@ impl Engine {
                 interval,
                 inputs: Some(if_inputs_shifted),
                 decisions: tally.decisions.clone(),
+                unknown,
+                clusters,
             },
             record,
         ))

@@ -13,11 +13,9 @@ pub enum Error {
     #[non_exhaustive]
     Time { row: usize, text: String, problem: &'static str },
 
-    #[error(
-        "the date '{text}' could have the day or the month first, and no other date shows which"
-    )]
+    #[error("row {row}: {cause}")]
     #[non_exhaustive]
-    DateOrder { text: String },
+    UnreadTime { row: usize, cause: ls_time::Error },
 
     #[error("there are {rows} rows but {times} times")]
     #[non_exhaustive]

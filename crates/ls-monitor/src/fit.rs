@@ -49,9 +49,10 @@ impl Fit {
         })
     }
 
-    /// A row's label, if labels are used.
+    /// A row's label, if labels are used. That of no known class is the number of classes.
     pub(crate) fn label(&self, target: &Target<'_>, row: usize) -> Option<usize> {
-        target.label(row).filter(|_| self.use_labels)
+        let unknown = target.is_unknown(row).then(|| target.posteriors().n_classes());
+        unknown.or(target.label(row)).filter(|_| self.use_labels)
     }
 
     /// The rows as the model's features need them, if there is a model.

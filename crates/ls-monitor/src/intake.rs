@@ -55,6 +55,7 @@ impl Sorter {
 pub(crate) struct Intake<'a> {
     fit: &'a Fit,
     sorter: Sorter,
+    id_column: Option<String>,
     pub(crate) ledger: Ledger,
     pub(crate) tallies: BTreeMap<i64, Tally>,
     /// The number of new rows in each period that has any row in the delivery.
@@ -68,11 +69,12 @@ pub(crate) struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     pub(crate) fn new(fit: &'a Fit, settled: Settled, tallies: &[Tally]) -> Self {
-        let Settled { ledger, fates, equal_by_chance } = settled;
+        let Settled { ledger, fates, equal_by_chance, id_column } = settled;
         let unlisted_rows = ledger.unlisted.values().map(|unlisted| unlisted.n_rows()).sum();
         Self {
             fit,
             sorter: Sorter { fates: Arc::new(fates), passed: HashMap::new(), unlisted_rows },
+            id_column,
             ledger,
             tallies: tallies.iter().map(|tally| (ordered(tally.position), tally.clone())).collect(),
             new_rows: BTreeMap::new(),
@@ -112,6 +114,8 @@ impl<'a> Intake<'a> {
             return Ok(());
         }
 
+        let clusters =
+            target.cluster_ids().filter(|(name, _)| self.id_column != Some(name.to_lowercase()));
         let scores = target.posteriors().select(&needed)?;
         let cells = fit.analyzer.tests().cells(&scores)?;
         let predicted = scores.predicted();
@@ -127,11 +131,17 @@ impl<'a> Intake<'a> {
                 self.unlisted_labels.entry(period).or_default()
             } else {
                 let tally = self.tallies.entry(period).or_insert_with(|| Tally::new(fit, position));
-                if is_new {
+                if is_new && target.is_unscored(needed[index]) {
+                    tally.cells.rows += count;
+                    tally.unscored += count * weight;
+                } else if is_new {
                     let mass = count * weight;
                     tally.cells.rows += count;
                     tally.cells.by_mass[cells[index]] += mass;
                     tally.cells.by_squares[cells[index]] += mass * weight;
+                    if let Some((name, ids)) = clusters {
+                        tally.add_to_cluster(name, ids[needed[index]], own, count, weight);
+                    }
                     let decision = target.decision(needed[index]);
                     tally.predicted[decision.unwrap_or(predicted[index])] += mass;
                     if let Some(decision) = decision {
@@ -142,6 +152,14 @@ impl<'a> Intake<'a> {
                     fit.estimator.add(calibrated, mass, of_estimator);
                     if let Some((model, row)) = for_model {
                         model.add_features(row, mass, of_model);
+                    }
+                }
+                if let Some(balance) = &mut tally.balance {
+                    if is_new {
+                        balance.add(own, count, weight);
+                    }
+                    if let Some((None, _)) = change {
+                        balance.add_label(own, count, weight);
                     }
                 }
                 self.relabelled.extend(change.map(|_| period));

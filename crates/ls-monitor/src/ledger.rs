@@ -32,7 +32,7 @@ pub(crate) struct Sheet {
 impl Ledger {
     pub(crate) fn fits(&self, n_classes: usize) -> bool {
         let mut entries = self.sheets.values().flat_map(|sheet| sheet.entries.iter());
-        entries.all(|entry| entry.label == NO_LABEL || usize::from(entry.label) < n_classes)
+        entries.all(|entry| entry.label == NO_LABEL || usize::from(entry.label) <= n_classes)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ls_analyze::{Analyzer, Target};
 use ls_core::LabelMatcher;
+use ls_time::DateOrder;
 
 use crate::clock::Clock;
 use crate::delivery::Delivery;
@@ -11,7 +12,6 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::intake::Intake;
-use crate::moment::shown_order;
 use crate::page;
 use crate::rows::Rows;
 use crate::settings::{Settings, unknown};
@@ -39,11 +39,12 @@ impl Monitor {
     ///
     /// # Errors
     ///
-    /// An analyzer with no intervals, an unknown time zone or class, or a level that is not between 0 and 1.
+    /// An analyzer with no intervals or whose holdout is [unfit](Analyzer::check_holdout), an unknown time zone or class, or a level that is not between 0 and 1.
     pub fn new(analyzer: &Analyzer, settings: Settings) -> Result<Self> {
         let level = analyzer
             .level()
             .ok_or_else(|| unknown("analyzer for a monitor", "point only", "one with intervals"))?;
+        analyzer.check_holdout(&[])?;
         let clock = Clock::new(&settings)?;
         let classes = analyzer.classes().labels();
         let mut engine = Engine::default();
@@ -166,12 +167,17 @@ impl Monitor {
             pass(&mut |rows| {
                 if doubt.is_none() {
                     match survey.add(clock, rows) {
-                        Err(error @ Error::DateOrder { .. }) => doubt = Some(error),
+                        Err(
+                            error @ Error::UnreadTime {
+                                cause: ls_time::Error::DateOrder { .. },
+                                ..
+                            },
+                        ) => doubt = Some(error),
                         result => return result,
                     }
                 }
                 shown = shown.or_else(|| {
-                    rows.times.chunk_by(|a, b| a == b).find_map(|run| shown_order(run[0].trim()))
+                    rows.times.chunk_by(|a, b| a == b).find_map(|run| DateOrder::shown_by(run[0]))
                 });
                 Ok(())
             })?;

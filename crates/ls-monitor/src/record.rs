@@ -1,5 +1,6 @@
 //! What is remembered of each period: enough for the page, for later labels, and to correct its rows again.
 
+use ls_analyze::survey::Imbalance;
 use serde::{Deserialize, Serialize};
 
 use crate::alarm::{Alarm, AlarmKind};
@@ -25,6 +26,9 @@ pub(crate) struct Record {
     /// Only where labels are used.
     pub(crate) readings: Option<OwnEstimates>,
     pub(crate) labels: Labels,
+    /// How far its labelled rows are from a random sample.
+    #[serde(default)]
+    pub(crate) imbalance: Imbalance,
 }
 
 /// What a period's own rows said without any label.

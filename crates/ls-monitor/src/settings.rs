@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 use std::str::FromStr;
 
+use ls_time::DateOrder;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -18,6 +19,8 @@ pub enum Every {
     /// From Monday, as in ISO 8601.
     Week,
     Month,
+    Quarter,
+    Year,
     /// So many rows, in order of time within each delivery.
     Rows(NonZeroU64),
 }
@@ -31,33 +34,11 @@ impl FromStr for Every {
             "day" => Ok(Self::Day),
             "week" => Ok(Self::Week),
             "month" => Ok(Self::Month),
-            _ => text
-                .parse()
-                .map(Self::Rows)
-                .map_err(|_| unknown("period", text, "hour, day, week, month or a number of rows")),
-        }
-    }
-}
-
-/// How to read a date such as 03/04/2026.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum DateOrder {
-    /// The third of April.
-    DayFirst,
-    /// The fourth of March.
-    MonthFirst,
-}
-
-impl FromStr for DateOrder {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.to_lowercase().as_str() {
-            "dmy" => Ok(Self::DayFirst),
-            "mdy" => Ok(Self::MonthFirst),
-            _ => Err(unknown("order of dates", text, "dmy or mdy")),
+            "quarter" => Ok(Self::Quarter),
+            "year" => Ok(Self::Year),
+            _ => text.parse().map(Self::Rows).map_err(|_| {
+                unknown("period", text, "hour, day, week, month, quarter, year or a number of rows")
+            }),
         }
     }
 }
@@ -70,10 +51,12 @@ pub(crate) fn unknown(what: &'static str, text: &str, expected: &str) -> Error {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Settings {
-    /// By default, dates and timestamps go by day, and each different number is a period.
+    /// By default, dates and timestamps go by day, a week, month or quarter by itself, and each different number is a period.
     pub every: Option<Every>,
-    /// The zone whose days these are, such as `Europe/Paris`. The default is UTC.
+    /// The zone whose days these are, such as `Europe/Paris`. By default, a time falls on the day that it is written with.
     pub time_zone: Option<String>,
+    /// The [format](ls_time::TimeReader::with_format) of times that no built-in form reads.
+    pub time_format: Option<String>,
     /// By default, it is that which some date shows.
     pub date_order: Option<DateOrder>,
     /// Whether the labels of each period inform the estimates of later ones.

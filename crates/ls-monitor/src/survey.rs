@@ -31,6 +31,8 @@ pub(crate) struct Settled {
     pub(crate) fates: BTreeMap<i64, Vec<Fate>>,
     /// The rows that were taken as new, though they equal a counted one.
     pub(crate) equal_by_chance: usize,
+    /// The column that has proved to be the rows' own ids, in lower case.
+    pub(crate) id_column: Option<String>,
 }
 
 /// A delivery's rows for one sheet.
@@ -96,8 +98,15 @@ impl<'a> Survey<'a> {
     pub(crate) fn finish(mut self, clock: &Clock) -> Result<Settled> {
         let is_log = self.is_the_log_again();
         let first = self.delivered.keys().next().copied();
-        let mut settled =
-            Settled { ledger: self.ledger.clone(), fates: BTreeMap::new(), equal_by_chance: 0 };
+        let has_ids = self.identity != Identity::WholeRow
+            && self.delivered.values().all(|delivered| are_ids(&delivered.entries));
+        let id_column = self.columns.first().filter(|_| has_ids).cloned();
+        let mut settled = Settled {
+            ledger: self.ledger.clone(),
+            fates: BTreeMap::new(),
+            equal_by_chance: 0,
+            id_column,
+        };
         for (sheet, delivered) in std::mem::take(&mut self.delivered) {
             let refusal = |cause| {
                 let mut place = match clock.rows_per_period() {

@@ -2,10 +2,16 @@
 
 use ls_analyze::OwnDecisions;
 use ls_analyze::diagnose::Diagnostics;
-use ls_quantify::Summary;
+use ls_analyze::survey::{Balance, ClusterId, Clusters};
+use ls_quantify::intervals::{deviations, wilson};
+use ls_quantify::{Summary, UnknownShare};
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
 use crate::fit::Fit;
+
+/// A period keeps so many sums of clusters, which give its design effect to about an eighth.
+const BUCKETS: usize = 128;
 
 /// The counts of the tests, for rows with counts `c` and weights `w`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -31,6 +37,14 @@ impl Cells {
         self.by_mass.iter().sum()
     }
 
+    /// The same rows, as certain as `1 / effect` of them.
+    pub(crate) fn with_design_effect(&self, effect: f64) -> Self {
+        Self {
+            by_squares: self.by_squares.iter().map(|sum| sum * effect).collect(),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn summary(&self, tests: &Diagnostics) -> Summary {
         tests.summary(self.rows, self.by_mass.clone(), self.by_squares.clone())
     }
@@ -43,15 +57,32 @@ pub(crate) struct Labels {
     pub(crate) mass: f64,
     /// For each class, of its label less its calibrated probability.
     pub(crate) residuals: Vec<f64>,
+    /// The mass of those of no known class.
+    #[serde(default)]
+    pub(crate) unknown: f64,
 }
 
 impl Labels {
+    /// A label of no known class is the number of classes.
     pub(crate) fn add(&mut self, calibrated: &[f64], label: usize, count: f64, weight: f64) {
         self.residuals.resize(calibrated.len(), 0.0);
         self.rows += count;
         self.mass += count * weight;
         ls_kernels::add_scaled(&mut self.residuals, -count * weight, calibrated);
-        self.residuals[label] += count * weight;
+        *self.residuals.get_mut(label).unwrap_or(&mut self.unknown) += count * weight;
+    }
+
+    /// The share of no known class, if there is any, with Wilson's interval. Clusters have this design effect.
+    pub(crate) fn unknown_share(&self, level: f64, effect: f64) -> Result<Option<UnknownShare>> {
+        // A label that was changed may leave a rounding error.
+        const NONE: f64 = 1e-9;
+        if self.unknown <= NONE * self.mass {
+            return Ok(None);
+        }
+        let share = (self.unknown / self.mass).min(1.0);
+        let (lower, upper) =
+            wilson(share, deviations(level)?.powi(2), (self.rows / effect).max(1.0));
+        Ok(Some(UnknownShare::new(share, lower, upper)))
     }
 
     /// The sums over both sets of rows.
@@ -61,6 +92,7 @@ impl Labels {
         Self {
             rows: self.rows + more.rows,
             mass: self.mass + more.mass,
+            unknown: self.unknown + more.unknown,
             residuals: classes.map(|class| part(self, class) + part(more, class)).collect(),
         }
     }
@@ -79,9 +111,18 @@ pub(crate) struct Tally {
     pub(crate) predicted: Vec<f64>,
     #[serde(default)]
     pub(crate) decisions: OwnDecisions,
+    /// The mass of the rows that are unscored, and in none of these sums.
+    #[serde(default)]
+    pub(crate) unscored: f64,
     pub(crate) labels: Labels,
     /// Those of the rows of a migrated state.
     pub(crate) unlisted_labels: Labels,
+    /// Only where labels are used.
+    #[serde(default)]
+    pub(crate) balance: Option<Balance>,
+    /// What the rows' clusters are called, and their sums.
+    #[serde(default)]
+    clusters: Option<(String, Clusters)>,
 }
 
 impl Tally {
@@ -92,9 +133,29 @@ impl Tally {
             features: vec![0.0; fit.resting.len()],
             predicted: vec![0.0; fit.estimator.source_prior().len()],
             decisions: OwnDecisions::default(),
+            unscored: 0.0,
             labels: Labels::default(),
             unlisted_labels: Labels::default(),
+            balance: fit.use_labels.then(|| Balance::new(fit.estimator.source_prior().len())),
+            clusters: None,
         }
+    }
+
+    pub(crate) fn add_to_cluster(
+        &mut self,
+        name: &str,
+        id: ClusterId,
+        scores: &[f64],
+        count: f64,
+        weight: f64,
+    ) {
+        let new = || (name.to_owned(), Clusters::with_buckets(scores.len(), BUCKETS));
+        self.clusters.get_or_insert_with(new).1.add(id, scores, count, weight);
+    }
+
+    /// What the clusters are called, and their design effect.
+    pub(crate) fn clusters(&self) -> Option<(String, f64)> {
+        self.clusters.as_ref().map(|(name, sums)| (name.clone(), sums.design_effect()))
     }
 
     pub(crate) fn fits(&self, fit: &Fit) -> bool {
@@ -104,6 +165,8 @@ impl Tally {
             && [self.features.len(), self.predicted.len()] == [fit.resting.len(), n_classes]
             && self.labels.fits(n_classes)
             && self.unlisted_labels.fits(n_classes)
+            && self.balance.as_ref().is_none_or(|balance| balance.fits(n_classes))
+            && self.clusters.as_ref().is_none_or(|(_, sums)| sums.fits(n_classes))
     }
 
     pub(crate) fn means(&self, sums: &[f64]) -> Vec<f64> {

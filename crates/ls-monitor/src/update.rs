@@ -85,6 +85,11 @@ impl Update {
         &self.warnings
     }
 
+    /// How the times were read, in words that follow "Read the times".
+    pub fn reading(&self) -> String {
+        self.clock.describe()
+    }
+
     /// Starts another pass over the same rows, to correct each for its period.
     pub fn correcting(&self) -> Correcting<'_> {
         Correcting { update: self, clock: self.clock.clone(), sorter: self.sorter.clone() }

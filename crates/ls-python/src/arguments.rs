@@ -1,9 +1,9 @@
 //! Python's values as the library's, and the library's errors as Python's.
 
-use ls_analyze::{Classes, Error, Holdout, Prior, RowWeights, Target};
-use ls_core::Posteriors;
-use ls_core::ndarray::Array2;
-use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use ls_analyze::time::TimeReader;
+use ls_analyze::{Classes, Error, Holdout};
+use ls_io::LabelledScores;
+use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
@@ -22,41 +22,34 @@ pub fn detached<T: Send>(
         error @ Error::NoPositiveClass { .. } => value_error(format!(
             "{error}, with positive= in Quantifier, Quantifier.load or estimate"
         )),
+        error @ Error::TrainedOnHoldout { .. } => trained_on_holdout(&error),
         error => value_error(error),
     })
+}
+
+pub fn trained_on_holdout(error: &Error) -> PyErr {
+    value_error(format!(
+        "{error}. If it has not seen them, give Quantifier or estimate trust_holdout=True"
+    ))
 }
 
 pub fn value_error(error: impl std::fmt::Display) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
+/// An error about a time, with the arguments that would settle it.
+pub fn time_advice(error: &ls_analyze::time::Error) -> PyErr {
+    value_error(error.with_advice(|name, value| format!("`{name}={value:?}`")))
+}
+
+/// The reader that the arguments `time_format` and `date_order` ask for.
+pub fn time_reader((format, order): (Option<String>, Option<String>)) -> PyResult<TimeReader> {
+    let order = order.map(|text| text.parse()).transpose().map_err(|error| time_advice(&error))?;
+    Ok(TimeReader::new().with_format(format.as_deref()).with_order(order))
+}
+
 pub fn os_error(error: ls_io::Error) -> PyErr {
     PyOSError::new_err(error.to_string())
-}
-
-/// A copy of a matrix, which no Python thread can change.
-pub struct Scores {
-    values: Array2<f64>,
-    is_logits: bool,
-}
-
-impl<'py> FromPyObject<'_, 'py> for Scores {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let (matrix, is_logits): (PyReadonlyArray2<'py, f64>, bool) = object.extract()?;
-        Ok(Self { values: matrix.as_array().to_owned(), is_logits })
-    }
-}
-
-impl Scores {
-    pub fn posteriors(self) -> ls_core::Result<Posteriors> {
-        if self.is_logits {
-            Posteriors::from_logits(self.values)
-        } else {
-            Posteriors::new(self.values)
-        }
-    }
 }
 
 /// A copy of a vector.
@@ -70,69 +63,7 @@ impl<'py> FromPyObject<'_, 'py> for Numbers {
     }
 }
 
-/// The attributes of Python's `Labelled`.
-#[derive(FromPyObject)]
-pub struct Labelled {
-    scores: Scores,
-    classes: Vec<String>,
-    labels: Vec<usize>,
-    train_prior: Option<Vec<f64>>,
-    periods: Option<Vec<String>>,
-}
-
-impl Labelled {
-    pub fn holdout(self) -> ls_analyze::Result<Holdout> {
-        let mut holdout = Holdout::from_indices(
-            self.scores.posteriors()?,
-            &Classes::new(self.classes)?,
-            &self.labels,
-        )?;
-        if let Some(shares) = self.train_prior {
-            holdout = holdout.with_train_prior(Prior::new(shares)?)?;
-        }
-        if let Some(periods) = self.periods {
-            holdout = holdout.holdout_by(&periods)?;
-        }
-        Ok(holdout)
-    }
-}
-
-/// The attributes of Python's `Rows`.
-#[derive(FromPyObject)]
-pub struct Rows {
-    scores: Scores,
-    pub groups: Option<Vec<String>>,
-    counts: Option<Numbers>,
-    weights: Option<Numbers>,
-    labels: Option<Vec<Option<usize>>>,
-    pick_weights: Option<Vec<Option<f64>>>,
-    decisions: Option<Vec<Option<usize>>>,
-}
-
-impl Rows {
-    pub fn with_target<T>(
-        self,
-        work: impl FnOnce(&Target<'_>) -> ls_analyze::Result<T>,
-    ) -> ls_analyze::Result<T> {
-        let posteriors = self.scores.posteriors()?;
-        let mut target = Target::new(&posteriors);
-        if let Some(groups) = &self.groups {
-            target = target.groups(groups.iter().map(String::as_str))?;
-        }
-        if let Some(labels) = &self.labels {
-            target = target.labels(labels)?;
-        }
-        if let Some(decisions) = &self.decisions {
-            target = target.decisions(decisions)?;
-        }
-        if let Some(weights) = &self.pick_weights {
-            target = target.picked(weights)?;
-        }
-        let counts = self.counts.map(|Numbers(values)| values);
-        let weights = self.weights.map(|Numbers(values)| values);
-        if let Some(weights) = RowWeights::new(counts, weights)? {
-            target = target.weights(weights)?;
-        }
-        work(&target)
-    }
+/// Labelled scores under these names for their classes.
+pub fn holdout(rows: &LabelledScores, classes: Vec<String>) -> ls_analyze::Result<Holdout> {
+    Ok(Holdout::from_indices(rows.posteriors.clone(), &Classes::new(classes)?, &rows.labels)?)
 }

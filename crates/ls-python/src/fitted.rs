@@ -1,12 +1,15 @@
-use ls_analyze::{Analysis, Analyzer, LabelType, Plan, Report, Shard, Workflow};
+use ls_analyze::time::TimeReader;
+use ls_analyze::{
+    Analysis, Analyzer, LabelType, PickStream, Plan, Report, RowWeights, Shard, Workflow,
+};
 use ls_core::{Prior, Weights};
 use ls_quantify::{CalibratedBy, Estimate};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use crate::arguments::{Labelled, Matrix, Rows, detached};
+use crate::arguments::{Matrix, detached, holdout, time_reader};
 use crate::plan::{self, Wanted};
-use crate::verdicts::Verdicts;
+use crate::reading::{Form, Labelled, Rows};
 
 /// A report and any decider, both as JSON.
 pub type Found = (String, Option<String>);
@@ -31,18 +34,33 @@ impl Fitted {
         py: Python<'_>,
         method: &str,
         calibration: Option<&str>,
-        rows: Labelled,
-        verdicts: Option<Verdicts>,
+        rows: &Labelled,
+        classes: Vec<String>,
+        train_prior: Option<Vec<f64>>,
+        periods: Option<Vec<String>>,
     ) -> PyResult<Self> {
         detached(py, || {
             let mut workflow = Workflow::new().method(method)?;
             if let Some(name) = calibration {
                 workflow = workflow.calibration(name.parse()?);
             }
-            if let Some(Verdicts(verdicts)) = verdicts {
-                workflow = workflow.verdicts(verdicts);
+            let (form, mut layout) = (rows.scores.form(), ls_analyze::Layout::default());
+            layout.columns = form.columns();
+            layout.is_hard = form.is_hard;
+            layout.is_paired = form.is_paired;
+            layout.is_logits = rows.is_logits;
+            layout.positive = form.positive;
+            layout.verdicts = form.verdicts;
+            let mut holdout = holdout(&rows.scores, classes)?;
+            if let Some(periods) = periods {
+                holdout = holdout.holdout_by(&periods)?;
             }
-            workflow.fit(&rows.holdout()?).map(Self)
+            let weights = RowWeights::new(rows.scores.counts.clone(), rows.scores.weights.clone())?;
+            holdout = holdout.sampled(weights.as_ref(), rows.scores.clusters.as_deref())?;
+            if let Some(shares) = train_prior {
+                holdout = holdout.with_train_prior(Prior::new(shares)?)?;
+            }
+            workflow.layout(layout).fit(&holdout).map(Self)
         })
     }
 
@@ -81,11 +99,8 @@ impl Fitted {
     }
 
     #[getter]
-    fn verdicts(&self) -> Option<Verdicts> {
-        let layout = self.0.layout();
-        let certain =
-            || layout.is_hard.then(|| ls_core::Verdicts::certain(self.0.classes()).ok())?;
-        layout.verdicts.clone().or_else(certain).map(Verdicts)
+    fn form(&self) -> PyResult<Form> {
+        Form::of(&self.0)
     }
 
     fn with_layout(&self, stated: Layout) -> Self {
@@ -95,6 +110,10 @@ impl Fitted {
         layout.group_column = stated.group_column;
         layout.label_type = LabelType::named(&stated.label_type).unwrap_or_default();
         Self(self.0.with_layout(layout))
+    }
+
+    fn trusting_holdout(&self) -> Self {
+        Self(self.0.trusting_holdout())
     }
 
     fn with_plan(&self, py: Python<'_>, wanted: Option<Wanted>) -> PyResult<Self> {
@@ -135,9 +154,9 @@ impl Fitted {
         })
     }
 
-    fn decide<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<Decided<'py>> {
+    fn decide<'py>(&self, py: Python<'py>, rows: &Rows) -> PyResult<Decided<'py>> {
         let (posteriors, decisions, sets) = detached(py, || {
-            let corrected = rows.with_target(|target| self.0.corrections()?.correct(target))?;
+            let corrected = self.0.corrections()?.correct(&rows.target()?)?;
             let decisions = plan::decisions(&corrected)
                 .map(|(actions, rows)| (actions.into_iter().map(str::to_owned).collect(), rows));
             Ok((
@@ -154,10 +173,9 @@ impl Fitted {
     }
 
     /// Corrects rows by the corrections that it holds.
-    fn correct<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<Matrix<'py>> {
-        let corrected = detached(py, || {
-            rows.with_target(|target| self.0.corrections()?.correct(target)?.to_posteriors())
-        })?;
+    fn correct<'py>(&self, py: Python<'py>, rows: &Rows) -> PyResult<Matrix<'py>> {
+        let corrected =
+            detached(py, || self.0.corrections()?.correct(&rows.target()?)?.to_posteriors())?;
         Ok(corrected.into_array().into_pyarray(py))
     }
 
@@ -165,45 +183,23 @@ impl Fitted {
     fn analyze(
         &self,
         py: Python<'_>,
-        rows: Rows,
+        rows: &Rows,
         level: Option<f64>,
         use_labels: bool,
-        compare: bool,
+        comparison: Comparison,
     ) -> PyResult<Vec<Found>> {
         let analyze = if use_labels { Analyzer::analyze_with_labels } else { Analyzer::analyze };
-        detached(py, || {
-            reports(rows.with_target(|target| analyze(&self.at(level), target))?, compare)
-        })
+        detached(py, || reports(analyze(&self.at(level), &rows.target()?)?, &comparison))
     }
 
-    fn pick(
-        &self,
-        py: Python<'_>,
-        rows: Rows,
-        budget: usize,
-        level: f64,
-        seed: u64,
-    ) -> PyResult<Picked> {
-        let picked = detached(py, || {
-            rows.with_target(|target| {
-                let mut picker =
-                    self.0.with_plan(Plan::new())?.point_only().analyze(target)?.picker()?;
-                picker.add(target)?;
-                picker.pick(budget, level, seed)
-            })
-        })?;
-        let (rows, weights) = picked.rows().iter().copied().unzip();
-        Ok(Picked { rows, weights, expected_width: picked.expected_width().to_vec() })
-    }
-
-    fn shard(&self, py: Python<'_>, rows: Rows, level: Option<f64>) -> PyResult<Vec<u8>> {
-        detached(py, || Ok(rows.with_target(|target| self.at(level).shard(target))?.to_bytes()))
+    fn shard(&self, py: Python<'_>, rows: &Rows, level: Option<f64>) -> PyResult<Vec<u8>> {
+        detached(py, || Ok(self.at(level).shard(&rows.target()?)?.to_bytes()))
     }
 
     /// As JSON.
-    fn label_shard(&self, py: Python<'_>, rows: Rows) -> PyResult<String> {
+    fn label_shard(&self, py: Python<'_>, rows: &Rows) -> PyResult<String> {
         detached(py, || {
-            let sample = rows.with_target(|target| self.0.label_shard(target))?;
+            let sample = self.0.label_shard(&rows.target()?)?;
             Ok(serde_json::to_string(&sample).map_err(other)?)
         })
     }
@@ -228,7 +224,9 @@ impl Fitted {
         };
         detached(py, || {
             let analysis = self.at(level).analyze_shards(pass)?;
-            let Some(label_pass) = label_pass else { return reports(analysis, false) };
+            let Some(label_pass) = label_pass else {
+                return reports(analysis, &Comparison::default());
+            };
             let corrected = Self(self.0.with_corrections(analysis.corrections().clone()));
             let mut stream = analysis.label_stream()?;
             let parts = Python::attach(|py| {
@@ -237,7 +235,7 @@ impl Fitted {
             for part in parts.map_err(other)? {
                 stream.merge(serde_json::from_str(&part).map_err(other)?)?;
             }
-            reports(stream.finish()?, false)
+            reports(stream.finish()?, &Comparison::default())
         })
     }
 }
@@ -269,16 +267,67 @@ struct Decided<'py>(
     Option<Bound<'py, PyArray2<bool>>>,
 );
 
+/// The rows to label. With no fit, the scores are taken as they are.
+#[pyfunction]
+pub fn pick(
+    py: Python<'_>,
+    fitted: Option<&Fitted>,
+    rows: &Rows,
+    has_stated_clusters: bool,
+    budget: usize,
+    level: f64,
+    seed: u64,
+) -> PyResult<Picked> {
+    let picked = detached(py, || {
+        let target = &rows.target()?;
+        let picker = match fitted {
+            Some(Fitted(fit)) => fit
+                .trusting_holdout()
+                .with_plan(Plan::new())?
+                .point_only()
+                .analyze(target)?
+                .picker()?,
+            None => PickStream::without_holdout(&target.probability_sums()?.mean_probability()?),
+        };
+        let mut picker = picker.with_stated_clusters(has_stated_clusters);
+        picker.add(target)?;
+        picker.pick(budget, level, seed)
+    })?;
+    let (rows, weights) = picked.rows().iter().copied().unzip();
+    Ok(Picked { rows, weights, expected_width: picked.expected_width().to_vec() })
+}
+
 #[derive(IntoPyObject)]
-struct Picked {
+pub struct Picked {
     rows: Vec<usize>,
     weights: Vec<f64>,
     expected_width: Vec<f64>,
 }
 
-pub fn reports(mut analysis: Analysis, compare: bool) -> ls_analyze::Result<Vec<Found>> {
-    if compare {
-        analysis.compare()?;
+/// How groups are put in order, and whether they are compared: `time_format`, `date_order`, `compare` and `reference`.
+#[derive(Default)]
+pub struct Comparison(TimeReader, bool, Option<String>);
+
+impl<'py> FromPyObject<'_, 'py> for Comparison {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (format, order, compare, reference) = object.extract()?;
+        Ok(Self(time_reader((format, order))?, compare, reference))
+    }
+}
+
+pub fn reports(
+    mut analysis: Analysis,
+    Comparison(reader, compare, reference): &Comparison,
+) -> ls_analyze::Result<Vec<Found>> {
+    if *reader != TimeReader::new() {
+        analysis.order_groups(reader)?;
+    }
+    match reference {
+        Some(group) => analysis.compare_with(group)?,
+        None if *compare => analysis.compare()?,
+        None => {}
     }
     Ok(analysis.reports().iter().map(|report| found(report.to_json(), report)).collect())
 }

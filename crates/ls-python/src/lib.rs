@@ -1,22 +1,22 @@
-//! The bindings: arrays in, arrays and JSON reports out, and the GIL released in between. The Python
-//! package around them deals with labels, frames and other libraries' conventions.
+//! The bindings: Arrow tables in, arrays and JSON reports out, and the GIL released in between. The Python
+//! package around them deals with the types of labels and frames, and with other libraries' conventions.
 
 mod arguments;
 mod experiment;
 mod fitted;
 mod monitor;
 mod plan;
-mod verdicts;
+mod reading;
 
 use std::path::PathBuf;
 
 use ls_analyze::{Classes, LabelStream, Shard};
 use ls_core::{LabelMatcher, Prior, Weights};
-use numpy::{IntoPyArray, PyReadonlyArray2};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use arguments::{Labelled, Matrix, Rows, Scores, detached, os_error};
-use verdicts::Verdicts;
+use arguments::{Matrix, detached, holdout, os_error};
+use reading::{Form, Labelled, Rows};
 
 #[pyfunction]
 fn reduce(py: Python<'_>, shard: &[u8], point: Vec<f64>) -> PyResult<Vec<u8>> {
@@ -24,15 +24,15 @@ fn reduce(py: Python<'_>, shard: &[u8], point: Vec<f64>) -> PyResult<Vec<u8>> {
 }
 
 #[pyfunction]
-fn correct(
-    py: Python<'_>,
-    scores: Scores,
+fn correct<'py>(
+    py: Python<'py>,
+    rows: &Rows,
     train_prior: Vec<f64>,
     target_prior: Vec<f64>,
-) -> PyResult<Matrix<'_>> {
+) -> PyResult<Matrix<'py>> {
     let corrected = detached(py, || {
         let weights = Weights::from_priors(&Prior::new(train_prior)?, &Prior::new(target_prior)?)?;
-        let mut posteriors = scores.posteriors()?;
+        let mut posteriors = rows.posteriors.clone();
         posteriors.reweight_in_place(&weights)?;
         Ok(posteriors)
     })?;
@@ -58,20 +58,19 @@ fn rebase(
 fn analyze_labels(
     py: Python<'_>,
     classes: Vec<String>,
-    verdicts: Option<Verdicts>,
-    rows: Rows,
+    form: Form,
+    rows: &Rows,
     level: f64,
-    compare: bool,
+    comparison: fitted::Comparison,
 ) -> PyResult<Vec<fitted::Found>> {
     detached(py, || {
-        let verdicts = verdicts.as_ref().map(|Verdicts(verdicts)| verdicts);
+        let verdicts = form.0.verdicts.as_ref();
         let mut stream = LabelStream::without_holdout(&Classes::new(classes)?, verdicts, level)?;
-        rows.with_target(|target| {
-            stream.add(target)?;
-            let mut analysis = stream.finish()?;
-            analysis.correct(target)?;
-            fitted::reports(analysis, compare)
-        })
+        let target = &rows.target()?;
+        stream.add(target)?;
+        let mut analysis = stream.finish()?;
+        analysis.correct(target)?;
+        fitted::reports(analysis, &comparison)
     })
 }
 
@@ -83,18 +82,12 @@ fn find_labels(names: Vec<String>, labels: Vec<String>) -> Vec<Option<usize>> {
 }
 
 #[pyfunction]
-fn class_columns(names: Vec<String>, classes: Vec<String>) -> Vec<Vec<usize>> {
-    ls_io::class_columns(&names, &classes)
-}
-
-#[pyfunction]
-fn named_class(name: &str, classes: Vec<String>) -> Option<usize> {
-    ls_io::named_class(name, &classes)
-}
-
-#[pyfunction]
-fn implied_train_prior(py: Python<'_>, rows: Labelled) -> PyResult<Vec<f64>> {
-    detached(py, || Ok(rows.holdout()?.implied_train_prior()?.to_vec()))
+fn implied_train_prior(py: Python<'_>, rows: &Labelled) -> PyResult<Vec<f64>> {
+    detached(py, || {
+        Ok(holdout(&rows.scores, rows.scores.classes.labels().to_vec())?
+            .implied_train_prior()?
+            .to_vec())
+    })
 }
 
 /// Whether a method learns from the holdout's scores, and from its periods.
@@ -105,18 +98,8 @@ fn requirements(py: Python<'_>, method: &str) -> PyResult<(bool, bool)> {
 }
 
 #[pyfunction]
-fn looks_like_weights(name: &str, values: Vec<f64>) -> bool {
-    ls_analyze::looks_like_weights(name, &values)
-}
-
-#[pyfunction]
 fn conventional_positive(names: Vec<String>) -> Option<usize> {
     ls_core::conventional_positive(&names)
-}
-
-#[pyfunction]
-fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
-    ls_core::look_like_probabilities(&scores.as_array())
 }
 
 #[pyfunction]
@@ -124,11 +107,6 @@ fn look_like_probabilities(scores: PyReadonlyArray2<'_, f64>) -> bool {
 fn write_whole(py: Python<'_>, path: PathBuf, content: &[u8], is_private: bool) -> PyResult<()> {
     py.detach(|| ls_io::PendingFile::create(&path)?.private(is_private)?.write(content))
         .map_err(os_error)
-}
-
-#[pyfunction]
-fn is_decision_name(name: &str) -> bool {
-    ls_io::is_decision_name(name)
 }
 
 #[pymodule]
@@ -139,19 +117,19 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<experiment::singly::Batches>()?;
     module.add_function(wrap_pyfunction!(experiment::evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(experiment::singly::metric, module)?)?;
-    module.add_function(wrap_pyfunction!(class_columns, module)?)?;
     module.add_function(wrap_pyfunction!(implied_train_prior, module)?)?;
-    module.add_function(wrap_pyfunction!(named_class, module)?)?;
     module.add_class::<fitted::Fitted>()?;
     module.add_class::<monitor::Monitor>()?;
-    module.add_class::<Verdicts>()?;
+    module.add_class::<Form>()?;
+    module.add_class::<Labelled>()?;
+    module.add_class::<reading::Reader>()?;
+    module.add_class::<Rows>()?;
+    module.add_function(wrap_pyfunction!(fitted::pick, module)?)?;
+    module.add_function(wrap_pyfunction!(reading::periods, module)?)?;
     module.add_function(wrap_pyfunction!(analyze_labels, module)?)?;
     module.add_function(wrap_pyfunction!(conventional_positive, module)?)?;
     module.add_function(wrap_pyfunction!(correct, module)?)?;
-    module.add_function(wrap_pyfunction!(look_like_probabilities, module)?)?;
     module.add_function(wrap_pyfunction!(find_labels, module)?)?;
-    module.add_function(wrap_pyfunction!(looks_like_weights, module)?)?;
-    module.add_function(wrap_pyfunction!(is_decision_name, module)?)?;
     module.add_function(wrap_pyfunction!(write_whole, module)?)?;
     module.add_function(wrap_pyfunction!(requirements, module)?)?;
     module.add_function(wrap_pyfunction!(rebase, module)?)?;

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use ls_analyze::Target;
 use ls_monitor::{Error, Settings, StateFile};
 use pyo3::exceptions::{PyBlockingIOError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::arguments::Rows;
+use crate::arguments::{time_advice, trained_on_holdout};
 use crate::fitted::{Fitted, Found, found};
+use crate::reading::Rows;
 
 /// The attributes of Python's `MonitorSettings`.
 #[derive(FromPyObject)]
@@ -14,6 +14,7 @@ pub struct Stated {
     every: Option<String>,
     time_zone: Option<String>,
     date_order: Option<String>,
+    time_format: Option<String>,
     use_labels: bool,
     above: Vec<(String, f64)>,
     below: Vec<(String, f64)>,
@@ -44,10 +45,17 @@ impl Monitor {
         stated: Stated,
         stored: Option<&[u8]>,
     ) -> PyResult<Self> {
+        fitted.0.check_holdout(&[]).map_err(|error| trained_on_holdout(&error))?;
+        let order = stated
+            .date_order
+            .map(|text| text.parse())
+            .transpose()
+            .map_err(|error| time_advice(&error))?;
         py.detach(|| {
             let mut settings = Settings::new();
             settings.every = stated.every.map(|text| text.parse()).transpose()?;
-            settings.date_order = stated.date_order.map(|text| text.parse()).transpose()?;
+            settings.date_order = order;
+            settings.time_format = stated.time_format;
             settings.time_zone = stated.time_zone;
             settings.use_labels = stated.use_labels;
             settings.above = stated.above;
@@ -64,34 +72,24 @@ impl Monitor {
         .map_err(raised)
     }
 
-    /// The rows' groups are their times, and `columns` tell them apart. With a file, it is locked, read and written.
-    fn update(
-        &self,
-        py: Python<'_>,
-        mut rows: Rows,
-        columns: Vec<(String, Vec<String>)>,
-        file: Option<PathBuf>,
-    ) -> PyResult<Updated> {
+    /// The rows' groups are their times. With a file, it is locked, read and written.
+    fn update(&self, py: Python<'_>, rows: &Rows, file: Option<PathBuf>) -> PyResult<Updated> {
         py.detach(|| {
             let file = file.map(|path| StateFile::lock(&path)).transpose()?;
             let mut monitor = match &file {
                 Some(file) => file.resume(self.0.clone())?,
                 None => self.0.clone(),
             };
-            let times = rows.groups.take().unwrap_or_default();
-            let times = Vec::from_iter(times.iter().map(String::as_str));
-            let mut update = |target: &Target<'_>| {
-                monitor.update_in_passes(|visit| {
-                    let mut rows = ls_monitor::Rows::new(target, &times)?;
-                    for (name, cells) in &columns {
-                        rows = rows.with_column(name, |row| {
-                            cells.get(row).map_or("", String::as_str).into()
-                        });
-                    }
-                    visit(&rows)
-                })
-            };
-            let update = rows.with_target(|target| Ok(update(target)))??;
+            let (target, times) = (rows.ungrouped()?, Vec::from_iter(rows.side.groups()));
+            let update = monitor.update_in_passes(|visit| {
+                let all = ls_monitor::Rows::new(&target, &times)?;
+                visit(
+                    &rows
+                        .side
+                        .other_columns()
+                        .fold(all, |all, (name, cell)| all.with_column(name, cell)),
+                )
+            })?;
             file.map(|file| file.save(&monitor)).transpose()?;
             Ok(Updated {
                 monitor: Self(monitor),
@@ -127,9 +125,7 @@ fn raised(error: Error) -> PyErr {
     match error {
         Error::Io(error) => error.into(),
         Error::Locked => PyBlockingIOError::new_err(error.to_string()),
-        Error::DateOrder { .. } => {
-            PyValueError::new_err(format!("{error}; pass date_order='dmy' or 'mdy'"))
-        }
+        Error::UnreadTime { cause, .. } => time_advice(&cause),
         Error::Overlap { .. } => PyValueError::new_err(format!(
             "{error}. Nothing was counted. Monitor's id= names the ids, and a column that is dropped is ignored"
         )),

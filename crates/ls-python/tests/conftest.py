@@ -1,3 +1,7 @@
+import json
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -19,3 +23,10 @@ def scores(features):
     """The same rows' true posteriors: holdout, labels and target."""
     x, y, target, _ = features
     return softmax(2 * x, axis=1), y, softmax(2 * target, axis=1)
+
+
+@pytest.fixture(scope="session")
+def command():
+    build = ["cargo", "build", "--quiet", "--message-format", "json"]
+    messages = map(json.loads, subprocess.check_output(build, cwd=Path(__file__).parents[3]).splitlines())
+    return next(message["executable"] for message in messages if message.get("executable"))

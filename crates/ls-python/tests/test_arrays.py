@@ -58,17 +58,17 @@ def test_errors_and_warnings_are_python_s(scores):
     quantifier = pickle.loads(pickle.dumps(ls.Quantifier(holdout, y)))
     assert (quantifier.estimate(target).weights == ls.estimate(holdout, y, target).weights).all()
     for bad, message in [
-        (np.where(np.arange(3) == 1, np.nan, target), "row 0, column 1"),
+        (np.where(np.arange(3) == 1, np.nan, target), "row 0: a score is missing or NaN"),
         (np.log(target), "log-probabilities"),
         (target[:0], "no rows"),
-        (pd.DataFrame(target, columns=list("abc")), "no column for class 0"),
+        (pd.DataFrame(target, columns=list("abc")), "lacks the holdout's columns"),
     ]:
         with pytest.raises(ValueError, match=message):
             quantifier.estimate(bad)
     with pytest.raises(ValueError, match="class '2' has no holdout rows"):
         ls.Quantifier(holdout, np.minimum(y, 1))
     for missing in [None, np.nan, pd.NA]:
-        with pytest.raises(ValueError, match="row 0 is missing"):
+        with pytest.raises(ValueError, match="row 0: the label is missing"):
             ls.Quantifier(holdout, [missing, *y[1:]])
     with pytest.raises(ValueError, match="impossible"):
         ls.correct([1.0], 0.5, 0.0)

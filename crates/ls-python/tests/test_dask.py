@@ -106,9 +106,9 @@ def test_a_thinned_target_gives_nearly_the_estimate_of_its_rows(scores, chunks):
 def test_labels_weights_history_and_costs_give_the_answer_of_one_machine(client, scores, features):
     quantifier = ls.Quantifier(scores[0], np.array(NAMES)[scores[1]], holdout_by=np.arange(900) % 6)
     labels = np.where(np.arange(2000) % 9 == 0, np.array(NAMES)[features[3]], None)
-    frame = pd.DataFrame(scores[2], columns=NAMES).assign(label=labels, w=np.linspace(2, 1, 2000))
+    frame = pd.DataFrame(scores[2], columns=NAMES).assign(label=labels, mass=np.linspace(2, 1, 2000))
     parts = dd.from_pandas(frame, npartitions=3)
-    for options in ({}, {"use_labels": True}, {"use_labels": True, "weight": "w", "cost": {"a": 9}}):
+    for options in ({}, {"use_labels": True}, {"use_labels": True, "weight": "mass", "cost": {"a": 9}}):
         found, expected = lsd.estimate(quantifier, parts, **options), quantifier.estimate(frame, **options)
         assert_same(found, expected)
         assert getattr(found.history, "message", None) == getattr(expected.history, "message", None)

@@ -1,6 +1,7 @@
 import pickle
 from functools import partial
 
+import labelshift_rs as ls
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from labelshift_rs import ClassifierQuantifier, LabelShiftedClassifier
 from labelshift_rs.quapy import QuaPyMethod
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import BaggingClassifier, HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -148,3 +149,24 @@ def test_a_small_tree_s_refit_is_not_taken_for_drift(features):
     x, y, target, _ = features
     found = ClassifierQuantifier(DecisionTreeClassifier(max_depth=2, random_state=0)).fit(x, y).estimate(target)
     assert found.verdict == "changed" and found.target_prior == pytest.approx([0.05, 0.15, 0.8], abs=0.07)
+
+
+@pytest.mark.parametrize("quantifier", ["auto", ls.ClassifierQuantifier(LogisticRegression(), "pacc")])
+def test_a_classifier_that_weights_do_not_move_is_rescaled(features, quantifier):
+    x, y, target, truth = features
+    adapter = ls.LabelShiftedClassifier(GaussianNB(priors=[1 / 3] * 3), quantifier).fit(x, y)
+    with pytest.warns(ls.LabelShiftWarning, match="rescaled instead"):
+        adapted = adapter.get_classifier(target)
+    # Bayes' rule, with the true means and the target's true mix.
+    best = np.mean((2 * target + np.log([0.05, 0.15, 0.8])).argmax(axis=1) == truth)
+    assert adapted.score(target, truth) == pytest.approx(best, abs=0.01)
+    assert isinstance(ls.LabelShiftedClassifier(GaussianNB(), quantifier).fit(x, y).get_classifier(target), GaussianNB)
+
+
+def test_weights_inside_another_estimator_are_taken_from_the_scores(features):
+    _, _, x, y = features
+    balanced = LogisticRegression(class_weight="balanced")
+    for classifier in (GridSearchCV(balanced, {"C": [1]}, cv=2), BaggingClassifier(balanced, random_state=0)):
+        found = ls.ClassifierQuantifier(classifier, "em").fit(x, y).estimate(x, point_only=True)
+        assert found.source_prior == pytest.approx([1 / 3] * 3, abs=0.07)
+        assert found.target_prior == pytest.approx([0.05, 0.15, 0.8], abs=0.01)

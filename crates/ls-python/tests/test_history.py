@@ -39,6 +39,6 @@ def test_the_estimators_pass_periods_on():
 
 
 def test_bad_periods_are_named():
-    for periods, message in [(months[1:], "periods"), ([None, *months[1:]], "row 0 is missing"), ("week", "'week'")]:
+    for periods, message in [(months[1:], "periods"), ([None, *months[1:]], "row 0.*is missing"), ("week", "'week'")]:
         with pytest.raises(ValueError, match=message):
             ls.Quantifier(expit(x), y, holdout_by=periods)

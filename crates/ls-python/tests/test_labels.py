@@ -32,7 +32,7 @@ def test_labels_enter_the_estimate(quantifier):
 
     alone = ls.estimate(target=target.assign(label=forms[0]), use_labels=True)
     assert alone.interval.lower[1] < 0.2 < alone.interval.upper[1] and alone.verdict is None
-    with pytest.raises(ValueError, match="'cta' of row 0"):
+    with pytest.raises(ValueError, match="row 0.*'cta'"):
         quantifier.estimate(target, labels=["cta", *y[1:]], use_labels=True)
     with pytest.raises(ValueError, match="no labels to use"):
         quantifier.estimate(target, use_labels=True)
@@ -111,6 +111,14 @@ def test_verdicts_that_cannot_be_used_are_errors():
     with pytest.raises(ValueError, match="2 different verdicts for 3 classes"):
         ls.Quantifier(["good", "bad"] * 3, ["a", "b", "c"] * 2)
     judge = ls.Quantifier(["good", "bad"] * 20, ["a", "b"] * 20)
-    for word, message in [("odd", "row 1.*'odd'"), (None, "row 1 is missing")]:
+    for word, message in [("odd", "row 1.*'odd'"), (None, "row 1.*is missing")]:
         with pytest.raises(ValueError, match=message):
             judge.estimate(["good", word])
+
+
+@pytest.mark.parametrize("form", ["grade {}", "level: {}", "{} stars", "{}/5", "{} - fine", "option ({})", "{} of 5"])
+def test_a_verdict_may_have_a_number_in_it(form):
+    holdout, y, target = [0, 1, 1, 2] * 50, [0, 0, 1, 1] * 50, [0] * 10 + [1] * 50 + [2] * 40
+    found = ls.estimate([form.format(v) for v in holdout], y, [form.format(v) for v in target])
+    assert found.target_prior == pytest.approx(ls.estimate(holdout, y, target).target_prior)
+    assert len(ls.pick([form.format(v) for v in target], 10).rows) == 10

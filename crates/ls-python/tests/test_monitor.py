@@ -66,6 +66,10 @@ def test_ids_and_decisions_are_columns_of_the_frame(quantifier):
 
 def test_bad_times_are_errors(quantifier):
     log = draw([0.2], 2, 4)
-    for times, message in [(["03/04/2026"] * 2, "date_order="), ([1, None], "row 1.*missing"), ([1], "1 times")]:
+    for times, message in [
+        (["03/04/2026"] * 2, "date_order="),
+        ([1, None], "row 1.*missing"),
+        ([1], "1 values for 2 rows"),
+    ]:
         with pytest.raises(ValueError, match=message):
             ls.Monitor(quantifier).update(log, times)

@@ -15,8 +15,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::labelshift_rs.LabelShiftWarning
 FEATURES = {
     "history": ({"holdout_by": np.arange(900) % 5}, lambda found: found.history and found.history.periods),
     "labels": ({"use_labels": True}, lambda found: found.target_prior.tolist()),
-    "weights": ({"weight": "w"}, lambda found: found.target_prior.tolist()),
-    "counts": ({"count": "n"}, lambda found: found.rows),
+    "weights": ({"weight": "mass"}, lambda found: found.target_prior.tolist()),
+    "counts": ({"count": "times"}, lambda found: found.rows),
+    "clusters": ({"cluster": "batch"}, lambda found: found.clusters and found.clusters.column),
     "groups": ({"by": "site"}, lambda found: found.rows),
     "costs": ({"cost": {"a": 5}}, lambda found: found.decisions and found.decisions.expected_cost_after),
     "sets": ({"sets": 0.8}, lambda found: found.sets and found.sets.expected_size),
@@ -28,7 +29,12 @@ CLASSES = ["a", "b", "c"]
 def tables(scores, features):
     rows, names = np.arange(len(scores[2])), np.array(CLASSES)
     target = pd.DataFrame(scores[2], columns=CLASSES).assign(
-        day=rows % 3, site=rows % 2, w=1.0 + rows // 500, n=1 + rows % 7, label=names[features[3]]
+        day=rows % 3,
+        site=rows % 2,
+        mass=1.0 + rows // 500,
+        times=1 + rows % 7,
+        batch=rows // 4,
+        label=names[features[3]],
     )
     target.loc[rows % 5 > 0, "label"] = None
     return pd.DataFrame(scores[0], columns=CLASSES), names[scores[1]], target
@@ -101,8 +107,10 @@ def test_a_saved_file_keeps_its_groups_and_takes_new_costs_also_on_dask(tables, 
 def test_the_positive_class_can_be_named_for_known_priors_and_for_a_saved_fit(tmp_path):
     row = pd.DataFrame({"yes": [0.75], "no": [0.25]})
     assert ls.correct(row, 0.5, 0.25, positive="yes")["yes"][0] == pytest.approx(0.5)
-    with pytest.warns(ls.LabelShiftWarning, match="taken for class 'no'"):
-        assert ls.correct(row, 0.5, 0.25)["yes"][0] == pytest.approx(0.9)
+    assert ls.correct(row, 0.5, 0.25)["yes"][0] == pytest.approx(0.5)
+    assert ls.correct(row, 0.5, 0.25, positive="no")["yes"][0] == pytest.approx(0.9)
+    with pytest.raises(ValueError, match="positive="):
+        ls.correct(row.set_axis(["cat", "dog"], axis=1), 0.5, 0.25)
 
     scores = pd.DataFrame({"ok": [0.9, 0.1] * 100, "fraud": [0.1, 0.9] * 100})
     ls.Quantifier(scores, ["ok", "fraud"] * 100).save(tmp_path / "fit")
@@ -123,9 +131,8 @@ def test_a_path_stands_for_a_quantifier_and_the_command_s_table_for_costs(tables
     assert vars(found[0]) == vars(found[1]) and list(found[0].actions) == ["pass", "review"]
 
 
-def test_a_column_that_is_no_score_or_feature_is_named(tables):
+def test_a_column_that_is_no_score_is_passed_over_and_one_that_is_no_feature_is_named(tables):
     holdout = tables[0].assign(label=tables[1])
-    with pytest.raises(ValueError, match="column 'label' holds text"):
-        ls.Quantifier(holdout, holdout["label"])
+    assert ls.Quantifier(holdout, holdout["label"]).classes == tuple(CLASSES)
     with pytest.raises(ValueError, match="take 'site' out"):
         ls.ClassifierQuantifier(None).fit(tables[0].assign(site="east"), tables[1], holdout_by="site")

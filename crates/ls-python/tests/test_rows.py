@@ -15,14 +15,14 @@ def test_a_count_equals_repeated_rows(scores, method):
     assert counted.interval.upper == pytest.approx(repeated.interval.upper, abs=1e-6)
 
 
-def test_a_column_of_weights_is_used_when_named_and_hinted_at_when_not(scores):
+def test_a_column_of_weights_is_used_when_named_and_refused_when_not(scores):
     weights = np.linspace(0.5, 3, 2000)
     frame = pd.DataFrame(scores[2]).assign(survey_weight=weights)
     quantifier = ls.Quantifier(*scores[:2], method="pcc")
     found = quantifier.estimate(frame, weight="survey_weight")
     assert found.target_prior == pytest.approx(np.average(scores[2], axis=0, weights=weights))
     assert found.effective_rows == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
-    with pytest.warns(ls.LabelShiftWarning, match="survey_weight"):
+    with pytest.raises(ValueError, match="survey_weight"):
         quantifier.estimate(frame)
 
 

@@ -85,8 +85,7 @@ def test_one_score_a_row_is_for_the_class_that_is_named():
     quantifier, found = yes_and_no()
     assert quantifier.rescale(pd.Series([0.5], name="yes"), found).tolist() == pytest.approx([0.75])
     assert quantifier.rescale(pd.Series([0.5], name="no"), found).tolist() == pytest.approx([0.25])
-    with pytest.warns(ls.LabelShiftWarning, match="taken for class 'no'"):
-        quantifier.rescale([0.5], found)
+    assert quantifier.rescale([0.5], found) == pytest.approx([0.75])
     assert yes_and_no(positive="yes")[0].rescale([0.5], found) == pytest.approx([0.75])
 
     fraud = ls.Quantifier(pd.Series([0.25, 0.75] * 20, name="fraud"), ["ok", "fraud"] * 20, method="pacc")

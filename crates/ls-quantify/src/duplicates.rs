@@ -9,6 +9,8 @@ use std::cmp::Ordering;
 use ls_core::Posteriors;
 use ls_kernels::RowOrder;
 
+use crate::design::Design;
+
 /// Fewer sets of equal, misclassified rows than this may be chance.
 const FEWEST_SETS: usize = 3;
 
@@ -22,11 +24,18 @@ pub(crate) struct Duplicates {
     /// For each class, how many rows are worth one independent row: `Σ m² / Σ m`, where a row
     /// occurs `m` times.
     factors: Vec<f64>,
+    /// For each class, the most that its rows can be worth, if the holdout's design was stated.
+    limits: Option<Vec<f64>>,
 }
 
 impl Duplicates {
-    pub(crate) fn find(posteriors: &Posteriors, labels: &[usize]) -> Self {
+    pub(crate) fn find(posteriors: &Posteriors, labels: &[usize], design: Option<&Design>) -> Self {
         let n_classes = posteriors.n_classes();
+        let none = Self {
+            originals: Vec::new(),
+            factors: vec![1.0; n_classes],
+            limits: design.map(|design| design.effective_rows.clone()),
+        };
         let view = posteriors.view();
         let scores = |row: usize| view.row_slice(row);
         let mut order: Vec<usize> = (0..labels.len()).collect();
@@ -55,11 +64,15 @@ impl Duplicates {
                 }
             }
         }
-        if missed < FEWEST_SETS || missed <= disagreeing {
-            return Self { originals: Vec::new(), factors: vec![1.0; n_classes] };
+        if design.is_some_and(|design| design.is_weighted) {
+            return Self { originals, ..none };
+        }
+        let is_counted = design.is_some_and(|design| design.is_counted);
+        if is_counted || missed < FEWEST_SETS || missed <= disagreeing {
+            return none;
         }
         let factor = |class: usize| squares[class].max(1.0) / rows[class].max(1.0);
-        Self { originals, factors: (0..n_classes).map(factor).collect() }
+        Self { originals, factors: (0..n_classes).map(factor).collect(), ..none }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -73,8 +86,11 @@ impl Duplicates {
 
     /// How many independent rows so many of each class are worth.
     pub(crate) fn independent(&self, counts: &[usize]) -> Vec<f64> {
-        let worth = |(&count, factor): (&usize, &f64)| (count as f64 / factor).max(1.0);
-        counts.iter().zip(&self.factors).map(worth).collect()
+        let worth = |(class, &count): (usize, &usize)| {
+            let limit = self.limits.as_ref().map_or(f64::MAX, |limits| limits[class]);
+            (count as f64 / self.factors[class]).min(limit).max(1.0)
+        };
+        counts.iter().enumerate().map(worth).collect()
     }
 }
 

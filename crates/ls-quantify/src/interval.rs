@@ -98,6 +98,18 @@ impl Interval {
         Self { limit: Some(limit), ..self }
     }
 
+    /// The interval for a batch of which a share `u` was left out, and could be of any class:
+    /// from `(1 − u) lower` to `(1 − u) upper + u` (Manski, 1989).
+    #[must_use]
+    pub fn allowing_for(mut self, left_out: f64) -> Self {
+        let left_out = left_out.clamp(0.0, 1.0);
+        for (lower, upper) in self.lower.iter_mut().zip(&mut self.upper) {
+            *lower *= 1.0 - left_out;
+            *upper += left_out * (1.0 - *upper);
+        }
+        self
+    }
+
     /// What does most to widen it, unless it is from a method of your own.
     pub fn limited_by(&self) -> Option<Limit> {
         self.limit

@@ -12,6 +12,7 @@ mod confusion;
 mod corrector;
 #[cfg(feature = "more-methods")]
 mod density;
+mod design;
 mod duplicates;
 mod encoded;
 mod error;
@@ -42,11 +43,13 @@ mod spread;
 mod summary;
 mod summary_bytes;
 
+mod unknown;
 mod warning;
 
 pub use calibrated_by::CalibratedBy;
 pub use calibration::{Calibration, CalibrationQuality, Calibrator, Recalibration};
 pub use corrector::Corrector;
+pub use design::few_clusters_factor;
 pub use encoded::Encoded;
 pub use error::{Error, Result, check_setting, check_usable};
 pub use estimate::{Details, Estimate};
@@ -73,4 +76,5 @@ pub use summary::Summary;
 
 pub use ls_store::State;
 pub use spec::Spec;
+pub use unknown::UnknownShare;
 pub use warning::{Warning, WarningKind};

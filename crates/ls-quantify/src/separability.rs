@@ -81,10 +81,11 @@ impl<'a> Separability<'a> {
             is_ill_conditioned[class] = amplification > ILL_CONDITIONED
                 && variances.iter().any(|variance| variance.sqrt() > NOISY_ESTIMATOR);
         }
+        let independent = holdout.independent_rows(holdout.counts());
         let warnings = [
             Warning::about(
                 WarningKind::RareClass,
-                holdout.classes_where(|k| holdout.counts()[k] < RARE_CLASS_ROWS),
+                holdout.classes_where(|k| independent[k] < RARE_CLASS_ROWS as f64),
                 format_args!(
                     "fewer than {RARE_CLASS_ROWS} holdout rows, so the estimated share is unreliable"
                 ),
@@ -118,9 +119,10 @@ impl<'a> Separability<'a> {
     fn beats_noise(&self, class: usize, variances: &[f64]) -> bool {
         let mix = self.mixes.row_slice(class);
         // The estimator of the combination `mix / mix[class]` of class means is 1. This is its variance.
+        let independent = self.holdout.independent_rows(self.holdout.counts());
         let mut variance = 0.0;
         for (k, in_class) in variances.iter().enumerate() {
-            variance += in_class * (mix[k] / mix[class]).powi(2) / self.holdout.counts()[k] as f64;
+            variance += in_class * (mix[k] / mix[class]).powi(2) / independent[k];
         }
         STANDARD_ERRORS * variance.sqrt() < 1.0
     }

@@ -196,6 +196,32 @@ impl Summary {
         self.size.effective_rows()
     }
 
+    /// Makes it as certain as `1 / effect` of its rows, as when they come in clusters. Do this after any merging.
+    /// An effect that is not above 1 changes nothing.
+    pub fn apply_design_effect(&mut self, effect: f64) {
+        if !(effect > 1.0 && effect.is_finite()) {
+            return;
+        }
+        let scale = |sums: &mut Weighted| {
+            for square in sums.by_squares_mut() {
+                *square *= effect;
+            }
+        };
+        self.size.squares *= effect;
+        match &mut self.content {
+            Content::Sums(sums) => scale(sums),
+            Content::Rows(rows) => {
+                let factors = rows.take_factors();
+                scale(rows.factors.insert(factors));
+            }
+            Content::Parts(parts) => {
+                for part in parts {
+                    part.apply_design_effect(effect);
+                }
+            }
+        }
+    }
+
     /// Adds the rows of another summary.
     ///
     /// # Errors
@@ -329,7 +355,7 @@ impl Summary {
     /// The rows of a quantifier that encodes nothing.
     pub(crate) fn to_posteriors(&self) -> Result<Posteriors> {
         let rows = self.rows(FitId::NONE, self.width())?;
-        if rows.factors.is_some() {
+        if rows.factors.iter().flat_map(|factors| &factors.by_mass).any(|&mass| mass != 1.0) {
             return Err(Error::WeightsNotTaken);
         }
         Ok(Posteriors::new(matrix(rows.values(), rows.width))?)

@@ -42,8 +42,6 @@ pub enum WarningKind {
     AssumptionRejected,
     /// Something was assumed or skipped in reading or writing rows.
     File,
-    /// A column looks like counts or sampling weights, and was not used as such.
-    UnusedWeights,
     /// The holdout looks like rows that the classifier was trained on.
     TrainedOnHoldout,
     /// The holdout has too few periods to learn how it drifts.
@@ -97,7 +95,6 @@ impl WarningKind {
             Self::Other => "other",
             Self::AssumptionRejected => "assumption_rejected",
             Self::File => "file",
-            Self::UnusedWeights => "unused_weights",
             Self::TrainedOnHoldout => "trained_on_holdout",
             Self::TooFewPeriods => "too_few_periods",
             Self::UnusedPeriods => "unused_periods",

@@ -1,6 +1,6 @@
 //! Joining the estimate that assumes label shift, `q`, with that of the labels, `t`.
 //!
-//! Two accounts are averaged by how well each explains `t − q`: label shift holds, and `q` has only
+//! Two hypotheses are averaged by how well each explains `t − q`: label shift holds, and `q` has only
 //! its own variance; or it does not, and `q` has a bias too. In each, `q` and `t` are weighed by their
 //! precision. The interval is that of `t` alone, and so holds whatever has drifted.
 
@@ -8,11 +8,12 @@ use ls_core::{Prior, Weights};
 
 use ls_quantify::Estimate;
 use ls_quantify::intervals::{deviations, per_class, wilson};
-use ls_quantify::{Covers, Interval, Limit};
+use ls_quantify::{Covers, Interval, Limit, UnknownShare};
 use ls_quantify::{Result, check_usable};
 use ls_quantify::{Warning, WarningKind};
 use statrs::function::gamma::checked_gamma_ur;
 
+use crate::influence::Influence;
 use crate::regression::{Survey, Variance};
 use crate::sample::LabelledSample;
 
@@ -21,9 +22,6 @@ const LABEL_SHIFT: f64 = 0.85;
 
 /// Where it fails, a share `q` has a bias with the deviation `BIAS × √(q (1 − q))`: 0.15 at a half.
 const BIAS: f64 = 0.3;
-
-/// The level at which the labelled rows are said not to be a random sample.
-const NOT_RANDOM: f64 = 1e-3;
 
 /// The variance of the prior on each log-weight's change.
 const WEIGHT_VARIANCE: f64 = 4.0;
@@ -43,6 +41,8 @@ pub struct Assisted {
     estimate: Estimate,
     interval: Interval,
     labels: LabelUse,
+    unknown: Option<UnknownShare>,
+    influence: Option<Influence>,
 }
 
 impl Assisted {
@@ -59,6 +59,16 @@ impl Assisted {
     /// What the labels showed.
     pub fn labels(&self) -> &LabelUse {
         &self.labels
+    }
+
+    /// The share of rows of no known class, if some label is of none. The mix is then that of the rest.
+    pub fn unknown(&self) -> Option<UnknownShare> {
+        self.unknown
+    }
+
+    /// Each cluster's part in the error, if the rows have clusters.
+    pub fn influence(&self) -> Option<&Influence> {
+        self.influence.as_ref()
     }
 }
 
@@ -101,7 +111,8 @@ impl LabelledSample {
     ///
     /// # Errors
     ///
-    /// A level that is not between 0 and 1, or an estimate for another number of classes.
+    /// A level that is not between 0 and 1, an estimate for another number of classes, labels that are mostly of no
+    /// known class, or labelled rows whose [`imbalance`](Self::imbalance) is evident.
     pub fn solve(
         &self,
         unlabelled: Option<(&Estimate, &Interval)>,
@@ -122,6 +133,14 @@ impl LabelledSample {
             };
             return Ok(picks.solve(unlabelled, level)?.map(warned));
         }
+        let (n_labels, n_unknown) = self.n_labels();
+        check_usable("most labels", 2.0 * n_unknown <= n_labels, "of the known classes")?;
+        let is_random = !self.imbalance(1).is_evident();
+        check_usable(
+            "the labelled rows",
+            is_random,
+            "a random sample, but their scores are unlike the others'",
+        )?;
         let n_classes = self.n_classes();
         let survey = Survey::new(self);
         let alone = Prior::from_counts(survey.estimate.iter().map(|share| share.max(0.0)))?;
@@ -133,7 +152,8 @@ impl LabelledSample {
                 let (joined, p_value) = self.join(&survey, estimate.target_prior(), interval)?;
                 (
                     estimate.clone(),
-                    if self.has_unlabelled { joined } else { alone.clone() },
+                    // Rows of no known class are in the estimate that was made without labels.
+                    if self.has_unlabelled && n_unknown == 0.0 { joined } else { alone.clone() },
                     Some(p_value),
                 )
             }
@@ -147,14 +167,21 @@ impl LabelledSample {
             }
         };
         let weights = self.refit(&survey, &start, &target_prior)?;
-        let warnings = [not_random(&survey, n_classes)?, p_value.and_then(disagreement)];
+        let z2 = deviations(level)?.powi(2);
+        let unknown = survey.unknown.map(|(share, variance)| {
+            // Wilson's interval, for as many rows as would give this variance.
+            let (lower, upper) = wilson(share, z2, share * (1.0 - share) / variance);
+            UnknownShare::new(share, lower, upper)
+        });
         let (interval, more_to_halve) = self.interval(&survey, &target_prior, level)?;
         Ok(Some(Assisted {
             estimate: start
                 .revised(target_prior, weights)
-                .with_warnings(warnings.into_iter().flatten()),
+                .with_warnings(p_value.and_then(disagreement)),
             interval,
             labels: LabelUse { rows: survey.rows as usize, alone, p_value, more_to_halve },
+            unknown,
+            influence: survey.influence,
         }))
     }
 
@@ -165,15 +192,15 @@ impl LabelledSample {
         let freedom = (q.len() - 1) as f64;
         let mut statistic = 0.0;
         let mut log_odds = (LABEL_SHIFT / (1.0 - LABEL_SHIFT)).ln();
-        let mut accounts = Vec::new();
+        let mut estimates = Vec::new();
         for (class, &share) in q.iter().enumerate() {
             let gap = survey.estimate[class] - share;
-            let Variance { seen, expected, unseen } = survey.variances[class];
-            let of_labels = 0.5 * (seen + expected) + unseen / q.len() as f64;
+            let Variance { seen, expected, of_one_error, rows, .. } = survey.variances[class];
+            let of_labels = 0.5 * (seen + expected) + of_one_error / q.len() as f64;
             // Both estimates are of the same rows, so the batch's own noise is not in their gap.
             let deviation = (interval.upper()[class] - interval.lower()[class]) / (2.0 * z);
-            let batch = share * (1.0 - share) / self.effective_rows();
-            let holds = (deviation * deviation - batch).max(0.25 / self.effective_rows().powi(2));
+            let batch = share * (1.0 - share) / rows;
+            let holds = (deviation * deviation - batch).max(0.25 / (rows * rows));
             let middle = share + 0.5 * gap;
             let fails = holds + BIAS * BIAS * (middle * (1.0 - middle)).max(1.0 / survey.rows);
 
@@ -181,12 +208,12 @@ impl LabelledSample {
                 |variance: f64| (variance + of_labels).ln() + gap * gap / (variance + of_labels);
             log_odds += 0.5 * (surprise(fails) - surprise(holds)) * freedom / q.len() as f64;
             statistic += gap * gap / (holds + of_labels) * freedom / q.len() as f64;
-            accounts.push(
+            estimates.push(
                 [holds, fails].map(|variance| share + gap * variance / (variance + of_labels)),
             );
         }
         let belief = 1.0 / (1.0 + (-log_odds).exp());
-        let joined = accounts
+        let joined = estimates
             .iter()
             .map(|[holds, fails]| (belief * holds + (1.0 - belief) * fails).max(0.0));
         // The chi-square's tail is refused only for a statistic or a freedom of 0.
@@ -201,28 +228,32 @@ impl LabelledSample {
         estimate: &Prior,
         level: f64,
     ) -> Result<(Interval, Option<usize>)> {
-        let rows = self.effective_rows();
         let interval = per_class(estimate, level, Covers::PopulationPrior, |class, z2| {
             let t = survey.estimate[class].clamp(0.0, 1.0);
-            let Variance { seen, unseen, .. } = survey.variances[class];
-            let reach = |end: f64| (z2 * (seen + unseen) + (end - t).powi(2)).sqrt();
-            let (low, high) = wilson(t, z2, rows);
+            let variance = survey.variances[class];
+            let reach = |end: f64| (z2 * variance.of_labels() + (end - t).powi(2)).sqrt();
+            let (low, high) = wilson(t, z2, variance.rows);
             ((t - reach(low)).max(0.0), (t + reach(high)).min(1.0))
         })?;
         let width = |class: &usize| interval.upper()[*class] - interval.lower()[*class];
         let widest = (0..estimate.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
-        let Variance { seen, unseen, .. } = survey.variances[widest];
+        let variance @ Variance { seen, unseen, rows, .. } = survey.variances[widest];
         let batch = estimate[widest] * (1.0 - estimate[widest]) / rows;
 
-        // With `x` times the part `1 / labels − 1 / rows`, the variance is `seen x + unseen x² + batch`.
-        let room = 0.25 * (seen + unseen + batch) - batch;
+        // With `x` times the part `1 / labels − 1 / rows`, the variance is `hypot(seen x, unseen x²) + batch`.
+        let room = 0.25 * (variance.of_labels() + batch) - batch;
+        let rows = self.effective_rows();
         let more = (room > 0.0 && survey.rows < rows).then(|| {
-            let x = 2.0 * room / (seen + (seen * seen + 4.0 * unseen * room).sqrt());
+            let x = room * (2.0 / (seen * seen + (seen * seen).hypot(2.0 * unseen * room))).sqrt();
             let needed = 1.0 / (x * (1.0 / survey.rows - 1.0 / rows) + 1.0 / rows);
             (needed - survey.rows).ceil() as usize
         });
         Ok((
-            interval.limited(if seen + unseen > batch { Limit::Labels } else { Limit::Batch }),
+            interval.limited(if variance.of_labels() > batch {
+                Limit::Labels
+            } else {
+                Limit::Batch
+            }),
             more,
         ))
     }
@@ -267,14 +298,6 @@ impl LabelledSample {
         let mean = ls_kernels::dot(&weights, start.source_prior());
         Ok(Weights::new(weights.iter().map(|weight| weight / mean))?)
     }
-}
-
-fn not_random(survey: &Survey<'_>, n_classes: usize) -> Result<Option<Warning>> {
-    let is_off = survey.imbalance() > deviations(1.0 - NOT_RANDOM / n_classes as f64)?;
-    let message = "the labelled rows' scores are unlike the others', so they are no random sample, and the estimate \
-                   and its interval may be far off; label rows at random, or those that pick chooses, and not only \
-                   the flagged ones";
-    Ok(is_off.then(|| Warning::new(WarningKind::LabelsNotRandom, message)))
 }
 
 fn disagreement(p_value: f64) -> Option<Warning> {

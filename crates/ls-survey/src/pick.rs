@@ -3,13 +3,16 @@
 //! Half of the budget is spread evenly, since a classifier may be sure and wrong. The other half goes
 //! to the rows in proportion to the deviation of their label (Neyman's allocation). The rows are then
 //! sorted by score and taken at even steps of their chances, so that every kind has its due.
+//!
+//! Rows in clusters are taken a whole cluster at a time, with the mean chance and score of its rows.
 
 use ls_core::Prior;
 use ls_quantify::intervals::deviations;
 use ls_quantify::{Error, Result, check_setting};
-use rand::RngExt;
 use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
 
+use crate::clusters::ClusterId;
 use crate::regression::{doubt, unseen};
 use crate::sample::TargetRow;
 
@@ -19,7 +22,7 @@ const EVEN_SHARE: f64 = 0.5;
 /// A class's doubt counts by `1 / √share`, so that a rare class is served, down to this share.
 const RAREST: f64 = 1e-3;
 
-/// Chooses the rows whose labels tell most about a target's mix. It keeps 40 bytes for each row.
+/// Chooses the rows whose labels tell most about a target's mix. It keeps 48 bytes for each row.
 #[derive(Clone, Debug)]
 pub struct Picker {
     estimate: Prior,
@@ -27,11 +30,13 @@ pub struct Picker {
     /// For each class, the weighted sum of the rows' doubts.
     doubts: Vec<f64>,
     squares: f64,
+    fewest_clusters: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Candidate {
     row: usize,
+    cluster: ClusterId,
     /// The predicted class plus half of its probability.
     order: f64,
     mass: f64,
@@ -45,6 +50,7 @@ struct Candidate {
 pub struct Picked {
     rows: Vec<(usize, f64)>,
     widths: Vec<f64>,
+    clusters: Option<usize>,
 }
 
 impl Picked {
@@ -59,6 +65,12 @@ impl Picked {
     pub fn expected_width(&self) -> &[f64] {
         &self.widths
     }
+
+    /// The number of clusters, if whole ones were picked. Each one's rows are then together, and the
+    /// expected widths hold only as far as they are independent.
+    pub fn clusters(&self) -> Option<usize> {
+        self.clusters
+    }
 }
 
 impl Picker {
@@ -69,7 +81,14 @@ impl Picker {
             rows: Vec::new(),
             doubts: vec![0.0; estimate.len()],
             squares: 0.0,
+            fewest_clusters: 2,
         }
+    }
+
+    /// Picks single rows, in spite of their clusters, if the budget buys fewer clusters than this. It is 2 by default.
+    #[must_use]
+    pub fn with_fewest_clusters(self, fewest_clusters: usize) -> Self {
+        Self { fewest_clusters: fewest_clusters.max(1), ..self }
     }
 
     /// Takes the next row, with its probabilities as corrected for that mix. Its label is not used.
@@ -81,6 +100,7 @@ impl Picker {
         row.check(self.estimate.len())?;
         let mut candidate = Candidate {
             row: self.rows.len(),
+            cluster: row.cluster.unwrap_or(ClusterId::BLANK),
             order: 0.0,
             mass: row.mass(),
             doubt: 0.0,
@@ -102,7 +122,7 @@ impl Picker {
     }
 
     /// Chooses `budget` rows or, if there are fewer with any weight, all of those. The widths are for
-    /// intervals at `level`.
+    /// intervals at `level`. Whole clusters may leave some of the budget unspent.
     ///
     /// # Errors
     ///
@@ -115,45 +135,39 @@ impl Picker {
         }
         let budget = budget.min(self.rows.len());
         let mut rng = ls_kernels::rng(seed, 0);
-        // Equal scores are put in random order, since a file's order may follow the class.
-        self.rows.shuffle(&mut rng);
-        self.rows.sort_by(|a, b| a.order.total_cmp(&b.order));
-        let chances = self.chances(budget);
-
-        let mut rows = Vec::new();
-        let mut reached: f64 = rng.random();
-        for (candidate, &chance) in self.rows.iter().zip(&chances) {
-            reached += chance;
-            if reached >= 1.0 {
-                reached -= 1.0;
-                rows.push((candidate.row, 1.0 / chance));
-            }
+        self.rows.sort_by_key(|row| row.cluster);
+        let is_same =
+            |a: &Candidate, b: &Candidate| a.cluster == b.cluster && a.cluster != ClusterId::BLANK;
+        let n_clusters = self.rows.chunk_by(is_same).count();
+        let affordable = budget * n_clusters / self.rows.len();
+        if n_clusters == self.rows.len() || affordable < self.fewest_clusters {
+            let (chances, drawn) = draw(&mut self.rows, budget, &mut rng);
+            let rows = drawn.iter().map(|&index| (self.rows[index].row, 1.0 / chances[index]));
+            let widths = self.widths(&chances, level)?;
+            return Ok(Picked { rows: rows.collect(), widths, clusters: None });
         }
-        rows.shuffle(&mut rng);
-        Ok(Picked { rows, widths: self.widths(&chances, level)? })
-    }
 
-    /// Each row's chance, at most 1. They sum to the budget.
-    fn chances(&self, budget: usize) -> Vec<f64> {
-        let mass: f64 = self.rows.iter().map(|row| row.mass).sum();
-        let worth: f64 = self.rows.iter().map(|row| row.mass * row.worth).sum();
-        let due = |row: &Candidate| {
-            row.mass * (EVEN_SHARE / mass + (1.0 - EVEN_SHARE) * row.worth / worth)
-        };
-        let mut dues: Vec<f64> = self.rows.iter().map(due).collect();
-        dues.sort_unstable_by(f64::total_cmp);
-        // The largest dues are taken for certain, and the others share what is left.
-        let mut rest = 0.0;
-        let mut scale = f64::INFINITY;
-        for (index, &due) in dues.iter().enumerate() {
-            rest += due;
-            let left = budget as f64 - (dues.len() - 1 - index) as f64;
-            if left > 0.0 && due * left <= rest {
-                scale = left / rest;
+        let members = Vec::from_iter(self.rows.chunk_by(is_same));
+        let mut clusters = Vec::from_iter(members.iter().enumerate().map(Candidate::of_cluster));
+        let (chances, drawn) = draw(&mut clusters, affordable, &mut rng);
+        let (mut rows, mut n_taken) = (Vec::new(), 0);
+        for index in drawn {
+            let members = members[clusters[index].row];
+            if n_taken > 0 && rows.len() + members.len() > budget {
+                break;
             }
+            rows.extend(members.iter().map(|member| (member.row, 1.0 / chances[index])));
+            n_taken += 1;
         }
-        let is_all = budget == dues.len();
-        self.rows.iter().map(|row| if is_all { 1.0 } else { (scale * due(row)).min(1.0) }).collect()
+        let mut of_members = vec![Vec::new(); members.len()];
+        for (cluster, &chance) in clusters.iter().zip(&chances) {
+            of_members[cluster.row] = vec![chance; members[cluster.row].len()];
+        }
+        Ok(Picked {
+            rows,
+            widths: self.widths(&of_members.concat(), level)?,
+            clusters: Some(n_taken),
+        })
     }
 
     fn widths(&self, chances: &[f64], level: f64) -> Result<Vec<f64>> {
@@ -168,9 +182,67 @@ impl Picker {
         let any: f64 = self.rows.iter().zip(chances).map(|pair| noise(pair) / pair.0.doubt).sum();
         let width = |(doubts, share): (&f64, &f64)| {
             let batch = share * (1.0 - share) * self.squares / mass / mass;
-            let reach = z * (typical * doubts / mass + unseen(typical, any, *share) + batch).sqrt();
+            let unseen = unseen(typical, any, *share, self.estimate.len());
+            let reach = z * ((typical * doubts / mass).hypot(unseen) + batch).sqrt();
             (share + reach).min(1.0) - (share - reach).max(0.0)
         };
         Ok(self.doubts.iter().zip(self.estimate.iter()).map(width).collect())
     }
+}
+
+impl Candidate {
+    /// One that stands for a cluster, whose number is its `row`.
+    fn of_cluster((row, members): (usize, &&[Self])) -> Self {
+        let mean =
+            |value: fn(&Self) -> f64| members.iter().map(value).sum::<f64>() / members.len() as f64;
+        Self {
+            row,
+            cluster: members[0].cluster,
+            order: mean(|member| member.order),
+            mass: mean(|member| member.mass),
+            doubt: mean(|member| member.doubt),
+            worth: mean(|member| member.worth),
+        }
+    }
+}
+
+/// Sorts the candidates, and gives each one's chance and the places of those that were drawn, in random order.
+fn draw(candidates: &mut [Candidate], budget: usize, rng: &mut impl Rng) -> (Vec<f64>, Vec<usize>) {
+    // Equal scores are put in random order, since a file's order may follow the class.
+    candidates.shuffle(rng);
+    candidates.sort_by(|a, b| a.order.total_cmp(&b.order));
+    let chances = chances(candidates, budget);
+    let mut drawn = Vec::new();
+    let mut reached: f64 = rng.random();
+    for (index, chance) in chances.iter().enumerate() {
+        reached += chance;
+        if reached >= 1.0 {
+            reached -= 1.0;
+            drawn.push(index);
+        }
+    }
+    drawn.shuffle(rng);
+    (chances, drawn)
+}
+
+/// Each one's chance, at most 1. They sum to the budget.
+fn chances(rows: &[Candidate], budget: usize) -> Vec<f64> {
+    let mass: f64 = rows.iter().map(|row| row.mass).sum();
+    let worth: f64 = rows.iter().map(|row| row.mass * row.worth).sum();
+    let due =
+        |row: &Candidate| row.mass * (EVEN_SHARE / mass + (1.0 - EVEN_SHARE) * row.worth / worth);
+    let mut dues: Vec<f64> = rows.iter().map(due).collect();
+    dues.sort_unstable_by(f64::total_cmp);
+    // The largest dues are taken for certain, and the others share what is left.
+    let mut rest = 0.0;
+    let mut scale = f64::INFINITY;
+    for (index, &due) in dues.iter().enumerate() {
+        rest += due;
+        let left = budget as f64 - (dues.len() - 1 - index) as f64;
+        if left > 0.0 && due * left <= rest {
+            scale = left / rest;
+        }
+    }
+    let is_all = budget == dues.len();
+    rows.iter().map(|row| if is_all { 1.0 } else { (scale * due(row)).min(1.0) }).collect()
 }

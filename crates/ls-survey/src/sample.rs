@@ -3,6 +3,10 @@
 use ls_kernels::add;
 use ls_quantify::{Result, check_setting, check_usable};
 
+use crate::balance::{Balance, Imbalance};
+use crate::clusters::{ClusterId, Clusters};
+use crate::ridge::terms;
+
 /// One row of a partly labelled target.
 #[derive(Clone, Copy, Debug)]
 pub struct TargetRow<'a> {
@@ -11,12 +15,34 @@ pub struct TargetRow<'a> {
     count: f64,
     weight: f64,
     pick_weight: Option<f64>,
+    is_unknown: bool,
+    pub(crate) cluster: Option<ClusterId>,
 }
 
 impl<'a> TargetRow<'a> {
     /// A row's best probabilities, with its true class if that is known.
     pub fn new(probabilities: &'a [f64], label: Option<usize>) -> Self {
-        Self { probabilities, label, count: 1.0, weight: 1.0, pick_weight: None }
+        Self {
+            probabilities,
+            label,
+            count: 1.0,
+            weight: 1.0,
+            pick_weight: None,
+            is_unknown: false,
+            cluster: None,
+        }
+    }
+
+    /// States that its label is none of the classes.
+    #[must_use]
+    pub fn of_unknown_class(self) -> Self {
+        Self { is_unknown: true, label: None, ..self }
+    }
+
+    /// Puts it in a cluster, whose rows need not be independent. Give each row of a target one, or none.
+    #[must_use]
+    pub fn in_cluster(self, id: ClusterId) -> Self {
+        Self { cluster: Some(id), ..self }
     }
 
     /// Gives it a count and a sampling weight, as [`RowWeights`](ls_quantify::RowWeights) describes.
@@ -89,47 +115,50 @@ pub struct LabelledSample {
     /// `Σ c w` and `Σ c w²` over all rows.
     pub(crate) mass: f64,
     pub(crate) squares: f64,
-    /// Over all rows, the weighted sums of each class's probability and then of the largest; and the
-    /// same of their squares.
-    pub(crate) sums: Vec<f64>,
-    pub(crate) square_sums: Vec<f64>,
+    /// Over all rows, the weighted sums of their [`terms`].
+    sums: Vec<f64>,
+    /// It has all rows, and no label yet.
+    balance: Balance,
+    pub(crate) clusters: Option<Clusters>,
     pub(crate) labelled: Vec<Labelled>,
     pub(crate) has_unlabelled: bool,
-    pub(crate) fitted_means: usize,
+    pub(crate) fitted_means: f64,
 }
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Labelled {
-    /// Each class's probability, and then the largest.
+    /// Its [`terms`], which start with the probabilities.
     pub(crate) scores: Vec<f64>,
+    /// That of no known class is the number of classes.
     pub(crate) label: usize,
     pub(crate) count: f64,
     pub(crate) weight: f64,
     pub(crate) pick_weight: f64,
     is_picked: bool,
+    pub(crate) cluster: Option<ClusterId>,
 }
 
 impl LabelledSample {
     /// A sample with no rows yet.
     pub fn new(n_classes: usize) -> Self {
-        let sums = vec![0.0; n_classes + 1];
         Self {
             mass: 0.0,
             squares: 0.0,
-            square_sums: sums.clone(),
-            sums,
+            sums: vec![0.0; 3 * n_classes + 1],
+            balance: Balance::new(n_classes),
+            clusters: None,
             labelled: Vec::new(),
             has_unlabelled: false,
-            fitted_means: 1,
+            fitted_means: 1.0,
         }
     }
 
     /// States that the probabilities are these same labels' means, in so many sets of rows. The labels
-    /// then fit them too well, which the interval allows for.
+    /// then fit them too well, which the interval allows for. They are this `share` of all the labels that were fitted.
     #[must_use]
-    pub fn with_fitted_means(self, sets: usize) -> Self {
-        Self { fitted_means: sets.max(1), ..self }
+    pub fn with_fitted_means(self, sets: usize, share: f64) -> Self {
+        Self { fitted_means: 1.0 + sets.saturating_sub(1) as f64 * share.clamp(0.0, 1.0), ..self }
     }
 
     /// Takes a row. Give it every row of the target, labelled or not.
@@ -142,23 +171,26 @@ impl LabelledSample {
         if row.mass() == 0.0 {
             return Ok(());
         }
-        let largest = row.probabilities.iter().copied().fold(0.0, f64::max);
-        let scores = || row.probabilities.iter().copied().chain([largest]);
+        let TargetRow { probabilities, count, weight, pick_weight, cluster, .. } = *row;
         self.mass += row.mass();
         self.squares += row.square();
-        for (index, score) in scores().enumerate() {
-            self.sums[index] += row.mass() * score;
-            self.square_sums[index] += row.mass() * score * score;
+        for (sum, term) in self.sums.iter_mut().zip(terms(probabilities)) {
+            *sum += row.mass() * term;
         }
-        let TargetRow { count, weight, pick_weight, .. } = *row;
-        match row.label {
+        self.balance.add(probabilities, count, weight);
+        if let Some(id) = cluster {
+            let clusters = self.clusters.get_or_insert_with(|| Clusters::new(probabilities.len()));
+            clusters.add(id, probabilities, count, weight);
+        }
+        match row.label.or(row.is_unknown.then_some(self.n_classes())) {
             Some(label) => self.labelled.push(Labelled {
-                scores: scores().collect(),
+                scores: terms(probabilities).collect(),
                 label,
                 count,
                 weight,
                 pick_weight: pick_weight.unwrap_or(1.0),
                 is_picked: pick_weight.is_some(),
+                cluster,
             }),
             None => self.has_unlabelled = true,
         }
@@ -172,17 +204,52 @@ impl LabelledSample {
     /// A sample of another number of classes, after which nothing has changed.
     pub fn merge(&mut self, other: Self) -> Result<()> {
         let width = self.sums.len();
-        let fits = |row: &Labelled| row.scores.len() == width && row.label < self.n_classes();
-        let is_alike = [other.sums.len(), other.square_sums.len()] == [width; 2]
+        let fits = |row: &Labelled| row.scores.len() == width && row.label <= self.n_classes();
+        let is_alike = other.sums.len() == width
+            && other.balance.fits(self.n_classes())
             && other.labelled.iter().all(fits);
         check_usable("a sample", is_alike, "of the same classes")?;
+        if let Some(more) = &other.clusters {
+            let mut clusters =
+                self.clusters.clone().unwrap_or_else(|| Clusters::new(self.n_classes()));
+            clusters.merge(more)?;
+            self.clusters = Some(clusters);
+        }
         self.mass += other.mass;
         self.squares += other.squares;
         add(&mut self.sums, &other.sums);
-        add(&mut self.square_sums, &other.square_sums);
+        self.balance.merge(&other.balance);
         self.labelled.extend(other.labelled);
         self.has_unlabelled |= other.has_unlabelled;
         Ok(())
+    }
+
+    /// The number of its labels, and of those among them that are of no known class.
+    pub fn n_labels(&self) -> (f64, f64) {
+        let unknown = self.labelled.iter().filter(|row| row.label == self.n_classes());
+        (self.labelled.iter().map(|row| row.count).sum(), unknown.map(|row| row.count).sum())
+    }
+
+    /// The [design effect](Clusters::design_effect) of all its rows, if they have clusters.
+    pub fn design_effect(&self) -> Option<f64> {
+        self.clusters.as_ref().map(Clusters::design_effect)
+    }
+
+    /// How far its labelled rows are from a random sample. Where it is to be added to that of others with the same
+    /// clusters, there are so many `samples` in all.
+    pub fn imbalance(&self, samples: usize) -> Imbalance {
+        if let Some(picks) = self.picks_only() {
+            return picks.imbalance(samples);
+        }
+        let mut balance = self.balance.clone();
+        for row in &self.labelled {
+            balance.add_label(
+                &row.scores[..self.n_classes()],
+                row.count,
+                row.weight * row.pick_weight,
+            );
+        }
+        balance.imbalance(self.design_effect().map_or(1.0, |effect| effect * samples as f64))
     }
 
     /// The sample without the labels of rows that were not picked, if it has both kinds. Their chance
@@ -197,7 +264,7 @@ impl LabelledSample {
     }
 
     pub(crate) fn n_classes(&self) -> usize {
-        self.sums.len() - 1
+        self.sums.len() / 3
     }
 
     /// Kish's effective size of the whole target.
@@ -207,9 +274,5 @@ impl LabelledSample {
 
     pub(crate) fn mean(&self, score: usize) -> f64 {
         self.sums[score] / self.mass
-    }
-
-    pub(crate) fn variance(&self, score: usize) -> f64 {
-        (self.square_sums[score] / self.mass - self.mean(score).powi(2)).max(0.0)
     }
 }

@@ -88,6 +88,10 @@ fn predicted_labels_are_picked_by_how_often_they_are_wrong() {
     let picked = picker.pick(100, 0.95, 0).unwrap();
     assert!(picked.rows().iter().filter(|(row, _)| *row >= 8000).count() > 50);
     // 55 labels of a coin, for a fifth of the rows, have a deviation of 0.013. One error among the other
-    // 45 would move the estimate by 0.018.
-    assert_close!([picked.expected_width()[1]], [3.92 * 0.013_f64.hypot(0.018)], 0.01);
+    // 45 would move the estimate by 0.018. The two variances add as a hypotenuse does.
+    assert_close!(
+        [picked.expected_width()[1]],
+        [3.92 * 0.013_f64.powi(2).hypot(0.018_f64.powi(2)).sqrt()],
+        0.01
+    );
 }

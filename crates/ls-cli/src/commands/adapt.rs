@@ -20,7 +20,7 @@ use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, prepare_save, save
 use crate::periods;
 use crate::plan::{PlanFlags, planned};
 use crate::report::{self, Format, file_warnings};
-use crate::target::{located, located_in_file, row_weights, target, unused_weights};
+use crate::target::{located, located_in_file, row_weights, target};
 
 /// Train a classifier, estimate a target's class mix, and adapt the classifier to it
 #[derive(Args)]
@@ -158,7 +158,7 @@ impl Adapt {
         workflow.check(data.n_classes()).map_err(about(train.name()))?;
         let plan = self.plan.read(&mut inputs, data.classes(), Plan::new())?;
         let mut reader = training.reader(&input)?;
-        let weight_hint = unused_weights(&input, reader.side_columns());
+        inputs.check_cluster()?;
         let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
         let writer = self.out.as_ref().map(|out| {
             CorrectedOutput::create(
@@ -183,7 +183,8 @@ impl Adapt {
             }
         })?;
         let mut analyzer =
-            planned(&workflow.fit(validated.holdout()).map_err(about(train.name()))?, plan)?;
+            planned(&workflow.fit(validated.holdout()).map_err(about(train.name()))?, plan)?
+                .trusting_holdout();
         if self.point_only {
             analyzer = analyzer.point_only();
         }
@@ -213,7 +214,7 @@ impl Adapt {
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
         analysis.warn(repairs.warnings("the target"));
 
-        analysis.warn(file_warnings(inputs.warnings()).chain(weight_hint));
+        analysis.warn(file_warnings(inputs.warnings()));
         let style = Style { by_class: self.plan.performance, is_retrained, ..Style::default() };
         report::print(
             &analysis.reports(),
@@ -243,9 +244,9 @@ impl Adapt {
         let periods = self
             .holdout_by
             .as_ref()
-            .map(|column| periods::read(column, train, labels))
+            .map(|column| periods::read(column, train, None, labels))
             .transpose()?;
-        let LabelledFeatures { columns, classes, labels, label_name, .. } =
+        let LabelledFeatures { columns, classes, labels, label_name, clusters, .. } =
             LabelledFeatures::read(train, labels)?;
         let frame = frame(columns)?;
 
@@ -257,6 +258,9 @@ impl Adapt {
         let mut data = Dataset::from_indices(x, &classes, &labels).map_err(about(train.name()))?;
         if let Some(periods) = periods {
             data = data.holdout_by(&periods).map_err(about(train.name()))?;
+        }
+        if let Some(clusters) = clusters {
+            data = data.clusters(&clusters)?;
         }
         Ok(Training { preprocessor, data, label_name })
     }
@@ -305,14 +309,27 @@ impl Passes<'_> {
         let mut scorer = self.validated.folds().scorer();
         let mut stream = analyzer.stream();
         let mut tests = self.validated.tests().map(|tests| tests.stream());
-        let repairs =
-            for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
+        let repairs = for_each_chunk(
+            self.input,
+            reader,
+            preprocessor,
+            data.n_classes(),
+            "pass",
+            |x, side| {
                 let located_row = || in_target(self.input, preprocessor, side);
                 let counted = row_weights(side)?.map(|weights| scorer.score_counted(x, &weights));
-                let (parts, by_folds, weights) = match counted.transpose().map_err(located_row())? {
-                    Some((parts, by_folds, weights)) => (Some(parts), by_folds, Some(weights)),
-                    None => (None, scorer.score(x).map_err(located_row())?, None),
-                };
+                let (parts, by_folds, weights, rows) =
+                    match counted.transpose().map_err(located_row())? {
+                        Some((parts, by_folds, weights, rows)) => {
+                            (Some(parts), by_folds, Some(weights), rows)
+                        }
+                        None => (
+                            None,
+                            scorer.score(x).map_err(located_row())?,
+                            None,
+                            Vec::from_iter(0..x.n_rows()),
+                        ),
+                    };
                 if let Some(tests) = &mut tests {
                     match &parts {
                         Some(parts) => tests.add(parts, &by_folds, weights.as_ref()),
@@ -324,16 +341,21 @@ impl Passes<'_> {
                     let by_refit = unadapted.predict_proba(x).map_err(located_row())?;
                     return stream.add(&target(&by_refit, side)?).map_err(located(side));
                 }
-                let dealt = match weights {
+                let mut dealt = match weights {
                     Some(weights) => Target::new(&by_folds).weights(weights)?,
                     None => Target::new(&by_folds),
                 };
+                if let Some((name, ids)) = side.clusters() {
+                    let ids = Vec::from_iter(ids);
+                    dealt = dealt.clusters(name, rows.iter().map(|&row| &ids[row]))?;
+                }
                 stream.add(&dealt).map_err(about(self.input.name()))?;
                 Ok(())
-            })?;
+            },
+        )?;
         let analysis = match &tests {
             Some(tests) => stream.finish_with_tests(
-                || tests.diagnosis(),
+                |design_effect| tests.diagnosis(design_effect),
                 |feature| preprocessor.feature_name(feature),
             ),
             None => stream.finish(),
@@ -360,7 +382,7 @@ impl Passes<'_> {
             return Ok(None);
         }
         reader.side_columns().carry();
-        for_each_chunk(self.input, reader, preprocessor, data.n_classes(), |x, side| {
+        for_each_chunk(self.input, reader, preprocessor, data.n_classes(), "pass", |x, side| {
             let after = adapted.predict_proba(x)?;
             if !side.labels().is_empty() {
                 let before = unadapted.predict_proba(x)?;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::steps::{Steps, short};
 use crate::chunks::map_chunks;
 use crate::failure::{Failure, Result, about};
-use crate::flags::{ScoreFlags, stated_positive};
+use crate::flags::{ScoreFlags, shell_word, stated_positive};
 use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout};
@@ -111,6 +111,7 @@ impl Correct {
         let out = self.out.as_deref().unwrap_or(Path::new("-"));
         let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
         inputs.options.keep_scores = self.keep_scores;
+        inputs.options.row_by_row = true;
         let source = self.source(&mut inputs)?;
         match (&self.posterior, &self.probs) {
             (Some(posterior), _) => self.correct_one(&source, &mut inputs, posterior),
@@ -159,20 +160,21 @@ impl Correct {
                     Failure::Usage("the quantifier has a correction for each group, so give rows with their groups in --probs".to_owned())
                 };
                 let corrector = corrections.of_group(None).map_err(grouped)?.clone();
-                (corrector, self.positive(&score_form(analyzer))?)
+                (corrector, self.positive(&score_form(analyzer)?)?)
             }
             Source::Priors { train, target } => {
                 let numbered = || (0..train.n_classes()).map(|class| class.to_string()).collect();
                 let classes = Classes::new(self.names().cloned().unwrap_or_else(numbered))?;
-                let has_lone_number =
-                    [*train, *target, posterior].iter().any(|shares| shares.values.len() == 1);
                 let mut positive = self.positive(&ScoreForm::new(classes.clone()))?;
-                if positive.is_none() && has_lone_number && classes.n_classes() == 2 {
+                // If all three are single numbers, they are of one class, whichever it is.
+                let are_single =
+                    [*train, *target, posterior].iter().all(|shares| shares.values.len() == 1);
+                if positive.is_none() && are_single && classes.n_classes() == 2 {
                     let second = &classes.labels()[1];
                     terminal::note(
                         "warning",
                         format_args!(
-                            "a single number was taken for class '{second}'; --positive names the class"
+                            "the numbers were taken for class '{second}'; --positive names the class"
                         ),
                     );
                     positive = Some(1);
@@ -191,9 +193,10 @@ impl Correct {
             (&[share], Some(_)) => Posteriors::binary(&[share])
                 .and_then(|row| Posteriors::from_rows(&[[row.as_slice()[1], row.as_slice()[0]]])),
             ([_], None) => {
-                let classes = classes.labels().join(" or ");
+                let choice = |class: &String| format!("`--positive {}`", shell_word(class));
+                let choices = Vec::from_iter(classes.labels().iter().map(choice)).join(" or ");
                 return Err(Failure::Data(format!(
-                    "--posterior: say with --positive whether it is the probability of {classes}"
+                    "--posterior: say which class it is the probability of, with {choices}"
                 )));
             }
             (row, _) if is_logits => Posteriors::from_logits(arr1(row).insert_axis(Axis(0))),
@@ -274,7 +277,7 @@ impl Correct {
                 match (by, corrections.groups().is_empty()) {
                     (Some(_), true) => Err(Failure::Usage("--by: the quantifier was saved with one correction for all rows".to_owned())),
                     (None, false) => Err(Failure::Usage("the quantifier has a correction for each group; name their column with --by".to_owned())),
-                    _ => Ok((ScoreReader::in_form(input, &score_form(&analyzer), by.map(String::as_str))?, *corrections)),
+                    _ => Ok((ScoreReader::in_form(input, &score_form(&analyzer)?, by.map(String::as_str))?, *corrections)),
                 }
             }
             Source::Priors { train, target } => {

@@ -7,7 +7,7 @@ use ls_io::{PendingFile, PickedRows, ScoreForm, ScoreReader};
 use crate::decisions::Style;
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
-use crate::flags::{ScoreFlags, WeightFlags, level};
+use crate::flags::{ScoreFlags, TimeFlags, WeightFlags, level, time_advice};
 use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
@@ -15,13 +15,12 @@ use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::{self, Format, file_warnings};
 use crate::scored_target::ScoredTarget;
-use crate::target::unused_weights;
 use crate::terminal;
 
 /// Estimate the class mix of a target from a classifier's probabilities
 #[derive(Args)]
 #[command(
-    group(ArgGroup::new("source").required(true).multiple(true).args(["holdout", "quantifier", "use_labels"])),
+    group(ArgGroup::new("source").required(true).multiple(true).args(["holdout", "quantifier", "use_labels", "picked"])),
     after_help = "Examples:
   labelshift estimate --holdout validation.csv --target production.csv --out corrected.csv
   labelshift estimate --holdout val.npy --holdout-labels y.npy --target prod.npy --json
@@ -30,6 +29,8 @@ use crate::terminal;
   labelshift estimate --holdout validation.csv --target survey.csv --weight w
   labelshift estimate --holdout validation.csv --target partly-labelled.csv --use-labels
   labelshift estimate --holdout judged.csv --target runs.csv --by system --compare
+  labelshift estimate --target answers.csv --use-labels --by system --cluster question --compare --reference baseline
+  labelshift estimate --holdout study.csv --holdout-count n --target screened.csv
   labelshift estimate --holdout cards.csv --target payments.csv --positive fraud --cost fraud=20 --sets 0.9 --out decided.csv
   labelshift estimate --holdout validation.csv --save fitted.quantifier
   labelshift estimate --quantifier fitted.quantifier --target production.csv --save today.quantifier"
@@ -50,9 +51,13 @@ pub struct Estimate {
     #[arg(long, value_name = "COLUMN", requires = "target", help_heading = help::ROWS)]
     by: Option<String>,
 
-    /// Give each group's difference from the first, with an interval
+    /// Give each group's difference from a reference, with an interval, and say which could be highest
     #[arg(long, requires = "by", conflicts_with = "point_only", help_heading = help::ROWS)]
     compare: bool,
+
+    /// The group that --compare subtracts [default: the first]
+    #[arg(long, value_name = "GROUP", requires = "compare", allow_hyphen_values = true, help_heading = help::ROWS)]
+    reference: Option<String>,
 
     #[command(flatten)]
     weights: WeightFlags,
@@ -98,6 +103,9 @@ pub struct Estimate {
 
     #[command(flatten)]
     reading: ScoreFlags,
+
+    #[command(flatten)]
+    times: TimeFlags,
 }
 
 impl Estimate {
@@ -112,29 +120,31 @@ impl Estimate {
         let source = self.fit.open(&mut inputs, batches)?;
         let Some(input) = inputs.open_optional(self.target.as_deref())? else {
             let source = source.expect("labels need a target");
+            inputs.check_cluster()?;
             let positive = source.form.positive_class(self.reading.positive.as_deref());
             let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
             return self.save_fit(&planned(&source.fit(positive)?, plan)?, &inputs, save);
         };
+        let picked = inputs.open_optional(self.picked.as_deref())?;
         let form = match &source {
             Some(source) => source.form.clone(),
-            None => ScoreForm::of_partly_labelled(&input, self.by.as_deref())?,
+            None => ScoreForm::of_partly_labelled(
+                picked.as_ref().unwrap_or(&input),
+                self.by.as_deref(),
+            )?,
         };
         let saved = source.as_ref().map(|source| source.plan.clone());
         let plan = self.plan.read(&mut inputs, &form.classes, saved.unwrap_or_default())?;
-        if source.is_none()
-            && (self.save.is_some()
-                || self.picked.is_some()
-                || self.plan.performance
-                || plan != Plan::new())
+        if source.is_none() && (self.save.is_some() || self.plan.performance || plan != Plan::new())
         {
-            let message = "--save, --picked, --performance, decisions and sets need --holdout or --quantifier";
+            let message =
+                "--save, --performance, decisions and sets need --holdout or --quantifier";
             return Err(Failure::Usage(message.to_owned()));
         }
-        let picked = inputs.open_optional(self.picked.as_deref())?;
         let picked = picked.map(|file| PickedRows::read(&file, &form)).transpose()?;
         let target = ScoredTarget { input, form, by: self.by.as_deref(), picked };
         let mut reader = target.reader()?;
+        inputs.check_cluster()?;
         let has_labels = reader.side_columns().has_labels() || target.picked.is_some();
         let output = self.output(reader.side_columns().names(), &target.form, &plan)?;
 
@@ -177,7 +187,6 @@ impl Estimate {
         analysis.warn(file_warnings(
             inputs.warnings().into_iter().chain(picks_alone).chain(no_column).chain(undefined),
         ));
-        analysis.warn(unused_weights(&target.input, side));
 
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
         let is_logits = analyzer.as_ref().is_some_and(|analyzer| analyzer.layout().is_logits);
@@ -190,7 +199,7 @@ impl Estimate {
                 is_logits,
                 is_retrained: false,
             },
-            &inputs.readings(),
+            &(inputs.readings() + &self.reading_of_groups(&analysis)),
         )?;
         if format == Format::Text
             && !self.compare
@@ -199,6 +208,19 @@ impl Estimate {
             terminal::print(self.next_step())?;
         }
         Ok(())
+    }
+
+    /// A line on how the groups were put in order, if they are times or numbers.
+    fn reading_of_groups(&self, analysis: &Analysis) -> String {
+        let (reader, groups) = (self.times.reader(), analysis.corrections().groups());
+        let line = match (reader.order(groups), reader.describe(groups)) {
+            (Err(error), _) => {
+                format!("The groups are in the file's order, since {}.", time_advice(&error))
+            }
+            (_, Some(form)) => format!("Read the groups {form}, and put them in order."),
+            _ => return String::new(),
+        };
+        format!("\n{}", terminal::printable(&line))
     }
 
     fn uses_labels(&self) -> bool {
@@ -236,8 +258,13 @@ impl Estimate {
                 self.level,
             )?)?,
         };
-        if self.compare {
-            analysis.compare().map_err(about("--compare"))?;
+        if self.times.time_format.is_some() || self.times.date_order.is_some() {
+            analysis.order_groups(&self.times.reader()).map_err(about(target.input.name()))?;
+        }
+        match &self.reference {
+            Some(group) => analysis.compare_with(group).map_err(about("--reference"))?,
+            None if self.compare => analysis.compare().map_err(about("--compare"))?,
+            None => {}
         }
         Ok(analysis)
     }

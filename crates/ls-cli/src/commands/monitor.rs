@@ -3,12 +3,14 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Report, Target};
 use ls_io::{PendingFile, Setting, Side, WrittenFile};
-use ls_monitor::{AlarmKind, DateOrder, Error, Every, Period, Rows, Settings, StateFile, Update};
+use ls_monitor::{AlarmKind, Error, Every, Period, Rows, Settings, StateFile, Update};
 
 use crate::decisions::{Style, decisions, performance};
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
-use crate::flags::{ScoreFlags, WeightFlags, flag_for, level, named_number};
+use crate::flags::{
+    ScoreFlags, TimeFlags, WeightFlags, flag_for, level, named_number, time_advice,
+};
 use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, resolved};
@@ -17,7 +19,7 @@ use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::Format;
 use crate::scored_target::ScoredTarget;
-use crate::target::unused_weights;
+use crate::target::trained_on_holdout;
 use crate::terminal;
 
 /// Follow the class mix over time, and raise alarms
@@ -45,17 +47,13 @@ pub struct Monitor {
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
 
-    /// The length of a period: hour, day, week, month, or a number of rows [default: day, or each number]
+    /// The length of a period: hour, day, week, month, quarter, year, or a number of rows [default: day, or what each time names]
     #[arg(long, value_name = "PERIOD", help_heading = "Periods")]
     every: Option<Every>,
 
-    /// The zone whose days these are, such as Europe/Paris [default: UTC]
+    /// The zone whose days these are, such as Europe/Paris [default: each time's own]
     #[arg(long, value_name = "ZONE", help_heading = "Periods")]
     time_zone: Option<String>,
-
-    /// How to read 03/04/2026: dmy or mdy [default: as some date shows]
-    #[arg(long, value_name = "ORDER", help_heading = "Periods")]
-    date_order: Option<DateOrder>,
 
     /// Raise an alarm when this class rises above this share. Repeatable
     #[arg(long, value_name = "CLASS=SHARE", value_parser = named_number, allow_hyphen_values = true, help_heading = "Alarms")]
@@ -109,6 +107,9 @@ pub struct Monitor {
 
     #[command(flatten)]
     reading: ScoreFlags,
+
+    #[command(flatten)]
+    times: TimeFlags,
 }
 
 /// Why an update failed: in a pass, which has named the line, or after it.
@@ -142,6 +143,7 @@ impl Monitor {
         let target =
             ScoredTarget { input, form: source.form.clone(), by: Some(&self.time), picked: None };
         let mut reader = target.reader()?;
+        inputs.check_cluster()?;
         let carried = reader.side_columns().names();
         let output = self
             .out
@@ -153,6 +155,7 @@ impl Monitor {
         if output.is_some() {
             analyzer.check_correctable().map_err(|_| about("--out")(NO_PROBABILITIES))?;
         }
+        analyzer.check_holdout(&[]).map_err(trained_on_holdout)?;
         let mut monitor = ls_monitor::Monitor::new(&analyzer, settings.clone())
             .map_err(|error| Failure::Usage(error.to_string()))?;
         monitor = match &state {
@@ -175,13 +178,14 @@ impl Monitor {
         });
         let update = update.map_err(|stop| match stop {
             Stop::Pass(failure) => failure,
-            Stop::Monitor(error @ Error::DateOrder { .. }) => about(target.input.name())(format!(
-                "{error}; pass --date-order dmy or --date-order mdy"
-            )),
-            Stop::Monitor(error @ Error::Overlap { .. }) => about(target.input.name())(format!(
-"{error}. Nothing was counted. --id COLUMN names the ids, and --ignore COLUMN leaves a column out"
-)),
-Stop::Monitor(error) => about(target.input.name())(error),
+            Stop::Monitor(Error::UnreadTime { cause, .. }) => {
+                about(target.input.name())(time_advice(&cause))
+            }
+            Stop::Monitor(error @ Error::Overlap { .. }) => {
+                let advice = "--id COLUMN names the ids, and --ignore COLUMN leaves a column out";
+                about(target.input.name())(format!("{error}. Nothing was counted. {advice}"))
+            }
+            Stop::Monitor(error) => about(target.input.name())(error),
         })?;
         let rows = match output.map(|output| write(&target, &update, output)).transpose() {
             Err(Failure::ClosedPipe) => None,
@@ -189,10 +193,7 @@ Stop::Monitor(error) => about(target.input.name())(error),
         };
         let page = page.map(|file| file.fill(monitor.report().as_bytes())).transpose()?;
 
-        let hint = unused_weights(&target.input, reader.side_columns());
-        for warning in
-            update.warnings().iter().chain(&hint).map(ToString::to_string).chain(inputs.warnings())
-        {
+        for warning in update.warnings().iter().map(ToString::to_string).chain(inputs.warnings()) {
             terminal::note("warning", warning);
         }
         let printed =
@@ -235,7 +236,8 @@ Stop::Monitor(error) => about(target.input.name())(error),
         let mut settings = Settings::new();
         settings.every = self.every;
         settings.time_zone.clone_from(&self.time_zone);
-        settings.date_order = self.date_order;
+        settings.date_order = self.times.date_order;
+        settings.time_format.clone_from(&self.times.time_format);
         settings.use_labels = self.use_labels;
         settings.id.clone_from(&self.id);
         settings.min_accuracy = self.min_accuracy;
@@ -305,7 +307,8 @@ Stop::Monitor(error) => about(target.input.name())(error),
                 update.late_rows()
             )
         }));
-        parts.push(readings.to_owned());
+        let times = format!("Read the times in '{}' {}.", self.time, update.reading());
+        parts.push(format!("{readings}\n{}", terminal::printable(&times)));
         parts.retain(|part| !part.is_empty());
         terminal::print(parts.join("\n\n"))
     }
@@ -348,6 +351,7 @@ fn located(side: &Side) -> impl Fn(Error) -> Failure {
         Error::Time { row, text, problem, .. } => {
             side.error_at(row, format_args!("the time '{text}' {problem}")).into()
         }
+        Error::UnreadTime { row, cause, .. } => side.error_at(row, time_advice(&cause)).into(),
         Error::NoId { row, .. } => side.error_at(row, "the id is missing; fill it in").into(),
         error => side.error_at(usize::MAX, error).into(),
     }

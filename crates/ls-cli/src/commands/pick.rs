@@ -1,31 +1,32 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args};
+use clap::Args;
 use ls_analyze::survey::Picked;
-use ls_analyze::{Analyzer, Plan, Report};
-use ls_io::PickWriter;
+use ls_analyze::{Analyzer, PickStream, Plan, Report};
+use ls_io::{PickWriter, ScoreForm, ScoreReader};
+use ls_quantify::{Prior, Summary};
 
-use crate::failure::Result;
+use crate::failure::{Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, level};
 use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::is_stdout;
-use crate::report::{self, Format, file_warnings};
+use crate::report::Format;
 use crate::scored_target::ScoredTarget;
 use crate::target::located;
 use crate::terminal;
 
 /// Choose the rows of a target that are most worth labelling
 #[derive(Args)]
-#[command(
-    group(ArgGroup::new("source").required(true).args(["holdout", "quantifier"])),
-    after_help = "Example:
+#[command(after_help = "Examples:
   labelshift pick --holdout judged.csv --target runs.csv --budget 200 --out to-label.csv
   (fill in its label column, and save it as labelled.csv)
-  labelshift estimate --holdout judged.csv --target runs.csv --picked labelled.csv"
-)]
+  labelshift estimate --holdout judged.csv --target runs.csv --picked labelled.csv
+
+  labelshift pick --target runs.csv --budget 200 --out to-label.csv
+  labelshift estimate --target runs.csv --picked labelled.csv --by system --compare")]
 pub struct Pick {
     #[command(flatten)]
     fit: FitFlags,
@@ -46,6 +47,10 @@ pub struct Pick {
     #[arg(long, value_name = "COLUMN", help_heading = help::ROWS)]
     weight: Option<String>,
 
+    /// Pick all the rows that have one value in this column together [default: an id that repeats]
+    #[arg(long, value_name = "COLUMN", help_heading = help::ROWS)]
+    cluster: Option<String>,
+
     /// The confidence level of the intervals whose width is foretold
     #[arg(long, default_value_t = Analyzer::DEFAULT_LEVEL, value_parser = level, help_heading = help::REPORTING)]
     level: f64,
@@ -60,7 +65,14 @@ pub struct Pick {
 
 pub struct Written {
     pub picked: Picked,
-    reports: Vec<Report>,
+    classes: Vec<String>,
+    /// The mix so far. With no holdout, it is the mean probability.
+    mix: Prior,
+    rows: usize,
+    /// With no holdout, verdicts say nothing of their own errors.
+    has_widths: bool,
+    has_holdout: bool,
+    warnings: Vec<String>,
     readings: String,
 }
 
@@ -68,71 +80,133 @@ impl Pick {
     pub fn write(&self, seed: u64) -> Result<Written> {
         let mut options = self.reading.options();
         options.weight.clone_from(&self.weight);
+        options.cluster.clone_from(&self.cluster);
         let mut inputs = Inputs::new(options, &[Some(&self.out)]);
-        let source = self.fit.open(&mut inputs, None)?.expect("one is required");
+        let source = self.fit.open(&mut inputs, None)?;
         let input = inputs.open(&self.target)?;
-        let target = ScoredTarget { input, form: source.form.clone(), by: None, picked: None };
+        let form = match &source {
+            Some(source) => source.form.clone(),
+            None => ScoreForm::of_unlabelled(&input)?,
+        };
+        let target = ScoredTarget { input, form, by: None, picked: None };
         let mut reader = target.reader()?;
+        inputs.check_cluster()?;
         let writer = PickWriter::create(&self.out, &reader)?;
 
-        let mut analysis = target.estimate(
-            &source.fit(reader.positive())?.with_plan(Plan::new())?.point_only(),
-            &mut reader,
-        )?;
-        let mut picker = analysis.picker()?;
+        let has_holdout = source.is_some();
+        let (picker, mix, rows, warnings) = match source {
+            Some(source) => {
+                // The picks' weights are right whatever the holdout is worth.
+                let analyzer = source.fit(reader.positive())?.trusting_holdout();
+                let analysis =
+                    target.estimate(&analyzer.with_plan(Plan::new())?.point_only(), &mut reader)?;
+                let report: &Report = &analysis.reports()[0];
+                (
+                    analysis.picker()?,
+                    report.estimate().target_prior().clone(),
+                    report.rows(),
+                    report.warnings(),
+                )
+            }
+            None => {
+                let sums = probability_sums(&target, reader)?;
+                let mix = sums.mean_probability().map_err(about(target.input.name()))?;
+                (PickStream::without_holdout(&mix), mix, sums.n_rows(), Vec::new())
+            }
+        };
+        let mut picker = picker.with_stated_clusters(self.cluster.is_some());
         target.pass("picking", target.reader()?, |rows, side| {
             picker.add(rows).map_err(located(side))
         })?;
         let picked = picker.pick(self.budget.get(), self.level, seed)?;
-
         writer.write(target.reader()?, picked.rows())?;
-
-        analysis.warn(file_warnings(inputs.warnings()));
-        Ok(Written { picked, reports: analysis.reports(), readings: inputs.readings() })
+        Ok(Written {
+            picked,
+            classes: target.form.classes.labels().to_vec(),
+            mix,
+            rows,
+            has_widths: has_holdout || !target.form.is_hard,
+            has_holdout,
+            warnings: warnings.iter().map(ToString::to_string).chain(inputs.warnings()).collect(),
+            readings: inputs.readings(),
+        })
     }
 
     pub fn run(&self, seed: u64) -> Result<()> {
-        let Written { picked, reports, readings } = self.write(seed)?;
-        report::print(&reports, Format::Silent, Default::default(), "")?;
+        let written = self.write(seed)?;
+        for warning in &written.warnings {
+            terminal::note("warning", warning);
+        }
         match Format::new(self.json, is_stdout(Some(&self.out))) {
             Format::Text => {
-                terminal::print(format_args!("{readings}\n{}", self.text(&reports[0], &picked)))
+                terminal::print(format_args!("{}\n{}", written.readings, self.text(&written)))
             }
             Format::Json => terminal::print_json(&serde_json::json!({
-                "classes": reports[0].classes().labels(),
-                "rows": reports[0].rows(),
-                "picked": picked.rows().len(),
+                "classes": written.classes,
+                "rows": written.rows,
+                "picked": written.picked.rows().len(),
+                "clusters": written.picked.clusters(),
                 "level": self.level,
-                "expected_width": picked.expected_width(),
+                "expected_width": written.has_widths.then(|| written.picked.expected_width()),
             })),
             Format::Silent => Ok(()),
         }
     }
 
-    fn text(&self, report: &Report, picked: &Picked) -> String {
+    fn text(&self, written: &Written) -> String {
+        let Written { picked, classes, mix, rows, .. } = written;
         let out = terminal::printable(&self.out.display().to_string());
-        let row = |(class, name): (usize, &String)| {
-            let share = report.estimate().target_prior()[class];
-            vec![
-                name.clone(),
-                format!("{share:.4}"),
-                format!("{:.4}", picked.expected_width()[class]),
-            ]
+        let clusters = picked
+            .clusters()
+            .map(|count| format!(", as {count} whole clusters,"))
+            .unwrap_or_default();
+        let mut parts =
+            vec![format!("Wrote {} of {rows} rows{clusters} to {out}.", picked.rows().len())];
+        if written.has_widths {
+            let row = |(class, name): (usize, &String)| {
+                vec![
+                    name.clone(),
+                    format!("{:.4}", mix[class]),
+                    format!("{:.4}", picked.expected_width()[class]),
+                ]
+            };
+            let width = format!("expected width of the {} interval", terminal::level(self.level));
+            parts.push(terminal::table(
+                &["class", "share so far", &width],
+                classes.iter().enumerate().map(row),
+            ));
+        }
+        let (proviso, stop) = match picked.clusters() {
+            Some(_) => (
+                ", and are wider if a cluster's rows err together",
+                "clusters are in random order, so you may stop after any",
+            ),
+            None => ("", "rows are in random order, so you may stop at any point"),
         };
-        let width = format!("expected width of the {} interval", terminal::level(self.level));
-        let table = terminal::table(
-            &["class", "share so far", &width],
-            report.classes().labels().iter().enumerate().map(row),
-        );
-        let advice = terminal::wrapped(
-            "The widths hold if the probabilities are about right. Fill in the labels from the top: the rows \
-             are in random order, so you may stop at any point, but skip none for being hard.",
-        );
-        format!(
-            "Wrote {} of {} rows to {out}.\n\n{table}\n\n{advice}\n\
-             Then run labelshift estimate on the same holdout and target, with --picked {out}.",
-            picked.rows().len(),
-            report.rows()
-        )
+        let widths = written
+            .has_widths
+            .then(|| format!("The widths hold if the probabilities are about right{proviso}. "));
+        let advice = terminal::wrapped(&format!(
+            "{}Fill in the labels from the top: the {stop}, but skip none for being hard.",
+            widths.unwrap_or_default()
+        ));
+        let files = if written.has_holdout { "holdout and target" } else { "target" };
+        parts.push(format!(
+            "{advice}\nThen run labelshift estimate on the same {files}, with --picked {out}."
+        ));
+        parts.join("\n\n")
     }
+}
+
+fn probability_sums(target: &ScoredTarget<'_>, reader: ScoreReader) -> Result<Summary> {
+    let mut total: Option<Summary> = None;
+    target.pass("reading", reader, |rows, side| {
+        let sums = rows.probability_sums().map_err(located(side))?;
+        match &mut total {
+            Some(total) => total.merge(sums)?,
+            None => total = Some(sums),
+        }
+        Ok(())
+    })?;
+    total.ok_or_else(|| about(target.input.name())("there are no rows"))
 }

@@ -46,6 +46,7 @@ impl Predict {
     pub fn run(&self) -> Result<()> {
         let out = self.out.as_deref().unwrap_or(Path::new("-"));
         let mut inputs = Inputs::new(self.reading.options(), &[Some(out)]);
+        inputs.options.row_by_row = true;
         let file = inputs.open(&self.model)?;
         let target = inputs.open(&self.target)?;
         let model = Model::from_bytes(&saved::read(&file)?).map_err(about(file.name()))?;
@@ -85,6 +86,7 @@ impl Predict {
             reader,
             preprocessor,
             model.classes().n_classes(),
+            "adapt again with",
             |x, side| {
                 let posteriors =
                     model.predict_proba(x).map_err(in_target(&target, preprocessor, side))?;

@@ -10,14 +10,14 @@ use crate::support::{
 };
 
 #[track_caller]
-fn report(output: &Output) -> Value {
+pub fn report(output: &Output) -> Value {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
 /// The first advice gives this mix, and every other runs.
 #[track_caller]
-fn leads_to(folder: &Folder, line: &str, mix: &[f64]) -> Vec<Value> {
+pub fn leads_to(folder: &Folder, line: &str, mix: &[f64]) -> Vec<Value> {
     let reports: Vec<Value> =
         folder.advised(&format!("{line} --json")).iter().map(report).collect();
     assert_near(&reports[0]["target_prior"], mix, 1e-9);
@@ -48,17 +48,13 @@ fn columns_in_another_order_are_named() {
 fn the_scores_columns() {
     let line = format!("{PACC} --holdout-labels y.txt");
     let three = [0.5, 0.3, 0.2];
-    for names in [["0", "1", "2"], ["a", "b", "c"]] {
-        leads_to(
-            &files(&[5, 3, 2], &names, "", |item| item.joined(",") + ",0.0001,0.0002"),
-            &line,
-            &three,
-        );
-        leads_to(
-            &files(&[5, 3, 2], &names, "one,two,three", |item| item.joined(",")),
-            &line,
-            &three,
-        );
+    let with_more = |item: &Item| item.joined(",") + ",0.0001,0.0002";
+    leads_to(&files(&[5, 3, 2], &["0", "1", "2"], "", with_more), &line, &three);
+    for folder in [
+        files(&[5, 3, 2], &["a", "b", "c"], "", with_more),
+        files(&[5, 3, 2], &["a", "b", "c"], "one,two,three", |item| item.joined(",")),
+    ] {
+        assert_near(&folder.json(&line)["target_prior"], &three, 1e-9);
     }
     leads_to(
         &files(&[5, 3, 2], &["0", "1", "2"], "", |item| format!("[{},0.0001]", item.joined(","))),
@@ -79,9 +75,12 @@ fn the_scores_columns() {
     leads_to(&files(&[3, 1], &["0", "1"], "old model,new model", models), &line, &two);
     leads_to(&files(&[3, 1], &["0", "1"], "score", |item| item.scores[0].to_string()), &line, &two);
     let top = |item: &Item| format!("{0},{0},{1}", item.ranked()[0].0, item.ranked()[0].1);
-    leads_to(&files(&[3, 1], &["0", "1"], "x,y,p", top), &line, &two);
+    assert_near(&files(&[3, 1], &["0", "1"], "x,y,p", top).json(&line)["target_prior"], &two, 1e-9);
     let second = |item: &Item| format!("{},{}", item.ranked()[1].0, item.ranked()[1].1);
-    leads_to(&files(&[5, 3, 2], &["0", "1", "2"], "x,p", second), &line, &three);
+    let (folder, flags) =
+        (files(&[5, 3, 2], &["0", "1", "2"], "x,p", second), "--score-columns p --class-column x");
+    assert!(folder.json(&line.replace("pacc", "acc"))["warnings"].to_string().contains(flags));
+    assert_near(&folder.json(&format!("{line} {flags}"))["target_prior"], &three, 1e-9);
     let logits = |item: &Item| format!("{},{}", item.scores[0].ln(), item.scores[1].ln());
     leads_to(&files(&[3, 1], &["a", "b"], "a,b", logits), &line, &two);
 }

@@ -123,13 +123,15 @@ fn the_verdict_warns_when_label_shift_cannot_explain_the_target() {
     folder
         .write("holdout.csv", "score,label\n".to_owned() + &(0..400).map(row).collect::<String>());
     folder.write("target.csv", "score\n".to_owned() + &"0.45\n0.62\n".repeat(100));
-    let text = folder.run(ESTIMATE).replace('\n', " ");
+    // A classifier that never errs on its holdout, and is then unsure, may as well have been trained on it.
+    let line = format!("{ESTIMATE} --trust-holdout");
+    let text = folder.run(&line).replace('\n', " ");
     for words in
         ["no new class mix explains", "could move a share by", "do not trust this estimate"]
     {
         assert!(text.contains(words), "{text}");
     }
-    assert!(warning_kinds(&folder.json(ESTIMATE)).contains(&"assumption_rejected"));
+    assert!(warning_kinds(&folder.json(&line)).contains(&"assumption_rejected"));
 }
 
 #[test]

@@ -75,16 +75,20 @@ fn carried_columns_come_out_as_they_went_in() {
         "note,cat,dog,predicted\n  a ,0.5,0.5,cat\n\" \"\"b\"\",\nc\",0.5,0.5,cat\n007,0.5,0.5,cat\n"
     );
 
-    use parquet::file::reader::{FileReader, SerializedFileReader};
+    use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
     folder.write("in.parquet", fixture("target.typed.parquet"));
     folder.run(&format!("{CORRECT} in.parquet --classes cat,dog --out out.parquet"));
     let carried = |name: &str| {
-        let reader =
-            SerializedFileReader::new(std::fs::File::open(folder.path(name)).unwrap()).unwrap();
-        let types = reader.metadata().file_metadata().schema().get_fields()[..5].to_vec();
-        let rows: Vec<_> =
-            reader.into_iter().map(|row| row.unwrap().into_columns()[..5].to_vec()).collect();
-        (types, rows)
+        let file = std::fs::File::open(folder.path(name)).unwrap();
+        ParquetRecordBatchReader::try_new(file, 100)
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .project(&[0, 1, 2, 3, 4])
+            .unwrap()
+            .columns()
+            .to_vec()
     };
     assert_eq!(carried("out.parquet"), carried("in.parquet"));
 }

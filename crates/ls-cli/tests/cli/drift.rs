@@ -120,7 +120,11 @@ fn the_report_leads_with_the_change_and_ends_with_a_step() {
     assert_eq!(folder.json(&line_of_pacc)["if_inputs_shifted"]["readings_differ"], true);
 
     let unlabel = |index: usize, line: &str| {
-        if index > 7 { line.replace(",cat", ",").replace(",dog", ",") } else { line.to_owned() }
+        if !index.is_multiple_of(70) {
+            line.replace(",cat", ",").replace(",dog", ",")
+        } else {
+            line.to_owned()
+        }
     };
     folder.write("target.csv", each_line(&timid_scores(499, 1), unlabel));
     let text = words(&folder, line);

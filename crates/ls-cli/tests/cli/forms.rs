@@ -161,7 +161,11 @@ fn bad_scores_are_named() {
     refused(HOLDOUT, "cat,dog\n0.5,0.5\n0.5,0.5\n0.5", &["line 4", "cut short"]);
     refused(HOLDOUT, "cat,dog\n", &["no rows"]);
     refused(HOLDOUT, "cat,dog,emu\n0.5,0.49,0.01\n", &["'emu'", "holdout lacks"]);
-    refused(HOLDOUT, "cow,hen\n0.5,0.5\n", &["class 'cat'", "--classes"]);
+    refused(
+        HOLDOUT,
+        "cow,hen\n0.5,0.5\n",
+        &["lacks the holdout's columns", "--score-columns cow,hen --classes cat,dog"],
+    );
     refused(
         "cat,dog,emu,label\n0.7,0.2,0.1,cat\n0.2,0.7,0.1,dog\n",
         TARGET,

@@ -36,18 +36,19 @@ fn judged(column: &str, [low, middle, high]: [&str; 3]) -> Folder {
 
 #[test]
 fn verdicts_of_any_spelling_give_the_rate() {
-    for (column, words, warnings) in [
-        ("verdict", ["fail", "unsure", "pass"], 0),
-        ("Judge", ["no", "N/A", "yes"], 0),
-        ("grade", ["1", "3", "5"], 0),
-        ("rating", ["1.5", "3", "4.5"], 0),
-        ("predicted", ["fail", "unsure", "pass"], 1),
-        ("gpt", ["C", "B", "A"], 1),
+    for (column, words) in [
+        ("verdict", ["fail", "unsure", "pass"]),
+        ("Judge", ["no", "N/A", "yes"]),
+        ("grade", ["1", "3", "5"]),
+        ("rating", ["1.5", "3", "4.5"]),
+        ("predicted", ["fail", "unsure", "pass"]),
+        ("gpt", ["C", "B", "A"]),
     ] {
         let folder = judged(column, words);
         let report = folder.json(ESTIMATE);
         assert_near(&report["target_prior"], &[0.25, 0.75], 0.005);
-        assert_eq!(warning_kinds(&report).len(), warnings, "{report}");
+        assert!(warning_kinds(&report).is_empty(), "{report}");
+        assert!(folder.run(ESTIMATE).contains(&format!("verdicts in '{column}'")));
         let stated = folder.json(&format!("{ESTIMATE} --verdict {column}"));
         assert!(
             stated["target_prior"] == report["target_prior"] && warning_kinds(&stated).is_empty()
@@ -94,19 +95,22 @@ fn verdicts_work_with_labels_and_no_holdout() {
 fn verdicts_that_cannot_be_read_are_refused() {
     let folder = judged("gpt", ["C", "B", "A"]);
     let runs = folder.read("runs.csv");
-    for (word, advice) in [("D", "label some rows"), ("", "the verdict is missing")] {
-        folder.write("runs.csv", runs.replacen(",C", &format!(",{word}"), 1));
-        folder.refuses(ESTIMATE, 1, &["line 2", advice]);
-    }
+    folder.write("runs.csv", runs.replacen(",C", ",", 1));
+    folder.refuses(ESTIMATE, 1, &["line 2", "the verdict is missing"]);
+    folder.write("runs.csv", runs.replace(",C", ",D").replace(",B", ",E"));
+    folder.refuses(ESTIMATE, 1, &["line 2", "label some rows"]);
     folder.write("runs.csv", runs);
     let holdout = folder.read("judged.csv");
     folder.write(
         "judged.csv",
         each_line(&holdout, |index, line| {
-            format!("{line},{}", if index == 0 { "topic" } else { ["x", "y"][index % 2] })
+            format!(
+                "{line},{}",
+                if index == 0 { "topic" } else { ["x", "y"][usize::from(index > 300)] }
+            )
         }),
     );
-    folder.refuses(ESTIMATE, 1, &["'gpt', 'topic'", "--verdict"]);
+    folder.refuses(ESTIMATE, 1, &["`--verdict gpt`", "`--verdict topic`"]);
     folder.run(&format!("{ESTIMATE} --verdict gpt"));
     folder.write("judged.csv", holdout.replacen(",fail", ",odd", 5).replace(",B,", ",A,"));
     folder.write("runs.csv", "gpt\nA\nC\n");
@@ -138,16 +142,44 @@ fn other_columns_do_not_pass_for_the_verdicts_in_silence() {
         })
     };
     let line = "estimate --holdout judged.csv --target judged.csv";
-    folder.write("judged.csv", with("cost", ["0.25", "0.5"]));
-    assert!(folder.json(line)["warnings"].to_string().contains("--verdict"));
-    folder.write("judged.csv", with("cost", ["0.25", "0.5"]).replace("pass", "good"));
-    folder.refuses(line, 1, &["'verdict'", "--verdict"]);
+    for holdout in [
+        with("cost", ["0.25", "0.5"]),
+        with("cost", ["0.25", "0.5"]).replace("pass", "good"),
+        with("confidence", ["0.75", "0.5"]).replace(",fail,", ",bad,"),
+    ] {
+        folder.write("judged.csv", holdout);
+        assert!(folder.run(line).contains("verdicts in 'verdict'"));
+    }
     folder.write("judged.csv", with("judge", ["small", "large"]).replace("verdict", "result"));
-    folder.refuses(line, 1, &["'result', 'judge'"]);
+    folder.refuses(line, 1, &["`--verdict result`", "`--verdict judge`"]);
     folder.write("runs.csv", "verdict,label\npass,pass\nfail,fail\npass,pas\npass,\n");
     assert!(
         folder.json("estimate --target runs.csv --use-labels")["warnings"]
             .to_string()
             .contains("'pas'")
     );
+}
+
+#[test]
+fn a_verdict_that_the_holdout_lacks_could_be_of_any_class() {
+    let folder = judged("verdict", ["fail", "unsure", "pass"]);
+    let runs = folder.read("runs.csv");
+    let with_days = |text: &str| {
+        each_line(text, |index, line| format!("{line},{}", if index == 0 { "day" } else { "1" }))
+    };
+    let more = runs.clone() + &String::from_iter((5000..6000).map(|id| format!("{id},unparsed\n")));
+    for line in [ESTIMATE, "monitor --holdout judged.csv --target runs.csv --time day"] {
+        folder.write("runs.csv", with_days(&runs));
+        let known = folder.json(line);
+        folder.write("runs.csv", with_days(&more));
+        let all = folder.json(line);
+        // One row in five is unparsed, so the bounds are 0.8 lower and 0.8 upper + 0.2.
+        let moved = |key: &str, by: f64| {
+            [0, 1].map(|class| 0.8 * known["interval"][key][class].as_f64().unwrap() + by)
+        };
+        assert_near(&all["interval"]["lower"], &moved("lower", 0.0), 1e-6);
+        assert_near(&all["interval"]["upper"], &moved("upper", 0.2), 1e-6);
+        assert_near(&all["target_prior"], &[0.25, 0.75], 0.005);
+        assert_eq!(all["rows"], 5000);
+    }
 }

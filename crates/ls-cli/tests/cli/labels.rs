@@ -184,21 +184,12 @@ fn picked_rows_are_not_lost_or_joined_to_another_target() {
     );
     folder.refuses(&PICK.replace("picks.csv", "picks.xlsx"), 1, &[".csv"]);
     folder.refuses(&PICK.replace("80", "0"), 2, &["--budget"]);
-    assert!(
-        folder.json("estimate --holdout filled.csv --target target.csv")["warnings"]
-            .to_string()
-            .contains("--picked")
-    );
-
-    let target = folder.read("target.csv");
-    let mut lines: Vec<&str> = target.lines().collect();
-    folder.write("target.csv", lines[..1000].join("\n"));
-    folder.refuses(PICKED, 1, &["filled.csv", "another length"]);
-    folder.write("target.csv", format!("{target}r0,0.5,0.5\n"));
-    folder.refuses(PICKED, 1, &["another length than its 2001 rows"]);
-    lines[1..].reverse();
-    folder.write("target.csv", lines.join("\n"));
-    folder.refuses(PICKED, 1, &["filled.csv", "has other scores"]);
+    // As a holdout, they count by their pick weights.
+    let as_holdout = |flags: &str| {
+        folder.json(&format!("estimate --holdout filled.csv --target target.csv {flags}"))
+    };
+    assert_eq!(as_holdout(""), as_holdout("--holdout-weight pick_weight"));
+    assert_ne!(as_holdout(""), as_holdout("--ignore pick_weight"));
 }
 
 #[test]

@@ -165,8 +165,23 @@ fn a_row_for_each_item_and_class() {
         );
     }
     folder.write("target.csv", text);
-    let report = folder.json(&format!("{PACC} --holdout-labels y.txt"));
+    let advised = folder.advised(&format!("{PACC} --holdout-labels y.txt --json"));
+    let report: serde_json::Value = serde_json::from_slice(&advised[0].stdout).unwrap();
     assert_near(&report["target_prior"], &[0.75, 0.25], 1e-9);
+    assert_eq!(report["rows"], 4000);
+
+    // A holdout in that order needs no flag.
+    folder.write(
+        "y.txt",
+        String::from_iter(
+            crate::layouts::items(&[300, 100], true)
+                .iter()
+                .map(|item| ["no\n", "yes\n"][item.label.unwrap()]),
+        ),
+    );
+    let report =
+        folder.json(&format!("{PACC} --holdout-labels y.txt").replace("holdout.csv", "target.csv"));
+    assert_near(&report["source_prior"], &[0.75, 0.25], 1e-9);
     assert_eq!(report["rows"], 4000);
 }
 
@@ -221,6 +236,8 @@ fn one_score_among_other_numbers() {
     let lines: String =
         rows.iter().map(|item| format!("{},{}\n", item.ranked()[0].0, item.scores[1])).collect();
     folder.write("target.csv", format!("predicted,score\n{lines}"));
+    crate::advice::leads_to(&folder, &line, &[0.75, 0.25]);
+    folder.write("target.csv", format!("Class,Probability\n{lines}"));
     assert_near(&folder.json(&line)["target_prior"], &[0.75, 0.25], 1e-9);
 }
 
@@ -238,7 +255,7 @@ fn features_beside_the_scores_are_left_alone() {
     let folder = files(&[3, 1], &["0", "1"], "credit_score,risk", |item| {
         format!("0.{},{}", item.id % 7 + 1, item.scores[1])
     });
-    folder.refuses(&line, 1, &["--score-columns risk"]);
+    assert_near(&folder.json(&line)["target_prior"], &[0.75, 0.25], 1e-9);
 
     gives_the_mix("top1,p1,top2,p2,ratio", |item| {
         let [(a, p), (b, q), _] = item.ranked()[..] else { unreachable!() };

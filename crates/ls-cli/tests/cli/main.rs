@@ -1,6 +1,7 @@
 //! The command as users run it, on files in a temporary folder.
 
 mod advice;
+mod clusters;
 mod commands;
 mod containers;
 mod decisions;
@@ -11,7 +12,9 @@ mod judges;
 mod labels;
 mod layouts;
 mod manual;
+mod meanings;
 mod monitor;
+mod new_classes;
 mod one_answer;
 mod pairs;
 mod privacy;
@@ -20,5 +23,6 @@ mod safety;
 mod serving;
 mod shared_rules;
 mod support;
+mod times;
 mod weights;
 mod wide_tables;

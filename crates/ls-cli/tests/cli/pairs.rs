@@ -15,10 +15,11 @@ const FEATURES: [(&str, &str); 7] = [
     ("--sets 0.8", "/sets/expected_size"),
 ];
 
-const ESTIMATE: &str = "estimate --holdout holdout.csv --target target.csv";
-const MONITOR: &str = "monitor --holdout holdout.csv --target target.csv --time day";
-const ADAPT: &str = "adapt --train train.csv --target target.csv --ignore day,site";
-const PICK: &str = "pick --holdout holdout.csv --target target.csv --budget 50 --out picked.csv";
+const ESTIMATE: &str = "estimate --holdout holdout.csv --target target.csv --ignore w,n";
+const MONITOR: &str = "monitor --holdout holdout.csv --target target.csv --time day --ignore w,n";
+const ADAPT: &str = "adapt --train train.csv --target target.csv --ignore day,site,w,n";
+const PICK: &str =
+    "pick --holdout holdout.csv --target target.csv --budget 50 --out picked.csv --ignore w,n";
 
 fn folder() -> Folder {
     let folder = Folder::new();

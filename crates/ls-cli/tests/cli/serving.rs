@@ -90,12 +90,12 @@ fn misuse_and_damage_are_named() {
         "--holdout holdout.csv",
         "--train-prior 0.5",
         "--calibration ts",
-        "--classes dog,cat",
         "--save q",
         "--save a.csv --out ./a.csv",
     ] {
         folder.refuses(&format!("{SAVED} {flags}"), 2, &[]);
     }
+    folder.refuses(&format!("{SAVED} --classes dog,emu"), 1, &["--classes", "'cat', 'dog'"]);
     folder.refuses("estimate --holdout holdout.csv", 2, &["--target"]);
     folder.refuses("estimate --holdout holdout.csv --save q2 --out out.csv", 2, &["--target"]);
     folder.write("out.csv", "old");

@@ -82,7 +82,7 @@ fn of_many_classes_only_those_that_moved_are_printed() {
     let rows = String::from_iter((0..2000).map(|row| format!("c{0},c{0}\n", row % 100)));
     folder.write("holdout.csv", format!("predicted,label\n{rows}"));
     folder.write("target.csv", format!("predicted,label\n{rows}{}", "c42,c42\n".repeat(200)));
-    let line = "estimate --holdout holdout.csv --target target.csv";
+    let line = "estimate --holdout holdout.csv --target target.csv --trust-holdout";
     let shown = |flags: &str| {
         let text = folder.run(&format!("{line} {flags}"));
         Vec::from_iter((0..100).filter(|class| text.contains(&format!("\n c{class} "))))

@@ -1,8 +1,10 @@
 //! A data set of an experiment.
 
 use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
 
-use ls_adapt::Frame;
+use ls_adapt::{Frame, Preprocessing, Repairs, Units};
+use ls_analyze::time::TimeReader;
 use ls_core::{Classes, Label, LabelMatcher, Posteriors, Prior};
 use sha2::{Digest, Sha256};
 
@@ -19,6 +21,8 @@ pub struct Data {
     pub(super) periods: Option<Periods>,
     /// The periods that each holdout is given.
     pub(super) history: Option<Vec<usize>>,
+    pub(super) clusters: Option<Vec<usize>>,
+    units: OnceLock<Option<Units>>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,14 +64,24 @@ impl Data {
     }
 
     /// Gives each row a period or site, for [`Protocol::periods`](crate::Protocol::periods).
-    /// Numbers and ISO dates are sorted, and other names keep the order of first appearance.
+    /// Times and numbers are sorted, and other names keep the order of first appearance.
     ///
     /// # Errors
     ///
-    /// [`Error::Count`](crate::Error::Count) unless there is one for each row.
+    /// [`Error::Count`](crate::Error::Count) unless there is one for each row, and [`Error::Time`](crate::Error::Time)
+    /// for times whose order is in doubt.
     pub fn periods(self, periods: &[impl AsRef<str>]) -> Result<Self> {
+        self.periods_read_by(periods, &TimeReader::new())
+    }
+
+    /// As [`periods`](Self::periods), for times that need a format or an order of day and month.
+    ///
+    /// # Errors
+    ///
+    /// Those of `periods`.
+    pub fn periods_read_by(self, periods: &[impl AsRef<str>], reader: &TimeReader) -> Result<Self> {
         check_count("periods, one for each row", self.labels.len(), periods.len())?;
-        Ok(Self { periods: Some(Periods::new(periods)), ..self })
+        Ok(Self { periods: Some(Periods::new(periods, reader)?), ..self })
     }
 
     /// Gives each row a period or site for the methods to learn from, under any protocol: see
@@ -79,6 +93,34 @@ impl Data {
     pub fn holdout_by(self, periods: &[impl AsRef<str>]) -> Result<Self> {
         check_count("periods, one for each row", self.labels.len(), periods.len())?;
         Ok(Self { history: Some(LabelMatcher::number(periods)), ..self })
+    }
+
+    /// Gives each row a cluster, such as its patient. Random splits and folds keep a cluster whole, as they do the
+    /// copies of a row.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`](crate::Error::Count) unless there is one for each row.
+    pub fn clusters(self, clusters: &[impl ToString]) -> Result<Self> {
+        check_count("clusters, one for each row", self.labels.len(), clusters.len())?;
+        let clusters = Some(LabelMatcher::number(clusters.iter().map(ToString::to_string)));
+        Ok(Self { clusters, units: OnceLock::new(), ..self })
+    }
+
+    /// Copies are looked for in the features that a learner gets, which leave out any identifier.
+    pub(super) fn units(&self) -> Option<&Units> {
+        let find = || {
+            let features = match &self.rows {
+                Rows::Features(frame) => Preprocessing::new()
+                    .standardize(false)
+                    .fit(frame)
+                    .and_then(|fitted| fitted.transform(frame, &mut Repairs::default()))
+                    .ok(),
+                Rows::Posteriors(_) => None,
+            };
+            Units::find(features.as_ref(), &self.labels, self.clusters.as_deref())
+        };
+        ls_kernels::cached(&self.units, find).as_ref()
     }
 
     fn new<L: Label>(
@@ -96,6 +138,8 @@ impl Data {
             labels: labels.to_vec(),
             periods: None,
             history: None,
+            clusters: None,
+            units: OnceLock::new(),
         })
     }
 
@@ -108,6 +152,9 @@ impl Data {
         }
         if let Some(history) = &self.history {
             ("history", history).hash(&mut sha);
+        }
+        if let Some(units) = self.units() {
+            ("units", units.numbers()).hash(&mut sha);
         }
         match &self.rows {
             Rows::Features(frame) => frame.hash(&mut sha),

@@ -5,7 +5,8 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use ls_adapt::{
-    Dataset, Features, Frame, LabelShiftedClassifier, Learner, Preprocessing, Repairs, Validation,
+    Dataset, Features, Frame, LabelShiftedClassifier, Learner, Preprocessing, Repairs, Units,
+    Validation,
 };
 use ls_core::ndarray::Axis;
 use ls_core::{Posteriors, Prior, Weights};
@@ -60,12 +61,19 @@ pub(super) fn models(
 
 /// The source rows and the pool for a learner that keeps its own copy of the data, as Python's do.
 /// The two features are the position of the data set, and the row's number in it.
-fn row_numbers(data: usize, split: &Split) -> Result<(Arc<Dataset>, Arc<Features<'static>>)> {
+fn row_numbers(
+    data: usize,
+    units: Option<&Units>,
+    split: &Split,
+) -> Result<(Arc<Dataset>, Arc<Features<'static>>)> {
     let numbered = |part: &Part| {
         Features::from_rows(&Vec::from_iter(part.rows.iter().map(|&row| [data as f64, row as f64])))
     };
-    let source =
+    let mut source =
         Dataset::from_indices(numbered(&split.source)?, &split.classes, &split.source.labels)?;
+    if let Some(units) = units {
+        source = source.clusters(&split.source.select(units.numbers()))?;
+    }
     Ok((Arc::new(source), Arc::new(numbered(&split.pool)?)))
 }
 
@@ -82,6 +90,8 @@ impl Trainer<'_> {
         let Split { classes, source, pool, .. } = self.split;
         let mut holdout =
             Holdout::from_indices(posteriors.select(&source.rows)?, classes, &source.labels)?;
+        let clusters = self.data.clusters.as_ref().map(|clusters| source.select(clusters));
+        holdout = holdout.sampled(None, clusters.as_deref())?;
         if self.experiment.source_shift.is_some() {
             // Subsampling the holdout does not change what the model was trained on.
             holdout = holdout
@@ -102,7 +112,7 @@ impl Trainer<'_> {
             let (source, pool) = match prepared.entry((is_outside, standardize)) {
                 Entry::Occupied(rows) => rows.into_mut(),
                 Entry::Vacant(slot) if is_outside => {
-                    slot.insert(row_numbers(position, self.split)?)
+                    slot.insert(row_numbers(position, self.data.units(), self.split)?)
                 }
                 Entry::Vacant(slot) => slot.insert(self.preprocess(frame, standardize)?),
             };
@@ -129,7 +139,11 @@ impl Trainer<'_> {
         let mut repairs = Repairs::default();
         let x = preprocessor.transform(&source_frame, &mut repairs)?;
         let pool = preprocessor.transform(&frame.select(&pool.rows)?, &mut repairs)?;
-        Ok((Arc::new(Dataset::from_indices(x, classes, &source.labels)?), Arc::new(pool)))
+        let mut rows = Dataset::from_indices(x, classes, &source.labels)?;
+        if let Some(clusters) = &self.data.clusters {
+            rows = rows.clusters(&source.select(clusters))?;
+        }
+        Ok((Arc::new(rows), Arc::new(pool)))
     }
 
     fn train_one(&mut self, name: &str, parts: Retraining, is_standardized: bool) -> Result<()> {
@@ -157,9 +171,7 @@ impl Trainer<'_> {
         retraining: Option<Retraining>,
     ) -> Result<()> {
         if let Some(periods) = &self.data.history {
-            holdout = holdout.holdout_by(&Vec::from_iter(
-                self.split.source.rows.iter().map(|&row| periods[row]),
-            ))?;
+            holdout = holdout.holdout_by(&self.split.source.select(periods))?;
         }
         let mut model =
             Model { name, holdout, pool, pool_by_folds, retraining, baselines: Vec::new() };

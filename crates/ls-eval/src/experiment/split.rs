@@ -61,6 +61,11 @@ impl Part {
         Self { rows, labels }
     }
 
+    /// Its rows' values, of those of all rows.
+    pub(super) fn select(&self, values: &[usize]) -> Vec<usize> {
+        self.rows.iter().map(|&row| values[row]).collect()
+    }
+
     pub(super) fn labels_of(&self, positions: &[usize]) -> Vec<usize> {
         positions.iter().map(|&position| self.labels[position]).collect()
     }
@@ -93,17 +98,29 @@ impl Split {
         let mut rng = ls_kernels::rng(experiment.seed, index);
         let seed = rng.random();
         let classes = Classes::new(by_class.iter().map(|(name, _)| name.clone()))?;
-        let mut source = Vec::new();
-        let mut pool = Vec::new();
         for (name, rows) in &mut by_class {
             if rows.len() < 2 {
                 return Err(Error::TooFewRows { class: name.clone(), found: rows.len() });
             }
             rows.shuffle(&mut rng);
-            let held = ((experiment.test_fraction * rows.len() as f64).round() as usize)
-                .clamp(1, rows.len() - 1);
-            pool.push(&rows[..held]);
-            source.push(&rows[held..]);
+        }
+        let shuffled = Vec::from_iter(by_class.into_iter().map(|(_, rows)| rows));
+        let fraction = experiment.test_fraction;
+        let dealt = data.units().map(|units| units.deal(&shuffled, &[fraction, 1.0 - fraction]));
+        let mut source = Vec::new();
+        let mut pool = Vec::new();
+        for (class, rows) in shuffled.iter().enumerate() {
+            let (held, kept) = match &dealt {
+                Some(parts) => (&parts[0][class][..], &parts[1][class][..]),
+                None => rows.split_at(
+                    ((fraction * rows.len() as f64).round() as usize).clamp(1, rows.len() - 1),
+                ),
+            };
+            if held.is_empty() || kept.is_empty() {
+                return Err(Error::TooFewClusters { class: classes.labels()[class].clone() });
+            }
+            pool.push(held);
+            source.push(kept);
         }
         if let Some(shift) = &experiment.source_shift {
             let labels = Part::from_classes(source.iter().copied()).labels;

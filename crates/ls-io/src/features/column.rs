@@ -31,7 +31,7 @@ impl Column {
         if is_text { Self::Text(Vec::new()) } else { Self::Numbers(Vec::new()) }
     }
 
-    pub(super) fn extend(&mut self, table: &Table, block: &Block, column: usize) -> Result<()> {
+    fn extend(&mut self, table: &Table, block: &Block, column: usize) -> Result<()> {
         match self {
             Self::Sparse { .. } => {}
             Self::Text(values) => {
@@ -41,7 +41,7 @@ impl Column {
                 values.extend(block.rows().map(word));
             }
             Self::Numbers(values) => {
-                let numbers = block.cells.numbers(block.range.clone(), &[column], table.decimal);
+                let numbers = block.cells.numbers(block.range.clone(), &[column], table.mark);
                 for (row, number) in block.rows().zip(numbers) {
                     values.push(if number.is_finite() {
                         Some(number)
@@ -92,19 +92,95 @@ impl Column {
     }
 }
 
+/// Where a feature is in a table.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Source {
+    pub(super) column: usize,
+    /// In a column of vectors, its position and their length.
+    pub(super) element: Option<(usize, usize)>,
+}
+
+impl Source {
+    pub(super) fn whole(column: usize) -> Self {
+        Self { column, element: None }
+    }
+}
+
+/// The features in a column, with their names. One of vectors has `x[0]`, `x[1]` and so on.
+pub(super) fn sources(table: &Table, column: usize) -> Vec<(String, Source)> {
+    let name = &table.names[column];
+    let first = table
+        .sample()
+        .find(|row| !row.is_missing(column))
+        .filter(|row| row.text(column).starts_with(['[', '{']));
+    match first.and_then(|row| row.numbers(column)).map(|numbers| numbers.len()) {
+        Some(len @ 2..) => (0..len)
+            .map(|index| {
+                (format!("{name}[{index}]"), Source { column, element: Some((index, len)) })
+            })
+            .collect(),
+        _ => vec![(name.clone(), Source::whole(column))],
+    }
+}
+
+/// Adds a block's values to each feature.
+pub(super) fn extend_each(
+    features: &mut [Column],
+    sources: &[Source],
+    table: &Table,
+    block: &Block,
+) -> Result<()> {
+    let mut matrix = (usize::MAX, Vec::new());
+    for (feature, &Source { column, element }) in features.iter_mut().zip(sources) {
+        let (Some((index, len)), Column::Numbers(values)) = (element, &mut *feature) else {
+            feature.extend(table, block, column)?;
+            continue;
+        };
+        if matrix.0 != column {
+            let vector = |row: Row<'_>| match row.numbers(column) {
+                Some(numbers)
+                    if numbers.len() == len && !numbers.iter().any(|value| value.is_infinite()) =>
+                {
+                    Ok(numbers)
+                }
+                None if row.is_missing(column) => Ok(vec![f64::NAN; len]),
+                _ => Err(table.cell_error(
+                    ErrorKind::Value,
+                    row,
+                    column,
+                    format_args!("this is not a vector of {len} finite numbers"),
+                )),
+            };
+            matrix = (column, block.rows().map(vector).collect::<Result<_>>()?);
+        }
+        values.extend(
+            matrix.1.iter().map(|vector| Some(vector[index]).filter(|value| !value.is_nan())),
+        );
+    }
+    Ok(())
+}
+
 fn feature(table: &Table, row: Row<'_>, column: usize) -> Result<Option<f64>> {
-    let value = match row.number(column, table.decimal) {
+    let value = match row.number(column, table.mark) {
         Some(value) => value,
         None if row.is_missing(column) => return Ok(None),
+        None if row.text(column).eq_ignore_ascii_case("true") => 1.0,
+        None if row.text(column).eq_ignore_ascii_case("false") => 0.0,
         None => {
-            let [as_text, without] = [Setting::Categorical, Setting::Ignore]
-                .map(|setting| table.input.advice(&[(setting, &table.names[column])]));
+            let flag = |setting| table.input.advice(&[(setting, &table.names[column])]);
+            // As categories, a measurement's values would not come again.
+            let advice = match table.has_fractions(column) {
+                true => format!(
+                    "{}; codes need {}",
+                    flag(Setting::Ignore),
+                    table.input.setting(Setting::Categorical)
+                ),
+                false => format!("{} or {}", flag(Setting::Categorical), flag(Setting::Ignore)),
+            };
             table.number(
                 row,
                 column,
-                &format_args!(
-                    ", as the column's other values are; mend it, or pass {as_text} or {without}"
-                ),
+                &format_args!(", as the column's other values are; mend it, or pass {advice}"),
             )?
         }
     };

@@ -2,8 +2,10 @@
 
 use ls_core::Classes;
 
-use super::column::Column;
+use super::column::{Column, Source, extend_each, sources};
+use super::ids::Ids;
 use crate::classes::ClassIndex;
+use crate::clusters;
 use crate::error::{ErrorKind, Result, quoted};
 use crate::formats::Extent;
 use crate::input::Input;
@@ -13,6 +15,7 @@ use crate::labels::{
 use crate::limits::MAX_CELLS;
 use crate::options::Setting;
 use crate::table::Table;
+use crate::weights::is_called_sampling_weight;
 
 /// A LIBSVM file with no more features than this is quicker with its zeros.
 const MOST_DENSE_FEATURES: usize = 200;
@@ -23,6 +26,11 @@ const FEW_CLASSES: usize = 20;
 /// The last column holds the labels, unless it looks like a feature or another looks more like them.
 fn last_as_label(table: &Table) -> Result<Option<usize>> {
     let mut columns = table.columns_besides(&[]);
+    columns.retain(|&column| {
+        column < table.width() - table.traits.n_partitions
+            && sources(table, column).len() == 1
+            && clusters::stated(table) != Some(column)
+    });
     let Some(last) = columns.pop().filter(|_| table.input.options().label.is_none()) else {
         return Ok(None);
     };
@@ -45,6 +53,24 @@ fn last_as_label(table: &Table) -> Result<Option<usize>> {
     Err(table.column_error(ErrorKind::Ambiguous, last, message))
 }
 
+/// A learner counts each training row once, which must be what the user wants.
+fn check_weights(table: &Table) -> Result<()> {
+    let called =
+        (0..table.width()).filter(|&column| is_called_sampling_weight(&table.names[column]));
+    let matters = |&column: &usize| {
+        !table.is_ignored(column) && table.sample_numbers(column).any(|value| value != 1.0)
+    };
+    let Some(column) = table.named_weight_columns().chain(called).find(matters) else {
+        return Ok(());
+    };
+    let message = format_args!(
+        "training rows take no counts or weights. Pass {} to count each once, which leaves a target's as they are, \
+         or estimate from a classifier's scores, whose holdout can be weighted",
+        table.input.advice(&[(Setting::Ignore, &table.names[column])])
+    );
+    Err(table.column_error(ErrorKind::Columns, column, message))
+}
+
 /// A whole table of features with their labels.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -57,6 +83,8 @@ pub struct LabelledFeatures {
     pub labels: Vec<usize>,
     /// The name of the label column, unless the labels had a file of their own.
     pub label_name: Option<String>,
+    /// Each row's cluster as a number, if some cluster has several rows. Its column is no feature.
+    pub clusters: Option<Vec<usize>>,
 }
 
 impl LabelledFeatures {
@@ -98,7 +126,7 @@ impl LabelledFeatures {
         for name in options.ignore.iter().filter(|name| named(name).is_none()) {
             input.warn(format_args!("there is no column {} to ignore", quoted(name)));
         }
-        table.warn_of_weight_columns();
+        check_weights(&table)?;
         let column = match label_column(&table) {
             None if labels.is_none() => last_as_label(&table)?,
             named => named,
@@ -108,7 +136,8 @@ impl LabelledFeatures {
             (None, Some(column)) => (Labels::new(&table, column), Some(column)),
             (None, None) => return Err(missing_label_column(&table)),
         };
-        let features = table.columns_besides(&[label, label_column(&table)]);
+        let features =
+            table.columns_besides(&[label, label_column(&table), clusters::stated(&table)]);
         if features.is_empty() {
             let message = format!(
                 "there is no column of features beside the label; is the {} another?",
@@ -117,17 +146,21 @@ impl LabelledFeatures {
             return Err(input.error(ErrorKind::Columns, message));
         }
         let categorical: Vec<_> = options.categorical.iter().map(named).collect();
-        let is_text = |&i: &usize| {
-            !table.is_numeric(i)
-                || categorical.contains(&Some(i))
-                || table.traits.categorical.contains(&i)
+        let is_text = |&Source { column, element }: &Source| {
+            element.is_none()
+                && (!table.is_numeric(column)
+                    || categorical.contains(&Some(column))
+                    || table.traits.categorical.contains(&column))
         };
+        let (feature_names, features): (Vec<_>, Vec<_>) =
+            features.into_iter().flat_map(|column| sources(&table, column)).unzip();
         let mut columns: Vec<Column> = features.iter().map(is_text).map(Column::empty).collect();
 
         if let Some(extent) = packed {
             columns = vec![Column::Sparse { width: extent.width(), rows: Vec::new() }];
         }
 
+        let mut ids = Ids::new(&table, label, &categorical);
         let mut n_rows = 0;
         while let Some(block) = table.next_block()? {
             if let Some(extent) = packed {
@@ -140,19 +173,18 @@ impl LabelledFeatures {
                     format_args!("there are more cells than the limit of {MAX_CELLS}"),
                 ));
             }
-            columns
-                .iter_mut()
-                .zip(&features)
-                .try_for_each(|(values, &i)| values.extend(&table, &block, i))?;
+            ids.add(&block);
+            extend_each(&mut columns, &features, &table, &block)?;
             if let Some(column) = label {
                 block.rows().try_for_each(|row| labels.push(&table, row, column))?;
             }
         }
-        for (values, &column) in columns.iter().zip(&features).filter(|_| !options.case_sensitive) {
+        for (values, name) in columns.iter().zip(&feature_names).filter(|_| !options.case_sensitive)
+        {
             if let Some((one, other)) = values.twins() {
                 input.warn(format_args!(
                     "in column {}, {} and {} were taken for two categories; if they are one, spell them alike",
-                    quoted(&table.names[column]), quoted(one), quoted(other)
+                    quoted(name), quoted(one), quoted(other)
                 ));
             }
         }
@@ -178,7 +210,16 @@ impl LabelledFeatures {
             );
             return Err(input.error(ErrorKind::Columns, message));
         }
+        let (cluster, clusters) = ids.finish(&table, n_rows, features.len()).unzip();
         let has_values = |(name, column): &(String, Column)| {
+            if cluster.is_some_and(|column| table.names[column] == *name) {
+                input.warn(format_args!(
+                    "column {} was taken for clusters, and is not a feature; if it is one, pass {}",
+                    quoted(name),
+                    input.advice(&[(Setting::Categorical, name)])
+                ));
+                return false;
+            }
             let is_blank =
                 matches!(column, Column::Numbers(values) if values.iter().all(Option::is_none));
             if is_blank {
@@ -190,14 +231,10 @@ impl LabelledFeatures {
             !is_blank
         };
         Ok(Self {
-            columns: features
-                .iter()
-                .map(|&i| table.names[i].clone())
-                .zip(columns)
-                .filter(has_values)
-                .collect(),
+            columns: feature_names.into_iter().zip(columns).filter(has_values).collect(),
             classes: index.to_classes(input)?,
             labels: labels.encode(&index, n_rows, input)?,
+            clusters,
             label_name: label.map(|column| table.names[column].clone()),
         })
     }

@@ -1,6 +1,7 @@
 //! Tables of features.
 
 mod column;
+mod ids;
 mod labelled;
 mod reader;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ls_core::Classes;
 
-use super::column::Column;
+use super::column::{Column, Source, extend_each, sources};
 use crate::block::Block;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed};
@@ -16,11 +16,15 @@ use crate::parallel::pipeline;
 use crate::side::{Roles, Side, SideColumns};
 use crate::table::Table;
 
+/// A feature that is expected so many times is absent about once in a thousand.
+const EXPECTED_VALUES: u64 = 7;
+
 /// A table of the features that a model was trained on, in chunks.
 pub struct FeatureReader {
     table: Table,
-    /// Each feature's column in this file, and whether it is text.
-    features: Vec<(usize, bool)>,
+    /// Where each feature is in this file, and whether it is text.
+    sources: Vec<Source>,
+    are_text: Vec<bool>,
     /// If they were trained on as one sparse column, its indices.
     packed: Option<Extent>,
     side: SideColumns,
@@ -64,11 +68,24 @@ impl FeatureReader {
         }
         let mut roles = Roles::find(&table, None)?;
         let mut label = roles.label.take().or_else(|| table.named(label_name?));
-        let by_name: HashMap<&String, usize> = table.names.iter().zip(0..).collect();
-        let found: Vec<Option<usize>> = features
+        let whole = table.names.iter().cloned().zip((0..).map(Source::whole));
+        let by_name: HashMap<String, Source> =
+            whole.chain((0..table.width()).flat_map(|column| sources(&table, column))).collect();
+        let named = Vec::from_iter(features.iter().map(|(name, _)| {
+            by_name.get(name).copied().or_else(|| table.named(name).map(Source::whole))
+        }));
+        let found = Vec::from_iter(named.iter().map(|source| source.map(|source| source.column)));
+        for (source, len) in named
             .iter()
-            .map(|(name, _)| by_name.get(name).copied().or_else(|| table.named(name)))
-            .collect();
+            .flatten()
+            .filter_map(|source| Some((source, source.element.filter(|(index, _)| *index == 0)?.1)))
+        {
+            if found.iter().filter(|&&column| column == Some(source.column)).count() != len {
+                let message =
+                    format_args!("its vectors have {len} values, which is more than in training");
+                return Err(table.column_error(ErrorKind::Columns, source.column, message));
+            }
+        }
         let was_unnamed = features.iter().all(|(name, _)| name.parse::<usize>().is_ok());
 
         let columns: Vec<usize> = if table.has_header && (!was_unnamed || !found.contains(&None)) {
@@ -112,10 +129,22 @@ impl FeatureReader {
             free
         };
         roles.label = label.filter(|label| !columns.contains(label));
-        let side =
-            SideColumns::new(&table, &columns, roles, ClassIndex::new(input, classes.labels()));
+        let side = SideColumns::new(
+            &table,
+            &columns,
+            roles,
+            ClassIndex::new(input, classes.labels()),
+            true,
+        );
         Ok(Self {
-            features: columns.into_iter().zip(features.iter().map(|feature| feature.1)).collect(),
+            sources: columns
+                .iter()
+                .zip(named)
+                .map(|(&column, named)| {
+                    named.filter(|source| source.column == column).unwrap_or(Source::whole(column))
+                })
+                .collect(),
+            are_text: features.iter().map(|feature| feature.1).collect(),
             packed,
             table,
             side,
@@ -143,16 +172,12 @@ impl FeatureReader {
         let side = self.side.read(&self.table, &block)?;
         if let Some(extent) = self.packed {
             let mut values = Column::Sparse { width: extent.width(), rows: Vec::new() };
-            let columns: Vec<usize> = self.features.iter().map(|feature| feature.0).collect();
+            let columns: Vec<usize> = self.sources.iter().map(|source| source.column).collect();
             values.extend_sparse(&self.table, &block, &columns, extent)?;
             return Ok(Some((vec![values], side)));
         }
-        let mut columns = Vec::new();
-        for &(column, is_text) in &self.features {
-            let mut values = Column::empty(is_text);
-            values.extend(&self.table, &block, column)?;
-            columns.push(values);
-        }
+        let mut columns = Vec::from_iter(self.are_text.iter().copied().map(Column::empty));
+        extend_each(&mut columns, &self.sources, &self.table, &block)?;
         Ok(Some((columns, side)))
     }
 
@@ -174,13 +199,16 @@ impl FeatureReader {
     }
 }
 
-/// An index means the same in every LIBSVM file. One whose whole range is off by one counts otherwise.
+/// An index means the same in every LIBSVM file, so both must count from 0 or both from 1. A file with no index 0
+/// counts from 1 if it has an index past training's last, or so many values that a usual feature would be among them.
 fn check_base(input: &Input, first: usize, width: usize, own: Extent) -> Result<()> {
-    if own.first == first || own.width() != width {
+    let may_lack_zero =
+        first == 0 && own.last < width && own.entries < EXPECTED_VALUES * width as u64;
+    if own.first == first || may_lack_zero {
         return Ok(());
     }
     let message = format_args!(
-        "its features are counted from {}, and those in training from {first}; save both files with one base",
+        "its features are counted from {}, and those in training from {first}; save both files with one base or, if both count from 0, write 0:0 after one label of the file that has no index 0",
         own.first
     );
     Err(input.error(ErrorKind::Ambiguous, message))
@@ -189,7 +217,7 @@ fn check_base(input: &Input, first: usize, width: usize, own: Extent) -> Result<
 impl std::fmt::Debug for FeatureReader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("FeatureReader")
-            .field("features", &self.features)
+            .field("sources", &self.sources)
             .field("side", &self.side)
             .finish_non_exhaustive()
     }

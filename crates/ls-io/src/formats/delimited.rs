@@ -6,13 +6,15 @@ use super::grid::Grid;
 use super::opened::{Names, Opened};
 use super::separator::find_separator;
 use super::text::{Text, count_lines, is_line_end, line_too_long, not_utf8};
-use crate::block::{Block, Pending};
+use crate::block::{Block, Cells, Pending};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
 use crate::limits::{FEWEST_BLOCK_ROWS, MAX_LINE};
 
 /// The bytes of a piece, unless its rows are so long that it would have few.
 const PIECE_BYTES: usize = 1 << 18;
+
+const EMPTY_ROWS: &str = "rows in which every cell is empty were not counted";
 
 pub(super) fn open(text: Text) -> Opened {
     let input = text.input.clone();
@@ -44,7 +46,10 @@ impl Pieces {
     fn next(&mut self) -> Result<Option<Pending>> {
         let mut bytes = std::mem::take(&mut self.rest);
         let end = loop {
-            let wanted = self.size.max(bytes.len());
+            let wanted = self
+                .size
+                .max(bytes.len())
+                .min((MAX_LINE as usize).saturating_sub(bytes.len()).max(1));
             bytes.reserve_exact(wanted + 1);
             let read = self.text.by_ref().take(wanted as u64).read_to_end(&mut bytes);
             let is_last = read.map_err(Error::io(self.input.name()))? < wanted;
@@ -52,6 +57,19 @@ impl Pieces {
                 return Ok(None);
             }
             if is_last {
+                // Spreadsheets pad their end with empty rows.
+                let is_filled = |byte: &u8| !byte.is_ascii_whitespace() && *byte != self.separator;
+                let end = bytes.iter().rposition(is_filled).map_or(0, |last| last + 1);
+                let end = bytes[end..]
+                    .iter()
+                    .position(|&byte| is_line_end(byte))
+                    .map_or(bytes.len(), |line| end + line);
+                if bytes.drain(end..).any(|byte| byte == self.separator && byte != b' ') {
+                    self.input.warn(EMPTY_ROWS);
+                }
+                if end == 0 {
+                    return Ok(None);
+                }
                 bytes.push(b'\n');
             }
             match self.records_end(&bytes, is_last)? {
@@ -63,6 +81,10 @@ impl Pieces {
             }
         };
         self.rest = bytes.split_off(end);
+        if self.line == 1 {
+            let blanks = bytes.iter().take_while(|&&byte| is_line_end(byte)).count();
+            self.line += count_lines(bytes.drain(..blanks).as_slice());
+        }
         let (input, separator, line) = (self.input.clone(), self.separator, self.line);
         self.line += count_lines(&bytes);
         Ok(Some(Box::new(move || {
@@ -71,8 +93,8 @@ impl Pieces {
                 not_utf8(&input, line + count_lines(valid))
             })?;
             let grid = Grid::split(text, separator, line);
-            if grid.has_gaps {
-                input.warn("rows in which every cell is empty were skipped");
+            if !grid.gaps().is_empty() {
+                input.warn(EMPTY_ROWS);
             }
             Ok(Block::new(input.name(), grid))
         })))

@@ -9,6 +9,8 @@ pub(crate) struct Extent {
     pub(crate) first: usize,
     pub(crate) last: usize,
     pub(super) rows: u64,
+    /// The values that are written.
+    pub(crate) entries: u64,
 }
 
 impl Extent {
@@ -23,13 +25,14 @@ impl Extent {
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         let (first, last) = name.strip_prefix("feature_")?.split_once("..feature_")?;
-        let extent = Self { first: first.parse().ok()?, last: last.parse().ok()?, rows: 0 };
+        let extent =
+            Self { first: first.parse().ok()?, last: last.parse().ok()?, rows: 0, entries: 0 };
         (extent.first <= extent.last).then_some(extent)
     }
 
     /// The name of each feature, unless they are too many to be held with their zeros.
     pub(crate) fn names(self, input: &Input) -> Result<Vec<String>> {
-        let Self { first, last, rows } = self;
+        let Self { first, last, rows, .. } = self;
         if last >= MAX_COLUMNS || rows * last as u64 > MAX_CELLS {
             let message = format_args!(
                 "{rows} rows of {last} features are past the limits of {MAX_COLUMNS} columns and {MAX_CELLS} cells, zeros included; only LIBSVM features with none left out or made categorical are read without their zeros"

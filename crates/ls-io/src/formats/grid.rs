@@ -9,22 +9,25 @@ use super::text::{count_lines, is_line_end};
 use crate::block::Cells;
 use crate::cell::Cell;
 use crate::error::Place;
-use crate::number;
-use crate::options::Decimal;
+use crate::number::{self, Mark};
 use crate::texts::Texts;
+
+/// Stands in for the separator of a file with one column, where a blank line is a missing value. Text with this byte is
+/// refused earlier.
+pub(super) const NO_SEPARATOR: u8 = 0;
 
 pub(super) struct Grid {
     cells: Texts,
     /// Each row's cells, and its line.
     rows: Vec<(Range<usize>, u64)>,
-    /// Whether a row of several empty cells was left out.
-    pub(super) has_gaps: bool,
+    /// For each row of several empty cells that was left out, the number of rows before it.
+    gaps: Vec<usize>,
 }
 
 impl Grid {
     /// `text` starts at `line`, and ends with a line end. `separator` is an ASCII character.
     pub(super) fn split(text: String, separator: u8, line: u64) -> Self {
-        let mut grid = Self { cells: Texts::default(), rows: Vec::new(), has_gaps: false };
+        let mut grid = Self { cells: Texts::default(), rows: Vec::new(), gaps: Vec::new() };
         if separator == b' ' || memchr::memchr(b'"', text.as_bytes()).is_some() {
             grid.split_quoted(text.as_bytes(), separator, line);
         } else {
@@ -49,10 +52,14 @@ impl Grid {
             let is_counted =
                 start == end && bytes[end] == b'\n' && end > 0 && bytes[end - 1] == b'\r';
             let starts_filled = bytes[start].is_ascii_alphanumeric();
-            if starts_filled || !text[start..end].split(char::from(separator)).all(is_blank) {
+            let is_row = separator == NO_SEPARATOR && !is_counted;
+            if starts_filled
+                || is_row
+                || !text[start..end].split(char::from(separator)).all(is_blank)
+            {
                 self.rows.push((first..cell + 1, line));
-            } else {
-                self.has_gaps |= cell > first;
+            } else if cell > first {
+                self.gaps.push(self.rows.len());
             }
             line += u64::from(!is_counted);
             (first, start) = (cell + 1, end + 1);
@@ -68,7 +75,15 @@ impl Grid {
         let mut position = 0;
         while let Some(blanks) = text[position..].iter().position(|&byte| !is_line_end(byte)) {
             position += blanks;
+            let above = self
+                .rows
+                .last()
+                .map_or(line, |_| line + count_lines(text[counted..position].trim_ascii_end()) + 1);
             line += count_lines(&text[counted..position]);
+            for blank in (above..line).filter(|_| separator == NO_SEPARATOR) {
+                self.cells.push("");
+                self.rows.push((self.cells.len() - 1..self.cells.len(), blank));
+            }
             counted = position;
             let (result, read, _, n_cells) =
                 parser.read_record(&text[position..], &mut record, &mut ends);
@@ -85,8 +100,9 @@ impl Grid {
                 start = end;
             }
             let cells = first..self.cells.len();
-            if cells.clone().all(|cell| is_blank(self.cells.get(cell))) {
-                self.has_gaps |= cells.len() > 1;
+            if separator != NO_SEPARATOR && cells.clone().all(|cell| is_blank(self.cells.get(cell)))
+            {
+                self.gaps.extend((cells.len() > 1).then_some(self.rows.len()));
             } else {
                 self.rows.push((cells, line));
             }
@@ -125,6 +141,10 @@ impl Cells for Grid {
         Some(self.rows[row].0.len())
     }
 
+    fn gaps(&self) -> &[usize] {
+        &self.gaps
+    }
+
     fn is_regular(&self, width: usize) -> bool {
         self.rows.iter().all(|(cells, _)| cells.len() == width)
     }
@@ -134,17 +154,18 @@ impl Cells for Grid {
         cell.map_or(Cell::EMPTY, |cell| Cell::Text(self.cells.get(cell).into()))
     }
 
-    fn numbers(&self, rows: Range<usize>, columns: &[usize], decimal: Option<Decimal>) -> Vec<f64> {
+    fn numbers(&self, rows: Range<usize>, columns: &[usize], mark: Mark) -> Vec<f64> {
         let mut values = vec![f64::NAN; rows.len() * columns.len()];
-        let Some(decimal) = decimal else { return values };
         let text = &self.cells.joined;
         for ((cells, _), values) in
             self.rows[rows].iter().zip(values.chunks_exact_mut(columns.len()))
         {
-            for (value, &column) in values.iter_mut().zip(columns) {
+            for (value, &column) in
+                values.iter_mut().zip(columns).filter(|(_, column)| **column < cells.len())
+            {
                 let span = self.cells.span(cells.start + column);
-                *value = number::parse_short(&text.as_bytes()[span.clone()], decimal)
-                    .or_else(|| number::parse(&text[span], Some(decimal)))
+                *value = number::parse_short(&text.as_bytes()[span.clone()], mark)
+                    .or_else(|| number::parse(&text[span], mark))
                     .unwrap_or(f64::NAN);
             }
         }

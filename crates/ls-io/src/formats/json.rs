@@ -7,7 +7,7 @@ use std::io::Read;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::opened::{Names, Opened, gathered};
+use super::opened::{Names, Opened, UNNAMED_SCORES, gathered};
 use super::text::{LineReader, Text};
 use crate::cell::Cell;
 use crate::error::{Error, ErrorKind, Place, Result};
@@ -16,9 +16,6 @@ use crate::limits::MAX_COLUMNS;
 
 /// One array is held whole.
 const MAX_ARRAY_BYTES: u64 = 1 << 30;
-
-/// The column of a row that is no object.
-const LONE_NAME: &str = "scores";
 
 type Values = Box<dyn Iterator<Item = Result<(Place, String)>> + Send>;
 
@@ -38,12 +35,8 @@ pub(super) fn open(input: &Input, head: &str) -> Result<Opened> {
     let is_array = first.starts_with('[') && is_one_value && !is_named_lines;
     let values = || if is_array { elements(input) } else { lines_of(input) };
 
-    if is_one_value
-        && first.starts_with('{')
-        && first.contains(r#"":{"0":"#)
-        && first.contains(r#"},""#)
-    {
-        let message = "it has an object for each column, as pandas writes by default; save it with orient=\"records\"";
+    if is_one_value && first.starts_with('{') && is_pandas_object(input)? {
+        let message = "it is one object for the whole table, as pandas writes by default; save it with orient=\"records\"";
         return Err(input.error(ErrorKind::Format, message));
     }
 
@@ -77,6 +70,26 @@ pub(super) fn open(input: &Input, head: &str) -> Result<Opened> {
     Ok(Opened::new(format, gathered(input, records), Names::Given(names)))
 }
 
+/// Whether the file is one object of columns or of rows that all have the same keys, or one with `data` in it.
+fn is_pandas_object(input: &Input) -> Result<bool> {
+    let mut text = String::new();
+    Text::open(input)?
+        .into_reader()
+        .take(MAX_ARRAY_BYTES)
+        .read_to_string(&mut text)
+        .map_err(Error::io(input.name()))?;
+    let Ok(Fields(fields)) = serde_json::from_str(&text) else { return Ok(false) };
+    let has = |key: &str| fields.iter().any(|field| field.0 == key);
+    let keys = |field: &(String, &RawValue)| {
+        serde_json::from_str(field.1.get())
+            .ok()
+            .map(|Fields(inner)| Vec::from_iter(inner.into_iter().map(|field| field.0)))
+    };
+    let first = fields.first().and_then(keys);
+    Ok((has("data") && (has("columns") || has("schema")))
+        || (first.is_some() && fields.len() > 1 && fields.iter().all(|field| keys(field) == first)))
+}
+
 fn lines_of(input: &Input) -> Result<Values> {
     let mut lines = LineReader::new(Text::open(input)?);
     let mut next = move || {
@@ -108,7 +121,7 @@ fn fields<'a>(input: &Input, place: Place, text: &'a str) -> Result<Vec<(String,
     let fields = if text.starts_with('{') {
         serde_json::from_str(text).map(|Fields(fields)| fields)
     } else {
-        serde_json::from_str(text).map(|value| vec![(LONE_NAME.to_owned(), value)])
+        serde_json::from_str(text).map(|value| vec![(UNNAMED_SCORES.to_owned(), value)])
     };
     fields.map_err(|error| damaged(input, &error).at(place))
 }

@@ -3,6 +3,10 @@
 #[cfg(feature = "archives")]
 mod archive;
 mod arff;
+#[cfg(feature = "arrow")]
+pub(crate) mod arrow;
+#[cfg(feature = "arrow")]
+mod arrow_times;
 mod delimited;
 mod extent;
 mod grid;
@@ -22,7 +26,7 @@ mod workbook;
 use crate::error::{ErrorKind, Result};
 use crate::input::{Input, spool};
 pub(crate) use extent::Extent;
-pub(crate) use opened::{Names, Opened, Traits, gathered};
+pub(crate) use opened::{Names, Opened, Traits, UNNAMED_SCORES, gathered};
 pub(crate) use sparse::pairs;
 
 /// The first bytes of formats that are not read, their names, and what to save instead.
@@ -39,6 +43,10 @@ const REFUSED: [(&[u8], &str, &str); 8] = [
 
 /// Opens a file by its first bytes, so that its name does not matter.
 pub(crate) fn open(input: &Input) -> Result<Opened> {
+    #[cfg(feature = "arrow")]
+    if let Some(table) = input.table() {
+        return arrow::open(input, table);
+    }
     #[cfg(feature = "parquet")]
     if let Some(folder) = input.folder() {
         return parquet::open_folder(input, folder);

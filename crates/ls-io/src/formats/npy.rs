@@ -9,11 +9,11 @@ use npyz::{DType, Deserialize, NpyHeader, Order, TypeRead};
 
 use super::opened::{Names, Opened};
 use crate::block::{Block, Cells, Source};
-use crate::cell::Cell;
+use crate::cell::{Cell, date_if_midnight};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::{Input, Reader};
 use crate::limits::{MAX_COLUMNS, block_rows};
-use crate::options::Decimal;
+use crate::number::Mark;
 
 /// The header of a plain array takes under 200 bytes. NumPy's own limit is this.
 const MAX_HEADER: usize = 10_000;
@@ -24,6 +24,8 @@ const MAX_ITEM: usize = 1024;
 /// Items, row by row.
 enum Items {
     Numbers(Vec<f64>),
+    /// A float would round an identifier.
+    Integers(Vec<i64>),
     Texts(Vec<String>),
 }
 
@@ -49,6 +51,10 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
 /// The arrays of an .npz file as the columns of one table. A matrix is a column of vectors.
 #[cfg(feature = "archives")]
 pub(super) fn open_several(input: &Input, files: Vec<(String, Input)>) -> Result<Opened> {
+    if ["data", "format", "shape"].iter().all(|part| files.iter().any(|(name, _)| name == part)) {
+        let message = "this is a sparse matrix of SciPy's; save it with its labels by sklearn.datasets.dump_svmlight_file";
+        return Err(input.error(ErrorKind::Format, message));
+    }
     let mut arrays = Vec::new();
     let mut left_out = Vec::new();
     for (name, file) in files {
@@ -151,6 +157,7 @@ impl Array {
         }
         Ok(match (self.decode)(&bytes)? {
             Items::Numbers(columns) => Items::Numbers(by_rows(&columns, len)),
+            Items::Integers(columns) => Items::Integers(by_rows(&columns, len)),
             Items::Texts(columns) => Items::Texts(by_rows(&columns, len)),
         })
     }
@@ -177,7 +184,8 @@ fn plain_header_len(start: &[u8]) -> Option<usize> {
     numbers.try_fold(1u64, |product, digits| {
         product.checked_mul(digits.parse::<u64>().ok()?.max(1))
     })?;
-    (text.matches(['{', '(', '[']).count() == 2).then_some(prefix + len)
+    (text.matches(['{', '(', '[']).count() == 2 + text.matches("M8[").take(1).count())
+        .then_some(prefix + len)
 }
 
 fn decoder(dtype: &DType) -> Option<Decode> {
@@ -201,7 +209,6 @@ fn decoder(dtype: &DType) -> Option<Decode> {
     ) -> Option<Decode> {
         of(dtype, T::into, Items::Numbers)
     }
-    // A 64-bit integer may be an identifier that a float would round.
     fn text<T: Deserialize<TypeReader: Send + Sync> + ToString + 'static>(
         dtype: &DType,
     ) -> Option<Decode> {
@@ -218,6 +225,22 @@ fn decoder(dtype: &DType) -> Option<Decode> {
     match dtype.descr().as_str() {
         "'<f8'" => usual(f64::from_le_bytes),
         "'<f4'" => usual(|item| f32::from_le_bytes(item).into()),
+        time if time.starts_with("'<M8[") => {
+            let unit = time.trim_start_matches("'<M8[").trim_end_matches("]'").to_owned();
+            let decode = move |bytes: &[u8]| {
+                Ok(Items::Texts(
+                    bytes
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .map(|&item| {
+                            since_1970(i64::from_le_bytes(item), &unit).unwrap_or_default()
+                        })
+                        .collect(),
+                ))
+            };
+            Some(Box::new(decode))
+        }
         _ => [
             number::<f64>,
             number::<f32>,
@@ -229,13 +252,33 @@ fn decoder(dtype: &DType) -> Option<Decode> {
             number::<i8>,
             number::<u8>,
             number::<bool>,
-            text::<i64>,
+            |dtype: &DType| of(dtype, |value: i64| value, Items::Integers),
             text::<u64>,
             text::<String>,
         ]
         .iter()
         .find_map(|decoder| decoder(dtype)),
     }
+}
+
+/// One of NumPy's times, unless it is NaT.
+fn since_1970(count: i64, unit: &str) -> Option<String> {
+    let span = jiff::Span::new();
+    let span = match unit {
+        "Y" => span.try_years(count),
+        "M" => span.try_months(count),
+        "W" => span.try_weeks(count),
+        "D" => span.try_days(count),
+        "h" => span.try_hours(count),
+        "m" => span.try_minutes(count),
+        "s" => span.try_seconds(count),
+        "ms" => span.try_milliseconds(count),
+        "us" => span.try_microseconds(count),
+        "ns" => span.try_nanoseconds(count),
+        _ => return None,
+    };
+    let time = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(span.ok()?).ok()?;
+    Some(date_if_midnight(time.strftime("%Y-%m-%d %H:%M:%S%.f").to_string()))
 }
 
 /// Some rows of each array.
@@ -264,12 +307,37 @@ impl Cells for Slab {
         match items {
             Items::Numbers(numbers) if span.len() == 1 => Cell::Number(numbers[span.start]),
             Items::Numbers(numbers) => Cell::Numbers(numbers[span].into()),
+            Items::Integers(whole) if span.len() == 1 => {
+                Cell::Text(whole[span.start].to_string().into())
+            }
+            Items::Integers(whole) => {
+                Cell::Numbers(whole[span].iter().map(|&value| value as f64).collect())
+            }
             Items::Texts(texts) if span.len() == 1 => Cell::Text(texts[span.start].as_str().into()),
             Items::Texts(texts) => Cell::Text(format!("{:?}", &texts[span]).into()),
         }
     }
 
-    fn numbers(&self, rows: Range<usize>, columns: &[usize], _: Option<Decimal>) -> Vec<f64> {
+    #[cfg(feature = "arrow")]
+    fn array(
+        &self,
+        rows: Range<usize>,
+        column: usize,
+    ) -> Option<(arrow_schema::FieldRef, arrow_array::ArrayRef)> {
+        let array: arrow_array::ArrayRef =
+            match self.parts.get(column).filter(|_| !self.is_spread)? {
+                (Items::Numbers(all), 1) => {
+                    Arc::new(arrow_array::Float64Array::from(all[rows].to_vec()))
+                }
+                (Items::Integers(all), 1) => {
+                    Arc::new(arrow_array::Int64Array::from(all[rows].to_vec()))
+                }
+                _ => return None,
+            };
+        Some((Arc::new(arrow_schema::Field::new("", array.data_type().clone(), true)), array))
+    }
+
+    fn numbers(&self, rows: Range<usize>, columns: &[usize], _: Mark) -> Vec<f64> {
         match &self.parts[0] {
             &(Items::Numbers(ref numbers), width) if self.is_spread => {
                 let numbers = &numbers[rows.start * width..rows.end * width];

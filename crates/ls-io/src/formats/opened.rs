@@ -5,6 +5,9 @@ use crate::error::Result;
 use crate::input::Input;
 use crate::limits::block_rows;
 
+/// The column of scores that came with no name, as a list or an array does.
+pub(crate) const UNNAMED_SCORES: &str = "scores";
+
 /// How a format names its columns.
 pub(crate) enum Names {
     Given(Vec<String>),
@@ -33,7 +36,10 @@ pub(crate) struct Traits {
     pub(crate) categorical: Vec<usize>,
     /// The columns that name or place the rows, and so are neither labels nor features.
     pub(crate) index: Vec<usize>,
-    /// Whether its rows were gathered from a file that gives them no clear order.
+    /// So many of the last columns come from the names of folders.
+    pub(crate) n_partitions: usize,
+    /// Whether each row was gathered from several, and whether the file gives them no clear order.
+    pub(crate) is_gathered: bool,
     pub(crate) is_unordered: bool,
 }
 
@@ -51,7 +57,8 @@ pub(crate) fn gathered(
     let input = input.clone();
     Box::new(move || {
         let Some(first) = records.next().transpose()? else { return Ok(None) };
-        let others = records.by_ref().take(block_rows(first.1.len()) - 1);
+        let n_rows = if input.is_in_memory() { usize::MAX } else { block_rows(first.1.len()) };
+        let others = records.by_ref().take(n_rows - 1);
         let block: Records = std::iter::once(Ok(first)).chain(others).collect::<Result<_>>()?;
         Ok(Some(Block::new(input.name(), block).into_pending()))
     })

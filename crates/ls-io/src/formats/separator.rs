@@ -1,15 +1,11 @@
 //! Which character parts the cells of delimited text.
 
-use super::grid::Grid;
+use super::grid::{Grid, NO_SEPARATOR};
 use super::text::is_line_end;
 use crate::block::{Block, Row};
 use crate::header::usual_width;
 use crate::lists::List;
-use crate::number;
-use crate::options::Decimal;
-
-/// Stands in for the separator of a file with one column. Text with this byte is refused earlier.
-const NO_SEPARATOR: u8 = 0;
+use crate::number::{self, Mark};
 
 /// Of those that fit equally well, the last wins. Commas come first, since they also occur in numbers.
 const SEPARATORS: [u8; 4] = *b",|;\t";
@@ -17,7 +13,8 @@ const SEPARATORS: [u8; 4] = *b",|;\t";
 /// The rows that the separator is judged on.
 const JUDGED_ROWS: usize = 100;
 
-/// The separator that splits the most rows into the same number of cells.
+/// The separator that splits the largest share of the rows into the same number of cells. Under a wrong one, the lines
+/// of a quoted cell pass for rows.
 pub(super) fn find_separator(head: &[u8]) -> u8 {
     let lines = head.split_inclusive(|&byte| is_line_end(byte)).take(2 * JUDGED_ROWS);
     let head = String::from_utf8_lossy(&head[..lines.map(<[u8]>::len).sum()]) + "\n";
@@ -29,7 +26,12 @@ pub(super) fn find_separator(head: &[u8]) -> u8 {
     let regular_rows = |separator| {
         let rows = split(separator);
         let width = usual_width(rows.rows());
-        if width < 2 { 0 } else { rows.rows().filter(|row| row.len() == width).count() }
+        if width < 2 {
+            0
+        } else {
+            JUDGED_ROWS * JUDGED_ROWS * rows.rows().filter(|row| row.len() == width).count()
+                / rows.n_rows()
+        }
     };
 
     let best = SEPARATORS.into_iter().max_by_key(|&separator| regular_rows(separator));
@@ -65,13 +67,14 @@ fn is_list_of_lists(head: &str) -> bool {
 
 /// Whether unsplit lines are a column of numbers with decimal commas, and not two columns.
 fn is_column_of_decimals(lines: &Block) -> bool {
-    let is_number = |line: Row<'_>| number::parse(&line.text(0), Some(Decimal::Comma)).is_some();
+    let is_number = |line: Row<'_>| number::parse(&line.text(0), Mark::Comma).is_some();
     let is_fraction =
         |line: Row<'_>| line.text(0).strip_prefix("0,").is_some_and(|rest| rest.len() > 1);
-    let Some(first) = lines.rows().next() else { return false };
+    let mut lines = lines.rows().filter(|line| !line.is_empty(0));
+    let Some(first) = lines.next() else { return false };
     let has_one_name = !first.text(0).contains(',');
-    lines.rows().skip(1).all(is_number)
-        && (has_one_name || (is_number(first) && lines.rows().all(is_fraction)))
+    lines.clone().all(is_number)
+        && (has_one_name || (is_number(first) && is_fraction(first) && lines.all(is_fraction)))
 }
 
 fn has_numbers(rows: &Block) -> bool {

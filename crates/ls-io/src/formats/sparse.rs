@@ -40,16 +40,17 @@ fn pair(cell: &str) -> Option<(usize, f64)> {
 pub(super) fn open(input: &Input) -> Result<Opened> {
     // Only the whole file shows how many features there are.
     let mut lines = LineReader::new(Text::open(input)?);
-    let (mut rows, mut first, mut last) = (0, 1, 0);
+    let (mut rows, mut entries, mut first, mut last) = (0, 0, 1, 0);
     while lines.advance()? {
         // Indices rise, or the line is an error when it is read.
         let mut cells = content(&lines.text).split_ascii_whitespace();
         rows += u64::from(cells.next().is_some());
+        entries += memchr::memchr_iter(b':', lines.text.as_bytes()).count() as u64;
         let indices = cells.filter_map(|cell| cell.split_once(':')?.0.parse::<usize>().ok());
         first = indices.clone().next().map_or(first, |index| index.min(first));
         last = indices.clone().next_back().map_or(last, |index| index.max(last));
     }
-    let extent = Extent { first, last, rows };
+    let extent = Extent { first, last, rows, entries };
     let names = Names::Given(vec!["label".to_owned(), extent.name()]);
 
     let mut lines = LineReader::new(Text::open(input)?);

@@ -6,7 +6,7 @@ use calamine::{DataRef, Reader, Xlsx, XlsxError};
 
 use super::guard::guarded;
 use super::opened::{Names, Opened, gathered};
-use crate::cell::Cell;
+use crate::cell::{Cell, date_if_midnight};
 use crate::error::{ErrorKind, Place, Result, listed, quoted};
 use crate::input::{self, Input};
 use crate::limits::{MAX_CELLS, MAX_COLUMNS};
@@ -121,7 +121,7 @@ fn cells(
             DataRef::DateTime(date) => {
                 let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
                 let time = format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
-                text(time.trim_end_matches(" 00:00:00").to_owned())
+                text(date_if_midnight(time))
             }
         };
         cells.push((cell.pos.0, cell.pos.1, value));

@@ -52,6 +52,7 @@ impl RowEncoder {
         mut fill: impl FnMut(usize, &[f64], &mut [String]),
     ) -> Result<EncodedRows> {
         self.check(side, rows)?;
+        let lines = side.block.lines();
         let mut add = |index: usize, row: Option<&[f64]>, added: &mut [String]| {
             for cell in added.iter_mut() {
                 cell.clear();
@@ -61,11 +62,15 @@ impl RowEncoder {
             }
         };
         let content = match self.format {
-            Format::Delimited(separator) => Content::Bytes(self.lines(side, rows, separator, add)),
+            Format::Delimited(separator) => {
+                Content::Bytes(self.lines(side, &lines, rows, separator, add))
+            }
             Format::Npy => {
                 let mut bytes = Vec::with_capacity(8 * rows.len() * self.classes.len());
-                for (index, &row) in rows.iter().enumerate() {
-                    add(index, row, &mut []);
+                for &line in &lines {
+                    let row = line.and_then(|index| {
+                        rows[index].inspect(|row| add(index, Some(row), &mut []))
+                    });
                     let message =
                         "a .npy file has no empty cells for an undefined row; write .csv instead";
                     let row = row.ok_or_else(|| Error::new(ErrorKind::Io, &self.name, message))?;
@@ -74,14 +79,15 @@ impl RowEncoder {
                 Content::Bytes(bytes)
             }
             #[cfg(feature = "parquet")]
-            Format::Parquet => Content::Parquet(self.columns(side, rows, add)),
+            Format::Parquet => Content::Parquet(self.columns(side, &lines, rows, add)),
         };
-        Ok(EncodedRows { encoder: self.clone(), n_rows: rows.len(), content })
+        Ok(EncodedRows { encoder: self.clone(), n_rows: lines.len(), content })
     }
 
     fn lines(
         &self,
         side: &Side,
+        lines: &[Option<usize>],
         rows: &[Option<&[f64]>],
         separator: u8,
         mut add: impl FnMut(usize, Option<&[f64]>, &mut [String]),
@@ -95,9 +101,18 @@ impl RowEncoder {
         let mut added = vec![String::new(); self.n_added];
         let mut digits = zmij::Buffer::new();
         let mut bytes = Vec::with_capacity(24 * rows.len() * (classes.len() + self.n_carried + 1));
-        for (index, (cells, &row)) in side.block.rows().zip(rows).enumerate() {
+        for &line in lines {
+            let Some(index) = line else {
+                bytes.resize(
+                    bytes.len() + self.n_carried + classes.len() + 1 + self.n_added,
+                    separator,
+                );
+                end_line(&mut bytes);
+                continue;
+            };
+            let (cells, row) = (side.block.row(index), rows[index]);
             for &column in &side.carried {
-                push_cell(&mut bytes, &cells.cell(column).raw(), separator);
+                push_cell(&mut bytes, &cells.raw(column), separator);
             }
             match row {
                 Some(scores) => {
@@ -122,30 +137,40 @@ impl RowEncoder {
     fn columns(
         &self,
         side: &Side,
+        lines: &[Option<usize>],
         rows: &[Option<&[f64]>],
         mut add: impl FnMut(usize, Option<&[f64]>, &mut [String]),
     ) -> Part {
-        let classes: Vec<parquet::data_type::ByteArray> =
-            self.classes.iter().map(|name| name.as_str().into()).collect();
+        use arrow_array::{ArrayRef, Float64Array, StringArray, builder::StringBuilder};
+        use std::sync::Arc;
+
+        let untyped = |array: ArrayRef| {
+            (Arc::new(arrow_schema::Field::new("", array.data_type().clone(), true)), array)
+        };
+        let carried = |&column: &usize| {
+            let texts = lines.iter().map(|&line| Some(side.block.row(line?).raw(column)));
+            let typed = side.block.cells.array(side.block.range.clone(), column);
+            typed.unwrap_or_else(|| untyped(Arc::new(StringArray::from_iter(texts))))
+        };
+        let defined = || lines.iter().map(|&line| rows[line?]);
+        let scores = |class: usize| {
+            untyped(Arc::new(Float64Array::from_iter(defined().map(|row| Some(row?[class])))))
+        };
+        let predicted =
+            StringArray::from_iter(defined().map(|row| Some(&self.classes[largest(row?)])));
         let mut added = vec![String::new(); self.n_added];
-        let mut texts = vec![Vec::new(); 1 + self.n_added];
-        for (index, &row) in rows.iter().enumerate() {
-            let Some(scores) = row else { continue };
-            add(index, row, &mut added);
-            texts[0].push(classes[largest(scores)].clone());
-            for (column, cell) in texts[1..].iter_mut().zip(&added) {
-                column.push(cell.as_str().into());
+        let mut texts = Vec::from_iter((0..self.n_added).map(|_| StringBuilder::new()));
+        for (line, row) in lines.iter().zip(defined()) {
+            add(line.unwrap_or(0), row, &mut added);
+            for (column, cell) in texts.iter_mut().zip(&added) {
+                column.append_option(row.and(Some(cell)));
             }
         }
-        Part {
-            block: side.block.clone(),
-            carried: side.carried.clone(),
-            levels: rows.iter().map(|row| row.is_some().into()).collect(),
-            scores: (0..classes.len())
-                .map(|class| rows.iter().flatten().map(|row| row[class]).collect())
-                .collect(),
-            texts,
-        }
+        let texts = [predicted].into_iter().chain(texts.iter_mut().map(StringBuilder::finish));
+        let ours = (0..self.classes.len())
+            .map(scores)
+            .chain(texts.map(|column| untyped(Arc::new(column))));
+        side.carried.iter().map(carried).chain(ours).collect()
     }
 
     fn check(&self, side: &Side, rows: &[Option<&[f64]>]) -> Result<()> {

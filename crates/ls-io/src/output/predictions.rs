@@ -72,8 +72,7 @@ impl PredictionWriter {
             }
             #[cfg(feature = "parquet")]
             Format::Parquet => {
-                let scores = carried.len()..carried.len() + classes.n_classes();
-                Sink::Parquet(Box::new(super::parquet::Writer::new(destination, columns, scores)))
+                Sink::Parquet(Box::new(super::parquet::Writer::new(destination, columns)))
             }
         };
         let classes = classes.labels().to_vec();

@@ -1,25 +1,28 @@
 //! Files of a classifier's scores.
+//!
+//! Names, flags and the types of cells give the `candidates`: each layout that a table could have. Values can rule one
+//! out. A holdout's labels make the `choice` among the rest, or else names do, and it is `recorded` for the target.
 
 mod binder;
-mod binding;
+mod candidates;
+mod choice;
 mod decoder;
-mod doubts;
-mod form;
+mod evidence;
 mod labelled;
-mod named;
+mod layout;
 mod names;
+mod order;
 mod pick_writer;
 mod picked;
 mod reader;
-mod shapes;
+mod recorded;
 mod stacked;
-mod top_class;
-mod verdicts;
+mod target;
+mod unlabelled;
 
 pub use labelled::LabelledScores;
-pub use names::is_decision_name;
-pub use names::{class_columns, named_class};
 pub use pick_writer::PickWriter;
 pub use picked::PickedRows;
-pub use reader::{ScoreForm, ScoreReader};
-pub(crate) use stacked::open_scores;
+pub use reader::{ScorePlace, ScoreReader};
+pub use recorded::ScoreForm;
+pub(crate) use stacked::open_items;

@@ -1,8 +1,9 @@
-//! Column names that are a class name in some wrapping: `cat`, `p_cat`, `.pred_cat`, `P(cat)`.
+//! What the name of a column says of it.
 
 use std::collections::BTreeSet;
 
 use crate::classes::{ClassIndex, mangled, numeric_value};
+use crate::header::{is_in, name_words};
 
 /// The wrappings are looked for around this many classes; any that fits all of them is among these.
 const PROBED_CLASSES: usize = 3;
@@ -11,45 +12,52 @@ const PROBED_CLASSES: usize = 3;
 const USUAL_PREFIXES: [&str; 8] =
     ["p_", "prob_", "proba_", "probability_", ".pred_", "pred_", "score_", "logit_"];
 
-/// Names that tools give to a column of predicted labels.
-pub(super) const PREDICTED_NAMES: [&str; 6] =
-    ["predicted", "prediction", "pred", "y_pred", "predicted_label", ".pred_class"];
+const SCORE_WORDS: &str = "score scores p pr prob probs proba probas probability probabilities conf confidence logit logits posterior";
+const PREDICTION_WORDS: &str =
+    "pred preds predicted prediction predictions ypred yhat hat decision";
+const CLASS_WORDS: &str = "class classes label labels guess top";
+const VERDICT_WORDS: &str = "verdict judge judgement judgment grade rating";
+const NEGATIONS: &str = "no not non neg negative";
 
-/// Whether a column of classes with this name, beside scores, holds the decisions of the model that gave them.
-pub fn is_decision_name(name: &str) -> bool {
-    const OTHERS: [&str; 7] = [
-        "decision",
-        "predictedclass",
-        "predlabel",
-        "predictions",
-        "predictionlabel",
-        "modeldecision",
-        "yhat",
-    ];
-    let bare = |name: &str| name.to_lowercase().replace(['_', '-', ' ', '.'], "");
-    PREDICTED_NAMES.iter().chain(&OTHERS).any(|known| bare(known) == bare(name))
+/// These may stand beside the others, and change nothing.
+const FILLERS: &str = "y model max pos positive of";
+
+/// For each word of a name, whether it is in one of these lists. `predictedClass` has two words.
+fn words_in(name: &str, lists: &[&str]) -> Vec<bool> {
+    let is_listed = |word: &str| lists.iter().any(|list| is_in(list, word));
+    name_words(&name.replace(char::is_numeric, " ")).iter().map(|word| is_listed(word)).collect()
 }
 
-/// Parts of the names of columns that hold predictions, and of those that hold scores.
-const PREDICTION_PARTS: [&str; 7] = ["pred", "ypred", "class", "label", "verdict", "guess", "top"];
-const SCORE_PARTS: [&str; 3] = ["score", "prob", "conf"];
-
-/// Whether each word of a name starts with one of these parts.
-fn starts<'a>(name: &'a str, parts: &'a [&str]) -> impl Iterator<Item = bool> + 'a {
-    let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    words.map(|word| parts.iter().any(|part| word.to_lowercase().starts_with(part)))
+fn has_word(name: &str, lists: &[&str]) -> bool {
+    words_in(name, lists).contains(&true)
 }
 
-/// As `predicted_class` is, and `pclass` is not.
-pub(super) fn is_prediction_name(name: &str) -> bool {
-    starts(name, &PREDICTION_PARTS).any(|is_part| is_part)
+fn is_about_scores(name: &str) -> bool {
+    !words_in(name, &[SCORE_WORDS, PREDICTION_WORDS, CLASS_WORDS, FILLERS]).contains(&false)
 }
 
 /// As `prediction_score` is. `credit_score` may as well be a feature.
 pub(super) fn is_score_name(name: &str) -> bool {
-    let parts = [&SCORE_PARTS[..], &PREDICTION_PARTS, &["y", "max", "model", "pos"]].concat();
-    SCORE_PARTS.iter().any(|part| name.to_lowercase().contains(part))
-        && starts(name, &parts).all(|is_part| is_part)
+    has_word(name, &[SCORE_WORDS, PREDICTION_WORDS]) && is_about_scores(name)
+}
+
+/// Whether a column of classes with this name holds the decisions of a model.
+pub(super) fn is_decision_name(name: &str) -> bool {
+    has_word(name, &[PREDICTION_WORDS]) && is_about_scores(name)
+}
+
+/// Whether a column of classes with this name may say which class a score is of.
+pub(super) fn is_class_name(name: &str) -> bool {
+    has_word(name, &[PREDICTION_WORDS, CLASS_WORDS, VERDICT_WORDS])
+}
+
+pub(super) fn is_verdict_name(name: &str) -> bool {
+    words_in(name, &[VERDICT_WORDS]) == [true]
+}
+
+/// As `p_not_fraud` does, so that no convention tells its class.
+pub(super) fn negates(name: &str) -> bool {
+    has_word(name, &[NEGATIONS])
 }
 
 /// Whether names only count their columns: `V1, V2, V3`, or one name and then none.
@@ -67,34 +75,7 @@ pub(super) fn is_series(names: &[&str]) -> bool {
     names.len() > 1 && names.windows(2).all(follows)
 }
 
-/// For a table that is not a file: each class's position among its column names, by the rule for a
-/// file's. There is an answer for every wrapping that names each class once, so several are ambiguous.
-///
-/// ```
-/// let names = ["id", ".pred_yes", ".pred_no"].map(String::from);
-/// assert_eq!(ls_io::class_columns(&names, &["no".into(), "yes".into()]), [[2, 1]]);
-/// ```
-pub fn class_columns(names: &[String], classes: &[String]) -> Vec<Vec<usize>> {
-    let classes = ClassIndex::ignoring_case(classes);
-    let columns = |wrapping: Wrapping| {
-        let mut matched = wrapping.matches(names.iter().map(String::as_str).enumerate(), &classes);
-        matched.sort_by_key(|&(_, class)| class);
-        let (columns, found): (Vec<usize>, Vec<usize>) = matched.into_iter().unzip();
-        found.into_iter().eq(0..classes.len()).then_some(columns)
-    };
-    let wrappings = Wrapping::candidates(names.iter().map(String::as_str), &classes);
-    Vec::from_iter(wrappings.into_iter().filter_map(columns).collect::<BTreeSet<_>>())
-}
-
-/// The class that a lone column of scores is named for, as `p_fraud` and `p1` are.
-pub fn named_class(name: &str, classes: &[String]) -> Option<usize> {
-    let classes = ClassIndex::ignoring_case(classes);
-    let wrappings = Wrapping::candidates([name].into_iter(), &classes).into_iter();
-    let telling = wrappings.filter(|wrapping| wrapping.names_alone(&classes));
-    let found = telling.flat_map(|wrapping| wrapping.matches([(0, name)].into_iter(), &classes));
-    found.map(|(_, class)| class).next_back()
-}
-
+/// What stands around a class in the name of its column: `cat`, `p_cat`, `.pred_cat`, `P(cat)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Wrapping {
     prefix: String,
@@ -155,21 +136,8 @@ impl Wrapping {
             .collect()
     }
 
-    /// Whether one match is enough. A short class name turns up inside other words.
-    pub(super) fn names_alone(&self, classes: &ClassIndex) -> bool {
-        classes.is_numeric() || self.is_usual()
-    }
-
-    /// Whether it says that it holds scores.
+    /// Whether it says that it holds scores, or says nothing. `sex_0` does neither.
     pub(super) fn is_telling(&self) -> bool {
-        self.is_usual() || is_score_name(&format!("{} {}", self.prefix, self.suffix))
-    }
-
-    pub(super) fn is_usual(&self) -> bool {
-        self.is_bare() || Self::usual().any(|usual| usual == *self)
-    }
-
-    fn is_bare(&self) -> bool {
-        *self == Self::default()
+        is_about_scores(&format!("{} {}", self.prefix, self.suffix))
     }
 }

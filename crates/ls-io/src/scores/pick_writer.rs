@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::decoder::Decoder;
-use super::form::Form;
-use super::names::PREDICTED_NAMES;
+use super::layout::{Form, Layout};
 use super::reader::ScoreReader;
 use crate::block::Row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::limits::MAX_LINE;
-use crate::options::{Decimal, Options, Setting};
+use crate::number::Mark;
+use crate::options::{Options, Setting};
 use crate::output::{PendingFile, write_table};
 use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT};
 use crate::table::Table;
@@ -43,7 +42,7 @@ impl PickWriter {
                 "the rows are written as CSV; name the file .csv",
             ));
         }
-        let ScoreReader { decoder: Decoder { table, form, .. }, side, .. } = target;
+        let ScoreReader { table, layout: Layout { form, .. }, side, .. } = target;
         if let Some(column) = side.roles.pick_weight.or(side.roles.pick_row) {
             let message = "rows were picked here before; pick from the target as it was";
             return Err(table
@@ -54,7 +53,7 @@ impl PickWriter {
         let label_name = table.input.options().label.as_deref().unwrap_or("label");
         if let Some(column) = table
             .named(label_name)
-            .filter(|&i| form.class_column() == Some(i) || form.columns().contains(&i))
+            .filter(|&i| form.class_columns().contains(&i) || form.columns().contains(&i))
         {
             let message = format_args!(
                 "it holds predictions, so the labels need another column, as with {}",
@@ -104,7 +103,7 @@ impl PickWriter {
     ///
     /// A row that the target lacks, a target that cannot be read, or a refusal by the operating system.
     pub fn write(self, target: ScoreReader, picks: &[(usize, f64)]) -> Result<()> {
-        let table = target.decoder.table;
+        let table = target.table;
         let mut found: HashMap<usize, Vec<String>> =
             picks.iter().map(|&(row, _)| (row, Vec::new())).collect();
         let mut n_rows = 0;
@@ -137,21 +136,21 @@ impl PickWriter {
 
 /// The target's own names or, if it has none, names by which its scores are found again.
 fn header(target: &ScoreReader) -> Vec<String> {
-    if target.decoder.table.has_header {
-        return target.decoder.table.names.clone();
+    if target.table.has_header {
+        return target.table.names.clone();
     }
     let mut names: Vec<String> =
-        (1..=target.decoder.table.width()).map(|i| format!("column_{i}")).collect();
+        (1..=target.table.width()).map(|i| format!("column_{i}")).collect();
     let classes = target.classes().labels();
-    match &target.decoder.form {
+    match &target.layout.form {
         Form::Columns(columns) => {
             for (&column, class) in columns.iter().zip(classes) {
                 names[column] = format!("p_{class}");
             }
         }
         &Form::Score { column, positive } => names[column] = format!("p_{}", classes[positive]),
-        &Form::Predicted(column) => names[column] = PREDICTED_NAMES[0].to_owned(),
-        Form::Paired { columns, .. } => names[columns[0].0] = PREDICTED_NAMES[0].to_owned(),
+        &Form::Verdicts(column) => names[column] = "predicted".to_owned(),
+        Form::Paired(pairs) => names[pairs[0].0] = "predicted".to_owned(),
         Form::Vector { .. } | Form::Listed(_) => {}
     }
     names
@@ -160,10 +159,10 @@ fn header(target: &ScoreReader) -> Vec<String> {
 /// A cell as it was, but with the decimal mark of the pick weights.
 fn cell(table: &Table, row: Row<'_>, column: usize) -> String {
     let text = row.text(column);
-    match row.number(column, table.decimal) {
-        Some(number) if table.decimal == Some(Decimal::Comma) && text.contains([',', '.']) => {
+    match row.number(column, table.mark) {
+        Some(number) if table.mark == Mark::Comma && text.contains([',', '.']) => {
             number.to_string()
         }
-        _ => row.cell(column).raw().into_owned(),
+        _ => row.raw(column).into_owned(),
     }
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use ls_core::Posteriors;
 
-use super::reader::{ScoreForm, ScoreReader};
+use super::reader::ScoreReader;
+use super::recorded::ScoreForm;
 use crate::block::Row;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
-use crate::labels::{label_column, missing_label_column, target_label};
+use crate::labels::{TargetLabels, label_column, missing_label_column};
 use crate::options::Setting;
 use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT, Side, pick_weight};
 use crate::table::Table;
@@ -53,14 +54,14 @@ impl PickedRows {
         let weight = column(PICK_WEIGHT)?;
         let size = table.named(PICK_SIZE);
         let label = label_column(&table).ok_or_else(|| missing_label_column(&table))?;
-        let classes = ClassIndex::new(input, form.classes.labels());
+        let classes = TargetLabels::new(ClassIndex::new(input, form.classes.labels()));
 
         let mut rows = BTreeMap::new();
         let mut smallest_round = usize::MAX;
         let mut scores = posteriors.iter().flat_map(Posteriors::rows);
         table.each_row(|row| {
             let scores = scores.next().unwrap_or_default().to_vec();
-            let Some(class) = target_label(&classes, &table, row, label)? else { return Ok(()) };
+            let Some(class) = classes.find(&table, row, label)? else { return Ok(()) };
             let position = table.number(row, number, &"")?;
             if position < 1.0 || position.fract() != 0.0 {
                 return Err(changed(&table, row, number));
@@ -112,7 +113,7 @@ impl PickedRows {
             if scores.row(row).iter().zip(&picked.scores).any(|(a, b)| (a - b).abs() > ROUNDING) {
                 return Err(self.other_target(*position, picked, "has other scores there"));
             }
-            side.labels[row] = Some(picked.label);
+            side.set_label(row, picked.label, posteriors.n_classes());
             side.pick_weights[row] = Some(picked.weight);
         }
         Ok(())
@@ -150,7 +151,7 @@ impl PickedRows {
 /// The file's scores. They may have been taken out, so that whoever labels is not swayed by them.
 fn scores(input: &Input, form: &ScoreForm) -> Result<Option<Posteriors>> {
     match ScoreReader::in_form(input, form, None) {
-        Ok(mut reader) => reader.read_all().map(Some),
+        Ok(mut reader) => reader.read_all(|_| ()).map(Some),
         Err(error) if error.kind() == ErrorKind::Columns => {
             input.warn("it lacks columns of the target, so it was not checked that the target is still in its order");
             Ok(None)

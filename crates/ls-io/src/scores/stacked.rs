@@ -1,14 +1,17 @@
 //! Files in which an item takes several rows. They are gathered, whole, into a row for each item.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use super::form::SUM_TOLERANCE;
+use serde::{Deserialize, Serialize};
+
+use super::binder::Binder;
+use super::layout::{Form, Layout, SUM_TOLERANCE};
 use super::names::Wrapping;
 use crate::block::{Block, Records, Row};
 use crate::cell::Cell;
 use crate::classes::ClassIndex;
 use crate::error::{ErrorKind, Result, quoted};
-use crate::formats::{Names, Opened, gathered};
+use crate::formats::{Names, Opened, UNNAMED_SCORES, gathered};
 use crate::input::Input;
 use crate::labels::label_column;
 use crate::limits::MAX_STACKED_ROWS;
@@ -24,65 +27,252 @@ const FEWEST_ITEMS: usize = 5;
 /// Small scores may be left out, but on average this much of an item's probability is there.
 const LEAST_MEAN_SUM: f64 = 0.75;
 
-/// The items that are followed through a file that is sorted by class.
-const FOLLOWED_ITEMS: usize = 50;
-
-/// A table of scores with one row for each item. `classes` are those that are known.
-pub(crate) fn open_scores(input: &Input, classes: Option<&ClassIndex>) -> Result<Table> {
-    open_scores_like(input, classes, false)
+/// How an item's scores are spread over rows.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Stacking {
+    /// A matrix of so many columns, written row by row as one.
+    Flat(usize),
+    /// A row for each item and class. With no `key`, an item ends before a class comes again.
+    Long { key: Vec<String>, class: String, score: String },
 }
 
-/// As `open_scores`. If the holdout's scores came with their classes, one item shows the layout.
-pub(super) fn open_scores_like(
+/// A table with a row for each item, as the options say or else as the holdout had its rows.
+pub(crate) fn open_items(
     input: &Input,
     classes: Option<&ClassIndex>,
-    expects_pairs: bool,
+    holdout: Option<&Stacking>,
 ) -> Result<Table> {
     let table = Table::open(input)?;
-    if input.options().verdict.is_some() || table.width() > MOST_COLUMNS {
-        return Ok(table);
+    let stated = classes.map(|classes| stated_stacking(&table, classes)).transpose()?.flatten();
+    Stacking::apply(stated.as_ref().or(holdout), table)
+}
+
+fn stated_stacking(table: &Table, classes: &ClassIndex) -> Result<Option<Stacking>> {
+    let options = table.input.options();
+    let key = table.find_each(&options.item_columns);
+    let lacks_classes =
+        !options.class_columns.is_empty() && table.find_each(&options.class_columns).is_empty();
+    if options.stacked && table.width() == 1 {
+        return Ok(Some(Stacking::Flat(classes.len())));
     }
-    if let Some(len) = flat_len(&table) {
-        return unflatten(&table, len);
+    if (key.is_empty() && !options.stacked) || lacks_classes {
+        return Ok(None);
     }
-    match find_stack(&table, classes, expects_pairs)? {
-        Some(stack) => stack.gather(&table),
-        None => Ok(table),
+    let sample = Vec::from_iter(table.sample());
+    let stacks = pairs(table, classes, true)
+        .into_iter()
+        .map(|(class, score)| Stack::new(table, key.clone(), class, score, classes));
+    match stacks
+        .filter(|stack| !key.contains(&stack.class))
+        .find(|stack| stack.items(table, &sample).is_some())
+    {
+        None if !key.is_empty() => {
+            let message = format_args!(
+                "no other columns give each of these items its classes, once each, with scores that sum to at most 1; is it the right {}?",
+                table.input.setting(Setting::ItemColumn)
+            );
+            Err(table.column_error(ErrorKind::Columns, key[0], message))
+        }
+        found => Ok(found.map(|stack| stack.named(table))),
     }
 }
 
-/// The number of classes, if the file is a matrix of probabilities written as one column.
-fn flat_len(table: &Table) -> Option<usize> {
-    let values: Vec<f64> = table.sample_numbers(0).collect();
-    if table.width() > 1 || !table.is_share(0) || table.words(0).len() < FEWEST_ITEMS {
-        return None;
+/// How a holdout's items are stacked, if its labels confirm that they are: each item has one label, and there are
+/// `n_items` if the labels have a file of their own. It may read the table.
+pub(super) fn find_stacking(
+    table: &Table,
+    labels: &ClassIndex,
+    n_items: Option<usize>,
+) -> Result<Option<Stacking>> {
+    let options = table.input.options();
+    let stated = ClassIndex::new(&table.input, &options.classes);
+    let classes = if stated.len() == 0 { labels } else { &stated };
+    if let Some(stacking) = stated_stacking(table, classes)? {
+        return Ok(Some(stacking));
     }
-    let adds_up = |item: &[f64]| (item.iter().sum::<f64>() - 1.0).abs() <= SUM_TOLERANCE;
-    (2..=values.len() / FEWEST_ITEMS)
-        .find(|&len| values.chunks_exact(len).all(adds_up) && varies(&values, len))
+    if let Some(n_items) = n_items.filter(|_| table.width() <= MOST_COLUMNS) {
+        let mut n_rows = 0;
+        while let Some(block) = table.next_block()? {
+            n_rows += block.n_rows();
+        }
+        if n_rows <= n_items || table.width() == 1 {
+            let is_flat = n_rows > n_items && n_rows == n_items * classes.len();
+            return Ok(is_flat.then_some(Stacking::Flat(classes.len())));
+        }
+    }
+    let label = label_column(table).filter(|_| n_items.is_none());
+    Ok(search(table, classes, label)?.map(|stack| stack.named(table)))
 }
 
-/// Many small scores add up to about the same anyway. Those of items do so only from an item's start.
-fn varies(values: &[f64], len: usize) -> bool {
-    values.windows(len).any(|run| (run.iter().sum::<f64>() - 1.0).abs() > 10.0 * SUM_TOLERANCE)
+/// Refuses a target that seems to have several rows for each item, where it was to be read a row at a time.
+pub(super) fn refuse_stacked(
+    binder: &Binder<'_>,
+    classes: &ClassIndex,
+    layout: Result<Layout>,
+) -> Result<Layout> {
+    let table = binder.table;
+    let has_all = |layout: &Layout| {
+        matches!(layout.form, Form::Columns(_) | Form::Vector { .. } | Form::Listed(_))
+    };
+    if binder.is_stated || layout.as_ref().is_ok_and(has_all) {
+        return layout;
+    }
+    let Some(Stack { key, class, score, .. }) = search(table, classes, None)? else {
+        return layout;
+    };
+    let items = if key.is_empty() {
+        (Setting::Stacked, String::new())
+    } else {
+        (Setting::ItemColumn, table.joined(&key))
+    };
+    let columns = [
+        (Setting::ClassColumn, table.joined(&[class])),
+        (Setting::ScoreColumns, table.joined(&[score])),
+    ];
+    let advice = table.input.advice(&[&[items][..], &columns].concat());
+    Err(table.input.error(
+        ErrorKind::Ambiguous,
+        format_args!(
+            "it seems to have a row for each item and class; to read it so, pass {advice}"
+        ),
+    ))
+}
+
+/// Each column that could hold the classes, with each that could hold their scores.
+fn pairs(table: &Table, classes: &ClassIndex, is_stated: bool) -> Vec<(usize, usize)> {
+    let options = table.input.options();
+    let stated_or = |names: &[String], fits: &dyn Fn(usize) -> bool| match table.find_each(names) {
+        none if none.is_empty() => {
+            Vec::from_iter((0..table.width()).filter(|&i| !table.is_unnamed(i) && fits(i)))
+        }
+        stated => stated,
+    };
+    let scores = stated_or(&options.score_columns, &|i| {
+        table.has_fractions(i) && (options.logits || table.is_share(i))
+    });
+    if scores.is_empty() || (!is_stated && (scores.len() > 2 || options.logits)) {
+        return Vec::new();
+    }
+    let is_known = |column: usize| wrapping(table, column, classes).is_some();
+    let mut columns = stated_or(&options.class_columns, &|i| {
+        !table.has_fractions(i) && (is_stated || is_known(i))
+    });
+    columns.sort_by_key(|&column| {
+        (!is_known(column), table.is_numeric(column), table.name_has(column, &["rank"]))
+    });
+    columns.iter().flat_map(|&class| scores.iter().map(move |&score| (class, score))).collect()
+}
+
+/// Melted columns leave their names, such as `p_cat`, as the classes.
+fn wrapping(table: &Table, column: usize, classes: &ClassIndex) -> Option<Wrapping> {
+    let words = table.words(column);
+    [Wrapping::default()].into_iter().chain(Wrapping::usual()).find(|wrapping| {
+        2 * words.iter().filter_map(|word| classes.find_mangled(wrapping.strip(word)?)).count()
+            > words.len()
+    })
+}
+
+/// The first stack whose items' scores add up. All of an item's rows must have the same `label`.
+fn search(table: &Table, classes: &ClassIndex, label: Option<usize>) -> Result<Option<Stack>> {
+    if table.width() > MOST_COLUMNS || table.input.options().verdict.is_some() {
+        return Ok(None);
+    }
+    let pairs = pairs(table, classes, false);
+    for &(class, score) in pairs.iter().filter(|pair| Some(pair.0) != label) {
+        // A file may have all the items for one class, and then all for the next.
+        let mut blocks = table.sample_blocks().to_vec();
+        if !table.is_all_sampled && table.words(class).len() == 1 {
+            blocks.extend(restarts(table, class)?);
+        }
+        let rows = Vec::from_iter(blocks.iter().flat_map(Block::rows));
+        let is_key = |&i: &usize| {
+            i != class
+                && Some(i) != label
+                && !table.names[i].is_empty()
+                && !pairs.iter().any(|pair| pair.1 == i)
+        };
+        let others = Vec::from_iter((0..table.width()).filter(is_key));
+        let all_but = |left: &usize| others.iter().copied().filter(|i| i != left).collect();
+        let keys = std::iter::once(others.clone()).chain(others.iter().map(all_but));
+        let keys = keys.chain(others.iter().map(|&i| vec![i])).chain([Vec::new()]);
+        let mut stacks =
+            keys.map(|key| Stack { label, ..Stack::new(table, key, class, score, classes) });
+        if let Some(found) = stacks.find(|stack| stack.fits(table, &rows)) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+/// The first rows of each class after the first, for as long as each class comes in one long run.
+fn restarts(table: &Table, class: usize) -> Result<Vec<Block>> {
+    let n_rows = table.sample().count();
+    let whole = Table::open(&table.input)?;
+    let (mut rows, mut latest, mut run) =
+        (Vec::new(), table.words(class).pop_first().unwrap_or_default(), n_rows);
+    while let Some(mut block) = whole.next_block()?.filter(|_| rows.len() < MOST_COLUMNS * n_rows) {
+        while block.n_rows() > 0 {
+            let one = block.take(1);
+            if one.row(0).word(class) != latest {
+                if run < n_rows {
+                    return Ok(Vec::new());
+                }
+                (latest, run) = (one.row(0).word(class).into_owned(), 0);
+            }
+            run += 1;
+            rows.extend((run <= n_rows).then_some(one));
+        }
+    }
+    Ok(rows)
+}
+
+impl Stacking {
+    /// The table with a row for each item, if it has the columns for that.
+    pub(super) fn apply(stacking: Option<&Self>, table: Table) -> Result<Table> {
+        match stacking {
+            Some(&Self::Flat(len)) if table.width() == 1 && table.is_numeric(0) => {
+                unflatten(&table, len.max(1))
+            }
+            Some(Self::Long { key: names, class, score }) => {
+                let key = table.find_each(names);
+                let Some((class, score)) = table.find_own(class).zip(table.find_own(score)) else {
+                    return Ok(table);
+                };
+                if key.is_empty() && !names.is_empty() {
+                    return Err(
+                        table.no_such_column(&names[0], ", which names the holdout's items")
+                    );
+                }
+                let words = table.words(class);
+                let wrapping = Wrapping::usual()
+                    .find(|usual| words.iter().all(|word| usual.strip(word).is_some()));
+                Stack { key, class, score, wrapping: wrapping.unwrap_or_default(), label: None }
+                    .gather(&table)
+            }
+            _ => Ok(table),
+        }
+    }
 }
 
 fn unflatten(table: &Table, len: usize) -> Result<Table> {
     let mut records = Records::new();
-    let mut n_rows = 0;
+    let (mut n_rows, mut scores) = (0, Vec::new());
     table.each_row(|row| {
         check_size(row, &mut n_rows)?;
-        if (n_rows - 1) % len == 0 {
-            records.push((row.place(), vec![Cell::Numbers(Vec::new().into())]));
-        }
-        if let Some((_, cells)) = records.last_mut()
-            && let Cell::Numbers(scores) = &mut cells[0]
-        {
-            scores.to_mut().push(table.number(row, 0, &"")?);
+        scores.push(table.number(row, 0, &"")?);
+        if scores.len() == len {
+            records.push((row.place(), vec![Cell::Numbers(std::mem::take(&mut scores).into())]));
         }
         Ok(())
     })?;
-    regrouped(table, records, vec!["scores".to_owned()], &format!("{len} rows for each item"))
+    if !scores.is_empty() {
+        return Err(table.input.error(
+            ErrorKind::Format,
+            format_args!("its {n_rows} scores are not {len} for each item"),
+        ));
+    }
+    regrouped(table, records, vec![UNNAMED_SCORES.to_owned()], &format!("{len} rows for each item"))
 }
 
 fn check_size(row: Row<'_>, n_rows: &mut usize) -> Result<()> {
@@ -101,138 +291,18 @@ fn regrouped(table: &Table, records: Records, names: Vec<String>, layout: &str) 
     let source = gathered(&table.input, records.into_iter().map(Ok));
     let mut regrouped =
         Table::new(&table.input, Opened::new(&format, source, Names::Given(names)))?;
-    regrouped.decimal = table.decimal;
+    regrouped.mark = table.mark;
+    regrouped.traits.is_gathered = true;
     Ok(regrouped)
 }
 
 /// The columns of a table with a row for each item and class.
 struct Stack {
-    /// If there are none, an item ends before a class comes again.
     key: Vec<usize>,
     class: usize,
-    wrapping: Wrapping,
     score: usize,
-}
-
-fn find_stack(
-    table: &Table,
-    classes: Option<&ClassIndex>,
-    expects_pairs: bool,
-) -> Result<Option<Stack>> {
-    let options = table.input.options();
-    let stated = |name: &Option<String>| name.as_ref().and_then(|name| table.find_own(name));
-    let named: Vec<usize> = (0..table.width()).filter(|&i| !table.names[i].is_empty()).collect();
-    let mut scores: Vec<usize> =
-        options.score_columns.iter().filter_map(|name| table.find_own(name)).collect();
-    if scores.is_empty() {
-        scores = named
-            .iter()
-            .copied()
-            .filter(|&i| table.is_share(i) && table.has_fractions(i))
-            .collect();
-    }
-    let item = stated(&options.item_column);
-    if scores.len() > 2 && item.is_none() {
-        return Ok(None);
-    }
-    let labels = label_column(table)
-        .map(|column| ClassIndex::ignoring_case(&Vec::from_iter(table.words(column))));
-    // Melted columns leave their names, such as `p_cat`, as the classes.
-    let wrapping = |column: usize| {
-        let (words, known) = (table.words(column), classes.or(labels.as_ref())?);
-        [Wrapping::default()].into_iter().chain(Wrapping::usual()).find(|wrapping| {
-            let found = words.iter().filter_map(|word| known.find_mangled(wrapping.strip(word)?));
-            2 * found.count() > words.len()
-        })
-    };
-    let known = |column: usize| wrapping(column).is_some();
-    let mut columns = match stated(&options.class_column) {
-        Some(column) => vec![column],
-        None => {
-            named.iter().copied().filter(|&i| !table.has_fractions(i) && Some(i) != item).collect()
-        }
-    };
-    columns.retain(|&column| classes.is_none() || known(column) || item.is_some());
-    columns.sort_by_key(|&column| {
-        (!known(column), table.is_numeric(column), table.name_has(column, &["rank"]))
-    });
-
-    let sample: Vec<Row<'_>> = table.sample().collect();
-    for (&class, &score) in
-        columns.iter().flat_map(|class| scores.iter().map(move |score| (class, score)))
-    {
-        let wrapping = wrapping(class).unwrap_or_default();
-        let stack = |key: Vec<usize>| Stack { key, class, wrapping: wrapping.clone(), score };
-        if let Some(item) = item {
-            if stack(vec![item]).items(table, &sample).is_some() {
-                return Ok(Some(stack(vec![item])));
-            }
-            continue;
-        }
-        let others: Vec<usize> =
-            named.iter().copied().filter(|i| *i != class && !scores.contains(i)).collect();
-        let all_but = |left: &usize| others.iter().copied().filter(|i| i != left).collect();
-        let keys = std::iter::once(others.clone()).chain(others.iter().map(all_but));
-        let keys = keys.chain(others.iter().map(|&i| vec![i])).chain([Vec::new()]);
-        let is_telling = classes.is_some_and(|classes| expects_pairs || !classes.is_numeric())
-            && label_column(table) != Some(class);
-        if let Some(found) = keys.map(stack).find(|stack| stack.fits(table, &sample, is_telling)) {
-            return Ok(Some(found));
-        }
-        if let Some((id, followed)) = follow(table, class, &others)?
-            && stack(vec![id]).fits(
-                table,
-                &Vec::from_iter(followed.iter().flat_map(Block::rows)),
-                false,
-            )
-        {
-            return Ok(Some(stack(vec![id])));
-        }
-    }
-    match item {
-        None => Ok(None),
-        Some(item) => {
-            let message = format_args!(
-                "no other columns give each of these items its classes, once each, with scores that sum to at most 1; is it the right {}?",
-                table.input.setting(Setting::ItemColumn)
-            );
-            Err(table.column_error(ErrorKind::Columns, item, message))
-        }
-    }
-}
-
-/// In a file that has all items for one class and then all for the next: the column of the items,
-/// and all the rows of the first few.
-fn follow(table: &Table, class: usize, others: &[usize]) -> Result<Option<(usize, Vec<Block>)>> {
-    let start = |column: usize| {
-        Vec::from_iter(table.sample().take(FOLLOWED_ITEMS).map(|row| row.text(column)))
-    };
-    let distinct = |column: usize| BTreeSet::from_iter(start(column)).len();
-    let id = others.iter().copied().find(|&column| distinct(column) == FOLLOWED_ITEMS);
-    let Some(id) = id.filter(|_| !table.is_all_sampled && distinct(class) == 1) else {
-        return Ok(None);
-    };
-    let (ids, first_class) = (start(id), &start(class)[0]);
-
-    let whole = Table::open(&table.input)?;
-    let mut followed = Vec::new();
-    let mut has_restarted = false;
-    while let Some(block) = whole.next_block()? {
-        for (index, row) in block.rows().enumerate() {
-            if !has_restarted && row.text(class) != *first_class {
-                if row.text(id) != ids[0] {
-                    return Ok(None);
-                }
-                has_restarted = true;
-            }
-            if (has_restarted || followed.len() < ids.len()) && ids.contains(&row.text(id)) {
-                let mut rest = block.clone();
-                rest.take(index);
-                followed.push(rest.take(1));
-            }
-        }
-    }
-    Ok(Some((id, followed)))
+    wrapping: Wrapping,
+    label: Option<usize>,
 }
 
 /// Numbers the items, in the order in which their rows come.
@@ -273,38 +343,59 @@ fn sum(pairs: &[(String, f64)]) -> f64 {
 }
 
 impl Stack {
-    /// The items in some rows, unless one has a class twice or too much probability.
+    fn new(
+        table: &Table,
+        key: Vec<usize>,
+        class: usize,
+        score: usize,
+        classes: &ClassIndex,
+    ) -> Self {
+        Self {
+            key,
+            class,
+            score,
+            wrapping: wrapping(table, class, classes).unwrap_or_default(),
+            label: None,
+        }
+    }
+
+    fn named(&self, table: &Table) -> Stacking {
+        let name = |&column: &usize| table.names[column].clone();
+        Stacking::Long {
+            key: self.key.iter().map(name).collect(),
+            class: name(&self.class),
+            score: name(&self.score),
+        }
+    }
+
+    /// The items in some rows, unless one has a class twice, too much probability or two labels.
     fn items(&self, table: &Table, rows: &[Row<'_>]) -> Option<Items> {
         let mut items = Items::default();
+        let mut labels = Vec::new();
         for &row in rows {
-            let item =
-                items.add(self, row, row.number(self.score, table.decimal).unwrap_or(0.0))?;
-            if sum(&items.pairs[item]) > 1.0 + SUM_TOLERANCE && !table.input.options().logits {
+            let item = items.add(self, row, row.number(self.score, table.mark).unwrap_or(0.0))?;
+            let label = self.label.map(|column| row.text(column));
+            labels.resize(items.pairs.len(), label.clone());
+            if labels[item] != label
+                || (sum(&items.pairs[item]) > 1.0 + SUM_TOLERANCE && !table.input.options().logits)
+            {
                 return None;
             }
         }
         Some(items)
     }
 
-    /// `is_telling` says that the class column surely names classes, so that few items are enough.
-    fn fits(&self, table: &Table, rows: &[Row<'_>], is_telling: bool) -> bool {
+    fn fits(&self, table: &Table, rows: &[Row<'_>]) -> bool {
         let Some(Items { mut pairs, .. }) = self.items(table, rows) else { return false };
         if pairs.len() > 1 && !table.is_all_sampled {
             pairs.pop();
         }
         let several = pairs.iter().filter(|pairs| pairs.len() > 1).count();
-        let is_whole =
-            pairs.iter().all(|pairs| pairs.len() > 1 && sum(pairs) >= 1.0 - SUM_TOLERANCE);
+        let add_up = pairs.iter().all(|pairs| pairs.len() > 1 && sum(pairs) >= 1.0 - SUM_TOLERANCE);
         let mean = pairs.iter().map(|pairs| sum(pairs)).sum::<f64>() / pairs.len() as f64;
         match self.key.is_empty() {
-            _ if table.input.options().logits => false,
-            true => {
-                is_whole
-                    && (is_telling || (several >= FEWEST_ITEMS && !table.is_numeric(self.class)))
-            }
-            false => {
-                (is_whole && is_telling) || (several >= FEWEST_ITEMS && mean >= LEAST_MEAN_SUM)
-            }
+            true => add_up && several >= FEWEST_ITEMS,
+            false => add_up || (several >= FEWEST_ITEMS && mean >= LEAST_MEAN_SUM),
         }
     }
 
@@ -312,8 +403,8 @@ impl Stack {
     fn gather(&self, table: &Table) -> Result<Table> {
         let mut items = Items::default();
         let mut records = Records::new();
-        let mut is_kept: Vec<bool> =
-            (0..table.width()).map(|i| i != self.class && i != self.score).collect();
+        let mut is_kept =
+            Vec::from_iter((0..table.width()).map(|i| i != self.class && i != self.score));
         let mut n_rows = 0;
         let (mut has_gone_back, mut is_unordered) = (false, false);
         table.each_row(|row| {
@@ -341,11 +432,7 @@ impl Stack {
         })?;
         is_kept[self.score] = true;
         for ((_, cells), pairs) in records.iter_mut().zip(items.pairs) {
-            cells[self.score] = Cell::Text(
-                serde_json::Value::from_iter(pairs.into_iter().map(|pair| serde_json::json!(pair)))
-                    .to_string()
-                    .into(),
-            );
+            cells[self.score] = Cell::Text(serde_json::json!(pairs).to_string().into());
             let mut is_kept = is_kept.iter();
             cells.retain(|_| is_kept.next() == Some(&true));
         }

@@ -231,7 +231,8 @@ fn rows_and_line_numbers_hold_across_a_long_file_of_mixed_lines() {
 #[test]
 fn the_writer_refuses_rows_that_do_not_fit() {
     let holdout = LabelledScores::read(&input(b"a,b,label\n1,0,a\n0,1,b\n"), None).unwrap();
-    let mut reader = ScoreReader::like(&input(b"id,a,b\nx,0.5,0.5\n"), &holdout, None).unwrap();
+    let mut reader =
+        ScoreReader::in_form(&input(b"id,a,b\nx,0.5,0.5\n"), &holdout.form(), None).unwrap();
     let (posteriors, side) = reader.next_chunk().unwrap().unwrap();
     let folder = tempfile::tempdir().unwrap();
     let row = posteriors.as_slice();

@@ -132,7 +132,9 @@ fn times_as_people_have_them() {
         "2026/03/14 09:30",
         "2026-03-14T09:30:00Z",
         "2026-03-14 09:30:00.123456789",
-        "2026-03-13T23:30:00-05:00",
+        "2026-03-14T23:30:00-05:00",
+        "2026-03-14 00:00:00+01:00",
+        "2026031409",
         "2026-03-14 09:30:00 +00:00",
         "2026-03-14 09:30:00+01",
         "2026-03-14 09:30:00 UTC",
@@ -160,6 +162,8 @@ fn times_as_people_have_them() {
         ("hour", &["2026-12-28T00:00", "2027-01-03T23:00", "2027-01-04T00:00"][..]),
         ("week", &["2026-W53", "2027-W01"]),
         ("month", &["2026-12", "2027-01"]),
+        ("quarter", &["2026-Q4", "2027-Q1"]),
+        ("year", &["2026", "2027"]),
         ("2", &["rows 1-2", "rows 3-4"]),
     ] {
         assert_eq!(
@@ -174,8 +178,32 @@ fn times_as_people_have_them() {
 }
 
 #[test]
+fn a_week_or_a_quarter_is_a_period_and_a_format_reads_any_other() {
+    assert_eq!(periods(&["2026Q1", "2025Q4"], |_| ()).unwrap(), ["2025-Q4", "2026-Q1"]);
+    assert_eq!(periods(&["2026W10", "2026W09"], |_| ()).unwrap(), ["2026-W09", "2026-W10"]);
+    let by_format = |settings: &mut Settings| settings.time_format = Some("%G.%V".to_owned());
+    assert_eq!(periods(&["2021.10", "2021.1"], by_format).unwrap(), ["2021-W01", "2021-W10"]);
+}
+
+#[test]
+fn the_hour_that_comes_twice_is_two_periods() {
+    let times = ["2026-10-25T00:30Z", "2026-10-25T01:30Z", "2026-10-25T02:30Z"];
+    let in_paris = |settings: &mut Settings| {
+        settings.every = "hour".parse().ok();
+        settings.time_zone = Some("Europe/Paris".to_owned());
+    };
+    assert_eq!(
+        periods(&times, in_paris).unwrap(),
+        ["2026-10-25T02:00", "2026-10-25T02:00+01", "2026-10-25T03:00"]
+    );
+}
+
+#[test]
 fn times_that_are_in_doubt_are_refused() {
-    assert_error!(periods(&["03/04/2026"], |_| ()), Error::DateOrder { .. });
+    assert_error!(
+        periods(&["03/04/2026"], |_| ()),
+        Error::UnreadTime { cause: ls_time::Error::DateOrder { .. }, .. }
+    );
     assert_eq!(
         periods(&["03/04/2026"], |settings| settings.date_order = "mdy".parse().ok()).unwrap(),
         ["2026-03-04"]
@@ -192,7 +220,10 @@ fn times_that_are_in_doubt_are_refused() {
         ["1", "nan"],
         ["2026-02-28", "2026-02-30"],
     ] {
-        assert_error!(periods(&times, |_| ()), Error::Time { row: 1, .. });
+        assert_error!(
+            periods(&times, |_| ()),
+            Error::Time { row: 1, .. } | Error::UnreadTime { row: 1, .. }
+        );
     }
     assert_error!(
         periods(&["7"], |settings| settings.every = "week".parse().ok()),

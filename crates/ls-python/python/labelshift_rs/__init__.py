@@ -5,6 +5,7 @@ from ._commands import correct, estimate
 from ._data import Data
 from ._decisions import Decided, Decisions, OperatingPoint, Performance, Rate, Sets, Threshold
 from ._estimate import (
+    Clusters,
     Difference,
     Estimate,
     History,
@@ -14,9 +15,11 @@ from ._estimate import (
     Picked,
     Probabilities,
     Scores,
+    Unknown,
 )
 from ._evaluate import Batch, draw, evaluate
 from ._monitor import Alarm, Monitor, Period
+from ._pick import pick
 from ._quantifier import Quantifier
 from ._results import Results
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
@@ -28,6 +31,7 @@ __all__ = [
     "Alarm",
     "Batch",
     "ClassifierQuantifier",
+    "Clusters",
     "Data",
     "Decided",
     "Decisions",
@@ -51,9 +55,11 @@ __all__ = [
     "Scores",
     "Sets",
     "Threshold",
+    "Unknown",
     "correct",
     "draw",
     "estimate",
     "evaluate",
     "metrics",
+    "pick",
 ]

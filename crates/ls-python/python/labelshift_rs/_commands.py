@@ -2,24 +2,27 @@
 
 import copy
 import os
-import warnings
 from collections.abc import Sequence
 from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _rows, _tables
-from ._estimate import Estimate, LabelShiftWarning, Picked
-from ._form import Form
+from . import _classes, _core, _reading, _tables
+from ._classes import Shares
+from ._estimate import Estimate, Picked
 from ._plan import PlanOptions
-from ._quantifier import Quantifier, opened
-from ._request import PICK_COLUMNS, Request, TargetOptions
-from ._rows import Column
-from ._tables import Shares
+from ._quantifier import Gapped, Quantifier, opened
+from ._reading import Known, Reading, ReadOptions, Target
+from ._request import Request, TargetOptions, comparison
+from ._tables import Column
 
 
-class _Options(TargetOptions, total=False):
+class _Others(PlanOptions, ReadOptions):
+    pass
+
+
+class _Options(TargetOptions, ReadOptions, total=False):
     method: str
     classes: Sequence[Any] | None
     train_prior: Shares | None
@@ -27,6 +30,10 @@ class _Options(TargetOptions, total=False):
     calibration: str | None
     positive: Any
     holdout_by: Column | None
+    holdout_count: Column | None
+    holdout_weight: Column | None
+    holdout_cluster: Column | None
+    trust_holdout: bool
     verdict: str | None
     target_labels: Column | None
     quantifier: Quantifier | str | os.PathLike[str] | None
@@ -67,52 +74,74 @@ def estimate(
     calibration: str | None = None,
     positive: Any = None,
     holdout_by: Column | None = None,
+    holdout_count: Column | None = None,
+    holdout_weight: Column | None = None,
+    holdout_cluster: Column | None = None,
+    trust_holdout: bool = False,
     verdict: str | None = None,
     level: float = 0.95,
     point_only: bool = False,
     count: Column | None = None,
     weight: Column | None = None,
+    cluster: Column | None = None,
     target_labels: Column | None = None,
     use_labels: bool = False,
     picked: Picked | None = None,
     by: Column | None = None,
     compare: bool = False,
+    reference: Any = None,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
     save: str | os.PathLike[str] | None = None,
-    **plan: Unpack[PlanOptions],
+    time_format: str | None = None,
+    date_order: str | None = None,
+    **others: Unpack[_Others],
 ) -> Estimate | dict[Any, Estimate]:
     """Fits a :class:`Quantifier`, and estimates the class mix of one target.
 
     ``quantifier``, or the path of a saved one, stands for the holdout and all that says how to fit.
     ``save`` writes this target's correction, for serving. ``target_labels`` is ``labels`` of
-    :meth:`Quantifier.estimate`. With ``use_labels``, there need be no holdout. If ``by`` names a column that the
-    holdout has too, that is its ``holdout_by``.
+    :meth:`Quantifier.estimate`. With ``use_labels`` or ``picked``, there need be no holdout. If ``by``, ``count``,
+    ``weight`` or ``cluster`` names a column that the holdout has too, it serves there as well.
     """
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
+    told: Any = {name: value for name, value in others.items() if name in ReadOptions.__annotations__}
+    plan: Any = {name: value for name, value in others.items() if name not in told}
+    of_holdout = (train_prior, calibration, holdout_by, holdout_count, holdout_weight, holdout_cluster)
     if quantifier is not None:
-        settings = (holdout, labels, classes, train_prior, calibration, holdout_by)
+        settings = (holdout, labels, *of_holdout)
         if any(value is not None for value in settings) or method != "auto":
             raise ValueError("a quantifier is already fitted, so it takes no holdout, labels, method or settings")
-        fitted = opened(quantifier, logits, verdict, positive)
-    elif holdout is None and labels is None and use_labels:
-        if (
-            any(value is not None for value in (train_prior, calibration, holdout_by, save, *plan.values()))
-            or method != "auto"
-            or point_only
-        ):
+        fitted = opened(quantifier, logits, verdict, positive, trust_holdout, classes=classes, **told)
+    elif holdout is None and labels is None and (use_labels or picked is not None):
+        if any(value is not None for value in (*of_holdout, save, *plan.values())) or method != "auto" or point_only:
             raise ValueError("with no holdout there is no fit, so there is no method, saving, decisions or point_only")
-        request = Request(target, count, weight, target_labels, use_labels, picked, by)
-        listed = request.listed_labels() or []
-        form, _ = Form.learn(_scores_alone(request, verdict), listed, classes, logits, positive, verdict)
-        return request.run(form, lambda rows: _core.analyze_labels(form.names, form.verdicts, rows, level, compare))
+        request = Request(target, count, weight, target_labels, use_labels, picked, by, cluster)
+        reading = Reading().told(classes=classes, logits=logits, positive=positive, verdict=verdict, **told)
+        form, column = request.own_form(reading), request.label_column()
+        frame: Any = target
+        typed = (
+            _reading.classes_of(form, frame[column] if isinstance(column, str) else column)
+            if classes is None
+            else tuple(classes)
+        )
+        names, groups = [str(label) for label in typed], comparison(time_format, date_order, compare, reference)
+        return request.run(form, typed, reading, lambda rows: _core.analyze_labels(names, form, rows, level, groups))
     elif holdout is None or labels is None:
         raise ValueError("give a holdout and its labels, or a quantifier, or target_labels with use_labels=True")
     else:
         takes_history = holdout_by is None and _core.requirements(method)[1]
-        if takes_history and isinstance(by, str) and by in (_tables.column_names(holdout) or []):
-            holdout_by = ["" if _tables.is_blank(name) else str(name) for name in _rows.values(holdout, by, "by")]
-            holdout = _tables.without(holdout, by) if verdict is None else holdout
+        free = set(_tables.column_names(holdout) or []) - set(Reading().told(**told).ignore)
+
+        def shared(own: Column | None, of_target: Column | None) -> Column | None:
+            return of_target if own is None and isinstance(of_target, str) and of_target in free else own
+
+        if takes_history and shared(None, by):
+            frame = holdout
+            holdout_by = Gapped(_reading.texts(frame[by], "by", False))
+        holdout_cluster = shared(holdout_cluster, cluster)
+        if shared(None, cluster) and cluster not in (_tables.column_names(target) or []):
+            cluster = None
         fitted = Quantifier(
             holdout,
             labels,
@@ -123,20 +152,29 @@ def estimate(
             calibration=calibration,
             positive=positive,
             holdout_by=holdout_by,
+            holdout_count=shared(holdout_count, count),
+            holdout_weight=shared(holdout_weight, weight),
+            holdout_cluster=holdout_cluster,
+            trust_holdout=trust_holdout,
             verdict=verdict,
+            **told,
         )
     options = TargetOptions(
         level=level,
         point_only=point_only,
         count=count,
         weight=weight,
+        cluster=cluster,
         use_labels=use_labels,
         picked=picked,
         compare=compare,
-        **plan,
+        reference=reference,
+        time_format=time_format,
+        date_order=date_order,
     )
-    groups: Any = by
-    found: Estimate | dict[Any, Estimate] = fitted.estimate(target, labels=target_labels, by=groups, **options)
+    options.update(plan)
+    grouping: Any = by
+    found: Estimate | dict[Any, Estimate] = fitted.estimate(target, labels=target_labels, by=grouping, **options)
     if save is not None:
         fitted = copy.copy(fitted)
         layout = fitted._fitted.layout | {"group_column": by if isinstance(by, str) else None}
@@ -153,54 +191,32 @@ def correct(
     logits: bool = False,
     positive: Any = None,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
+    classes: Sequence[Any] | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Any:
     """Probabilities in the same form, corrected for a target prior that you know.
 
     A prior is a share per column, a dict or Series by class name, or one number for one class of two:
-    the column that ``positive`` names, or else the second. A row that is impossible under the target prior
-    raises ValueError. A ``quantifier`` that was saved with an estimate stands for both priors, as in
+    ``positive``, or the class of a single score, or the conventional one. A row that is impossible under the target
+    prior raises ValueError. A ``quantifier`` that was saved with an estimate stands for both priors, as in
     :meth:`Quantifier.correct`.
     """
     if quantifier is not None and train_prior is None and target_prior is None:
-        return opened(quantifier, logits, positive=positive).correct(probs)
+        return opened(quantifier, logits, positive=positive, classes=classes, **options).correct(probs)
     if quantifier is not None or train_prior is None or target_prior is None:
         raise ValueError("give either train_prior and target_prior, or a quantifier")
-    classes = _tables.named_classes(train_prior, target_prior)
-    if classes and _tables.is_row(probs, classes):
-        row: Any = probs
-        return correct(row.to_frame().T, train_prior, target_prior, logits=logits, positive=positive).iloc[0]
-    is_one_unnamed = hasattr(train_prior, "keys") != hasattr(target_prior, "keys")
-    if classes and (_tables.column_names(probs) is None or is_one_unnamed):
-        raise ValueError("to name classes, give a frame and name them in both priors; otherwise use column order")
-    columns = _tables.class_columns(probs, classes) if classes else None
-    scores = _tables.matrix(_tables.squeezed(probs), columns, logits)
-    position = _positive_column(probs, positive, [train_prior, target_prior])
-    source, target = (_tables.prior(shares, classes, position) for shares in (train_prior, target_prior))
-    return _tables.shaped_like(probs, columns, _core.correct(scores, source, target))
+    reading = Reading(row_by_row=True).told(classes=classes, logits=logits, positive=positive, **options)
+    target = Target.read(probs, known(train_prior, target_prior, classes), reading)
+    names, single = target.reader.classes, target.reader.positive
+    source, wanted = (_classes.prior(shares, names, single) for shares in (train_prior, target_prior))
+    return target.shaped(_core.correct(target.rows, source, wanted))
 
 
-def _positive_column(probs: Any, positive: Any, priors: list[Any]) -> int:
-    """The column whose share a prior of one number is."""
-    names = _tables.column_names(probs) or [0, 1]
-    has_lone_number = any(not hasattr(shares, "keys") and np.ndim(shares) == 0 for shares in priors)
-    if positive is not None:
-        position = _tables.find(names, [positive])[0]
-        if position is None or np.shape(probs)[1:] != (2,) or not has_lone_number:
-            raise ValueError("positive names the one of two columns whose share a prior of one number is")
-        return position
-    is_named = len(names) == 2 and all(isinstance(name, str) for name in names)
-    if has_lone_number and is_named and _core.conventional_positive(names) != 1:
-        message = f"a prior of one number was taken for class {names[1]!r}; positive= names the class"
-        warnings.warn(LabelShiftWarning(message, "file"), stacklevel=3)
-    return 1
-
-
-def _scores_alone(request: Request, verdict: str | None) -> Any:
-    names = _tables.column_names(request.target)
-    if names is None or verdict is not None:
-        return request.target
-    used = [request.label_column(), request.count, request.weight, request.by, *PICK_COLUMNS]
-    others = [name for name in names if name not in [column for column in used if isinstance(column, str)]]
-    if len(others) < 2:
-        raise ValueError("give a column for each class, or the one score alone, or name verdicts with verdict=")
-    return _tables.select(request.target, others)
+def known(train_prior: Any, target_prior: Any, classes: Sequence[Any] | None) -> Known:
+    """What priors tell of the classes."""
+    named = _classes.named_classes(train_prior, target_prior)
+    is_listed = any(np.ndim(shares) > 0 for shares in (train_prior, target_prior) if not hasattr(shares, "keys"))
+    if named and is_listed and classes is None:
+        raise ValueError("name the classes in both priors, or give their order with classes=")
+    names = named if classes is None else classes
+    return [str(name) for name in names] if names is not None else max(np.size(train_prior), 2)

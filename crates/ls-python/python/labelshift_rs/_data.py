@@ -1,17 +1,17 @@
 """A data set of an experiment."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
-from numbers import Real
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from . import _rows, _tables
-from ._form import Form
-from ._rows import Column
+from . import _classes, _reading, _tables
+from ._reading import Reading, Table
+from ._tables import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +19,11 @@ class Data:
     """Labelled rows to experiment on: ``features``, or the ``scores`` of a model that never saw them.
 
     Features are an array, a sparse matrix, a frame, or whatever the classifiers take, such as texts.
-    Scores are as for :class:`Quantifier`. ``labels``, ``by`` and ``holdout_by`` are each a value for every
-    row, or the name of a column. ``by`` is the period or site that makes each batch, and ``holdout_by``
-    the one from which ``auto`` learns. ``classes`` gives the classes an order.
+    Scores are as for :class:`Quantifier`. ``labels``, ``by``, ``holdout_by`` and ``cluster`` are each a value for
+    every row, or the name of a column. ``by`` is the period or site that makes each batch, and ``holdout_by``
+    the one from which ``auto`` learns. Splits and folds keep a ``cluster`` whole.
+    ``classes`` gives the classes an order. ``time_format`` and ``date_order``
+    say how ``by`` is read.
     """
 
     features: Any = None
@@ -31,9 +33,12 @@ class Data:
     name: str = "data"
     by: Column | None = None
     holdout_by: Column | None = None
+    cluster: Column | None = None
     classes: Sequence[Any] | None = None
     logits: bool = False
     positive: Any = None
+    time_format: str | None = None
+    date_order: str | None = None
 
 
 @dataclass
@@ -46,6 +51,8 @@ class Converted:
     rows: Any
     periods: list[str] | None
     history: list[str] | None
+    clusters: list[str] | None
+    times: tuple[str | None, str | None]
     x: Any
     y: Any
     has_scores: bool
@@ -55,43 +62,95 @@ class Converted:
         if (data.features is None) == (data.scores is None) or data.labels is None:
             raise ValueError(f"{data.name}: give labels, and either features or scores")
         table: Any = data.features if data.scores is None else data.scores
-        labels = _rows.all_labels(_rows.values(table, data.labels, "labels"))
-        periods = None if data.by is None else _rows.periods(table, data.by, "by")
-        history = None if data.holdout_by is None else _rows.periods(table, data.holdout_by)
-        for column in {column for column in (data.labels, data.by, data.holdout_by) if isinstance(column, str)}:
-            table = _tables.without(table, column)
+        periods, history = _periods(table, data.by, "by"), _periods(table, data.holdout_by, "holdout_by")
+        clusters = _periods(table, data.cluster, "cluster")
+        times = data.time_format, data.date_order
         if data.scores is not None:
-            form, found = Form.learn(table, labels, data.classes, data.logits, data.positive, None)
-            indices, scores = [index or 0 for index in found], form.scores(table)
-            return cls(data.name, form.names, indices, scores, periods, history, scores, np.array(indices), True)
+            others = [column for column in (data.by, data.holdout_by, data.cluster) if isinstance(column, str)]
+            reading = Reading().told(classes=data.classes, logits=data.logits, positive=data.positive, ignore=others)
+            rows, found = _reading.labelled(table, data.labels, reading, data.name)
+            names = [str(label) for label in (found if data.classes is None else data.classes)]
+            return cls(
+                data.name,
+                names,
+                rows.labels,
+                rows,
+                periods,
+                history,
+                clusters,
+                times,
+                rows.probabilities(),
+                np.array(rows.labels),
+                True,
+            )
         if data.logits or data.positive is not None:
             raise ValueError(f"{data.name}: logits and positive describe scores, and not features")
-        classes = np.unique(labels).tolist() if data.classes is None else list(data.classes)
-        indices = [index or 0 for index in _rows.known_indices(labels, classes)]
+        classes, indices = encoded(_values(table, data.labels, "labels"), data.classes)
         x = table.tocsr() if sparse.issparse(table) else table
+        if used := [
+            column for column in (data.labels, data.by, data.holdout_by, data.cluster) if isinstance(column, str)
+        ]:
+            kept = [name for name in _tables.column_names(x) or [] if name not in used]
+            x = x.select(kept) if hasattr(x, "column_names") else x[kept]
         names = [str(label) for label in classes]
-        return cls(data.name, names, indices, _features(x), periods, history, x, np.array(classes)[indices], False)
+        return cls(
+            data.name,
+            names,
+            indices,
+            _features(x, indices, data.name),
+            periods,
+            history,
+            clusters,
+            times,
+            x,
+            np.array(classes)[indices],
+            False,
+        )
 
 
-def _features(x: Any) -> Any:
+def encoded(labels: Any, stated: Sequence[Any] | None = None) -> tuple[list[Any], list[int]]:
+    """The classes, sorted unless they are stated, and each label's position among them."""
+    texts = _reading.texts(labels, "labels", False)
+    if "" in texts:
+        raise ValueError(f"the label of row {texts.index('')} is missing; drop the rows that have none")
+    firsts = {text: row for row, text in reversed(list(enumerate(texts)))}
+    distinct = _tables.own_values(labels, list(firsts.values()))
+    classes = sorted(distinct) if stated is None else list(stated)
+    positions = {}
+    for text, position in zip(firsts, _classes.find(classes, distinct), strict=True):
+        if position is None:
+            raise ValueError(f"the label {text!r} of row {firsts[text]} is none of the classes {classes}")
+        positions[text] = position
+    return classes, [positions[text] for text in texts]
+
+
+def _values(table: Any, column: Column, name: str) -> Any:
+    if not isinstance(column, str):
+        _tables.check_index(table, column, name)
+        return column
+    if column not in (_tables.column_names(table) or []):
+        raise ValueError(f"{name}: there is no column {column!r}; give a frame that has it, or the values")
+    return table[column]
+
+
+def _periods(table: Any, column: Column | None, name: str) -> list[str] | None:
+    return None if column is None else _reading.texts(_values(table, column, name), name)
+
+
+def _features(x: Any, labels: list[int], name: str) -> Any:
     if sparse.issparse(x):
         rows = x.astype(np.float64)
         rows.sum_duplicates()
         return rows.shape[1], rows.indptr.astype(np.uintp), rows.indices.astype(np.uintp), rows.data
-    names = _tables.column_names(x)
-    if names is not None:
-        return [(str(name), _column(np.asarray(x[name]))) for name in names]
-    if np.ma.is_masked(x):
-        raise ValueError("some features are masked; fill them in, with NaN for a missing value")
-    values = x if isinstance(x, np.ndarray) else np.array(x, dtype=object)
-    return [(str(index + 1), _column(column)) for index, column in enumerate(values.reshape(len(values), -1).T)]
-
-
-def _column(values: Any) -> Any:
-    """Numbers with NaN for a missing one, or else text with None."""
-    if values.dtype.kind in "biuf":
-        return np.array(values, dtype=np.float64)
-    cells = [None if _tables.is_missing(value) else value for value in values]
-    if all(cell is None or isinstance(cell, Real) for cell in cells):
-        return np.array(cells, dtype=np.float64)
-    return [None if cell is None else str(cell) for cell in cells]
+    if _tables.column_names(x) is None:
+        values = x if isinstance(x, np.ndarray) else np.array(x, dtype=object)
+        x = pa.table(
+            {
+                str(index + 1): _tables.vector(column, name)
+                for index, column in enumerate(values.reshape(len(values), -1).T)
+            }
+        )
+    table = Table.of(x, name, Reading(), labels=labels)
+    # A column of strings holds categories, even where they look like numbers.
+    texts = [field.name for field in table.batch.schema if "string" in str(field.type)]
+    return replace(table, reading=replace(table.reading, categorical=texts))

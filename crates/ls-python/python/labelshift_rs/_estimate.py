@@ -65,6 +65,8 @@ class Scores:
     absolute_error: float
     accuracy_before: float
     accuracy_after: float
+    unknown: float = 0.0
+    """The share of the labels that are of no known class. They count as errors, and ``true_prior`` is of the rest."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,7 +84,7 @@ class LabelUse:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Difference:
-    """A group's mix less the first group's."""
+    """A group's mix less the reference group's."""
 
     value: Floats
     lower: Floats
@@ -91,6 +93,26 @@ class Difference:
     """That of this one interval, which is raised so that all the comparisons hold together."""
     assumes_label_shift: bool
     """Whether it takes the classifier to err alike in both groups."""
+    paired: bool = False
+    """Whether it allows for clusters that the two groups share."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Unknown:
+    """The share of rows of no known class, with its interval."""
+
+    value: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Clusters:
+    """The column whose equal values were taken for rows that are not independent."""
+
+    column: str
+    design_effect: float
+    """How many times the variance of independent rows they give the mean probability."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -101,10 +123,13 @@ class Picked:
     """Their positions in the target, from 0."""
     weights: Floats
     """For each, one over the chance that it had."""
-    expected_width: Floats
-    """For each class, the width that its interval should have, if the probabilities are about right."""
+    expected_width: Floats | None
+    """For each class, the width that its interval should have, if the probabilities are about right. Verdicts
+    with no holdout give none."""
     _target: tuple[int, Floats] = field(repr=False)
     """The target's number of rows, and these rows' scores."""
+    _reading: Any = field(default=None, repr=False)
+    """How those were read, if there was no holdout."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -125,7 +150,7 @@ class Estimate:
     method: str | None = None
     rows: int | None = None
     effective_rows: float | None = None
-    """The number of unweighted rows that would be as certain."""
+    """The number of independent, unweighted rows that would be as certain."""
     verdict: str | None = None
     """``changed``, ``no_evidence_of_change`` or ``assumption_rejected``."""
     calibration: dict[str, float] | None = None
@@ -145,6 +170,11 @@ class Estimate:
     history: History | None = None
     labels: LabelUse | None = None
     difference: Difference | None = None
+    could_be_highest: NDArray[np.bool_] | None = None
+    """If groups were compared, whether for each class this one's share could be the highest."""
+    unknown: Unknown | None = None
+    """If the labels or the scores show rows of no known class. ``target_prior`` is then the mix among the rest."""
+    clusters: Clusters | None = None
     performance: Performance | None = None
     decisions: Decisions | None = None
     sets: Sets | None = None
@@ -207,6 +237,9 @@ def parsed(
         history=History(**_with_arrays(report["history"])) if "history" in report else None,
         labels=LabelUse(**_with_arrays(report["labels"])) if "labels" in report else None,
         difference=Difference(**_with_arrays(report["difference"])) if "difference" in report else None,
+        could_be_highest=np.array(report["could_be_highest"]) if "could_be_highest" in report else None,
+        unknown=Unknown(**report["unknown"]) if report["unknown"] else None,
+        clusters=Clusters(**report["clusters"]) if "clusters" in report else None,
         performance=_decisions.performance(report["performance"]) if "performance" in report else None,
         decisions=_decisions.decisions(report["decisions"]) if "decisions" in report else None,
         sets=Sets(**report["sets"]) if "sets" in report else None,

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from tqdm import tqdm
 
-from . import _core, _outside, _rows
-from ._data import Converted, Data
+from . import _core, _outside
+from ._data import Converted, Data, encoded
 from ._estimate import LabelShiftWarning
 from ._outside import OnRows, OnScores
 from ._results import Results
-from ._rows import Column
-from ._tables import Floats
+from ._tables import Column, Floats
 
 
 @dataclass
@@ -47,6 +46,7 @@ def evaluate(
     scores: ArrayLike | None = None,
     by: Column | None = None,
     holdout_by: Column | None = None,
+    cluster: Column | None = None,
     methods: Any = tuple(_core.USUAL_METHODS),
     classifiers: Any = None,
     protocol: str | None = None,
@@ -81,7 +81,8 @@ def evaluate(
     ``random_state``. An exception in a method fails that cell alone, with a warning.
     """
     sets = [
-        Converted.of(each) for each in _data_sets(data, Data(data, labels, scores=scores, by=by, holdout_by=holdout_by))
+        Converted.of(each)
+        for each in _data_sets(data, Data(data, labels, scores=scores, by=by, holdout_by=holdout_by, cluster=cluster))
     ]
     if classifiers is not None and all(each.has_scores for each in sets):
         raise ValueError("scores need no classifier; leave it out, or give features")
@@ -135,8 +136,8 @@ def draw(
 ) -> Iterator[Batch]:
     """A protocol's batches from a pool with these labels. With ``iid``, class counts are drawn and not rounded."""
     _check_counts({"batches": batches or 0, "batch_size": batch_size, "seed": seed})
-    classes, positions = np.unique(_rows.all_labels(labels), return_inverse=True)
-    drawn = _core.Batches(positions.tolist(), len(classes), (protocol, batches, batch_size), iid, seed)
+    classes, positions = encoded(labels)
+    drawn = _core.Batches(positions, len(classes), (protocol, batches, batch_size), iid, seed)
     each = (drawn[index] for index in range(len(drawn)))
     return (Batch(rows=np.array(rows), prior=np.array(p), population_prior=np.array(q)) for rows, p, q in each)
 
@@ -145,8 +146,8 @@ def _data_sets(data: Any, stated: Data) -> list[Data]:
     listed = _listed(data)
     if not listed or not all(isinstance(each, Data) for each in listed):
         return [stated]
-    if any(value is not None for value in (stated.labels, stated.scores, stated.by, stated.holdout_by)):
-        raise ValueError("a Data has its own labels, scores, by and holdout_by; give them there")
+    if any(value is not None for value in (stated.labels, stated.scores, stated.by, stated.holdout_by, stated.cluster)):
+        raise ValueError("a Data has its own labels, scores, by, holdout_by and cluster; give them there")
     return listed
 
 

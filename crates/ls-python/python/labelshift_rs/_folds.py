@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -32,12 +33,21 @@ class Fold:
         return padded
 
 
+def splits(y: Any, groups: list[str] | None, folds: int, seed: int) -> Any:
+    """The training rows and the test rows of stratified folds, which keep any groups whole."""
+    if groups is not None and len(set(groups)) < folds:
+        raise ValueError(f"there are {len(set(groups))} groups, which is fewer than the {folds} folds")
+    splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(folds, shuffle=True, random_state=seed)
+    found = splitter.split(np.zeros(len(y)), np.unique(y, return_inverse=True)[1], groups)
+    return [(train, test) for train, test in found if len(test)]
+
+
 def cross_validate(
-    classifier: Any, X: Any, y: Any, splitter: Any, arguments: dict[str, Floats], scoring: str, n_jobs: int | None
+    classifier: Any, X: Any, y: Any, splits: Any, arguments: dict[str, Floats], scoring: str, n_jobs: int | None
 ) -> tuple[list[Fold], Floats]:
     """Each fold's classifier, and each row's scores from the one that was not trained on it."""
     X, y = indexable(X, np.unique(y, return_inverse=True)[1])
-    trains, tests = zip(*splitter.split(X, y), strict=True)
+    trains, tests = zip(*splits, strict=True)
     folds = Parallel(n_jobs)(delayed(_fold)(classifier, X, y, train, arguments, scoring) for train in trains)
     return folds, _in_order(folds, X, list(tests))
 

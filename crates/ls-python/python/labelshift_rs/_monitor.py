@@ -4,20 +4,19 @@ import json
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _rows, _tables
+from . import _core
 from ._estimate import Estimate, LabelShiftWarning, parsed
 from ._plan import PlanOptions, class_name, refuse
 from ._quantifier import Quantifier, opened
-from ._request import LABEL
-from ._rows import Column
-from ._tables import Floats
+from ._reading import Target, warn
+from ._tables import Column, Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,14 +57,18 @@ class MonitorSettings:
     level: float
     id: str | None = None
     min_accuracy: float | None = None
+    time_format: str | None = None
 
 
 class Monitor:
     """Estimates each period's mix from its rows and from earlier periods, and raises alarms.
 
-    The arguments are the flags of ``labelshift monitor``. ``id``, ``count`` and ``weight`` name columns of
+    The arguments are the flags of ``labelshift monitor``. ``id``, ``count``, ``weight`` and ``cluster`` name columns of
     each frame. With ``state``, each update locks, reads and writes that file, which the command can share.
     """
+
+    # A pickle of release 0.2 has none.
+    _cluster: str | None = None
 
     def __init__(
         self,
@@ -74,6 +77,7 @@ class Monitor:
         every: str | int | None = None,
         time_zone: str | None = None,
         date_order: str | None = None,
+        time_format: str | None = None,
         use_labels: bool = False,
         above: Mapping[Any, float] | None = None,
         below: Mapping[Any, float] | None = None,
@@ -81,15 +85,18 @@ class Monitor:
         id: str | None = None,
         count: str | None = None,
         weight: str | None = None,
+        cluster: str | None = None,
         level: float = 0.95,
         state: str | os.PathLike[str] | None = None,
         **plan: Unpack[PlanOptions],
     ) -> None:
-        refuse(plan, ["by", "compare"], "a monitor", "it follows one stream of rows; make one for each group")
+        refuse(
+            plan, ["by", "compare", "reference"], "a monitor", "it follows one stream of rows; make one for each group"
+        )
         refuse(plan, ["picked"], "a monitor", "it needs the labels of all of a period's rows, or of a random sample")
         refuse(plan, ["holdout_by"], "a monitor", "history comes with the quantifier")
-        if not all(column is None or isinstance(column, str) for column in (id, count, weight)):
-            raise ValueError("for a monitor, id, count and weight are the names of columns of the target")
+        if not all(column is None or isinstance(column, str) for column in (id, count, weight, cluster)):
+            raise ValueError("for a monitor, id, count, weight and cluster are the names of columns of the target")
         quantifier = opened(quantifier)
         ceilings, floors = (
             [(class_name(label, quantifier.classes), share) for label, share in (shares or {}).items()]
@@ -107,9 +114,10 @@ class Monitor:
             level,
             id,
             min_accuracy,
+            time_format,
         )
         self._quantifier, self._fitted = quantifier, quantifier._planned(plan)
-        self._count, self._weight = count, weight
+        self._count, self._weight, self._cluster = count, weight, cluster
         self._state = None if state is None else os.fspath(state)
         stored = Path(self._state).read_bytes() if self._state and Path(self._state).exists() else None
         self._monitor = _core.Monitor(self._fitted, self._settings, stored)
@@ -121,22 +129,25 @@ class Monitor:
         """
         if hasattr(target, "dask"):
             raise ValueError("a monitor takes rows that are in memory; compute them, a period or a few at a time")
-        form = self._quantifier._form
-        rows = form.target(target, self._count, self._weight)
-        rows.groups = ["" if _tables.is_missing(value) else str(value) for value in _rows.groups(target, time, "time")]
         if labels is not None and not self._settings.use_labels:
             raise ValueError("a monitor takes labels only with use_labels=True")
-        if labels is None and self._settings.use_labels and LABEL in (_tables.column_names(target) or []):
-            labels = LABEL
-        if labels is not None:
-            rows.labels = _rows.known_indices(_rows.labels(target, labels), form.classes)
-            rows.pick_weights = _rows.pick_weights(target)
-        used = [column for column in (time, labels, LABEL, self._count, self._weight) if isinstance(column, str)]
-        others = form.other_columns(target, used) if self._settings.id is None else [self._settings.id]
-        columns = [(str(name), _texts(target, name)) for name in others if name in (_tables.column_names(target) or [])]
-        updated = self._monitor.update(rows, columns, self._state)
+        reading = replace(self._quantifier._how, id=self._settings.id, use_labels=self._settings.use_labels)
+        read = Target.read(
+            target,
+            self._fitted.form,
+            reading,
+            by=time,
+            labels=labels,
+            count=self._count,
+            weight=self._weight,
+            cluster=self._cluster,
+        )
+        updated = self._monitor.update(read.rows, self._state)
+        warn(read.reader.warnings)
         self._monitor = updated["monitor"]
-        periods = [_period(form.classes, json.loads(report), decider) for report, decider in updated["periods"]]
+        periods = [
+            _period(self._quantifier.classes, json.loads(report), decider) for report, decider in updated["periods"]
+        ]
         for note in updated["warnings"]:
             warnings.warn(LabelShiftWarning(*note), stacklevel=2)
         return periods
@@ -155,13 +166,7 @@ class Monitor:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._monitor = _core.Monitor(self._fitted, self._settings, state["_monitor"])
-
-
-def _texts(frame: Any, name: Any) -> list[str]:
-    column = frame[name]
-    cells = column.to_pylist() if hasattr(column, "to_pylist") else column
-    return ["" if np.ndim(cell) == 0 and _tables.is_missing(cell) else str(cell) for cell in cells]
+        self._monitor = _core.Monitor(self._fitted.trusting_holdout(), self._settings, state["_monitor"])
 
 
 def _period(classes: tuple[Any, ...], report: dict[str, Any], decider: str | None) -> Period:

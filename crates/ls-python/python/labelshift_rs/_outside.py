@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import _safe_indexing
 
-from . import _tables, _training
+from . import _classes, _training
 from ._data import Converted
 from ._estimate import Estimate
 from ._tables import Floats
@@ -73,9 +72,10 @@ def learner(classifier: Any, data: Sequence[Converted], seed: int) -> str | OnRo
         fitted = _training.trained(seeded, _safe_indexing(x, rows), y, by_label)
 
         def scores(rows: list[int]) -> tuple[Floats, bool]:
-            given = getattr(fitted, scoring)(_safe_indexing(x, rows))
-            values, logits = _tables.matrix(given, None, scoring != "predict_proba")
-            return values[:, order], logits
+            given = np.asarray(getattr(fitted, scoring)(_safe_indexing(x, rows)), np.float64)
+            # For two classes, scikit-learn gives the second's log-odds.
+            values = np.column_stack([np.zeros_like(given), given]) if given.ndim == 1 else given
+            return values[:, order], scoring != "predict_proba"
 
         prior = _training.train_prior(seeded, y)[order] * weights
         return scores, (prior / prior.sum()).tolist()
@@ -88,7 +88,7 @@ def _quantifier(given: Any, data: dict[str, Converted]) -> OnRows:
 
     def fit(dataset: str, rows: list[int], classes: list[str]) -> Callable[[list[int]], list[float]]:
         own, fitted = data[dataset], copy.deepcopy(given)
-        x, y = _probabilities(*own.x) if own.has_scores else own.x, own.y[rows]
+        x, y = own.x, own.y[rows]
         source = _safe_indexing(x, rows)
         is_aggregative = hasattr(fitted, "classifier_fit_predict")
         if own.has_scores and is_aggregative:
@@ -123,13 +123,9 @@ class _Scored(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return x[:, 1] if x.shape[1] == 2 else x
 
 
-def _probabilities(scores: Floats, logits: bool) -> Any:
-    return softmax(scores, axis=1) if logits else scores
-
-
 def _order(y: Any, classes: list[str]) -> Any:
     """Each class's position among the sorted labels."""
-    return np.array(_tables.find(np.unique(y).tolist(), classes))
+    return np.array(_classes.find(np.unique(y).tolist(), classes))
 
 
 def _shares(answer: Any, n_classes: int) -> Floats:
@@ -137,7 +133,7 @@ def _shares(answer: Any, n_classes: int) -> Floats:
         raise ValueError("the method returned None; it must return a share for each class")
     if isinstance(answer, dict):
         answer = [answer[label] for label in sorted(answer)]
-    shares = np.array(_tables.prior(answer.target_prior if isinstance(answer, Estimate) else answer, None))
+    shares = np.array(_classes.prior(answer.target_prior if isinstance(answer, Estimate) else answer, None))
     if len(shares) != n_classes:
         raise ValueError(f"the method returned {len(shares)} shares, and there are {n_classes} classes")
     return shares

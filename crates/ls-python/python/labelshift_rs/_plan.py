@@ -6,7 +6,7 @@ from typing import Any, Self, TypedDict
 
 import numpy as np
 
-from . import _tables
+from . import _classes, _tables
 
 
 class PlanOptions(TypedDict, total=False):
@@ -78,7 +78,7 @@ def _table(costs: Any, classes: Sequence[Any]) -> tuple[list[str], list[tuple[st
 
 
 def class_name(label: Any, classes: Sequence[Any]) -> str:
-    position = _tables.find(classes, [label])[0]
+    position = _classes.find(classes, [label])[0]
     return str(label if position is None else classes[position])
 
 

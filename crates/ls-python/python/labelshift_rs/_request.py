@@ -1,22 +1,20 @@
 """One call of ``estimate``: its arguments as the library's rows, and the reports as its result."""
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from . import _rows, _tables
+from . import _core, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked, announced
-from ._form import Form
+from ._pick import OTHER_TARGET, check_target
 from ._plan import PlanOptions
-from ._rows import PICK_WEIGHT, Column, Rows
+from ._reading import Reading, Table, Target, texts
+from ._tables import Column
 
-# What ``labelshift pick`` adds to a file, and the label column that the command looks for.
-PICK_COLUMNS = ("pick_row", PICK_WEIGHT, "pick_size")
+# The label column that the command looks for, and the column of weights that ``labelshift pick`` adds to a file.
 LABEL = "label"
-
-_OTHER_TARGET = "this is not the target that the rows were picked from; give that one, in its order"
+PICK_WEIGHT = "pick_weight"
 
 
 class TargetOptions(PlanOptions, total=False):
@@ -24,9 +22,22 @@ class TargetOptions(PlanOptions, total=False):
     point_only: bool
     count: Column | None
     weight: Column | None
+    cluster: Column | None
     use_labels: bool
     picked: Picked | None
     compare: bool
+    reference: Any
+    time_format: str | None
+    date_order: str | None
+
+
+def comparison(
+    time_format: str | None, date_order: str | None, compare: bool, reference: Any
+) -> tuple[str | None, str | None, bool, str | None]:
+    """As the bindings take it."""
+    if reference is not None and not compare:
+        raise ValueError("reference is the group that a comparison subtracts; add compare=True")
+    return time_format, date_order, compare, None if reference is None else texts([reference], "reference")[0]
 
 
 @dataclass(frozen=True)
@@ -38,30 +49,26 @@ class Request:
     use_labels: bool
     picked: Picked | None
     by: Column | None
+    cluster: Column | None = None
 
     def __post_init__(self) -> None:
         if self.picked is not None and not (isinstance(self.picked, Picked) and self.count is None):
-            raise ValueError("picked must be what Quantifier.pick returned, and does not go with count")
+            raise ValueError("picked must be what pick returned, and does not go with count")
 
     @property
     def uses_labels(self) -> bool:
         return self.use_labels or self.picked is not None
 
     def label_column(self) -> Column | None:
-        if self.labels is not None or not self.uses_labels:
+        """The name of the labels' column, or a label for each row of the target."""
+        column: Any = self.labels
+        if column is None and self.uses_labels:
+            if LABEL not in (_tables.column_names(self.target) or []):
+                raise ValueError(f"there are no labels to use; give the target's, or a frame with a column {LABEL!r}")
+            return LABEL
+        if self.picked is None or column is None or isinstance(column, str):
             return self.labels
-        if LABEL not in (_tables.column_names(self.target) or []):
-            raise ValueError(f"there are no labels to use; give the target's, or a frame with a column {LABEL!r}")
-        return LABEL
-
-    def listed_labels(self) -> list[Any] | None:
-        """One for each row of the target."""
-        column: Any = self.label_column()
-        if column is None:
-            return None
-        if self.picked is None or isinstance(column, str):
-            return _rows.labels(self.target, column)
-        given = _rows.labels(None, column)
+        given = _tables.vector(column, "labels").to_pylist()
         if len(given) > len(self.picked.rows):
             raise ValueError(f"there are {len(given)} labels; give them for the picked rows alone, in their order")
         if hasattr(column, "iloc") and hasattr(self.target, "iloc"):
@@ -70,49 +77,51 @@ class Request:
                 raise ValueError("the labels have another index than the picked rows; put them in that order")
         return self._spread(self.picked, given)
 
-    def run(
-        self, form: Form, analyze: Callable[[Rows], list[tuple[str, str | None]]]
-    ) -> Estimate | dict[Any, Estimate]:
-        rows = form.target(self.target, self.count, self.weight)
-        labels = self.listed_labels()
-        if labels is not None:
-            rows.labels = (_rows.known_indices if self.uses_labels else _rows.class_indices)(labels, form.classes)
-        groups = None if self.by is None else _rows.groups(self.target, self.by)
-        rows.groups = None if groups is None else [str(group) for group in groups]
-        notes = self._add_pick_weights(rows)
-        if self.count is None and self.weight is None:
-            named = [column for column in (self.label_column(), self.by) if isinstance(column, str)]
-            notes += form.hints(self.target, [*named, *PICK_COLUMNS])
-        found = announced(form.classes, analyze(rows), notes, depth=1)
-        if groups is None:
-            return found[0]
-        return dict(zip({str(group): group for group in groups}.values(), found, strict=True))
+    def own_form(self, reading: Reading) -> _core.Form:
+        """That of a target which has some labels, and no holdout."""
+        table = Table.of(self.target, "the target", replace(reading, use_labels=True), **self._columns())
+        return _core.Form(table, table.group)
 
-    def _add_pick_weights(self, rows: Rows) -> list[LabelShiftWarning]:
+    def run(
+        self,
+        form: _core.Form,
+        classes: tuple[Any, ...],
+        reading: Reading,
+        analyze: Callable[[_core.Rows], list[tuple[str, str | None]]],
+    ) -> Estimate | dict[Any, Estimate]:
+        target = Target.read(self.target, form, replace(reading, use_labels=self.uses_labels), **self._columns())
+        notes = target.notes()
         if self.picked is not None:
-            n_rows, scores = self.picked._target
-            if len(rows.scores[0]) != n_rows or not np.allclose(rows.scores[0][self.picked.rows], scores, atol=1e-6):
-                raise ValueError(_OTHER_TARGET)
-            rows.pick_weights = self._spread(self.picked, self.picked.weights.tolist())
-            return []
-        is_weight = isinstance(self.weight, str) and self.weight == PICK_WEIGHT
-        listed = None if is_weight else _rows.pick_weights(self.target)
-        if listed is None or None in listed:
-            rows.pick_weights = listed
-            return []
-        weights = np.array(listed)
-        rows.weights = weights if rows.weights is None else weights * rows.weights
-        message = (
-            "these are only the picked rows, so each stands for as many as its pick_weight; for a closer estimate "
-            "and a narrower interval, give the whole target, with their labels and pick weights in it"
-        )
-        return [LabelShiftWarning(message, "file")]
+            check_target(self.picked, target, weight=self.weight, cluster=self.cluster, labels=self.label_column())
+        elif target.reader.is_picks_alone:
+            message = (
+                "these are only the picked rows, so each stands for as many as its pick_weight; for a closer estimate "
+                "and a narrower interval, give the whole target, with their labels and pick weights in it"
+            )
+            notes.append(LabelShiftWarning(message, "file"))
+        reports = analyze(target.rows)
+        found = announced(classes, reports, notes, depth=1)
+        if self.by is None:
+            return found[0]
+        groups = target.groups(self.by)
+        return {groups[json.loads(report)["group"]]: one for (report, _), one in zip(reports, found, strict=True)}
+
+    def _columns(self) -> dict[str, Column | None]:
+        picks = None if self.picked is None else self._spread(self.picked, self.picked.weights.tolist())
+        return {
+            "labels": self.label_column(),
+            "by": self.by,
+            "count": self.count,
+            "weight": self.weight,
+            "cluster": self.cluster,
+            PICK_WEIGHT: picks,
+        }
 
     def _spread(self, picked: Picked, values: list[Any]) -> list[Any]:
         """The first picked rows' values, in their places among the target's rows."""
         spread: list[Any] = [None] * len(self.target)
         if picked.rows.max() >= len(spread):
-            raise ValueError(_OTHER_TARGET)
+            raise ValueError(OTHER_TARGET)
         for row, value in zip(picked.rows, values, strict=False):
             spread[row] = value
         return spread

@@ -1,23 +1,26 @@
 """scikit-learn estimators."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
-from . import _core, _folds, _rows, _training
+from . import _core, _folds, _reading, _tables, _training
+from ._classes import Shares
 from ._decisions import Decided
-from ._estimate import Estimate, Picked
+from ._estimate import Estimate, LabelShiftWarning, Picked
 from ._quantifier import Quantifier, implied_train_prior
 from ._request import TargetOptions
-from ._tables import Floats, Shares
+from ._rescaled import RescaledClassifier, is_unmoved
+from ._tables import Floats
 
 
 class _OverClassifier(BaseEstimator):  # type: ignore[misc]
@@ -49,10 +52,12 @@ class ClassifierQuantifier(_OverClassifier):
     ``decision_function`` serves as logits.
 
     Wrap a trained classifier in ``FrozenEstimator`` to use it as it is. ``train_prior`` is then the prior
-    that it was trained under, which by default is worked out from its scores.
+    that it was trained under, which by default is worked out from its scores. Rows that it was plainly trained on
+    are refused, unless ``trust_holdout``.
     """
 
     train_prior: Shares | None = None
+    trust_holdout: bool = False
     _by_folds: list[_folds.Fold] | None = None
 
     def __init__(
@@ -63,6 +68,7 @@ class ClassifierQuantifier(_OverClassifier):
         seed: int = 0,
         *,
         train_prior: Shares | None = None,
+        trust_holdout: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.classifier = classifier
@@ -70,15 +76,26 @@ class ClassifierQuantifier(_OverClassifier):
         self.folds = folds
         self.seed = seed
         self.train_prior = train_prior
+        self.trust_holdout = trust_holdout
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, holdout_by: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        holdout_by: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """``sample_weight`` weighs the classifier's loss; in the holdout, each row above 0 counts once.
-        ``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts."""
-        _refuse_names(holdout_by=holdout_by, sample_weight=sample_weight)
+        ``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts.
+        ``groups`` is each row's cluster, such as its patient. Folds keep one whole, and the intervals allow for it."""
+        _refuse_names(holdout_by=holdout_by, sample_weight=sample_weight, groups=groups)
         scoring = _training.scoring(self.classifier)
         logits = scoring != "predict_proba"
         y, weights = _checked(y, sample_weight)
+        clusters = None if groups is None else _reading.texts(groups, "groups")
+        check_consistent_length(y, clusters)
         fitted = _training.trained(self.classifier, X, y, sample_weight=weights)
         kept = np.flatnonzero(np.ones(len(y)) if weights is None else weights)
         folds = None
@@ -88,8 +105,13 @@ class ClassifierQuantifier(_OverClassifier):
                 raise ValueError(f"the classifier has the classes {fitted.classes_}, but the data has {np.unique(y)}")
             prior: Shares = implied_train_prior(holdout, y, logits)
         else:
-            folds, holdout = self._out_of_sample(X, y, weights, scoring)
-            prior = _training.train_prior(self.classifier, y, weights)
+            folds, holdout = self._out_of_sample(X, y, weights, clusters, scoring)
+            is_hidden = _training.hides_its_prior(self.classifier)
+            prior = (
+                implied_train_prior(holdout[kept], y[kept], logits)
+                if is_hidden
+                else _training.train_prior(self.classifier, y, weights)
+            )
         self.quantifier_ = Quantifier(
             holdout[kept],
             y[kept],
@@ -97,7 +119,11 @@ class ClassifierQuantifier(_OverClassifier):
             classes=fitted.classes_.tolist(),
             train_prior=prior if self.train_prior is None else self.train_prior,
             logits=logits,
-            holdout_by=None if holdout_by is None else _rows.values(None, holdout_by, "holdout_by")[kept],
+            positive=fitted.classes_[1] if holdout.ndim == 1 else None,
+            case_sensitive=True,
+            holdout_by=None if holdout_by is None else _tables.vector(holdout_by, "holdout_by").take(kept),
+            holdout_cluster=None if clusters is None else np.array(clusters)[kept],
+            trust_holdout=self.trust_holdout or folds is not None,
         )
         self.classifier_, self.classes_, self._scoring = fitted, fitted.classes_, scoring
         self._by_folds = folds if _core.requirements(self.method)[0] else None
@@ -106,7 +132,7 @@ class ClassifierQuantifier(_OverClassifier):
 
     def estimate(self, X: Any, *, labels: Any = None, by: Any = None, **options: Unpack[TargetOptions]) -> Any:
         """The class mix of a batch, as :meth:`Quantifier.estimate` gives it."""
-        _refuse_names(labels=labels, by=by, **{name: options.get(name) for name in ("count", "weight")})
+        _refuse_names(labels=labels, by=by, **{name: options.get(name) for name in ("count", "weight", "cluster")})
         scores = self._scores_to_estimate_from(X)
         return self.quantifier_.estimate(scores, labels=labels, by=by, **options)
 
@@ -124,11 +150,13 @@ class ClassifierQuantifier(_OverClassifier):
         scores = self._scores(X)
         return self.quantifier_.decide(scores, estimate, by=by)
 
-    def pick(self, X: Any, budget: int, *, weight: Any = None, level: float = 0.95, seed: int = 0) -> Picked:
+    def pick(
+        self, X: Any, budget: int, *, weight: Any = None, cluster: Any = None, level: float = 0.95, seed: int = 0
+    ) -> Picked:
         """The rows that are most worth labelling, as :meth:`Quantifier.pick` gives them."""
-        _refuse_names(weight=weight)
+        _refuse_names(weight=weight, cluster=cluster)
         scores = self._scores_to_estimate_from(X)
-        return self.quantifier_.pick(scores, budget, weight=weight, level=level, seed=seed)
+        return self.quantifier_.pick(scores, budget, weight=weight, cluster=cluster, level=level, seed=seed)
 
     def quantify_and_weigh(self, X: Any) -> tuple[Floats, Floats]:
         """The batch's prevalence and importance weights, from one pass of the classifier."""
@@ -149,13 +177,15 @@ class ClassifierQuantifier(_OverClassifier):
             return scores
         return _folds.dealt(self._by_folds, X, np.reshape(scores, (len(scores), -1))[:, -1])
 
-    def _out_of_sample(self, X: Any, y: Any, weights: Floats | None, scoring: str) -> tuple[list[_folds.Fold], Floats]:
+    def _out_of_sample(
+        self, X: Any, y: Any, weights: Floats | None, groups: list[str] | None, scoring: str
+    ) -> tuple[list[_folds.Fold], Floats]:
         classifier, arguments = _training.weighted(self.classifier, y, sample_weight=weights)
         # A fold's classifier gets each label's position, so a dict must name those.
         final = _training.final_step(classifier)[1]
         if isinstance(getattr(final, "class_weight", None), dict):
             final.set_params(class_weight=dict(enumerate(_training.own_weights(classifier, y))))
-        folds = StratifiedKFold(self.folds, shuffle=True, random_state=self.seed)
+        folds = _folds.splits(y, groups, self.folds, self.seed)
         with _training.unrouted():
             return _folds.cross_validate(classifier, X, y, folds, arguments, scoring, self.n_jobs)
 
@@ -167,6 +197,7 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
     one. Class weights of its own are multiplied. ``quantifier`` is a method's name, to be used over
     that classifier with ``n_jobs``, or a :class:`ClassifierQuantifier`; a fitted one goes in a
     ``FrozenEstimator``. The weights are floored at ``weight_epsilon``, so that no class drops out of the loss.
+    If they do not move the classifier's probabilities, those are rescaled instead, with a warning.
     """
 
     _sample_weight: Floats | None = None
@@ -179,7 +210,14 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
         self.weight_epsilon = weight_epsilon
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, holdout_by: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        holdout_by: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fits the quantifier, as :meth:`ClassifierQuantifier.fit` does, and keeps the training data."""
         _training.check_takes_weights(self.classifier)
         if not 0 < self.weight_epsilon < np.inf:
@@ -191,7 +229,7 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
         else:
             raise ValueError("the quantifier must be a method's name or a ClassifierQuantifier")
         y, weights = _checked(y, sample_weight)
-        extras = {"sample_weight": weights, "holdout_by": holdout_by}
+        extras = {"sample_weight": weights, "holdout_by": holdout_by, "groups": groups}
         quantifier.fit(X, y, **{name: value for name, value in extras.items() if value is not None})
         classes = np.unique(y)
         if not np.array_equal(quantifier.classes_, classes):
@@ -204,15 +242,36 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
     def get_importance_weights(self, X: Any) -> Floats:
         """The class weights for a batch: relative to the training prior, floored, and not normalised."""
         check_is_fitted(self)
-        found = self.quantifier_.estimate(X, point_only=True)
+        return self._weights_for(self.quantifier_.estimate(X, point_only=True))
+
+    def _weights_for(self, found: Estimate) -> Floats:
         masses = np.bincount(np.searchsorted(self.classes_, self.y_), self._sample_weight)
         weights = _core.rebase(found.weights.tolist(), found.source_prior.tolist(), masses.tolist())
         return np.maximum(weights, self.weight_epsilon)
 
     def get_classifier(self, X: Any) -> Any:
         """Trains a fresh copy of the classifier for this batch, and returns it for reuse."""
-        weights = self.get_importance_weights(X)
-        return _training.trained(self.classifier, self.X_, self.y_, weights, self._sample_weight)
+        check_is_fitted(self)
+        found = self.quantifier_.estimate(X, point_only=True)
+        weights = self._weights_for(found)
+        retrained = _training.trained(self.classifier, self.X_, self.y_, weights, self._sample_weight)
+        if not hasattr(retrained, "predict_proba"):
+            return retrained
+        is_own = isinstance(self.quantifier, str)
+        if is_own:
+            unweighted = self.quantifier_.classifier_
+        else:
+            unweighted = _training.trained(self.classifier, self.X_, self.y_, None, self._sample_weight)
+        if not is_unmoved(unweighted.predict_proba(X), retrained.predict_proba(X), weights):
+            return retrained
+        message = "class weights do not move this classifier's probabilities, so they were rescaled instead"
+        warnings.warn(LabelShiftWarning(message, "approximate_weights"), stacklevel=2)
+        if is_own:
+            return RescaledClassifier(self.quantifier_, found)
+        own = ClassifierQuantifier(self.classifier, "em-bcts", n_jobs=self.n_jobs).fit(
+            self.X_, self.y_, self._sample_weight
+        )
+        return RescaledClassifier(own, replace(found, calibrated_by=None))
 
     def predict(self, X: Any) -> Any:
         """The batch's labels. Each call estimates again and retrains, so pass the whole batch."""

@@ -1,44 +1,23 @@
-"""Arrays and frames as matrices in class order, and back."""
+"""Arrays and frames as Arrow tables, and probabilities back in their form."""
 
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-
 Floats: TypeAlias = NDArray[np.float64]
-Shares: TypeAlias = ArrayLike | Mapping[Any, float]
 
+Column: TypeAlias = ArrayLike | str
+"""A value for each row, or the name of a column of the frame."""
 
-def find(names: Iterable[Any], labels: Iterable[Any]) -> list[int | None]:
-    """Each label's position among the names, where 1, 1.0, True and the column name "1" are one."""
-    return _core.find_labels([text(name) for name in names], [text(label) for label in labels])
+Place: TypeAlias = Sequence[tuple[int, list[int]]]
+"""The columns of scores, each with its class or with those of its vectors."""
 
-
-def text(label: object) -> str:
-    return str(int(label)) if isinstance(label, bool | np.bool_) else str(label)
-
-
-def order(names: Sequence[Any], classes: Sequence[Any]) -> list[int] | None:
-    """Each class's position among the names, if these are the same classes in any order."""
-    positions = [position for position in find(names, classes) if position is not None]
-    return positions if len(set(positions)) == len(classes) == len(names) else None
-
-
-def is_missing(label: object) -> bool:
-    """Whether it is None, NaN or pandas' NA, of which the last two do not equal themselves."""
-    return label is None or str(label == label) != "True"
-
-
-def is_blank(label: object) -> bool:
-    return is_missing(label) or (isinstance(label, str) and not label.strip())
-
-
-def dimensions(table: Any) -> int:
-    return len(table.shape) if hasattr(table, "shape") else int(np.ndim(table))
+# What the library calls scores that have no name.
+_UNNAMED = "scores"
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -48,145 +27,148 @@ def column_names(table: Any) -> list[Any] | None:
     return list(table.columns) if hasattr(table, "columns") else None
 
 
-def select(frame: Any, names: list[Any]) -> Any:
-    return frame.select(names) if hasattr(frame, "column_names") else frame[names]
+def batch(table: Any, beside: Mapping[str, Any]) -> Any:
+    """A table with more columns, each of which has a value for every row."""
+    columns = [(name, values) for name, values in _columns(table) if name not in beside]
+    for name, values in beside.items():
+        check_index(table, values, name.rstrip("="))
+        columns.append((name, vector(values, name.rstrip("="))))
+        if len(columns[-1][1]) != len(columns[0][1]):
+            raise ValueError(f"{name.rstrip('=')} has {len(columns[-1][1])} values for {len(columns[0][1])} rows")
+    return pa.RecordBatch.from_arrays([values for _, values in columns], [name for name, _ in columns])
 
 
-def without(frame: Any, column: str) -> Any:
-    return select(frame, [name for name in column_names(frame) or [] if name != column])
+def check_index(table: Any, values: Any, name: str) -> None:
+    if hasattr(values, "iloc") and hasattr(table, "iloc") and not table.index.equals(values.index):
+        raise ValueError(f"{name} has another index than its rows; reindex it, or pass its values in the rows' order")
 
 
-def squeezed(table: Any) -> Any:
-    """A table of one column as that column, and any other as it is."""
-    if dimensions(table) != 2 or np.shape(table)[1] != 1:
-        return table
-    names = column_names(table)
-    return np.asanyarray(table)[:, 0] if names is None else table[names[0]]
+def vector(values: Any, name: str) -> Any:
+    """One value for each row, as an Arrow array."""
+    columns = _columns(values)
+    if len(columns) != 1 or pa.types.is_nested(columns[0][1].type):
+        raise ValueError(f"{name} must have 1 dimension")
+    return columns[0][1]
 
 
-def wrapped_columns(names: Sequence[Any], classes: Sequence[Any]) -> list[Any] | None:
-    """Each class's column by the command's rule, under which ``p0`` and ``.pred_yes`` name classes."""
-    ways = _core.class_columns([text(name) for name in names], [text(label) for label in classes])
-    named = [[names[position] for position in way] for way in ways]
-    if len(named) > 1:
-        raise ValueError(f"the scores could be the columns {named[0]} or {named[1]}; drop those that are not")
-    return named[0] if named else None
-
-
-def class_columns(table: Any, classes: Sequence[Any]) -> list[Any] | None:
-    """A frame's column for each class. None for an array, and for a frame with pandas' own 0, 1, 2."""
-    names = column_names(table)
-    if names is None:
-        return None
-    positions = find(names, classes)
-    if None not in positions:
-        return [names[position] for position in positions if position is not None]
-    if names == list(range(len(classes))):
-        return None
-    if wrapped := wrapped_columns(names, classes):
-        return wrapped
-    raise ValueError(f"there is no column for class {classes[positions.index(None)]!r}; the columns are {names}")
-
-
-def is_row(table: Any, classes: Sequence[Any]) -> bool:
-    """Whether it is one row of a frame: a Series whose index names the classes, and is not row numbers."""
-    is_named = hasattr(table, "iloc") and table.ndim == 1 and table.index.inferred_type == "string"
-    return is_named and (None not in find(table.index, classes) or bool(wrapped_columns(list(table.index), classes)))
-
-
-def named_class(table: Any, classes: Sequence[Any]) -> int | None:
-    """The class that a Series is named for. A number does not count, since pandas numbers unnamed columns."""
+def _columns(table: Any) -> list[tuple[str, Any]]:
+    if (names := column_names(table)) is not None:
+        if hasattr(table, "iloc"):
+            return [(str(name), _array(values)) for name, values in table.items()]
+        return list(zip(names, map(_array, pa.table(table).columns), strict=True))
+    values = _array(table)
+    if pa.types.is_struct(values.type):
+        return [(field.name, part) for field, part in zip(values.type, values.flatten(), strict=True)]
     name = getattr(table, "name", None)
-    if not isinstance(name, str) or name.isdigit():
-        return None
-    exact = find(classes, [name])[0]
-    return _core.named_class(name, [text(label) for label in classes]) if exact is None else exact
+    return [(name if isinstance(name, str) and name else _UNNAMED, values)]
 
 
-def floats(table: Any) -> Floats:
-    """Scores as an array. One that is masked or missing is an error."""
-    if np.ma.is_masked(table):
-        row = np.argwhere(np.ma.getmaskarray(table))[0, 0]
-        raise ValueError(f"a score of row {row} is masked; fill it in, or drop the row")
+def _array(values: Any) -> Any:
+    if not hasattr(values, "iloc") and hasattr(values, "__arrow_c_stream__"):
+        values = pa.chunked_array(values)
+    if isinstance(values, list | tuple) and np.ndim(values[:1]) == 2:
+        values = np.asarray(values)
+    if not (hasattr(values, "iloc") or isinstance(values, pa.Array | pa.ChunkedArray | list | tuple)):
+        values = np.asanyarray(values)
+    if isinstance(values, np.ndarray):
+        if values.ndim not in (1, 2):
+            raise ValueError(f"scores must have 1 or 2 dimensions, not {values.ndim}")
+        if values.ndim == 2:
+            items = _array(
+                values.astype(np.float64).ravel()
+                if values.dtype.kind in "biu" and values.shape[1] > 1
+                else values.ravel()
+            )
+            return items if values.shape[1] < 2 else pa.FixedSizeListArray.from_arrays(items, values.shape[1])
+        is_exotic = values.dtype.kind == "f" and values.dtype not in (np.float32, np.float64)
+        values = np.require(values, np.float64 if is_exotic else values.dtype.newbyteorder("="), "A")
+        if values.dtype.kind == "M":
+            values = values.astype(f"M8[{np.datetime_data(values.dtype)[0]}]", copy=False)
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        values = _converted(values)
+    if pa.types.is_run_end_encoded(values.type):
+        values = pc.run_end_decode(values)
+    if getattr(values.type, "extension_name", "").startswith("pandas."):
+        return _texts(values.to_pandas())
+    if isinstance(values, pa.ChunkedArray) and pa.types.is_dictionary(values.type):
+        # The chunks' dictionaries together may outgrow a narrow key.
+        values = values.cast(pa.dictionary(pa.int32(), values.type.value_type))
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def _converted(values: Any) -> Any:
+    """Values of several types, or of one that Arrow lacks, are taken as a file would have them."""
+    dtype = getattr(values, "dtype", np.dtype(object))
+    if hasattr(values, "cat") and str(values.cat.categories.dtype).startswith(("period", "interval")):
+        return _texts(values)
     try:
-        values = np.asarray(table, dtype=np.float64)
-    except TypeError:
-        _refuse_missing(table)
-        raise
-    except ValueError:
-        for name in column_names(table) or []:
-            if any(isinstance(value, str) for value in np.asarray(table[name], dtype=object).ravel()):
-                raise ValueError(f"the column {name!r} holds text; give only the columns of scores") from None
-        raise
-    if hasattr(table, "iloc") and np.isnan(values).any():
-        _refuse_missing(table.astype(object))
-    return values
+        array = pa.array(values, from_pandas=dtype not in (np.float32, np.float64))
+    except (pa.ArrowException, OverflowError, TypeError):
+        return _texts(values)
+    # Arrow would give all such objects the type and the zone of the first.
+    return _texts(values) if dtype == np.dtype(object) and pa.types.is_temporal(array.type) else array
 
 
-def _refuse_missing(table: Any) -> None:
-    """Names pandas' NA, which would otherwise pass for NaN or for a wrong type."""
-    for place, value in np.ndenumerate(np.asarray(table, dtype=object)):
-        if is_missing(value) and not isinstance(value, float):
-            raise ValueError(f"a score of row {place[0]} is missing ({value}); fill it in, or drop the row") from None
+def _texts(values: Any) -> Any:
+    return pa.array([None if is_missing(value) else str(value) for value in values], pa.string())
 
 
-def matrix(table: Any, columns: list[Any] | None, logits: bool, positive: int = 1) -> tuple[Floats, bool]:
-    """One score a row is that of the class at ``positive``, of two."""
-    values = floats(table if columns is None else select(table, columns))
-    if values.ndim == 1:
-        others = np.zeros_like(values) if logits else 1 - values
-        values = np.column_stack([others, values] if positive == 1 else [values, others])
-    if values.ndim != 2:
-        raise ValueError(f"scores must have 1 or 2 dimensions, not {values.ndim}")
-    return np.require(values, requirements="A"), logits
+def is_missing(value: Any) -> bool:
+    """Whether it is None, NaN or pandas' NA, of which the last two do not equal themselves."""
+    return value is None or (np.ndim(value) == 0 and str(value == value) != "True")
 
 
-def shaped_like(table: Any, columns: list[Any] | None, values: Floats, positive: int = 1) -> Any:
-    """Probabilities in the form of the table that they came from. A frame keeps its other columns."""
-    names = column_names(table)
-    if dimensions(table) == 1:
-        return _series_like(table, values[:, positive])
-    if np.shape(table)[1] == 1:
-        values = values[:, [positive]]
-    if names is None:
+def own_values(values: Any, rows: Sequence[int]) -> list[Any]:
+    """Some of a column's values, with the types that the user gave them."""
+    if isinstance(values, list | tuple):
+        return [values[row] for row in rows]
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        return list(values.ravel()[rows])
+    if hasattr(values, "iloc"):
+        return list(values.iloc[list(rows)].squeeze(axis=1) if values.ndim == 2 else values.iloc[list(rows)])
+    array = vector(values, "a column")
+    return [array[row].as_py() for row in rows]
+
+
+def shaped_like(table: Any, place: Place, values: Floats) -> Any:
+    """Probabilities in the form of the table that they came from, if they can take its scores' place."""
+    parts = {
+        column: values[:, classes[0]] if len(classes) == 1 else _taken(values, classes) for column, classes in place
+    }
+    if not parts:
         return values
-    replaced = dict(zip(columns or names, values.T, strict=True))
-    if hasattr(table, "with_columns"):
-        return table.with_columns(**replaced)
-    if hasattr(table, "set_column"):
-        for name, column in replaced.items():
-            table = table.set_column(names.index(name), name, [column])
-        return table
-    frame = table.copy()
-    frame[list(replaced)] = values
+    if column_names(table) is not None:
+        return _frame_with(table, parts)
+    if hasattr(table, "iloc") and not isinstance(table.iloc[0], dict):
+        return type(table)(parts[0] if parts[0].ndim == 1 else list(parts[0]), index=table.index, name=table.name)
+    if hasattr(table, "to_frame") and not hasattr(table, "iloc"):
+        if table.dtype.base_type().__name__ == "Struct":
+            return _frame_with(table.struct.unnest(), parts).to_struct(table.name)
+        return type(table)(table.name, parts[0])
+    if list(parts) != [0]:
+        return values
+    if isinstance(table, pa.Array | pa.ChunkedArray):
+        return pa.chunked_array([_array(parts[0])]) if isinstance(table, pa.ChunkedArray) else _array(parts[0])
+    return parts[0][:, None] if parts[0].ndim == 1 and np.ndim(table[:1]) == 2 else parts[0]
+
+
+def _taken(values: Floats, classes: list[int]) -> Floats:
+    return values if classes == list(range(values.shape[1])) else values[:, classes]
+
+
+def _frame_with(frame: Any, parts: Mapping[int, Floats]) -> Any:
+    """A frame keeps its other columns."""
+    names = column_names(frame) or []
+    if hasattr(frame, "with_columns"):
+        return frame.with_columns(**{names[column]: values for column, values in parts.items()})
+    if hasattr(frame, "set_column"):
+        for column, values in parts.items():
+            frame = frame.set_column(column, names[column], _array(values))
+        return frame
+    frame = frame.copy()
+    if all(values.ndim == 1 for values in parts.values()):
+        frame[[names[column] for column in parts]] = np.column_stack(list(parts.values()))
+        return frame
+    for column, values in parts.items():
+        frame[names[column]] = list(values)
     return frame
-
-
-def _series_like(series: Any, values: Floats) -> Any:
-    if hasattr(series, "iloc"):
-        return type(series)(values, index=series.index, name=series.name)
-    if hasattr(series, "to_frame"):
-        return type(series)(series.name, values)
-    if hasattr(series, "to_pylist"):
-        arrow = sys.modules["pyarrow"]
-        return arrow.chunked_array([values]) if hasattr(series, "chunks") else arrow.array(values)
-    return values
-
-
-def named_classes(*priors: Any) -> list[Any] | None:
-    """The classes of the first prior that is a dict or a pandas Series."""
-    return next((list(prior.keys()) for prior in priors if hasattr(prior, "keys")), None)
-
-
-def prior(shares: Any, classes: Sequence[Any] | None, positive: int = 1) -> list[float]:
-    """Shares in class order. One number is the share of the class at ``positive``, of two."""
-    if hasattr(shares, "keys") and classes is not None:
-        names = list(shares.keys())
-        positions = order(names, classes)
-        if positions is None:
-            raise ValueError(f"the prior is for {names}, but the classes are {list(classes)}")
-        return [float(shares[names[position]]) for position in positions]
-    values = np.asarray(shares, dtype=np.float64)
-    if values.ndim == 0:
-        return [float(values) if position == positive else 1 - float(values) for position in range(2)]
-    return [float(value) for value in values.ravel()]

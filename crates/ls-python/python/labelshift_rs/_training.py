@@ -11,7 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from ._tables import Floats, find
+from ._classes import find
+from ._tables import Floats
 
 
 def final_step(classifier: Any) -> tuple[str, Any]:
@@ -63,6 +64,20 @@ def train_prior(classifier: Any, y: Any, sample_weight: Floats | None = None) ->
     is_balanced = isinstance(getattr(final_step(classifier)[1], "class_weight", None), str)
     masses = np.ones(len(masses)) if is_balanced else masses * own_weights(classifier, y)
     return np.array(masses / masses.sum())
+
+
+def hides_its_prior(classifier: Any) -> bool:
+    """Whether the weights of the rows need not give the prior that it is trained under: it wraps other estimators,
+    is told a prior, or fits its probabilities afterwards."""
+    settings = final_step(classifier)[1].get_params()
+    is_told = (
+        any(settings.get(name) is not None for name in ("priors", "class_prior")) or settings.get("fit_prior") is False
+    )
+    return (
+        is_told
+        or settings.get("probability") is True
+        or any(isinstance(value, BaseEstimator) for value in settings.values())
+    )
 
 
 def weighted(

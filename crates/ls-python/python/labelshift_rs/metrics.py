@@ -3,9 +3,11 @@
 Those that take a batch size first smooth both priors to ``(p + ε) / (1 + K ε)``, with ``ε = 1 / (2 × batch_size)``.
 """
 
+from typing import Any
+
 from numpy.typing import ArrayLike
 
-from . import _core, _tables
+from . import _classes, _core
 
 
 def absolute_error(truth: ArrayLike, estimate: ArrayLike) -> float:
@@ -60,10 +62,17 @@ def normalized_match_distance(truth: ArrayLike, estimate: ArrayLike) -> float:
 
 def weight_error(truth: ArrayLike, estimate: ArrayLike, source_prior: ArrayLike) -> float:
     """``Σ (q / s − p / s)² / K``, where ``s`` is the source prior."""
-    return _core.metric("weight_error", [_tables.prior(prior, None) for prior in (truth, estimate, source_prior)], 1)
+    return _core.metric("weight_error", _aligned(truth, estimate, source_prior), 1)
 
 
 def _metric(name: str, truth: ArrayLike, estimate: ArrayLike, batch_size: int = 1) -> float:
-    classes = _tables.named_classes(truth)
-    p, q = _tables.prior(truth, classes), _tables.prior(estimate, classes)
+    p, q = _aligned(truth, estimate)
     return _core.metric(name, [p, q, [1 / len(q) for _ in q]], max(batch_size, 0))
+
+
+def _aligned(*priors: Any) -> list[list[float]]:
+    """Dicts and Series are matched by class. Beside an array, one must be in the usual, sorted order."""
+    classes = _classes.named_classes(*priors)
+    if classes and not all(hasattr(prior, "keys") for prior in priors) and classes != sorted(classes):
+        raise ValueError(f"one prior is for {classes} and another names no classes; name them in all, or in none")
+    return [_classes.prior(prior, classes) for prior in priors]

@@ -2,10 +2,12 @@
 
 use ls_core::Classes;
 use ls_eval::adapt::{Features, Frame};
+use ls_io::{Column, LabelledFeatures};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::arguments::{Numbers, Scores};
+use crate::arguments::{Numbers, time_advice, time_reader, value_error};
+use crate::reading::{Labelled, Table};
 
 /// The attributes of Python's `Converted`.
 #[derive(FromPyObject)]
@@ -16,21 +18,18 @@ pub struct Data {
     rows: Rows,
     periods: Option<Vec<String>>,
     history: Option<Vec<String>>,
+    clusters: Option<Vec<String>>,
+    times: (Option<String>, Option<String>),
 }
 
 #[derive(FromPyObject)]
+#[expect(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 enum Rows {
-    Scores(Scores),
+    Scores(Py<Labelled>),
     /// The number of features, where each row starts, and the columns and values of all rows.
     Sparse(usize, Positions, Positions, Numbers),
-    Columns(Vec<(String, Column)>),
-}
-
-#[derive(FromPyObject)]
-enum Column {
-    /// NaN is a missing value.
-    Numbers(Numbers),
-    Text(Vec<Option<String>>),
+    /// Features with a column of labels.
+    Features(Table),
 }
 
 struct Positions(Vec<usize>);
@@ -44,31 +43,55 @@ impl<'py> FromPyObject<'_, 'py> for Positions {
 }
 
 impl Data {
-    pub fn into_library(self) -> ls_eval::Result<ls_eval::Data> {
-        let classes = Classes::new(self.classes)?;
+    pub fn into_library(self) -> PyResult<ls_eval::Data> {
+        let classes = Classes::new(self.classes).map_err(value_error)?;
         let features = |frame| ls_eval::Data::features(&self.name, frame, &classes, &self.labels);
-        let mut data = match self.rows {
-            Rows::Scores(scores) => {
-                ls_eval::Data::posteriors(&self.name, scores.posteriors()?, &classes, &self.labels)?
+        let mut found = None;
+        let data = match self.rows {
+            Rows::Scores(rows) => {
+                let scores = &rows.get().scores;
+                found.clone_from(&scores.clusters);
+                ls_eval::Data::posteriors(
+                    &self.name,
+                    scores.posteriors.clone(),
+                    &classes,
+                    &self.labels,
+                )
             }
             Rows::Sparse(width, Positions(starts), Positions(columns), Numbers(values)) => {
                 let row = |ends: &[usize]| {
                     (ends[0]..ends[1]).map(|entry| (columns[entry], values[entry]))
                 };
-                features(Frame::from_features(&Features::sparse(
-                    width,
-                    starts.windows(2).map(row),
-                )?))?
+                features(Frame::from_features(
+                    &Features::sparse(width, starts.windows(2).map(row)).map_err(value_error)?,
+                ))
             }
-            Rows::Columns(columns) => {
-                features(columns.into_iter().try_fold(Frame::new(), with_column)?)?
+            Rows::Features(table) => {
+                let LabelledFeatures { columns, clusters, .. } =
+                    LabelledFeatures::read(&table.input(), None).map_err(value_error)?;
+                found = clusters;
+                features(
+                    columns.into_iter().try_fold(Frame::new(), with_column).map_err(value_error)?,
+                )
             }
         };
+        let mut data = data.map_err(value_error)?;
         if let Some(periods) = self.periods {
-            data = data.periods(&periods)?;
+            data = data.periods_read_by(&periods, &time_reader(self.times)?).map_err(|error| {
+                match error {
+                    ls_eval::Error::Time(cause) => time_advice(&cause),
+                    _ => value_error(error),
+                }
+            })?;
         }
+        data = match (self.clusters, found) {
+            (Some(stated), _) => data.clusters(&stated),
+            (None, Some(found)) => data.clusters(&found),
+            (None, None) => Ok(data),
+        }
+        .map_err(value_error)?;
         if let Some(periods) = self.history {
-            data = data.holdout_by(&periods)?;
+            data = data.holdout_by(&periods).map_err(value_error)?;
         }
         Ok(data)
     }
@@ -76,9 +99,8 @@ impl Data {
 
 fn with_column(frame: Frame, (name, column): (String, Column)) -> ls_eval::adapt::Result<Frame> {
     match column {
-        Column::Numbers(Numbers(values)) => {
-            frame.numbers(&name, values.into_iter().map(|x| (!x.is_nan()).then_some(x)).collect())
-        }
+        Column::Numbers(values) => frame.numbers(&name, values),
         Column::Text(values) => frame.text(&name, values),
+        _ => unreachable!("only a LIBSVM file has a sparse column"),
     }
 }

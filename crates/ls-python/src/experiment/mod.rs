@@ -54,7 +54,7 @@ pub struct Study {
 }
 
 impl Study {
-    fn experiment(self, caller: &Caller) -> ls_eval::Result<Experiment> {
+    fn experiment(self, data: Vec<ls_eval::Data>, caller: &Caller) -> ls_eval::Result<Experiment> {
         let mut experiment =
             Experiment::new(singly::protocol(&self.protocol, self.batches, self.batch_size)?)
                 .seed(self.seed)
@@ -89,9 +89,7 @@ impl Study {
                 ),
             };
         }
-        self.data
-            .into_iter()
-            .try_fold(experiment, |experiment, data| Ok(experiment.data(data.into_library()?)))
+        Ok(data.into_iter().fold(experiment, Experiment::data))
     }
 }
 
@@ -99,16 +97,18 @@ impl Study {
 #[pyfunction]
 pub fn evaluate(
     py: Python<'_>,
-    study: Study,
+    mut study: Study,
     threads: usize,
     on_cell: Py<PyAny>,
 ) -> PyResult<Results> {
+    let data =
+        py.detach(|| study.data.drain(..).map(Data::into_library).collect::<PyResult<_>>())?;
     // Its threads wait for Python, whose own calls into the library need the global pool to be free.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(value_error)?;
     let on_cell = Arc::new(on_cell);
     let run = move |caller: Caller, stop: Arc<AtomicBool>| {
         pool.install(|| {
-            study.experiment(&caller)?.stop_when(stop).resume(Vec::new(), |_| {
+            study.experiment(data, &caller)?.stop_when(stop).resume(Vec::new(), |_| {
                 let on_cell = Arc::clone(&on_cell);
                 caller.call(move |py| on_cell.call0(py).map(drop))
             })

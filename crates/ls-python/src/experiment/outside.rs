@@ -7,11 +7,10 @@ use ls_core::{Classes, Posteriors, Prior, Weights};
 use ls_eval::adapt::{self, Classifier, Dataset, Features, Learner};
 use ls_eval::{OutsideMethod, OutsideQuantifier};
 use ls_quantify::{Estimate, Holdout, Method, Quantifier, Requirements};
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::caller::{Caller, Failure};
-use crate::arguments::Scores;
 
 /// A function that fits, or the one that it returned.
 #[derive(Clone)]
@@ -118,8 +117,15 @@ impl Learner for Outside {
 impl Classifier for Fitted {
     fn predict_proba(&self, x: &Features<'_>) -> adapt::Result<Posteriors> {
         let rows = row_numbers(x);
-        let scores = self.0.call(|predict| predict.call1((rows,))?.extract::<Scores>());
-        Ok(scores.map_err(adapt::Error::Other)?.posteriors()?)
+        let scores = self.0.call(|predict| {
+            let (scores, is_logits): (PyReadonlyArray2<'_, f64>, bool) =
+                predict.call1((rows,))?.extract()?;
+            Ok((scores.as_array().to_owned(), is_logits))
+        });
+        Ok(match scores.map_err(adapt::Error::Other)? {
+            (logits, true) => Posteriors::from_logits(logits)?,
+            (probabilities, false) => Posteriors::new(probabilities)?,
+        })
     }
 
     fn train_prior(&self) -> Option<Prior> {

@@ -97,28 +97,26 @@ impl LinearEstimator {
         Ok(Self::new(&features.as_standard_layout(), labels, &counts, holdout.duplicates()))
     }
 
-    /// For each class, the range of its share in one batch less that in another. Each batch has its estimate, and the
-    /// summary of its [probabilities](crate::Encoded::of_probabilities).
+    /// The range of a class's share in one batch less that in another. Each batch has its estimate, and the summary of
+    /// its [probabilities](crate::Encoded::of_probabilities). Their sampling errors have this `correlation`.
     ///
     /// # Errors
     ///
-    /// A level that is not between 0 and 1, or a summary or an estimate of something else.
-    pub fn differences(
+    /// A level that is not between 0 and 1, or a class, a summary or an estimate of something else.
+    pub fn difference(
         &self,
-        mix: (&Prior, &Summary),
-        base: (&Prior, &Summary),
+        class: usize,
+        [mix, base]: [(&Prior, &Summary); 2],
+        correlation: f64,
         level: f64,
-    ) -> Result<Vec<(f64, f64)>> {
+    ) -> Result<(f64, f64)> {
         let n_classes = self.counts.len();
-        check_usable(
-            "the mixes",
-            [mix.0.len(), base.0.len()] == [n_classes; 2],
-            "for the holdout's classes",
-        )?;
+        let fits = [mix.0.len(), base.0.len()] == [n_classes; 2] && class < n_classes;
+        check_usable("the mixes", fits, "for the holdout's classes")?;
         let z = deviations(level)?;
         let means = [mix.1.means(FitId::NONE, n_classes)?, base.1.means(FitId::NONE, n_classes)?];
         let batches = [(mix.0, &means[0]), (base.0, &means[1])];
-        Ok((0..n_classes).map(|class| self.difference(class, batches, z * z)).collect())
+        Ok(self.fieller(class, batches, correlation.clamp(-1.0, 1.0), z * z))
     }
 
     /// `features` has one per class for each labelled row, and each class has `counts` rows.
@@ -191,7 +189,13 @@ impl LinearEstimator {
     ///
     /// The holdout's noise enters only as far as the mixes differ: for differences `d`, it is
     /// `Σ_j d_j² v_j / n_j`. For the class itself, `d` is the value that is tested, as in Fieller's interval.
-    fn difference(&self, class: usize, batches: [(&Prior, &Means); 2], z2: f64) -> (f64, f64) {
+    fn fieller(
+        &self,
+        class: usize,
+        batches: [(&Prior, &Means); 2],
+        correlation: f64,
+        z2: f64,
+    ) -> (f64, f64) {
         if !self.is_identified(class) {
             return (-1.0, 1.0);
         }
@@ -202,7 +206,8 @@ impl LinearEstimator {
                 (t, dot(&batch, &[1.0, estimate[class], estimate[class].powi(2)]))
             });
         let noise = |j: usize| self.variances[[class, j]] / self.counts[j];
-        let mut constant = first_variance + second_variance;
+        let covariance = correlation * (first_variance * second_variance).sqrt();
+        let mut constant = (first_variance + second_variance - 2.0 * covariance).max(0.0);
         let mut quadratic = noise(class);
         for j in (0..self.counts.len()).filter(|&j| j != class) {
             match self.counts.len() {

@@ -183,9 +183,12 @@ fn check_train_prior(holdout: &Holdout) -> Result<Option<Warning>> {
             squares[class] += gap * gap;
         }
     }
+    let design_effect = holdout.n_rows() as f64 / holdout.effective_rows();
     let contradicted = holdout.classes_where(|k| {
         let smaller_side = holdout.counts()[k].min(holdout.n_rows() - holdout.counts()[k]);
-        gaps[k].abs() > (STANDARD_ERRORS * squares[k].sqrt()).max(NOTABLE_GAP * smaller_side as f64)
+        gaps[k].abs()
+            > (STANDARD_ERRORS * (design_effect * squares[k]).sqrt())
+                .max(NOTABLE_GAP * smaller_side as f64)
     });
     let message = "the mean posterior on the holdout contradicts the training prior, which biases \
                    EM; state the prior that the classifier was trained under, or calibrate with a bias, as em-bcts does";

@@ -71,7 +71,7 @@ impl Rlls {
     /// [`Error::Setting`] unless `α ≥ 0` and `0 < δ < 1`.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedWeights> {
         self.check_settings()?;
-        let n = holdout.n_rows() as f64;
+        let n = holdout.effective_rows();
         let l = (2.0 * holdout.n_classes() as f64).ln() - self.delta.ln();
         let rho = 3.0 * (2.0 * l / (3.0 * n) + (2.0 * l / n).sqrt());
 

@@ -46,6 +46,14 @@ const CARDS: [(&str, usize); 8] = [
 
 const PAYMENTS: [(&str, usize); 4] = [("0.1", 6880), ("0.4", 1180), ("0.6", 820), ("0.9", 1120)];
 
+/// A test with a sensitivity of 0.8 and a specificity of 0.98.
+const STUDY: [&str; 4] = [
+    "positive,positive,80",
+    "negative,positive,20",
+    "positive,negative,10",
+    "negative,negative,490",
+];
+
 const PORTS: [&str; 6] = ["Bergen", "Brest", "Cork", "Hull", "Porto", "Vigo"];
 
 /// Writes them all, unless the folder has a file with one of their names.
@@ -120,6 +128,9 @@ fn contents(rng: &mut ChaCha8Rng) -> Result<Vec<(&'static str, Vec<u8>)>> {
         ("payments.csv", repeated("score", &PAYMENTS)),
         ("train.csv", fish(rng, 1800, 0.5)),
         ("batch.csv", fish(rng, 600, 0.85)),
+        ("answers.csv", answers(rng, 500)),
+        ("study.csv", repeated("verdict,label,n", &STUDY.map(|row| (row, 1)))),
+        ("screened.csv", repeated("verdict", &[("positive", 490), ("negative", 4510)])),
         ("experiment.toml", include_bytes!("experiment.toml").to_vec()),
     ])
 }
@@ -158,6 +169,20 @@ fn fish(rng: &mut ChaCha8Rng, n_rows: usize, share_of_tuna: f64) -> Vec<u8> {
             if is_tuna { ("tuna", 100.0, 120.0) } else { ("cod", 80.0, 150.0) };
         let (length, depth) = (length + 15.0 * normal(rng), depth + 30.0 * normal(rng));
         format!("{length:.0},{depth:.0},{},{label}", PORTS[row % PORTS.len()])
+    })
+}
+
+/// Three systems answer the same questions, of which some are harder. Every third question has its labels.
+fn answers(rng: &mut ChaCha8Rng, n_questions: usize) -> Vec<u8> {
+    let difficulties = Vec::from_iter((0..n_questions).map(|_| normal(rng)));
+    table("question,system,verdict,label", &difficulties, |question, difficulty| {
+        let answer = |(system, skill): (&str, f64)| {
+            let is_right = skill + 0.4 * normal(rng) > *difficulty;
+            let [verdict, label] = [is_right != rng.random_bool(0.1), is_right]
+                .map(|is| if is { "pass" } else { "fail" });
+            format!("q{question},{system},{verdict},{}", if question % 3 == 0 { label } else { "" })
+        };
+        [("baseline", 0.0), ("tuned", 0.4), ("large", 0.45)].map(answer).join("\n")
     })
 }
 

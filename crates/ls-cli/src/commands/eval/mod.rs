@@ -9,7 +9,7 @@ use ls_eval::{Experiment, Results};
 use ls_io::{PendingFile, Setting, WrittenFile};
 
 use crate::failure::{Failure, Result};
-use crate::flags::{ScoreFlags, flag_for};
+use crate::flags::{ScoreFlags, TimeFlags, flag_for};
 use crate::inputs::Inputs;
 use crate::terminal::{self, Progress};
 use folder::{REPORTS, RunFolder};
@@ -58,6 +58,9 @@ pub struct Eval {
 
     #[command(flatten)]
     reading: ScoreFlags,
+
+    #[command(flatten)]
+    times: TimeFlags,
 }
 
 impl Eval {
@@ -109,7 +112,7 @@ impl Eval {
         for warning in inputs.warnings().into_iter().chain(results.warnings()) {
             terminal::note("warning", warning);
         }
-        self.print(&results)
+        self.print(&results, &inputs.notes)
     }
 
     fn experiment(&self, inputs: &mut Inputs, seed: Option<u64>) -> Result<Experiment> {
@@ -142,6 +145,7 @@ impl Eval {
         }
         for source in &mut plan.data {
             source.by = source.by.take().or_else(|| plan.by.clone());
+            source.cluster = source.cluster.take().or_else(|| plan.cluster.clone());
             source.holdout_by = source.holdout_by.take().or_else(|| plan.holdout_by.clone());
         }
         for warning in plan.unused() {
@@ -151,19 +155,21 @@ impl Eval {
         options.setting_names = Some(|setting| match setting {
             Setting::LabelFile => "--scores-labels",
             Setting::Periods => "--by or --holdout-by",
+            Setting::HoldoutCount | Setting::HoldoutWeight => "",
             _ => flag_for(setting),
         });
         plan.data.iter().try_fold(plan.experiment()?, |experiment, source| {
-            Ok(experiment.data(source.read(inputs, &options)?))
+            Ok(experiment.data(source.read(inputs, &options, &self.times)?))
         })
     }
 
-    fn print(&self, results: &Results) -> Result<()> {
+    fn print(&self, results: &Results, notes: &[String]) -> Result<()> {
         let mut rows = results.summary_table().into_iter();
         let header = rows.next().unwrap_or_default();
         let table = terminal::table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows);
         terminal::print(format_args!(
-            "{table}\n\nThe full report is {}.",
+            "{table}\n\n{}The full report is {}.",
+            String::from_iter(notes.iter().map(|note| terminal::printable(note) + "\n")),
             terminal::printable(&self.out.join("report.html").display().to_string())
         ))?;
         match results.cells().iter().all(|cell| cell.failure().is_some()) {

@@ -32,6 +32,10 @@ pub struct Plan {
     #[arg(long, value_name = "COLUMN", help_heading = "Batches")]
     pub by: Option<String>,
 
+    /// Rows with one value in this column stay on one side of each split and fold [default: an id that repeats]
+    #[arg(long, value_name = "COLUMN", help_heading = "Batches")]
+    pub cluster: Option<String>,
+
     /// A protocol that shifts the source rows too
     #[arg(long, value_name = "PROTOCOL", value_parser = typed, help_heading = "Batches")]
     source_shift: Option<Spanned<String>>,
@@ -123,6 +127,7 @@ impl Plan {
             classifiers: list(&flags.classifiers, self.classifiers),
             protocol: flags.protocol.clone().or(self.protocol),
             by: flags.by.clone().or(self.by),
+            cluster: flags.cluster.clone().or(self.cluster),
             holdout_by: flags.holdout_by.clone().or(self.holdout_by),
             source_shift: flags.source_shift.clone().or(self.source_shift),
             metric: flags.metric.clone().or(self.metric),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use ls_analyze::time::TimeReader;
 use ls_core::Classes;
 use ls_eval::Data;
 use ls_io::{LabelledFeatures, LabelledScores, Options};
@@ -10,6 +11,7 @@ use serde::Deserialize;
 use crate::builtin;
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::frame;
+use crate::flags::{TimeFlags, time_advice};
 use crate::inputs::Inputs;
 use crate::{periods, terminal};
 
@@ -26,6 +28,7 @@ pub struct Source {
     /// The column of periods.
     pub by: Option<String>,
     pub holdout_by: Option<String>,
+    pub cluster: Option<String>,
     ignore: Vec<String>,
     categorical: Vec<String>,
     classes: Vec<String>,
@@ -36,6 +39,9 @@ pub struct Source {
     score_columns: Vec<String>,
     class_column: Option<String>,
     item_column: Option<String>,
+    normalize: bool,
+    time_format: Option<String>,
+    date_order: Option<String>,
 }
 
 impl Source {
@@ -59,7 +65,7 @@ impl Source {
     }
 
     /// Reads the data set, with `options` for whatever its own table does not say.
-    pub fn read(&self, inputs: &mut Inputs, options: &Options) -> Result<Data> {
+    pub fn read(&self, inputs: &mut Inputs, options: &Options, times: &TimeFlags) -> Result<Data> {
         let ((Some(path), None) | (None, Some(path))) = (&self.features, &self.scores) else {
             return Err(Failure::Usage(
                 "each [[data]] table needs either `features` or `scores`".to_owned(),
@@ -79,10 +85,10 @@ impl Source {
         inputs.options = self.options(options.clone());
         let input = inputs.open(path)?;
         let labels = inputs.open_optional(self.labels.as_deref())?;
-        let data = if self.scores.is_some() {
-            let LabelledScores { classes, posteriors, labels, is_hard, .. } =
-                LabelledScores::read(&input, labels.as_ref())?;
-            if is_hard {
+        let mut form = None;
+        let (data, clusters) = if self.scores.is_some() {
+            let scores = LabelledScores::read(&input, labels.as_ref())?;
+            if form.insert(scores.form()).is_hard {
                 let message = format!(
                     "{} has only predicted labels; all methods but {} take them for probabilities of 0 and 1",
                     input.name(),
@@ -90,24 +96,59 @@ impl Source {
                 );
                 terminal::note("warning", message);
             }
-            Data::posteriors(&name, posteriors, &classes, &labels)
+            if scores.weights.is_some() {
+                let message = "these rows were picked by their scores, so they are no pool to draw batches from";
+                return Err(about(input.name())(message));
+            }
+            (
+                Data::posteriors(&name, scores.posteriors, &scores.classes, &scores.labels),
+                scores.clusters,
+            )
         } else {
-            let LabelledFeatures { columns, classes, labels, .. } =
+            let LabelledFeatures { columns, classes, labels, clusters, .. } =
                 LabelledFeatures::read(&input, labels.as_ref())?;
-            Data::features(&name, frame(columns)?, &classes, &labels)
+            (Data::features(&name, frame(columns)?, &classes, &labels), clusters)
         };
         let mut data = data.map_err(about(input.name()))?;
+        ls_io::check_cluster(std::slice::from_ref(&input))?;
+        if let Some((clusters, column)) = clusters.zip(input.cluster()) {
+            data = data.clusters(&clusters)?;
+            inputs.notes.push(format!(
+                "Rows of {} with one '{column}' stayed together in each split.",
+                input.name()
+            ));
+        }
         if let Some(column) = &self.by {
-            data = data
-                .periods(&periods::read(column, &input, labels.as_ref())?)
-                .map_err(about(input.name()))?;
+            let periods = periods::read(column, &input, form.as_ref(), labels.as_ref())?;
+            let reader = self.time_reader(times)?;
+            data = data.periods_read_by(&periods, &reader).map_err(|error| match error {
+                ls_eval::Error::Time(cause) => about(input.name())(time_advice(&cause)),
+                _ => about(input.name())(error),
+            })?;
+            let names = Vec::from_iter(std::collections::BTreeSet::from_iter(&periods));
+            let order = reader.describe(&names).map_or_else(
+                || "as names, in order of first appearance".to_owned(),
+                |form| form + ", in their order",
+            );
+            inputs
+                .notes
+                .push(format!("Read the periods in '{column}' of {} {order}.", input.name()));
         }
         if let Some(column) = &self.holdout_by {
             data = data
-                .holdout_by(&periods::read(column, &input, labels.as_ref())?)
+                .holdout_by(&periods::read(column, &input, form.as_ref(), labels.as_ref())?)
                 .map_err(about(input.name()))?;
         }
         Ok(data)
+    }
+
+    fn time_reader(&self, flags: &TimeFlags) -> Result<TimeReader> {
+        let order =
+            self.date_order.as_deref().map(str::parse).transpose().map_err(about("date_order"))?;
+        let format = self.time_format.as_ref().or(flags.time_format.as_ref());
+        Ok(TimeReader::new()
+            .with_format(format.map(String::as_str))
+            .with_order(order.or(flags.date_order)))
     }
 
     fn options(&self, mut options: Options) -> Options {
@@ -116,8 +157,7 @@ impl Source {
             (&mut options.positive, &self.positive),
             (&mut options.encoding, &self.encoding),
             (&mut options.sheet, &self.sheet),
-            (&mut options.class_column, &self.class_column),
-            (&mut options.item_column, &self.item_column),
+            (&mut options.cluster, &self.cluster),
         ] {
             *option = own.clone().or(option.take());
         }
@@ -127,6 +167,15 @@ impl Source {
             options.classes.clone_from(&self.classes);
         }
         options.score_columns.extend(self.score_columns.iter().cloned());
+        for (columns, own) in [
+            (&mut options.class_columns, &self.class_column),
+            (&mut options.item_columns, &self.item_column),
+        ] {
+            if let Some(own) = own {
+                *columns = own.split(',').map(str::to_owned).collect();
+            }
+        }
+        options.normalize |= self.normalize;
         options.logits |= self.logits;
         options
     }

@@ -2,8 +2,13 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, StringArray, new_null_array};
+use arrow_schema::{DataType, Field};
 
 use super::file::File;
+use crate::block::{Block, Cells};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::opened::{Names, Opened};
 use crate::input::Input;
@@ -15,7 +20,7 @@ const MAX_DEPTH: usize = 16;
 const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 pub(crate) fn open_folder(input: &Input, folder: &Path) -> Result<Opened> {
-    if ["_delta_log", ".hoodie"].iter().any(|log| folder.join(log).exists()) {
+    if ["_delta_log", ".hoodie", "_spark_metadata"].iter().any(|log| folder.join(log).exists()) {
         let message = "this table has a log, so some of its parts may be out of date; export it as plain Parquet";
         return Err(input.error(ErrorKind::Format, message));
     }
@@ -24,69 +29,75 @@ pub(crate) fn open_folder(input: &Input, folder: &Path) -> Result<Opened> {
     let Some(first) = paths.first() else {
         return Err(input.error(ErrorKind::Format, "the folder has no Parquet files"));
     };
-    let parts = Parts { input: input.clone(), folder: folder.to_owned() };
-    let (mut file, keys) = parts.open(first)?;
-    let fields = file.fields().to_vec();
-    let (mut names, mut index) = file.names();
-    index.extend(names.len()..names.len() + keys.len());
-    names.extend(keys.iter().cloned());
-
+    let (mut file, mut partitions) = open_part(input, folder, first)?;
+    let names = columns(&file, &partitions);
+    let (index, n_own) = (file.index.clone(), file.names().len());
+    let (input, folder, all) = (input.clone(), folder.to_owned(), names.clone());
+    let mut order = Vec::from_iter((0..names.len()).map(Some));
     let mut done = 0;
     let source = move || loop {
-        if let Some(block) = file.next()? {
-            return Ok(Some(block));
+        if let Some(mut batch) = file.next()? {
+            let n_rows = batch.n_rows();
+            batch.columns.extend(partitions.iter().map(|(key, value)| {
+                let values: ArrayRef = Arc::new(StringArray::from(vec![value.as_deref(); n_rows]));
+                (Arc::new(Field::new(key, DataType::Utf8, true)), values)
+            }));
+            let no_index = || {
+                let field = Arc::new(Field::new("", DataType::Int64, true));
+                (field, new_null_array(&DataType::Int64, n_rows))
+            };
+            let column =
+                |own: Option<usize>| own.map_or_else(no_index, |i| batch.columns[i].clone());
+            batch.columns = order.iter().copied().map(column).collect();
+            return Ok(Some(Block::new(file.input.name(), batch).into_pending()));
         }
-        let Some(path) = paths.get(done + 1) else { return Ok(None) };
         done += 1;
-        parts.input.set_progress(done as u64, paths.len() as u64);
-        let own_keys;
-        (file, own_keys) = parts.open(path)?;
-        let position = |field: &parquet::schema::types::TypePtr| {
-            file.fields().iter().position(|own| own.name() == field.name())
+        let Some(path) = paths.get(done) else { return Ok(None) };
+        input.set_progress(done as u64, paths.len() as u64);
+        (file, partitions) = open_part(&input, &folder, path)?;
+        let own = columns(&file, &partitions);
+        order = all.iter().map(|name| own.iter().position(|other| other == name)).collect();
+        // pandas stores its index only in those parts in which it is no plain range.
+        let lacks = |one: &[String], other: &[String]| {
+            other.iter().any(|name| !name.is_empty() && !one.contains(name))
         };
-        match fields.iter().map(position).collect::<Option<Vec<_>>>() {
-            Some(order) if order.len() == file.fields().len() && own_keys == keys => {
-                file.order = order
-            }
-            _ => {
-                let message = format_args!("its columns are not those of {}", paths[0].display());
-                return Err(Error::new(ErrorKind::Columns, &path.display().to_string(), message));
-            }
+        if lacks(&own, &all) || lacks(&all, &own) {
+            let message = format_args!("its columns are not those of {}", paths[0].display());
+            return Err(file.input.error(ErrorKind::Columns, message));
         }
     };
+    let n_partitions = names.len() - n_own;
     let mut opened = Opened::new("Parquet parts", Box::new(source), Names::Given(names));
     opened.traits.index = index;
+    opened.traits.n_partitions = n_partitions;
     Ok(opened)
 }
 
-struct Parts {
-    input: Input,
-    folder: PathBuf,
+/// The keys in a part's path that are not columns of its own, each with its value.
+type Partitions = Vec<(String, Option<String>)>;
+
+fn columns(file: &File, partitions: &Partitions) -> Vec<String> {
+    file.names().into_iter().chain(partitions.iter().map(|(key, _)| key.clone())).collect()
 }
 
-impl Parts {
-    /// A part, and the keys in its path that are not columns of its own.
-    fn open(&self, path: &Path) -> Result<(File, Vec<String>)> {
-        let part = self.input.part(&path.display().to_string(), std::fs::File::open(path))?;
-        if !part.magic(part.reader()?)?.starts_with(b"PAR1") {
-            let message = "a folder is read as Parquet parts, and this is none; move it out, or name one file";
-            return Err(part.error(ErrorKind::Format, message));
-        }
-        let mut file = File::open(&part)?;
-        let mut keys = Vec::new();
-        let inside = path.parent().and_then(|parent| parent.strip_prefix(&self.folder).ok());
-        for name in inside.into_iter().flatten().map(|name| name.to_string_lossy()) {
-            let decoded =
-                |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-            if let Some((key, value)) = name.split_once('=')
-                && file.fields().iter().all(|field| field.name() != decoded(key))
-            {
-                keys.push(decoded(key));
-                file.partitions.push(decoded(if value == NO_VALUE { "" } else { value }));
-            }
-        }
-        Ok((file, keys))
+fn open_part(input: &Input, folder: &Path, path: &Path) -> Result<(File, Partitions)> {
+    let part = input.part(&path.display().to_string(), std::fs::File::open(path))?;
+    if !part.magic(part.reader()?)?.starts_with(b"PAR1") {
+        let message =
+            "a folder is read as Parquet parts, and this is none; move it out, or name one file";
+        return Err(part.error(ErrorKind::Format, message));
     }
+    let file = File::open(&part)?;
+    let decoded =
+        |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let inside = path.parent().and_then(|parent| parent.strip_prefix(folder).ok());
+    let partition = |name: &std::ffi::OsStr| {
+        let (key, value) = name.to_str()?.split_once('=')?;
+        (!file.names().contains(&decoded(key)))
+            .then(|| (decoded(key), (value != NO_VALUE).then(|| decoded(value))))
+    };
+    let partitions = inside.into_iter().flatten().filter_map(partition).collect();
+    Ok((file, partitions))
 }
 
 /// Adds the files under a folder, with `part-2` before `part-10`. Those whose names start with `_`
@@ -105,7 +116,7 @@ fn list(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()>
     for entry in entries {
         let name = entry.file_name().to_string_lossy().into_owned();
         match entry.path() {
-            _ if name.starts_with(['_', '.']) && !name.contains('=') => {}
+            path if name.starts_with(['_', '.']) && !(name.contains('=') && path.is_dir()) => {}
             path if path.is_dir() => list(&path, depth + 1, paths)?,
             path => paths.push(path),
         }

@@ -1,12 +1,14 @@
+mod stored;
+
 use std::sync::{Arc, OnceLock};
 
-use ls_core::ndarray::{Array2, ArrayRef2, Axis};
+use ls_core::ndarray::{Array2, ArrayRef2};
 use ls_core::{ClassId, Classes, Label, LabelMatcher, Posteriors, Prior};
 use ls_kernels::mix;
 use ls_kernels::{RowOrder, add};
-use ls_store::State;
 use nalgebra::{DMatrix, DVector};
 
+use crate::design::Design;
 use crate::duplicates::{Duplicates, compare};
 use crate::error::{Error, Result, check_usable};
 
@@ -44,6 +46,7 @@ struct Rows {
     identity: u64,
     /// Whether the posteriors were calibrated on these rows.
     is_calibrated: bool,
+    design: Option<Design>,
     duplicates: OnceLock<Duplicates>,
 }
 
@@ -129,6 +132,7 @@ impl Holdout {
             label_prior,
             identity,
             is_calibrated,
+            design: None,
             duplicates,
         };
         Ok(Self { rows: Arc::new(rows), train_prior, periods: None, checksum: None })
@@ -266,7 +270,32 @@ impl Holdout {
             self.labels().to_vec(),
             Some(calibration),
         )?;
+        let calibrated = calibrated.with_design(self.design().cloned(), self.label_prior().clone());
         Ok(Self { periods: self.periods.clone(), ..calibrated })
+    }
+
+    /// These rows, in which some may repeat, as the sample of a population with this label frequency.
+    pub(crate) fn redrawn(&self, rows: &[usize], design: Design, labels: Prior) -> Result<Self> {
+        let mut redrawn = self.select(rows)?.with_design(Some(design), labels);
+        if self.train_prior != *self.label_prior() {
+            redrawn.train_prior = self.train_prior.clone();
+        }
+        let of_rows = |periods: &[usize]| {
+            LabelMatcher::number(rows.iter().map(|&row| periods[row].to_string())).into()
+        };
+        Ok(Self { periods: self.periods().map(of_rows), ..redrawn })
+    }
+
+    /// For a holdout that has just been made. Its training prior becomes the label frequency.
+    fn with_design(mut self, design: Option<Design>, label_prior: Prior) -> Self {
+        let rows = Arc::get_mut(&mut self.rows).expect("it is new");
+        rows.design = design;
+        rows.label_prior = label_prior.clone();
+        Self { train_prior: label_prior, ..self }
+    }
+
+    pub(crate) fn design(&self) -> Option<&Design> {
+        self.rows.design.as_ref()
     }
 
     /// Some of the rows, among which is every class, without their periods.
@@ -278,6 +307,8 @@ impl Holdout {
         let posteriors = self.posteriors().select(rows)?;
         let labels = rows.iter().map(|&row| self.labels()[row]).collect();
         let selected = Self::with_ids(posteriors, self.classes().to_vec(), labels, None)?;
+        let label_prior = selected.label_prior().clone();
+        let selected = selected.with_design(self.design().cloned(), label_prior);
         Ok(Self { train_prior: self.train_prior.clone(), ..selected })
     }
 
@@ -295,7 +326,9 @@ impl Holdout {
     }
 
     pub(crate) fn duplicates(&self) -> &Duplicates {
-        self.rows.duplicates.get_or_init(|| Duplicates::find(self.posteriors(), self.labels()))
+        self.rows
+            .duplicates
+            .get_or_init(|| Duplicates::find(self.posteriors(), self.labels(), self.design()))
     }
 
     /// The row numbers of each class.
@@ -320,9 +353,15 @@ impl Holdout {
         self.duplicates().original(row)
     }
 
-    /// How many independent rows so many of each class are worth: fewer, if some are copies.
+    /// How many independent rows so many of each class are worth: fewer, if some are copies, or have weights
+    /// or clusters.
     pub fn independent_rows(&self, counts: &[usize]) -> Vec<f64> {
         self.duplicates().independent(counts)
+    }
+
+    /// How many independent rows all of them are worth.
+    pub fn effective_rows(&self) -> f64 {
+        self.independent_rows(self.counts()).iter().sum()
     }
 
     /// Each class's rows in order of its own probability: all, or `most` that are evenly spaced.
@@ -360,45 +399,6 @@ impl Holdout {
     pub(crate) fn check_classes(&self, what: &'static str, found: usize) -> Result<()> {
         let expected = self.n_classes();
         if found == expected { Ok(()) } else { Err(Error::ClassCount { what, expected, found }) }
-    }
-
-    /// A hash of its rows and training prior at single precision, which saving does not change.
-    pub fn checksum(&self) -> u64 {
-        let numbers = self.posteriors().as_slice().iter().chain(self.train_prior.iter());
-        let words = numbers.map(|&number| u64::from((number as f32).to_bits()));
-        self.checksum
-            .unwrap_or_else(|| mix(0, words.chain(self.labels().iter().map(|&label| label as u64))))
-    }
-
-    /// The rows are sorted, so that they cannot be matched to those of a file by their order.
-    pub fn state(&self) -> State {
-        let order = self.spread_rows(usize::MAX).concat();
-        State::default()
-            .with_texts("classes", self.classes().iter().map(ClassId::name))
-            .with_matrix("posteriors", &self.posteriors().view().select(Axis(0), &order))
-            .with_indices("labels", order.iter().map(|&row| self.labels()[row]))
-            .with_numbers("train_prior", self.train_prior.iter())
-            .with_flag("is_calibrated", self.is_calibrated())
-            .with_word("identity", self.identity())
-            .with_word("checksum", self.checksum())
-    }
-
-    /// Opens a [`state`](Self::state).
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Stored`](crate::Error::Stored) if it is damaged.
-    pub fn restore(state: &State) -> Result<Self> {
-        let classes = Classes::new(state.texts("classes")?)?;
-        let n_classes = classes.n_classes();
-        let labels = state.indices("labels", n_classes)?;
-        let posteriors = Posteriors::new(state.matrix("posteriors", (labels.len(), n_classes))?)?;
-        let identity = state.word("identity")?;
-        let mut holdout = Self::with_ids(posteriors, classes.ids(), labels, Some(identity))?;
-        Arc::get_mut(&mut holdout.rows).expect("it is new").is_calibrated =
-            state.flag("is_calibrated")?;
-        let holdout = holdout.with_train_prior(state.prior("train_prior", n_classes)?)?;
-        Ok(Self { checksum: state.word("checksum").ok(), ..holdout })
     }
 }
 

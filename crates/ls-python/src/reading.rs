@@ -1,0 +1,373 @@
+//! Python's tables, which come as Arrow's, through the reader of the command's files.
+
+use std::collections::HashSet;
+
+use ls_analyze::{Analyzer, RowWeights, Target};
+use ls_core::Posteriors;
+use ls_core::ndarray::Array2;
+use ls_io::{Input, LabelledScores, Options, ScoreForm, ScorePlace, ScoreReader, Setting, Side};
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use pyo3_arrow::PyRecordBatch;
+
+use crate::arguments::{Matrix, value_error};
+
+/// The attributes of Python's `Table`: its rows, what messages call it, and how it is read.
+#[derive(FromPyObject)]
+pub struct Table {
+    batch: PyRecordBatch,
+    name: String,
+    reading: Reading,
+}
+
+/// The attributes of Python's `Reading`.
+#[derive(FromPyObject)]
+struct Reading {
+    classes: Vec<String>,
+    positive: Option<String>,
+    logits: bool,
+    verdict: Option<String>,
+    score_columns: Vec<String>,
+    class_column: Vec<String>,
+    item_column: Vec<String>,
+    stacked: bool,
+    normalize: bool,
+    case_sensitive: bool,
+    ignore: Vec<String>,
+    categorical: Vec<String>,
+    label: Option<String>,
+    use_labels: bool,
+    count: Option<String>,
+    weight: Option<String>,
+    id: Option<String>,
+    holdout_count: Option<String>,
+    holdout_weight: Option<String>,
+    cluster: Option<String>,
+    row_by_row: bool,
+}
+
+impl Table {
+    pub fn input(self) -> Input {
+        let (own, mut options) = (self.reading, Options::default());
+        options.classes = own.classes;
+        options.positive = own.positive;
+        options.logits = own.logits;
+        options.verdict = own.verdict;
+        options.score_columns = own.score_columns;
+        options.class_columns = own.class_column;
+        options.item_columns = own.item_column;
+        options.stacked = own.stacked;
+        options.normalize = own.normalize;
+        options.case_sensitive = own.case_sensitive;
+        options.ignore = own.ignore;
+        options.categorical = own.categorical;
+        options.label = own.label;
+        options.use_labels = own.use_labels;
+        options.count = own.count;
+        options.weight = own.weight;
+        options.id = own.id;
+        options.holdout_count = own.holdout_count;
+        options.holdout_weight = own.holdout_weight;
+        options.cluster = own.cluster;
+        options.row_by_row = own.row_by_row;
+        options.setting_names = Some(argument_for);
+        Input::of_table(&self.name, self.batch.into_inner(), &options)
+    }
+}
+
+fn argument_for(setting: Setting) -> &'static str {
+    match setting {
+        Setting::Label | Setting::LabelFile => "labels=",
+        Setting::Ignore => "ignore=",
+        Setting::Classes => "classes=",
+        Setting::Positive => "positive=",
+        Setting::Logits => "logits=",
+        Setting::CaseSensitive => "case_sensitive=",
+        Setting::Count => "count=",
+        Setting::Weight => "weight=",
+        Setting::HoldoutCount => "holdout_count=",
+        Setting::HoldoutWeight => "holdout_weight=",
+        Setting::Cluster => "cluster=",
+        Setting::Categorical => "categorical=",
+        Setting::Id => "id=",
+        Setting::Group => "by=",
+        Setting::Periods => "holdout_by=",
+        Setting::Verdict => "verdict=",
+        Setting::Picked => "picked=",
+        Setting::ScoreColumns => "score_columns=",
+        Setting::ClassColumn => "class_column=",
+        Setting::ItemColumn => "item_column=",
+        Setting::Stacked => "stacked=",
+        Setting::Normalize => "normalize=",
+        _ => setting.name(),
+    }
+}
+
+/// Runs a reader without the GIL.
+fn read<T: Send>(py: Python<'_>, work: impl FnOnce() -> ls_io::Result<T> + Send) -> PyResult<T> {
+    py.detach(work).map_err(value_error)
+}
+
+/// The form of a holdout's scores.
+#[derive(Clone, Debug)]
+#[pyclass(frozen, from_py_object, module = "labelshift_rs._core")]
+pub struct Form(pub ScoreForm);
+
+impl Form {
+    pub fn of(analyzer: &Analyzer) -> PyResult<Self> {
+        let (layout, mut form) = (analyzer.layout(), ScoreForm::new(analyzer.classes().clone()));
+        form.verdicts = layout.verdicts.clone().filter(|verdicts| !verdicts.are_classes());
+        form.is_hard = layout.is_hard;
+        form.is_paired = layout.is_paired;
+        form.positive = layout.positive;
+        let form = form.with_columns(layout.columns.as_deref());
+        form.map(Self)
+            .ok_or_else(|| value_error("the quantifier's record of its columns is damaged"))
+    }
+}
+
+#[pymethods]
+impl Form {
+    /// That of a target with some labels and no holdout.
+    #[new]
+    fn new(py: Python<'_>, table: Table, group: Option<&str>) -> PyResult<Self> {
+        read(py, || ScoreForm::of_partly_labelled(&table.input(), group).map(Self))
+    }
+
+    /// That of a target with no label yet.
+    #[staticmethod]
+    fn unlabelled(py: Python<'_>, table: Table) -> PyResult<Self> {
+        read(py, || ScoreForm::of_unlabelled(&table.input()).map(Self))
+    }
+
+    #[getter]
+    fn classes(&self) -> Vec<String> {
+        self.0.classes.labels().to_vec()
+    }
+
+    #[getter]
+    fn positive(&self) -> Option<usize> {
+        self.0.positive
+    }
+
+    #[getter]
+    fn has_verdicts(&self) -> bool {
+        self.0.is_hard || self.0.verdicts.is_some()
+    }
+}
+
+/// A holdout's scores and labels.
+#[derive(Debug)]
+#[pyclass(frozen, module = "labelshift_rs._core")]
+pub struct Labelled {
+    pub scores: LabelledScores,
+    pub is_logits: bool,
+    input: Input,
+}
+
+#[pymethods]
+impl Labelled {
+    #[new]
+    fn new(py: Python<'_>, table: Table, labels: Option<Table>) -> PyResult<Self> {
+        let is_logits = table.reading.logits;
+        let input = table.input();
+        let scores = read(py, || LabelledScores::read(&input, labels.map(Table::input).as_ref()))?;
+        Ok(Self { scores, is_logits, input })
+    }
+
+    #[getter]
+    fn form(&self) -> Form {
+        Form(self.scores.form())
+    }
+
+    #[getter]
+    fn labels(&self) -> Vec<usize> {
+        self.scores.labels.clone()
+    }
+
+    #[getter]
+    fn warnings(&self) -> Vec<String> {
+        self.input.warnings()
+    }
+
+    fn probabilities<'py>(&self, py: Python<'py>) -> Matrix<'py> {
+        self.scores.posteriors.clone().into_array().into_pyarray(py)
+    }
+
+    /// One of its columns. Unless that `is_needed`, it may be absent or have gaps.
+    fn periods(
+        &self,
+        py: Python<'_>,
+        column: &str,
+        is_needed: bool,
+    ) -> PyResult<Option<Vec<String>>> {
+        read(py, || periods_of(&self.input, column, Some(&self.scores.form()), is_needed))
+    }
+}
+
+fn periods_of(
+    input: &Input,
+    column: &str,
+    form: Option<&ScoreForm>,
+    is_needed: bool,
+) -> ls_io::Result<Option<Vec<String>>> {
+    match is_needed {
+        true => ls_io::read_periods(input, column, form).map(Some),
+        false => ls_io::find_periods(input, column, form),
+    }
+}
+
+/// As `Labelled::periods`, for any table.
+#[pyfunction]
+pub fn periods(
+    py: Python<'_>,
+    table: Table,
+    column: &str,
+    is_needed: bool,
+) -> PyResult<Option<Vec<String>>> {
+    read(py, || periods_of(&table.input(), column, None, is_needed))
+}
+
+/// What is known of a target's classes.
+#[derive(FromPyObject)]
+pub enum Known {
+    Form(Py<Form>),
+    Count(usize),
+    Classes(Vec<String>),
+}
+
+/// A target whose scores have been found, and not yet read.
+#[derive(Debug)]
+#[pyclass(module = "labelshift_rs._core")]
+pub struct Reader {
+    reader: ScoreReader,
+    input: Input,
+}
+
+#[pymethods]
+impl Reader {
+    #[new]
+    fn new(py: Python<'_>, table: Table, known: Known, group: Option<&str>) -> PyResult<Self> {
+        let input = table.input();
+        let reader = read(py, || match known {
+            Known::Form(form) => ScoreReader::in_form(&input, &form.get().0, group),
+            Known::Count(n_classes) => ScoreReader::with_n_classes(&input, n_classes),
+            Known::Classes(classes) => ScoreReader::with_classes(&input, &classes),
+        })?;
+        Ok(Self { reader, input })
+    }
+
+    #[getter]
+    fn classes(&self) -> Vec<String> {
+        self.reader.classes().labels().to_vec()
+    }
+
+    #[getter]
+    fn positive(&self) -> Option<usize> {
+        self.reader.positive()
+    }
+
+    #[getter]
+    fn is_named(&self) -> bool {
+        self.reader.is_named()
+    }
+
+    /// The columns of scores, each with its class or with those of its vectors.
+    #[getter]
+    fn place(&self) -> Vec<(usize, Vec<usize>)> {
+        match self.reader.place() {
+            Some(ScorePlace::Columns(columns)) => {
+                columns.into_iter().map(|(column, class)| (column, vec![class])).collect()
+            }
+            Some(ScorePlace::Vector(column, classes)) => vec![(column, classes)],
+            _ => Vec::new(),
+        }
+    }
+
+    #[getter]
+    fn warnings(&self) -> Vec<String> {
+        self.input.warnings()
+    }
+
+    #[getter]
+    fn is_picks_alone(&mut self) -> bool {
+        self.reader.side_columns().is_picks_alone()
+    }
+
+    /// The column that it takes for clusters.
+    #[getter]
+    fn cluster(&mut self) -> Option<String> {
+        self.reader.side_columns().cluster().map(str::to_owned)
+    }
+
+    fn rows(&mut self, py: Python<'_>, with_labels: bool) -> PyResult<Rows> {
+        let (posteriors, side) = read(py, || self.reader.next_chunk())?
+            .ok_or_else(|| value_error("there are no rows"))?;
+        Ok(Rows { posteriors, side, with_labels })
+    }
+}
+
+/// All the rows of a target.
+#[derive(Debug)]
+#[pyclass(frozen, module = "labelshift_rs._core")]
+pub struct Rows {
+    pub posteriors: Posteriors,
+    pub side: Side,
+    with_labels: bool,
+}
+
+#[pymethods]
+impl Rows {
+    fn __len__(&self) -> usize {
+        self.side.n_rows()
+    }
+
+    fn probabilities<'py>(&self, py: Python<'py>, rows: Vec<usize>) -> PyResult<Matrix<'py>> {
+        let selected: Array2<f64> =
+            self.posteriors.select(&rows).map_err(value_error)?.into_array();
+        Ok(selected.into_pyarray(py))
+    }
+
+    /// Each group's name and first row.
+    fn groups(&self) -> Vec<(&str, usize)> {
+        let mut seen = HashSet::new();
+        self.side.groups().zip(0..).filter(|(name, _)| seen.insert(*name)).collect()
+    }
+}
+
+impl Rows {
+    pub fn target(&self) -> ls_analyze::Result<Target<'_>> {
+        let target = self.ungrouped()?;
+        if self.side.groups().len() > 0 { target.groups(self.side.groups()) } else { Ok(target) }
+    }
+
+    pub fn ungrouped(&self) -> ls_analyze::Result<Target<'_>> {
+        let (side, mut target) = (&self.side, Target::new(&self.posteriors));
+        if self.with_labels && !side.labels().is_empty() {
+            target = target.labels(side.labels())?;
+        }
+        if self.with_labels && !side.unknown().is_empty() {
+            target = target.unknown(side.unknown())?;
+        }
+        if let Some((name, ids)) = side.clusters() {
+            // Values that came as an argument are in a column that is named for it.
+            target = target.clusters(name.trim_end_matches('='), ids)?;
+        }
+        if !side.decisions().is_empty() {
+            target = target.decisions(side.decisions())?;
+        }
+        if !side.unscored().is_empty() {
+            target = target.unscored(side.unscored())?;
+        }
+        if !side.pick_weights().is_empty() {
+            target = target.picked(side.pick_weights())?;
+        }
+        match RowWeights::new(
+            side.counts().map(<[f64]>::to_vec),
+            side.weights().map(<[f64]>::to_vec),
+        )? {
+            Some(weights) => target.weights(weights),
+            None => Ok(target),
+        }
+    }
+}
