@@ -15,6 +15,7 @@ import labels
 import learners
 import monitor
 import reading
+import regression
 import sampling
 import scale
 import speed
@@ -57,6 +58,8 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "verified": sampling.verified,
     "new-classes": sampling.new_classes,
     "unfamiliar": sampling.unfamiliar_under_drift,
+    "regression": regression.regression,
+    "regression-designs": regression.designs,
     "costs": decisions.costs,
     "performance": decisions.performance,
     "sets": decisions.sets,

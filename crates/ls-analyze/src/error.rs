@@ -103,6 +103,20 @@ pub enum Error {
     #[error(transparent)]
     Time(#[from] ls_time::Error),
 
+    #[error(transparent)]
+    Regression(#[from] ls_survey::regression::Error),
+
+    #[error("a regression is of one class's share; say which of {} that is", .classes.join(", "))]
+    #[non_exhaustive]
+    NoOutcome { classes: Vec<String> },
+
+    #[error("no covariate has the category '{category}' to take for its reference")]
+    #[non_exhaustive]
+    NoCategory { category: String },
+
+    #[error("no covariate has times in the stated format")]
+    NoTimes,
+
     #[error("a comparison needs at least two groups")]
     OneGroup,
 

@@ -1,15 +1,44 @@
 //! A report as JSON. The field names are the keys that scripts rely on.
 
 use ls_quantify::{CalibratedBy, Limit};
+use ls_survey::regression::Term;
 use serde::Serialize;
+use serde_json::json;
 
 use crate::json_decisions::{Bounded, Decisions, Performance, Sets};
+use crate::regress::RegressionReport;
 use crate::report::{Report, Verdict};
 
 impl Report {
     /// The line that `labelshift estimate --json` prints.
     pub fn to_json(&self) -> String {
         serde_json::to_string(&View::of(self)).expect("plain data serialises")
+    }
+}
+
+impl RegressionReport {
+    /// The line that `labelshift regress --json` prints.
+    pub fn to_json(&self) -> String {
+        let terms = self.regression().terms();
+        let each = |read: fn(&Term) -> f64| Vec::from_iter(terms.iter().map(read));
+        let times = self.times.iter().map(|times| json!({ "term": times.covariate, "unit": times.unit.name(), "start": times.start }));
+        let view = json!({
+            "model": self.model().name(),
+            "positive": self.positive(),
+            "rows": self.regression().rows(),
+            "labelled_rows": self.regression().labelled_rows(),
+            "level": self.level(),
+            "terms": Vec::from_iter(terms.iter().map(|term| term.meaning.to_string())),
+            "coefficients": each(|term| term.coefficient),
+            "standard_errors": each(|term| term.standard_error),
+            "lower": each(|term| term.lower),
+            "upper": each(|term| term.upper),
+            "p_values": each(|term| term.p_value),
+            "times": Vec::from_iter(times),
+            "clusters": self.clusters().map(|(column, count)| json!({ "column": column, "count": count })),
+            "warnings": Vec::from_iter(self.warnings().iter().map(Warning::of)),
+        });
+        view.to_string()
     }
 }
 
@@ -157,6 +186,12 @@ struct Warning {
     message: String,
 }
 
+impl Warning {
+    fn of(warning: &ls_quantify::Warning) -> Self {
+        Self { kind: warning.kind().name(), message: warning.to_string() }
+    }
+}
+
 impl<'a> View<'a> {
     fn of(report: &'a Report) -> Self {
         let interval = report.interval().map(|interval| Interval {
@@ -212,7 +247,6 @@ impl<'a> View<'a> {
             assumes_label_shift: difference.assumes_label_shift(),
             paired: difference.is_paired(),
         });
-        let warnings = report.warnings().into_iter();
         Self {
             group: report.group(),
             method: report.method(),
@@ -254,12 +288,7 @@ impl<'a> View<'a> {
             sets: Sets::of(report),
             calibration,
             scores,
-            warnings: warnings
-                .map(|warning| Warning {
-                    kind: warning.kind().name(),
-                    message: warning.to_string(),
-                })
-                .collect(),
+            warnings: report.warnings().iter().map(Warning::of).collect(),
         }
     }
 }

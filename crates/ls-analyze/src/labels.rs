@@ -115,13 +115,11 @@ impl LabelStream {
         level: f64,
     ) -> Result<Self> {
         let classes = Classes::new(classes.labels().iter().map(ToString::to_string))?;
-        let learnt = verdicts.filter(|verdicts| !verdicts.are_classes());
-        let fitted_sets = learnt.map_or(1, |verdicts| verdicts.names().len());
         let start = Start::NoHoldout {
             classes,
             groups: Box::default(),
             sizes: Vec::new(),
-            fitted_sets,
+            fitted_sets: fitted_sets(verdicts),
             cluster_name: None,
         };
         Ok(Self { start, samples: Vec::new(), level })
@@ -242,6 +240,11 @@ impl LabelStream {
         };
         Ok(analysis.with_labels_used())
     }
+}
+
+/// In how many sets of rows the scores are the labels' own means.
+pub(crate) fn fitted_sets(verdicts: Option<&Verdicts>) -> usize {
+    verdicts.filter(|verdicts| !verdicts.are_classes()).map_or(1, |verdicts| verdicts.names().len())
 }
 
 /// Whether each group's labels are plainly no random sample: by themselves, or with those of all groups.

@@ -289,13 +289,14 @@ impl Report {
         if let Some(misfit) =
             rejected.and_then(|found| found.misfit()).filter(|_| self.labels.is_none())
         {
-            let remedy = match self.probabilities().filter(|_| self.allows_for_drift()) {
-Some(found) => format!("the estimate and its interval allow for drift, which has a probability of {:.0}% given the scores", 100.0 * found.drift),
-None => "this method's interval and correction do not allow for that, as the default's do".to_owned(), };
+            let remedy = match self.allows_for_drift() {
+                true => "the interval allows for drift, and some labels would check it",
+                false => "this method does not allow for that, as the default does",
+            };
             let message = format_args!(
-                "no mix of the holdout's classes explains the target, and a misfit of this size could move a \
-                 share by {:.4}, so do not trust the estimate more closely than that; {remedy}",
-                misfit.could_move()
+                "no mix of the holdout's classes explains the target's scores, which could move a share by {:.1} \
+                 points; {remedy}",
+                100.0 * misfit.could_move()
             );
             warnings.push(Warning::new(WarningKind::AssumptionRejected, message));
         }

@@ -77,7 +77,7 @@ pub struct ScoreFlags {
     #[arg(long)]
     pub logits: bool,
 
-    /// Of two classes, the one of interest, which a single score is for unless its column names another
+    /// The class of interest. Of two, a single score is for it, unless its column names the other
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     pub positive: Option<String>,
 
@@ -208,6 +208,7 @@ pub fn flag_for(setting: Setting) -> &'static str {
         Setting::LabelFile => "--holdout-labels",
         Setting::Group => "--by",
         Setting::Periods => "--holdout-by",
+        Setting::Covariates => "--on",
         Setting::Verdict => "--verdict",
         Setting::Picked => "--picked",
         Setting::ScoreColumns => "--score-columns",

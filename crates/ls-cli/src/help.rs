@@ -22,6 +22,7 @@ pub const READING: &str = "Reading files";
 pub const TASKS: &str =
     "To correct a classifier:  estimate --out, or adapt to retrain it; then correct or predict
 To measure a rate:        estimate, and pick for the rows to label
+To explain a rate:        regress
 To decide:                estimate or adapt, with --cost or --sets
 To monitor:               monitor
 To compare methods:       eval

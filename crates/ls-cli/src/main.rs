@@ -3,8 +3,7 @@
 mod builtin;
 mod chunks;
 mod commands;
-mod comparison;
-mod decisions;
+mod exports;
 mod failure;
 mod feature_target;
 mod fit;
@@ -12,7 +11,6 @@ mod flags;
 mod help;
 mod inputs;
 mod outputs;
-mod overview;
 mod periods;
 mod plan;
 mod refusals;
@@ -22,7 +20,6 @@ mod scored_target;
 mod shares;
 mod target;
 mod terminal;
-mod verdict;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -63,6 +60,7 @@ enum Command {
     Adapt(Box<commands::adapt::Adapt>),
     Predict(Box<commands::predict::Predict>),
     Pick(Box<commands::pick::Pick>),
+    Regress(Box<commands::regress::Regress>),
     Monitor(Box<commands::monitor::Monitor>),
     Eval(Box<commands::eval::Eval>),
 }
@@ -78,6 +76,7 @@ fn run(cli: &Cli) -> Result<()> {
         Command::Correct(correct) => correct.run(),
         Command::Estimate(estimate) => estimate.run(),
         Command::Pick(pick) => pick.run(cli.seed.unwrap_or(0)),
+        Command::Regress(regress) => regress.run(),
         Command::Monitor(monitor) => monitor.run(),
         Command::Predict(predict) => predict.run(),
         Command::Eval(eval) => eval.run(cli.seed),

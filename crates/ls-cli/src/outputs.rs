@@ -16,15 +16,22 @@ pub fn is_stdout(out: Option<&Path>) -> bool {
     })
 }
 
-/// Opens `--save` before the work, so that a bad path is refused while every old file is whole.
-pub fn prepare_save(save: Option<&Path>, out: Option<&Path>) -> Result<Option<PendingFile>> {
-    let Some(save) = save else { return Ok(None) };
-    if is_stdout(Some(save)) || out.is_some_and(|out| resolved(out) == resolved(save)) {
-        return Err(Failure::Usage(
-            "--save needs a file of its own: neither standard output nor that of --out".to_owned(),
-        ));
+/// The paths of some flags, once it is sure that no two are one file, and that only `--out` is standard output.
+pub fn distinct<'a, const N: usize>(
+    outputs: [(&str, &'a Option<PathBuf>); N],
+) -> Result<[Option<&'a Path>; N]> {
+    let given =
+        Vec::from_iter(outputs.iter().filter_map(|(flag, path)| Some((*flag, path.as_deref()?))));
+    for (index, &(flag, path)) in given.iter().enumerate() {
+        let taken = given[..index].iter().find(|(_, other)| resolved(other) == resolved(path));
+        let other = match taken {
+            Some((other, _)) => format!("that of {other}"),
+            None if flag != "--out" && is_stdout(Some(path)) => "standard output".to_owned(),
+            None => continue,
+        };
+        return Err(Failure::Usage(format!("{flag} needs a file of its own, and not {other}")));
     }
-    Ok(Some(PendingFile::create(save)?))
+    Ok(outputs.map(|(_, path)| path.as_deref()))
 }
 
 /// One name for a file, whether or not it exists yet.

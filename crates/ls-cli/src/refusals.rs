@@ -5,7 +5,7 @@ use clap::error::{ContextKind, ErrorKind};
 const ESTIMATES_NOTHING: &str = "it estimates nothing; give that flag to estimate or adapt, and --save the result for this command";
 
 /// A command, flags, and the reason.
-const REASONS: [(&str, &str, &str); 13] = [
+const REASONS: [(&str, &str, &str); 17] = [
     (
         "monitor",
         "--by --compare --reference",
@@ -56,6 +56,18 @@ const REASONS: [(&str, &str, &str); 13] = [
         "pick",
         "--use-labels --picked",
         "each round is picked afresh; pick with another --seed, and append the rows",
+    ),
+    (
+        "regress",
+        "--holdout --quantifier --method",
+        "it learns the classifier's errors from labels of the target itself; leave the flag out and, if there are none, label the rows that pick chooses",
+    ),
+    ("regress", "--by --compare", "name that column in --on, and each group gets a coefficient"),
+    ("regress", "--report", "--table writes its coefficients, and estimate --by draws the shares"),
+    (
+        "monitor",
+        "--table",
+        "--json has each period's shares, and estimate --by writes a table of them",
     ),
     (
         "correct",

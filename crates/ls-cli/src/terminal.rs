@@ -61,6 +61,21 @@ pub fn wrapped(text: &str) -> String {
     )
 }
 
+/// Some sentences as a paragraph, after a heading such as `How sure: `. It is `None` if there are none.
+pub fn paragraph(
+    heading: &str,
+    sentences: impl IntoIterator<Item = Option<String>>,
+) -> Option<String> {
+    let sentences = Vec::from_iter(sentences.into_iter().flatten());
+    (!sentences.is_empty())
+        .then(|| wrapped(&printable(&format!("{heading}{}", sentences.join(" ")))))
+}
+
+/// A number of things, such as "1 row" or "2 rows".
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A user's text with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()

@@ -221,6 +221,15 @@ pub(crate) fn label_column(table: &Table) -> Option<usize> {
 }
 
 pub(crate) fn missing_label_column(table: &Table) -> Error {
+    no_label_column(table, &format!("their file with {}", table.input.setting(Setting::LabelFile)))
+}
+
+/// The same for a target, which may have no labels yet.
+pub(crate) fn missing_target_labels(table: &Table) -> Error {
+    no_label_column(table, "label the rows that pick chooses")
+}
+
+fn no_label_column(table: &Table, otherwise: &str) -> Error {
     let input = &table.input;
     if let Some(name) = &input.options().label {
         return table.no_such_column(name, &format!(" for {}", input.setting(Setting::Label)));
@@ -238,10 +247,9 @@ pub(crate) fn missing_label_column(table: &Table) -> Error {
         none if none.is_empty() => input.setting(Setting::Label).to_owned(),
         choices => choices,
     };
-    let file = input.setting(Setting::LabelFile);
     table.no_such_column(
         "label",
-        &format!(" (name the true labels' column with {advice}, or their file with {file})"),
+        &format!(" (name the true labels' column with {advice}, or {otherwise})"),
     )
 }
 

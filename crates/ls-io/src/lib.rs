@@ -30,7 +30,7 @@ pub use arrow_array;
 pub use clusters::check_cluster;
 pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
-pub use features::{Column, FeatureReader, LabelledFeatures};
+pub use features::{Column, FeatureReader, LabelledFeatures, read_covariates};
 pub use input::Input;
 pub use ls_core;
 pub use options::{Decimal, Options, Setting};

@@ -95,6 +95,8 @@ pub enum Setting {
     Group,
     /// The column that [`read_periods`](crate::read_periods) takes.
     Periods,
+    /// The columns that [`read_covariates`](crate::read_covariates) takes.
+    Covariates,
     Verdict,
     /// The file of the rows that were picked for labelling.
     Picked,
@@ -131,6 +133,7 @@ impl Setting {
             Self::LabelFile => "a file of labels",
             Self::Group => "the groups",
             Self::Periods => "the periods",
+            Self::Covariates => "the covariates",
             Self::Verdict => "Options::verdict",
             Self::Picked => "PickedRows",
             Self::ScoreColumns => "Options::score_columns",

@@ -115,6 +115,11 @@ impl Monitor {
         page::verdict(&self.state.records, self.state.has_failed)
     }
 
+    /// Whether an alarm has said that no mix of the holdout's classes explains the rows, and none does yet.
+    pub fn has_assumption_failed(&self) -> bool {
+        self.state.has_failed
+    }
+
     /// A self-contained HTML page of all the periods so far.
     pub fn report(&self) -> String {
         page::page(&self.fit, &self.state.records, &self.verdict())

@@ -1,6 +1,6 @@
 //! The verdict, and the page of all periods.
 
-use ls_store::escape;
+use ls_render::html;
 
 use crate::alarm::{AlarmKind, percent};
 use crate::chart::chart;
@@ -10,20 +10,6 @@ use crate::record::Record;
 /// More classes or alarms than these are folded away.
 const SHOWN_CLASSES: usize = 6;
 const SHOWN_ALARMS: usize = 8;
-
-const STYLE: &str = "
-body { font: 16px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 1040px; margin: 1.5em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.25em; padding: .6em .8em; margin: 0; border-left: 6px solid #009e73; background: #eef8f4 }
-h1.alarm { border-color: #d55e00; background: #fdf0e6 } h2 { font-size: 1.1em; margin: 1.4em 0 .2em }
-p { color: #555; margin: .3em 0 } ul { padding-left: 1.2em; margin: .3em 0 } summary { cursor: pointer; margin: .6em 0 }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); gap: 1.2em 2em; margin-top: .8em }
-figure { margin: 0; display: grid; grid-template-columns: 3.4em minmax(0, 1fr); align-content: end }
-figcaption { grid-column: 1 / 3; margin-bottom: .7em } svg { width: 100%; height: 130px; overflow: visible }
-.x, .y { display: flex; justify-content: space-between; font-size: 12px; color: #555 } .x { grid-column: 2; margin-top: .4em }
-.y { flex-direction: column; text-align: right; padding-right: .6em; margin: -.7em 0 }
-svg * { fill: none; vector-effect: non-scaling-stroke; stroke-linejoin: round } .grid { stroke: #e2e2e2 } .band { fill: #0072b22e }
-.line { stroke: #0072b2; stroke-width: 2 } .raw { stroke: #8c8c8c } .mark { stroke: #d55e00; stroke-width: 1.5; stroke-dasharray: 4 3 }
-";
 
 pub(crate) fn verdict(records: &[Record], has_failed: bool) -> String {
     let Some((latest, earlier)) = records.split_last() else {
@@ -39,30 +25,29 @@ pub(crate) fn verdict(records: &[Record], has_failed: bool) -> String {
         || "There has been none so far.".to_owned(),
         |record| format!("The last was in {}.", record.name),
     );
-    let doubt = if has_failed {
-        " No mix of the holdout's classes explains the rows yet, so doubt the estimates."
-    } else {
-        ""
+    let alarms = earlier.iter().flat_map(|record| &record.alarms);
+    let doubt = match alarms.rev().find(|alarm| alarm.kind == AlarmKind::AssumptionFailed) {
+        Some(alarm) if has_failed => {
+            format!(
+                " The rows are still unlike any mix of the holdout's classes, as they have been since about {}.",
+                alarm.start
+            )
+        }
+        _ => String::new(),
     };
     format!("No alarm in {}. {past}{doubt}", latest.name)
 }
 
 pub(crate) fn page(fit: &Fit, records: &[Record], verdict: &str) -> String {
     let is_alarmed = records.last().is_some_and(|record| !record.alarms.is_empty());
-    let mut body = format!(
-        "<h1{}>{}</h1>\n",
-        if is_alarmed { " class=\"alarm\"" } else { "" },
-        escape(verdict)
-    );
+    let class = if is_alarmed { "alarm" } else { "calm" };
+    let mut body = format!("<h1 class=\"{class}\">{}</h1>\n", html(verdict));
     if let Some(latest) = records.last() {
         body += &(shares(fit, records, latest)
             + &performance(records, latest, fit.min_accuracy)
             + &alarms(records));
     }
-    format!(
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
-         <title>The class mix over time</title>\n<style>{STYLE}</style>\n{body}</html>\n"
-    )
+    ls_render::page("The class mix over time", &body)
 }
 
 fn shares(fit: &Fit, records: &[Record], latest: &Record) -> String {
@@ -82,7 +67,7 @@ fn shares(fit: &Fit, records: &[Record], latest: &Record) -> String {
                 .map(|list| list[class])
         };
         let [share, lower, upper, _] = point(latest).map(percent);
-        let title = format!("<b>{}</b> is at {share} ({lower} to {upper})", escape(&names[class]));
+        let title = format!("<b>{}</b> is at {share} ({lower} to {upper})", html(&names[class]));
         chart(records, &title, point, |record| is_about(record, class))
     };
     format!(
@@ -107,7 +92,7 @@ fn alarms(records: &[Record]) -> String {
         .flat_map(|record| record.alarms.iter().map(move |alarm| (record, alarm)));
     let items: Vec<String> = all
         .map(|(record, alarm)| {
-            format!("<li><b>{}</b> {}</li>\n", escape(&record.name), escape(&alarm.message))
+            format!("<li><b>{}</b> {}</li>\n", html(&record.name), html(&alarm.message))
         })
         .collect();
     let list = if items.is_empty() {
@@ -137,13 +122,13 @@ fn performance(records: &[Record], latest: &Record, minimum: Option<f64>) -> Str
 
 fn folded(items: Vec<String>, shown: usize, [open, close]: [&str; 2], what: &str) -> String {
     let (first, rest) = items.split_at(shown.min(items.len()));
-    let mut html = format!("{open}\n{}{close}\n", first.concat());
+    let mut text = format!("{open}\n{}{close}\n", first.concat());
     if !rest.is_empty() {
-        html += &format!(
+        text += &format!(
             "<details><summary>{} more {what}</summary>{open}\n{}{close}</details>\n",
             rest.len(),
             rest.concat()
         );
     }
-    html
+    text
 }

@@ -40,7 +40,7 @@ impl Printed<'_> {
         let size = self.estimate[class] - before.estimate[class];
         let start = self.earlier.get(self.start(found)).map_or(self.name, |record| &record.name);
         let message = format!(
-            "The mix has moved: '{name}' {} from {} in {} to {}, most likely from {start}.",
+            "The mix has moved: '{name}' {} from {} in {} to {}. The move most likely began in {start}.",
             if size > 0.0 { "rose" } else { "fell" },
             percent(before.estimate[class]),
             before.name,

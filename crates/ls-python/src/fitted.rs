@@ -1,18 +1,13 @@
-use ls_analyze::time::TimeReader;
-use ls_analyze::{
-    Analysis, Analyzer, LabelType, PickStream, Plan, Report, RowWeights, Shard, Workflow,
-};
+use ls_analyze::{Analyzer, LabelType, PickStream, Plan, RowWeights, Shard, Workflow};
 use ls_core::{Prior, Weights};
 use ls_quantify::{CalibratedBy, Estimate};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use crate::arguments::{Matrix, detached, holdout, time_reader};
+use crate::arguments::{Matrix, detached, holdout};
+use crate::findings::{Comparison, Findings, reports};
 use crate::plan::{self, Wanted};
 use crate::reading::{Form, Labelled, Rows};
-
-/// A report and any decider, both as JSON.
-pub type Found = (String, Option<String>);
 
 /// A group, a source prior, weights, any calibration that they apply to, and any decider.
 type Correction = (Option<String>, Vec<f64>, Vec<f64>, Option<String>, Option<String>);
@@ -187,7 +182,7 @@ impl Fitted {
         level: Option<f64>,
         use_labels: bool,
         comparison: Comparison,
-    ) -> PyResult<Vec<Found>> {
+    ) -> PyResult<Findings> {
         let analyze = if use_labels { Analyzer::analyze_with_labels } else { Analyzer::analyze };
         detached(py, || reports(analyze(&self.at(level), &rows.target()?)?, &comparison))
     }
@@ -212,7 +207,7 @@ impl Fitted {
         one_pass: Py<PyAny>,
         label_pass: Option<Py<PyAny>>,
         level: Option<f64>,
-    ) -> PyResult<Vec<Found>> {
+    ) -> PyResult<Findings> {
         let pass = |point: &[f64]| {
             let parts =
                 Python::attach(|py| one_pass.bind(py).call1((point,))?.extract::<Vec<Vec<u8>>>());
@@ -302,36 +297,4 @@ pub struct Picked {
     rows: Vec<usize>,
     weights: Vec<f64>,
     expected_width: Vec<f64>,
-}
-
-/// How groups are put in order, and whether they are compared: `time_format`, `date_order`, `compare` and `reference`.
-#[derive(Default)]
-pub struct Comparison(TimeReader, bool, Option<String>);
-
-impl<'py> FromPyObject<'_, 'py> for Comparison {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let (format, order, compare, reference) = object.extract()?;
-        Ok(Self(time_reader((format, order))?, compare, reference))
-    }
-}
-
-pub fn reports(
-    mut analysis: Analysis,
-    Comparison(reader, compare, reference): &Comparison,
-) -> ls_analyze::Result<Vec<Found>> {
-    if *reader != TimeReader::new() {
-        analysis.order_groups(reader)?;
-    }
-    match reference {
-        Some(group) => analysis.compare_with(group)?,
-        None if *compare => analysis.compare()?,
-        None => {}
-    }
-    Ok(analysis.reports().iter().map(|report| found(report.to_json(), report)).collect())
-}
-
-pub fn found(json: String, report: &Report) -> Found {
-    (json, report.decisions().and_then(|found| serde_json::to_string(found.decider()).ok()))
 }

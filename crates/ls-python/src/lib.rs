@@ -3,10 +3,12 @@
 
 mod arguments;
 mod experiment;
+mod findings;
 mod fitted;
 mod monitor;
 mod plan;
 mod reading;
+mod regress;
 
 use std::path::PathBuf;
 
@@ -61,8 +63,8 @@ fn analyze_labels(
     form: Form,
     rows: &Rows,
     level: f64,
-    comparison: fitted::Comparison,
-) -> PyResult<Vec<fitted::Found>> {
+    comparison: findings::Comparison,
+) -> PyResult<findings::Findings> {
     detached(py, || {
         let verdicts = form.0.verdicts.as_ref();
         let mut stream = LabelStream::without_holdout(&Classes::new(classes)?, verdicts, level)?;
@@ -70,7 +72,7 @@ fn analyze_labels(
         stream.add(target)?;
         let mut analysis = stream.finish()?;
         analysis.correct(target)?;
-        fitted::reports(analysis, &comparison)
+        findings::reports(analysis, &comparison)
     })
 }
 
@@ -126,6 +128,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Rows>()?;
     module.add_function(wrap_pyfunction!(fitted::pick, module)?)?;
     module.add_function(wrap_pyfunction!(reading::periods, module)?)?;
+    module.add_function(wrap_pyfunction!(findings::render_shares, module)?)?;
+    module.add_function(wrap_pyfunction!(regress::regress, module)?)?;
     module.add_function(wrap_pyfunction!(analyze_labels, module)?)?;
     module.add_function(wrap_pyfunction!(conventional_positive, module)?)?;
     module.add_function(wrap_pyfunction!(correct, module)?)?;

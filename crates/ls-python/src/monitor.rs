@@ -5,7 +5,8 @@ use pyo3::exceptions::{PyBlockingIOError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::{time_advice, trained_on_holdout};
-use crate::fitted::{Fitted, Found, found};
+use crate::findings::{Found, found};
+use crate::fitted::Fitted;
 use crate::reading::Rows;
 
 /// The attributes of Python's `MonitorSettings`.

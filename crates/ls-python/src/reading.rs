@@ -47,6 +47,10 @@ struct Reading {
 }
 
 impl Table {
+    pub fn categorical(&self) -> Vec<String> {
+        self.reading.categorical.clone()
+    }
+
     pub fn input(self) -> Input {
         let (own, mut options) = (self.reading, Options::default());
         options.classes = own.classes;
@@ -92,6 +96,7 @@ fn argument_for(setting: Setting) -> &'static str {
         Setting::Id => "id=",
         Setting::Group => "by=",
         Setting::Periods => "holdout_by=",
+        Setting::Covariates => "on=",
         Setting::Verdict => "verdict=",
         Setting::Picked => "picked=",
         Setting::ScoreColumns => "score_columns=",
@@ -152,7 +157,7 @@ impl Form {
 
     #[getter]
     fn has_verdicts(&self) -> bool {
-        self.0.is_hard || self.0.verdicts.is_some()
+        self.0.has_verdicts()
     }
 }
 

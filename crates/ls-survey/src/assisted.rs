@@ -14,8 +14,8 @@ use ls_quantify::{Warning, WarningKind};
 use statrs::function::gamma::checked_gamma_ur;
 
 use crate::influence::Influence;
-use crate::regression::{Survey, Variance};
-use crate::sample::LabelledSample;
+use crate::sample::{LabelledSample, not_picked};
+use crate::survey::{Survey, Variance};
 
 /// The belief in label shift before any label.
 const LABEL_SHIFT: f64 = 0.85;
@@ -122,11 +122,7 @@ impl LabelledSample {
             return Ok(None);
         }
         if let Some(picks) = self.picks_only() {
-            let message = format_args!(
-                "{} labelled rows were left out, since they were not picked as the others were",
-                self.labelled.len() - picks.labelled.len()
-            );
-            let warning = Warning::new(WarningKind::LabelsNotRandom, message);
+            let warning = not_picked(self.labelled.len() - picks.labelled.len());
             let warned = |found: Assisted| Assisted {
                 estimate: found.estimate.with_warnings([warning]),
                 ..found

@@ -4,7 +4,7 @@ use ls_kernels::add;
 use ls_quantify::intervals::deviations;
 
 use crate::moments::Moments;
-use crate::regression::LEAST_DOUBT;
+use crate::survey::LEAST_DOUBT;
 
 /// The level of the test, over all the scores together.
 const LEVEL: f64 = 1e-4;

@@ -7,9 +7,10 @@ mod difference;
 mod influence;
 mod moments;
 mod pick;
-mod regression;
+pub mod regression;
 mod ridge;
 mod sample;
+mod survey;
 
 pub use assisted::{Assisted, LabelUse};
 pub use balance::{Balance, Imbalance};

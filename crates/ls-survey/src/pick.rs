@@ -13,8 +13,8 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use crate::clusters::ClusterId;
-use crate::regression::{doubt, unseen};
 use crate::sample::TargetRow;
+use crate::survey::{doubt, unseen};
 
 /// The share of the budget that takes no notice of the scores.
 const EVEN_SHARE: f64 = 0.5;

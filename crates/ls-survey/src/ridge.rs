@@ -10,11 +10,11 @@ use ls_kernels::{Cholesky, RowOrder, add_scaled, dot, matrix};
 use crate::balance::with_largest;
 use crate::sample::LabelledSample;
 
-const ODDS: f64 = 20.0;
+pub(crate) const ODDS: f64 = 20.0;
 const COMMONEST: usize = 8;
 
 /// The penalty on the coefficients, in labelled rows.
-const RIDGE: f64 = 1.0;
+pub(crate) const RIDGE: f64 = 1.0;
 
 /// One class's estimate.
 pub(crate) struct Fit {
@@ -27,8 +27,13 @@ pub(crate) struct Fit {
 
 /// A row's terms: each class's probability, the largest, and each probability at lower and then at higher odds.
 pub(crate) fn terms(probabilities: &[f64]) -> impl Iterator<Item = f64> {
-    let at = move |odds: f64| probabilities.iter().map(move |p| odds * p / (odds * p + 1.0 - p));
+    let at = move |odds: f64| probabilities.iter().map(move |&p| at_odds(p, odds));
     with_largest(probabilities).chain(at(1.0 / ODDS)).chain(at(ODDS))
+}
+
+/// A probability whose odds have been multiplied by a factor.
+pub(crate) fn at_odds(probability: f64, factor: f64) -> f64 {
+    factor * probability / (factor * probability + 1.0 - probability)
 }
 
 /// The fits without and with the regression, for each class and then for any labels of no known class. `shares` are

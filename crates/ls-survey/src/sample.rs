@@ -1,7 +1,7 @@
 //! A partly labelled target: sums over all of its rows, and the labelled ones whole.
 
 use ls_kernels::add;
-use ls_quantify::{Result, check_setting, check_usable};
+use ls_quantify::{Result, Warning, WarningKind, check_setting, check_usable};
 
 use crate::balance::{Balance, Imbalance};
 use crate::clusters::{ClusterId, Clusters};
@@ -11,11 +11,11 @@ use crate::ridge::terms;
 #[derive(Clone, Copy, Debug)]
 pub struct TargetRow<'a> {
     pub(crate) probabilities: &'a [f64],
-    label: Option<usize>,
-    count: f64,
-    weight: f64,
-    pick_weight: Option<f64>,
-    is_unknown: bool,
+    pub(crate) label: Option<usize>,
+    pub(crate) count: f64,
+    pub(crate) weight: f64,
+    pub(crate) pick_weight: Option<f64>,
+    pub(crate) is_unknown: bool,
     pub(crate) cluster: Option<ClusterId>,
 }
 
@@ -275,4 +275,12 @@ impl LabelledSample {
     pub(crate) fn mean(&self, score: usize) -> f64 {
         self.sums[score] / self.mass
     }
+}
+
+/// The warning for so many labels beside those of picked rows.
+pub(crate) fn not_picked(labels: usize) -> Warning {
+    let message = format_args!(
+        "{labels} labelled rows were left out, since they were not picked as the others were"
+    );
+    Warning::new(WarningKind::LabelsNotRandom, message)
 }

@@ -29,6 +29,19 @@ pub enum Unit {
     Year,
 }
 
+impl Unit {
+    /// Its name, such as `month`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+            Self::Quarter => "quarter",
+            Self::Year => "year",
+        }
+    }
+}
+
 impl Moment {
     /// Which of two comes first. A time in no zone counts as one in UTC, and numbers come before dates.
     pub fn order(self, other: Self) -> Ordering {
@@ -36,6 +49,25 @@ impl Moment {
             (Self::Number(a), Self::Number(b)) => a.total_cmp(&b),
             _ => self.in_utc().cmp(&other.in_utc()),
         }
+    }
+
+    /// How many of a unit have passed since an earlier time. A plain number has no place in the calendar, and gives `None`.
+    pub(crate) fn since(self, start: Self, unit: Unit) -> Option<f64> {
+        let (end, start) = (self.in_utc()?, start.in_utc()?);
+        let days = end.duration_since(start).as_secs_f64() / 86_400.0;
+        let months =
+            12.0 * f64::from(end.year() - start.year()) + f64::from(end.month() - start.month());
+        Some(match unit {
+            Unit::Day => days,
+            Unit::Week => days / 7.0,
+            Unit::Month => months,
+            Unit::Quarter => months / 3.0,
+            Unit::Year => months / 12.0,
+        })
+    }
+
+    pub(crate) fn unit(self) -> Unit {
+        if let Self::Civil(_, unit) = self { unit } else { Unit::Day }
     }
 
     fn in_utc(self) -> Option<DateTime> {

@@ -1,7 +1,7 @@
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
-use crate::moment::Moment;
+use crate::moment::{Moment, Unit};
 use crate::numbers::{self, NUMBER, SPREADSHEET};
 use crate::patterns;
 
@@ -65,6 +65,11 @@ impl TimeReader {
     #[must_use]
     pub fn with_order(self, order: Option<DateOrder>) -> Self {
         Self { order, ..self }
+    }
+
+    /// Whether a format was stated.
+    pub fn has_format(&self) -> bool {
+        self.format.is_some()
     }
 
     /// The same reader, with the order of day and month that some of these texts shows, unless one was stated.
@@ -143,6 +148,30 @@ impl TimeReader {
         let whole = |position: usize| names[position].as_ref().trim().parse::<i128>().ok();
         known.sort_by(|a, b| a.1.order(b.1).then_with(|| whole(a.0).cmp(&whole(b.0))));
         Ok(Some(known.into_iter().map(|(position, _)| position).chain(empty).collect()))
+    }
+
+    /// The time from the earliest of some texts to each, in the unit that they all name, or else in days. It is `None`
+    /// unless they are all dates.
+    ///
+    /// # Errors
+    ///
+    /// A text that is not in the stated format, or that could be two times.
+    pub fn elapsed(&self, texts: &[impl AsRef<str>]) -> Result<Option<(Unit, Vec<f64>)>> {
+        let reader = self.for_column(texts);
+        let read = Vec::from_iter(texts.iter().map(|text| reader.read(text.as_ref())));
+        if read.iter().any(|moment| matches!(moment, Err(Error::Unknown { .. }))) {
+            return Ok(None);
+        }
+        let moments = read.into_iter().collect::<Result<Vec<_>>>()?;
+        let Some(&start) = moments.iter().min_by(|a, b| a.order(**b)) else { return Ok(None) };
+        let unit = if moments.iter().all(|moment| moment.unit() == start.unit()) {
+            start.unit()
+        } else {
+            Unit::Day
+        };
+        let elapsed: Option<Vec<f64>> =
+            moments.iter().map(|moment| moment.since(start, unit)).collect();
+        Ok(elapsed.map(|elapsed| (unit, elapsed)))
     }
 
     /// How some names are read, in words that show it on the first: "as dates ('10-Mar-26' is 2026-03-10)". It is `None`

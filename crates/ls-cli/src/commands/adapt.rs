@@ -7,19 +7,19 @@ use ls_adapt::{
     LabelShiftedClassifier, Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy,
     Validated, Validation,
 };
-use ls_analyze::{Adaptation, Analysis, Analyzer, Layout, Plan, Target, Workflow};
-use ls_io::{FeatureReader, Input, LabelledFeatures, ScoreForm, Setting};
+use ls_analyze::{Adaptation, Analysis, Analyzer, Layout, Plan, Shares, Target, Workflow};
+use ls_io::{FeatureReader, Input, LabelledFeatures, PendingFile, ScoreForm, Setting};
 
-use crate::decisions::Style;
+use crate::exports::ExportFlags;
 use crate::failure::{Result, about, usage};
 use crate::feature_target::{bad_value, for_each_chunk, frame, in_target};
 use crate::flags::{FileFlags, WeightFlags, flag_for, stated_positive};
 use crate::help::{self, classifiers_help, methods_help};
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, prepare_save, save_after};
+use crate::outputs::{CorrectedOutput, WrittenRows, distinct, is_stdout, save_after};
 use crate::periods;
 use crate::plan::{PlanFlags, planned};
-use crate::report::{self, Format, file_warnings};
+use crate::report::{self, Format, Question, Style, file_warnings};
 use crate::target::{located, located_in_file, row_weights, target};
 
 /// Train a classifier, estimate a target's class mix, and adapt the classifier to it
@@ -85,6 +85,9 @@ pub struct Adapt {
     #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
     save: Option<PathBuf>,
 
+    #[command(flatten)]
+    exports: ExportFlags,
+
     /// Print JSON
     #[arg(long, help_heading = help::REPORTING)]
     json: bool,
@@ -146,7 +149,14 @@ impl Adapt {
                     if setting == Setting::LabelFile { "--train-labels" } else { flag_for(setting) }
                 },
             );
-        let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
+        let ExportFlags { table, report } = &self.exports;
+        let outputs = distinct([
+            ("--out", &self.out),
+            ("--save", &self.save),
+            ("--table", table),
+            ("--report", report),
+        ])?;
+        let mut inputs = Inputs::new(options, &outputs);
         let train = inputs.open(&self.train)?;
         let input = inputs.open(&self.target)?;
         let labels = inputs.open_optional(self.train_labels.as_deref())?;
@@ -159,7 +169,8 @@ impl Adapt {
         let plan = self.plan.read(&mut inputs, data.classes(), Plan::new())?;
         let mut reader = training.reader(&input)?;
         inputs.check_cluster()?;
-        let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
+        let save = self.save.as_deref().map(PendingFile::create).transpose()?;
+        let exports = self.exports.prepare()?;
         let writer = self.out.as_ref().map(|out| {
             CorrectedOutput::create(
                 out,
@@ -215,9 +226,18 @@ impl Adapt {
         analysis.warn(repairs.warnings("the target"));
 
         analysis.warn(file_warnings(inputs.warnings()));
-        let style = Style { by_class: self.plan.performance, is_retrained, ..Style::default() };
+        let reports = analysis.reports();
+        exports.write(&Shares::of(&reports), &report::warnings(&reports))?;
+        let question =
+            Question::Correction { is_written: self.out.is_some() || self.save.is_some() };
+        let style = Style {
+            by_class: self.plan.performance,
+            is_retrained,
+            takes_labels: false,
+            ..Style::new(question, &ScoreForm::new(data.classes().clone()))
+        };
         report::print(
-            &analysis.reports(),
+            &reports,
             Format::new(self.json, is_stdout(self.out.as_deref())),
             style,
             &inputs.readings(),

@@ -1,19 +1,19 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use ls_analyze::{Analysis, Analyzer, LabelStream, Plan};
+use ls_analyze::{Analysis, Analyzer, LabelStream, Plan, Shares};
 use ls_io::{PendingFile, PickedRows, ScoreForm, ScoreReader};
 
-use crate::decisions::Style;
+use crate::exports::ExportFlags;
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, TimeFlags, WeightFlags, level, time_advice};
 use crate::help;
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, is_stdout, prepare_save, save_after};
+use crate::outputs::{CorrectedOutput, distinct, is_stdout, save_after};
 use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
-use crate::report::{self, Format, file_warnings};
+use crate::report::{self, Format, Question, Style, file_warnings};
 use crate::scored_target::ScoredTarget;
 use crate::terminal;
 
@@ -25,6 +25,7 @@ use crate::terminal;
   labelshift estimate --holdout validation.csv --target production.csv --out corrected.csv
   labelshift estimate --holdout val.npy --holdout-labels y.npy --target prod.npy --json
   labelshift estimate --holdout validation.csv --target production.csv --by day
+  labelshift estimate --target posts.csv --use-labels --by month --table shares.tex --report shares.svg
   labelshift estimate --holdout validation.csv --holdout-by month --target production.csv
   labelshift estimate --holdout validation.csv --target survey.csv --weight w
   labelshift estimate --holdout validation.csv --target partly-labelled.csv --use-labels
@@ -77,7 +78,10 @@ pub struct Estimate {
     #[arg(long, value_name = "FILE", help_heading = help::SAVING)]
     save: Option<PathBuf>,
 
-    /// Keep the target's own scores in that file, beside the corrected ones
+    #[command(flatten)]
+    exports: ExportFlags,
+
+    /// Keep the target's own scores in the file of --out, beside the corrected ones
     #[arg(long, requires = "out", help_heading = help::SAVING)]
     keep_scores: bool,
 
@@ -114,8 +118,16 @@ impl Estimate {
         self.weights.add_to(&mut options);
         options.use_labels = self.uses_labels();
         options.keep_scores = self.keep_scores;
-        let mut inputs = Inputs::new(options, &[self.out.as_deref(), self.save.as_deref()]);
-        let save = prepare_save(self.save.as_deref(), self.out.as_deref())?;
+        let ExportFlags { table, report } = &self.exports;
+        let outputs = distinct([
+            ("--out", &self.out),
+            ("--save", &self.save),
+            ("--table", table),
+            ("--report", report),
+        ])?;
+        let mut inputs = Inputs::new(options, &outputs);
+        let save = self.save.as_deref().map(PendingFile::create).transpose()?;
+        let exports = self.exports.prepare()?;
         let batches = self.by.as_deref().map(|column| Batches { column, clock: None });
         let source = self.fit.open(&mut inputs, batches)?;
         let Some(input) = inputs.open_optional(self.target.as_deref())? else {
@@ -188,26 +200,53 @@ impl Estimate {
             inputs.warnings().into_iter().chain(picks_alone).chain(no_column).chain(undefined),
         ));
 
-        let format = Format::new(self.json, is_stdout(self.out.as_deref()));
-        let is_logits = analyzer.as_ref().is_some_and(|analyzer| analyzer.layout().is_logits);
+        let reports = analysis.reports();
+        let mut shares = Shares::of(&reports);
+        shares.by.clone_from(&self.by);
+        shares.times = self.times.reader();
+        exports.write(&shares, &report::warnings(&reports))?;
         report::print(
-            &analysis.reports(),
-            format,
-            Style {
-                by_class: self.plan.performance,
-                in_full: self.full,
-                is_logits,
-                is_retrained: false,
-            },
-            &(inputs.readings() + &self.reading_of_groups(&analysis)),
-        )?;
-        if format == Format::Text
-            && !self.compare
-            && analyzer.is_some_and(|fit| fit.check_correctable().is_ok())
-        {
-            terminal::print(self.next_step())?;
+            &reports,
+            Format::new(self.json, is_stdout(self.out.as_deref())),
+            self.style(analyzer.as_ref(), &target.form, &analysis),
+            &(inputs.readings()
+                + &self.reading_of_groups(&analysis)
+                + &self.use_of_saved(analyzer.as_ref())),
+        )
+    }
+
+    /// A judge's verdicts, labels and groups are for measuring rates, unless a flag asks for a correction.
+    fn style(
+        &self,
+        analyzer: Option<&Analyzer>,
+        form: &ScoreForm,
+        analysis: &Analysis,
+    ) -> Style<'_> {
+        let correctable = analyzer.filter(|fit| fit.check_correctable().is_ok());
+        let is_written = self.out.is_some() || (self.save.is_some() && correctable.is_some());
+        let is_asked = is_written
+            || self.plan.performance
+            || analyzer.is_some_and(|fit| *fit.plan() != Plan::new());
+        let is_usual = correctable.is_some()
+            && !(form.has_verdicts() || self.uses_labels() || self.by.is_some());
+        let question = if analyzer.is_some() && (is_asked || is_usual) {
+            Question::Correction { is_written }
+        } else {
+            Question::Rate
+        };
+        Style {
+            by: self.by.as_deref().unwrap_or_default(),
+            has_dates: self
+                .times
+                .reader()
+                .elapsed(analysis.corrections().groups())
+                .is_ok_and(|times| times.is_some()),
+            has_holdout: analyzer.is_some(),
+            by_class: self.plan.performance,
+            in_full: self.full,
+            is_logits: analyzer.is_some_and(|analyzer| analyzer.layout().is_logits),
+            ..Style::new(question, form)
         }
-        Ok(())
     }
 
     /// A line on how the groups were put in order, if they are times or numbers.
@@ -269,14 +308,19 @@ impl Estimate {
         Ok(analysis)
     }
 
-    /// A method may calibrate, so the printed priors alone do not repeat its correction.
-    fn next_step(&self) -> String {
-        let file = self.save.as_ref().map(|path| terminal::printable(&path.display().to_string()));
-        let first = if file.is_some() { "" } else { "add --save FILE, then " };
-        let file = file.as_deref().unwrap_or("FILE");
-        format!(
-            "To correct other rows in the same way, {first}use labelshift correct --quantifier {file}."
-        )
+    /// A line on how to apply a saved correction.
+    fn use_of_saved(&self, analyzer: Option<&Analyzer>) -> String {
+        let file = self
+            .save
+            .as_ref()
+            .filter(|_| analyzer.is_some_and(|fit| fit.check_correctable().is_ok()));
+        let line = file.map(|file| {
+            format!(
+                "\nlabelshift correct --quantifier {} corrects other rows in the same way.",
+                file.display()
+            )
+        });
+        terminal::printable(&line.unwrap_or_default())
     }
 
     fn save_fit(

@@ -8,4 +8,5 @@ pub mod eval;
 pub mod monitor;
 pub mod pick;
 pub mod predict;
+pub mod regress;
 mod steps;

@@ -1,11 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use ls_analyze::{Analyzer, Report, Target};
-use ls_io::{PendingFile, Setting, Side, WrittenFile};
-use ls_monitor::{AlarmKind, Error, Every, Period, Rows, Settings, StateFile, Update};
+use ls_analyze::{Analyzer, Target};
+use ls_io::{PendingFile, ScoreForm, Setting, Side, WrittenFile};
+use ls_monitor::{Error, Every, Period, Rows, Settings, StateFile, Update};
 
-use crate::decisions::{Style, decisions, performance};
 use crate::failure::{Failure, Result, about};
 use crate::fit::FitFlags;
 use crate::flags::{
@@ -13,11 +12,10 @@ use crate::flags::{
 };
 use crate::help;
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, resolved};
-use crate::overview::overview;
+use crate::outputs::{CorrectedOutput, WrittenRows, distinct, is_stdout};
 use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
-use crate::report::Format;
+use crate::report::{self, Format, Question, Style};
 use crate::scored_target::ScoredTarget;
 use crate::target::trained_on_holdout;
 use crate::terminal;
@@ -197,7 +195,7 @@ impl Monitor {
             terminal::note("warning", warning);
         }
         let printed =
-            self.print(&monitor, &update, analyzer.layout().is_logits, &inputs.readings());
+            self.print(&monitor, &update, self.style(&analyzer, &target.form), &inputs.readings());
         if matches!(printed, Err(Failure::Data(_) | Failure::Usage(_))) {
             return printed;
         }
@@ -214,13 +212,17 @@ impl Monitor {
     }
 
     fn inputs(&self) -> Result<Inputs> {
-        let outputs = [self.out.as_deref(), self.report.as_deref(), self.state.as_deref()];
-        let files: Vec<PathBuf> = outputs.iter().flatten().map(|path| resolved(path)).collect();
-        if outputs[1..].iter().any(|path| is_stdout(*path))
-            || (1..files.len()).any(|index| files[..index].contains(&files[index]))
+        let outputs =
+            distinct([("--out", &self.out), ("--report", &self.report), ("--state", &self.state)])?;
+        if self
+            .report
+            .as_deref()
+            .and_then(Path::extension)
+            .is_some_and(|own| own.eq_ignore_ascii_case("svg"))
         {
             return Err(Failure::Usage(
-                "--out, --report and --state each need a file of their own".to_owned(),
+                "--report: a monitor writes a page, so name it .html; estimate --by draws a figure"
+                    .to_owned(),
             ));
         }
         let mut options = self.reading.options();
@@ -255,11 +257,10 @@ impl Monitor {
         &self,
         monitor: &ls_monitor::Monitor,
         update: &Update,
-        is_logits: bool,
+        style: Style<'_>,
         readings: &str,
     ) -> Result<()> {
         let periods = update.periods();
-        let reports: Vec<&Report> = periods.iter().map(Period::report).collect();
         match Format::new(self.json, is_stdout(self.out.as_deref())) {
             Format::Json => {
                 return periods.iter().try_for_each(|period| terminal::print(period.to_json()));
@@ -272,61 +273,34 @@ impl Monitor {
             }
             Format::Text => {}
         }
-        let sentence = |text: &str| terminal::wrapped(&terminal::printable(text));
-        let mut parts = vec![sentence(&monitor.verdict())];
-        if let Some((latest, earlier)) = periods.split_last() {
-            if update.new_alarms() > 0 && latest.alarms().is_empty() {
-                parts[0] = sentence(&format!("{} That is new in this run.", monitor.verdict()));
-            }
-            parts.push(overview(
-                "period",
-                &reports,
-                &Vec::from_iter(
-                    self.above.iter().chain(&self.below).map(|(class, _)| class.as_str()).chain(
-                        periods.iter().flat_map(Period::alarms).filter_map(|alarm| alarm.class()),
-                    ),
-                ),
-                ("alarms", periods.iter().map(kinds).collect()),
-            ));
-            let alarms = earlier.iter().flat_map(|period| {
-                period.alarms().iter().map(|alarm| sentence(&format!("{}: {alarm}", period.name())))
-            });
-            parts.push(alarms.collect::<Vec<_>>().join("\n"));
-            let style = Style { by_class: self.plan.performance, is_logits, ..Style::default() };
-            parts.extend(performance(latest.report(), style).filter(|_| style.by_class));
-            parts.extend(decisions(latest.report(), style));
-        } else {
-            parts.push("There are no new rows.".to_owned());
-        }
-        parts.extend((update.repeated_rows() > 0).then(|| {
-            format!("{} rows had been counted before, and were skipped.", update.repeated_rows())
-        }));
-        parts.extend((update.late_rows() > 0).then(|| {
-            format!(
-                "{} rows came late. They were counted, and the periods since were done again.",
-                update.late_rows()
-            )
-        }));
-        let times = format!("Read the times in '{}' {}.", self.time, update.reading());
-        parts.push(format!("{readings}\n{}", terminal::printable(&times)));
-        parts.retain(|part| !part.is_empty());
-        terminal::print(parts.join("\n\n"))
+        let watched =
+            Vec::from_iter(self.above.iter().chain(&self.below).map(|(class, _)| class.as_str()));
+        let times = terminal::printable(&format!(
+            "Read the times in '{}' {}.",
+            self.time,
+            update.reading()
+        ));
+        terminal::print(format_args!(
+            "{}\n\n{readings}\n{times}",
+            report::periods::text(monitor, update, style, &watched)
+        ))
     }
-}
 
-fn kinds(period: &Period) -> String {
-    let kind = |alarm: &ls_monitor::Alarm| match alarm.kind() {
-        AlarmKind::MixMoved => "mix moved",
-        AlarmKind::AssumptionFailed => "assumption failed",
-        AlarmKind::AccuracyFell => "accuracy fell",
-        _ => "level crossed",
-    };
-    if period.alarms().is_empty()
-        && period.report().verdict() == Some(ls_analyze::Verdict::AssumptionRejected)
-    {
-        return "none, but a poor fit".to_owned();
+    /// The accuracy of a judge's verdicts is shown only if a flag asks about it.
+    fn style(&self, analyzer: &Analyzer, form: &ScoreForm) -> Style<'_> {
+        let is_rate = form.has_verdicts() && self.min_accuracy.is_none() && !self.plan.performance;
+        let question = if is_rate {
+            Question::Rate
+        } else {
+            Question::Correction { is_written: self.out.is_some() }
+        };
+        Style {
+            by: "period",
+            by_class: self.plan.performance,
+            is_logits: analyzer.layout().is_logits,
+            ..Style::new(question, form)
+        }
     }
-    period.alarms().iter().map(kind).collect::<Vec<_>>().join(", ")
 }
 
 fn write(

@@ -1,6 +1,7 @@
 //! Whether each method beats doing nothing, data set by data set.
 
-use super::table::{Entry, Table};
+use ls_render::{Entry, Table};
+
 use crate::results::averages::mean;
 use crate::results::cell::BatchResult;
 use crate::results::{Results, Series};
@@ -24,7 +25,13 @@ fn entry(value: Option<f64>, decimals: usize) -> Entry {
 
 fn table(results: &Results, title: &str, caption: String, first: &[&str], rows: Vec<Row>) -> Table {
     let names = ["data set"].iter().chain(first).copied().chain(results.methods());
-    Table { title: title.to_owned(), caption, header: names.map(String::from).collect(), rows }
+    Table {
+        title: title.to_owned(),
+        caption,
+        header: names.map(String::from).collect(),
+        rows,
+        text_columns: 1,
+    }
 }
 
 pub(super) fn errors(results: &Results) -> Table {
@@ -89,7 +96,9 @@ pub(super) fn accuracies(results: &Results) -> Table {
         (name.to_owned(), values.map(|value| entry(value, 4)).collect())
     };
     let caption = "The mean over batches: before, and after rescaling with the true shares or with each \
-                   method's. The first two are those of the first method's classifier.";
+                   method's. The first two are those of the first method's classifier. A method that also \
+                   calibrates the classifier, as auto does, can beat the true shares, which rescale its \
+                   probabilities as they are.";
     let rows = results.datasets().into_iter().map(row).collect();
     table(
         results,

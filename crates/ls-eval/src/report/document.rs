@@ -1,9 +1,9 @@
 //! The tables of a report, which each format then writes in its own way.
 
 use ls_kernels::median;
+use ls_render::{Entry, Table};
 
 use super::baselines;
-use super::table::{Entry, Table};
 use crate::results::averages::{mean, standard_error};
 use crate::results::cell::{BatchResult, Outcome};
 use crate::results::{Results, Series};
@@ -19,8 +19,8 @@ const TIE: f64 = 1e-6;
 
 pub(super) struct Document {
     pub(super) tables: Vec<Table>,
-    pub(super) warnings: Vec<String>,
-    pub(super) record: Vec<(String, String)>,
+    warnings: Vec<String>,
+    settings: Vec<String>,
 }
 
 impl Document {
@@ -37,8 +37,13 @@ impl Document {
         Self {
             tables: tables.into_iter().flatten().collect(),
             warnings: results.warnings(),
-            record: results.record.clone(),
+            settings: results.record.iter().map(|(key, value)| format!("{key}: {value}")).collect(),
         }
+    }
+
+    /// The lists that follow the tables, with their titles.
+    pub(super) fn lists(&self) -> [(&str, &[String]); 2] {
+        [("Warnings", &self.warnings), ("Settings", &self.settings)]
     }
 }
 
@@ -124,6 +129,7 @@ fn means(results: &Results) -> Table {
         ),
         header: by_method(results, "data set"),
         rows,
+        text_columns: 1,
     }
 }
 
@@ -140,6 +146,7 @@ fn medians(results: &Results) -> Table {
         caption: "The median over the batches of all splits.".to_owned(),
         header: by_method(results, "data set"),
         rows: results.datasets().into_iter().map(row).collect(),
+        text_columns: 1,
     }
 }
 
@@ -201,7 +208,13 @@ fn comparison(results: &Results) -> Option<Table> {
         caption += " Splits share rows, so the p-values speak of this data set only, and err on the small side.";
     }
     let header = by_method(results, "method")[..methods.len()].to_vec();
-    Some(Table { title: "Significance".to_owned(), caption, header, rows: rows.split_off(1) })
+    Some(Table {
+        title: "Significance".to_owned(),
+        caption,
+        header,
+        rows: rows.split_off(1),
+        text_columns: 1,
+    })
 }
 
 fn overview(results: &Results) -> Table {
@@ -232,8 +245,9 @@ fn overview(results: &Results) -> Table {
     };
     Table {
         title: "Accuracy and time".to_owned(),
-        caption: "Means over all cells that did not fail. Times leave out the classifier, and share the pool's encoding among its batches.".to_owned(),
+        caption: "Means over all cells that did not fail. The times of built-in methods leave out the classifier, and share the pool's encoding among its batches. Those of a method that brings its own classifier include it.".to_owned(),
         header: ["method"].into_iter().chain(columns.iter().map(|column| column.0)).chain(["fit (ms)", "estimate (ms)"]).map(String::from).collect(),
         rows: results.methods().into_iter().map(row).collect(),
+text_columns: 1,
     }
 }

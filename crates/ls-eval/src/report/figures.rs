@@ -1,6 +1,7 @@
 //! What the four plots of a data set show.
 
-use super::svg::{self, Chart, Guide};
+use ls_render::{Axis, Chart, Figure, Mark};
+
 use crate::results::averages::mean;
 use crate::results::cell::BatchResult;
 use crate::results::{Results, Series};
@@ -11,6 +12,9 @@ pub(super) const CAPTION: &str = "(a) and (b) are means in equal bins, over all 
 
 const BINS: usize = 10;
 const MOST_CLASSES: usize = 12;
+
+/// Each method's points.
+type Points = Vec<Vec<(f64, f64)>>;
 
 /// One data set's figure, unless every method failed on it.
 pub(super) fn render(results: &Results, series: &[Series<'_>]) -> Option<String> {
@@ -26,32 +30,58 @@ pub(super) fn render(results: &Results, series: &[Series<'_>]) -> Option<String>
             .collect()
     };
     let shown = usize::from(classes.len() == 2);
-    let diagonal = Chart {
-        title: "(a) Estimated against true prevalence",
-        labels: ["true prevalence".into(), "estimated prevalence".into()],
-        series: curves(&|batch| {
-            batch
-                .true_prior
-                .iter()
-                .copied()
-                .zip(batch.estimated_prior.iter().copied())
-                .skip(shown)
-                .collect()
-        }),
-        categories: Vec::new(),
-        guide: Guide::Diagonal,
+    let estimates = curves(&|batch| {
+        let pairs = batch.true_prior.iter().copied().zip(batch.estimated_prior.iter().copied());
+        pairs.skip(shown).collect()
+    });
+    let errors = curves(&|batch| vec![(batch.shift, batch.errors[results.metric as usize])]);
+    let charts = vec![
+        diagonal(estimates),
+        by_shift(results, errors),
+        bias(series, classes),
+        gain(results, series),
+    ];
+    Some(Figure::new(charts, (430.0, 250.0)).with_legend(results.methods()).svg())
+}
+
+fn diagonal(curves: Points) -> Chart {
+    let axis = Axis::numbers(curves.iter().flatten().flat_map(|&(x, y)| [x, y, 0.0]));
+    Chart {
+        title: "(a) Estimated against true prevalence".into(),
+        marks: [Mark::Guide(axis.ends().map(|end| (end, end)))]
+            .into_iter()
+            .chain(joined(curves))
+            .collect(),
+        x: axis.clone().titled("true prevalence"),
+        y: axis.titled("estimated prevalence"),
+    }
+}
+
+fn by_shift(results: &Results, curves: Points) -> Chart {
+    let points = || curves.iter().flatten().chain(&[(0.0, 0.0)]);
+    Chart {
+        title: "(b) Error against amount of shift".into(),
+        x: Axis::numbers(points().map(|point| point.0)).titled("amount of shift"),
+        y: Axis::numbers(points().map(|point| point.1)).titled(results.metric.title()),
+        marks: joined(curves).collect(),
+    }
+}
+
+fn joined(curves: Points) -> impl Iterator<Item = Mark> {
+    let marks = |(method, points): (usize, Vec<_>)| {
+        [Mark::Line(method, points.clone()), Mark::Points(method, points)]
     };
-    let by_shift = Chart {
-        title: "(b) Error against amount of shift",
-        labels: ["amount of shift".into(), results.metric.title().into()],
-        series: curves(&|batch| vec![(batch.shift, batch.errors[results.metric as usize])]),
-        categories: Vec::new(),
-        guide: Guide::Level(0.0),
-    };
-    Some(svg::figure(
-        &[diagonal, by_shift, bias(series, classes), gain(results, series)],
-        &results.methods(),
-    ))
+    curves.into_iter().enumerate().flat_map(marks)
+}
+
+/// Points above the names of `x`, and a dashed line at a level. `titles` are those of the chart and of `y`.
+fn dots(titles: [&str; 2], x: Axis, points: Points, level: f64) -> Chart {
+    let y = Axis::numbers(points.iter().flatten().map(|point| point.1).chain([0.0, level]));
+    let mut marks = vec![Mark::Guide(x.ends().map(|end| (end, level)))];
+    marks.extend(
+        points.into_iter().enumerate().map(|(method, points)| Mark::Points(method, points)),
+    );
+    Chart { title: titles[0].into(), x, y: y.titled(titles[1]), marks }
 }
 
 /// The mean point of each of some equal bins along x. A bin with a stray point or two is left out.
@@ -95,13 +125,12 @@ fn bias(series: &[Series<'_>], classes: &[String]) -> Chart {
             .filter_map(|(slot, &class)| Some((slot as f64 + offset, biases[class]?)))
             .collect()
     };
-    Chart {
-        title: "(c) Bias per class",
-        labels: [String::new(), "estimated − true prevalence".into()],
-        series: biases.iter().enumerate().map(points).collect(),
-        categories: shown.iter().map(|&class| classes[class].clone()).collect(),
-        guide: Guide::Level(0.0),
-    }
+    dots(
+        ["(c) Bias per class", "estimated − true prevalence"],
+        Axis::named(shown.iter().map(|&class| &classes[class])),
+        biases.iter().enumerate().map(points).collect(),
+        0.0,
+    )
 }
 
 fn gain(results: &Results, series: &[Series<'_>]) -> Chart {
@@ -122,17 +151,14 @@ fn gain(results: &Results, series: &[Series<'_>]) -> Chart {
             })
             .collect()
     };
-    Chart {
-        title: if has_retraining {
-            "(d) Accuracy gained: rescaling (left), retraining (right)"
-        } else {
-            "(d) Accuracy gained by rescaling"
-        },
-        labels: [String::new(), "percentage points".into()],
-        series: series.iter().enumerate().map(points).collect(),
-        categories: results.methods().into_iter().map(String::from).collect(),
-        guide: Guide::Level(
-            mean(series.iter().filter_map(|series| gain(series, 3))).unwrap_or(0.0),
-        ),
-    }
+    let title = match has_retraining {
+        true => "(d) Accuracy gained: rescaling (left), retraining (right)",
+        false => "(d) Accuracy gained by rescaling",
+    };
+    dots(
+        [title, "percentage points"],
+        Axis::named(results.methods()),
+        series.iter().enumerate().map(points).collect(),
+        mean(series.iter().filter_map(|series| gain(series, 3))).unwrap_or(0.0),
+    )
 }

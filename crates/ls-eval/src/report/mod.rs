@@ -4,10 +4,9 @@ mod baselines;
 mod document;
 mod figures;
 mod html;
-mod latex;
 mod markdown;
-mod svg;
-mod table;
+
+use ls_render::Table;
 
 use crate::results::Results;
 use document::Document;
@@ -26,7 +25,7 @@ impl Results {
 
     /// The tables in LaTeX. They need the `booktabs` package.
     pub fn latex(&self) -> String {
-        latex::render(&Document::new(self))
+        Vec::from_iter(Document::new(self).tables.iter().map(Table::latex)).join("\n")
     }
 
     /// One self-contained page with the tables and plots.

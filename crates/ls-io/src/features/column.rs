@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::block::{Block, Row};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, quoted};
 use crate::formats::{Extent, pairs};
+use crate::input::Input;
 use crate::options::Setting;
 use crate::table::Table;
 
@@ -81,14 +82,19 @@ impl Column {
         }
     }
 
-    /// Two categories that differ only in letter case.
-    pub(super) fn twins(&self) -> Option<(&String, &String)> {
-        let Self::Text(values) = self else { return None };
+    /// Warns if two of its categories differ only in letter case.
+    pub(super) fn warn_of_twins(&self, input: &Input, name: &str) {
+        let Self::Text(values) = self else { return };
         let mut first = HashMap::new();
-        let distinct = BTreeSet::from_iter(values.iter().flatten());
-        distinct
+        let twins = BTreeSet::from_iter(values.iter().flatten())
             .into_iter()
-            .find_map(|value| Some((first.insert(value.to_lowercase(), value)?, value)))
+            .find_map(|value| Some((first.insert(value.to_lowercase(), value)?, value)));
+        if let Some((one, other)) = twins.filter(|_| !input.options().case_sensitive) {
+            input.warn(format_args!(
+                "in column {}, {} and {} were taken for two categories; if they are one, spell them alike",
+                quoted(name), quoted(one), quoted(other)
+            ));
+        }
     }
 }
 

@@ -179,14 +179,8 @@ impl LabelledFeatures {
                 block.rows().try_for_each(|row| labels.push(&table, row, column))?;
             }
         }
-        for (values, name) in columns.iter().zip(&feature_names).filter(|_| !options.case_sensitive)
-        {
-            if let Some((one, other)) = values.twins() {
-                input.warn(format_args!(
-                    "in column {}, {} and {} were taken for two categories; if they are one, spell them alike",
-                    quoted(name), quoted(one), quoted(other)
-                ));
-            }
+        for (values, name) in columns.iter().zip(&feature_names) {
+            values.warn_of_twins(input, name);
         }
         let place = label.map_or("another file".to_owned(), |column| {
             format!("column {}", quoted(&table.names[column]))

@@ -17,7 +17,9 @@ use crate::classes::ClassIndex;
 use crate::clusters::Numbering;
 use crate::error::{ErrorKind, Result, listed};
 use crate::input::Input;
-use crate::labels::{Labels, is_named_as_truth, label_column, missing_label_column};
+use crate::labels::{
+    Labels, is_named_as_truth, label_column, missing_label_column, missing_target_labels,
+};
 use crate::limits::MAX_CLASSES;
 use crate::options::Setting;
 use crate::side::Roles;
@@ -161,7 +163,7 @@ impl ScoreForm {
         let read_labels = |table: &Table| {
             Labels::read(
                 table,
-                label_column(table).ok_or_else(|| missing_label_column(table))?,
+                label_column(table).ok_or_else(|| missing_target_labels(table))?,
                 false,
             )
         };
@@ -177,7 +179,10 @@ impl ScoreForm {
         let binder = Binder::new(&table, &roles.columns(), None);
         let too_few = |message: String| Err(input.error(ErrorKind::Columns, message));
         if labels.seen.len() == 0 {
-            return too_few("no row has a label; label some, or give a holdout".to_owned());
+            return too_few(
+                "no row has a label; label the rows that pick chooses, or a random sample"
+                    .to_owned(),
+            );
         }
         // The labels of a new class take no part in finding the layout.
         labels.keep_only(&ClassIndex::new(input, &input.options().classes));

@@ -10,7 +10,7 @@ use crate::block::Row;
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::input::Input;
-use crate::labels::{TargetLabels, label_column, missing_label_column};
+use crate::labels::{TargetLabels, label_column, missing_target_labels};
 use crate::options::Setting;
 use crate::side::{PICK_ROW, PICK_SIZE, PICK_WEIGHT, Side, pick_weight};
 use crate::table::Table;
@@ -53,7 +53,7 @@ impl PickedRows {
         let number = column(PICK_ROW)?;
         let weight = column(PICK_WEIGHT)?;
         let size = table.named(PICK_SIZE);
-        let label = label_column(&table).ok_or_else(|| missing_label_column(&table))?;
+        let label = label_column(&table).ok_or_else(|| missing_target_labels(&table))?;
         let classes = TargetLabels::new(ClassIndex::new(input, form.classes.labels()));
 
         let mut rows = BTreeMap::new();

@@ -84,6 +84,11 @@ impl ScoreForm {
         fits.then_some(Self { recorded: Some(recorded), ..self })
     }
 
+    /// Whether the rows have verdicts or predicted labels in place of scores.
+    pub fn has_verdicts(&self) -> bool {
+        self.is_hard || self.verdicts.is_some()
+    }
+
     /// Of two classes, the positive one: the one called `stated`, or the class of a single score
     /// column, or the one by convention, such as 1 over 0 and yes over no.
     pub fn positive_class(&self, stated: Option<&str>) -> Option<usize> {

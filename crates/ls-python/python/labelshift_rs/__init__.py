@@ -18,9 +18,11 @@ from ._estimate import (
     Unknown,
 )
 from ._evaluate import Batch, draw, evaluate
+from ._groups import Estimates
 from ._monitor import Alarm, Monitor, Period
 from ._pick import pick
 from ._quantifier import Quantifier
+from ._regress import Regression, regress
 from ._results import Results
 from ._sklearn import ClassifierQuantifier, LabelShiftedClassifier
 
@@ -37,6 +39,7 @@ __all__ = [
     "Decisions",
     "Difference",
     "Estimate",
+    "Estimates",
     "History",
     "Interval",
     "LabelShiftWarning",
@@ -51,6 +54,7 @@ __all__ = [
     "Probabilities",
     "Quantifier",
     "Rate",
+    "Regression",
     "Results",
     "Scores",
     "Sets",
@@ -62,4 +66,5 @@ __all__ = [
     "evaluate",
     "metrics",
     "pick",
+    "regress",
 ]

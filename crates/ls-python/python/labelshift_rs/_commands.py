@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from . import _classes, _core, _reading, _tables
 from ._classes import Shares
 from ._estimate import Estimate, Picked
+from ._groups import Estimates
 from ._plan import PlanOptions
 from ._quantifier import Gapped, Quantifier, opened
 from ._reading import Known, Reading, ReadOptions, Target
@@ -59,7 +60,7 @@ def estimate(
     *,
     by: Column,
     **options: Unpack[_Options],
-) -> dict[Any, Estimate]: ...
+) -> Estimates: ...
 
 
 def estimate(
@@ -95,7 +96,7 @@ def estimate(
     time_format: str | None = None,
     date_order: str | None = None,
     **others: Unpack[_Others],
-) -> Estimate | dict[Any, Estimate]:
+) -> Estimate | Estimates:
     """Fits a :class:`Quantifier`, and estimates the class mix of one target.
 
     ``quantifier``, or the path of a saved one, stands for the holdout and all that says how to fit.
@@ -126,7 +127,9 @@ def estimate(
             else tuple(classes)
         )
         names, groups = [str(label) for label in typed], comparison(time_format, date_order, compare, reference)
-        return request.run(form, typed, reading, lambda rows: _core.analyze_labels(names, form, rows, level, groups))
+        return request.run(
+            form, typed, reading, lambda rows: _core.analyze_labels(names, form, rows, level, groups), groups[:2]
+        )
     elif holdout is None or labels is None:
         raise ValueError("give a holdout and its labels, or a quantifier, or target_labels with use_labels=True")
     else:
@@ -174,7 +177,7 @@ def estimate(
     )
     options.update(plan)
     grouping: Any = by
-    found: Estimate | dict[Any, Estimate] = fitted.estimate(target, labels=target_labels, by=grouping, **options)
+    found: Estimate | Estimates = fitted.estimate(target, labels=target_labels, by=grouping, **options)
     if save is not None:
         fitted = copy.copy(fitted)
         layout = fitted._fitted.layout | {"group_column": by if isinstance(by, str) else None}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _decisions
+from . import _core, _decisions
 from ._decisions import Decisions, Performance, Sets
 from ._tables import Floats
 
@@ -196,16 +196,12 @@ class Estimate:
 
 
 def announced(
-    classes: tuple[Any, ...],
-    reports: Sequence[tuple[str, str | None]],
-    notes: Sequence[LabelShiftWarning] = (),
-    depth: int = 0,
+    classes: tuple[Any, ...], findings: "_core.Findings", notes: Sequence[LabelShiftWarning] = (), depth: int = 0
 ) -> list[Estimate]:
     """The library's JSON reports as estimates, after each different warning has been raised."""
-    estimates = [parsed(classes, json.loads(report), decider, notes) for report, decider in reports]
-    for note in {str(note): note for found in estimates for note in found.warnings}.values():
+    for note in (*(LabelShiftWarning(message, kind) for kind, message in findings["warnings"]), *notes):
         warnings.warn(note, stacklevel=3 + depth)
-    return estimates
+    return [parsed(classes, json.loads(report), decider, notes) for report, decider in findings["reports"]]
 
 
 def parsed(

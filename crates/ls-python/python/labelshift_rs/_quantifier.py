@@ -14,6 +14,7 @@ from . import _classes, _core, _reading, _tables
 from ._classes import Shares
 from ._decisions import Decided
 from ._estimate import Estimate, Picked
+from ._groups import Estimates
 from ._pick import chosen
 from ._plan import PlanOptions, Wanted
 from ._reading import Reading, ReadOptions, Target
@@ -149,7 +150,7 @@ class Quantifier:
     @overload
     def estimate(
         self, target: ArrayLike, *, labels: Column | None = ..., by: Column, **options: Unpack[TargetOptions]
-    ) -> dict[Any, Estimate]: ...
+    ) -> Estimates: ...
 
     def estimate(
         self,
@@ -169,7 +170,7 @@ class Quantifier:
         time_format: str | None = None,
         date_order: str | None = None,
         **plan: Unpack[PlanOptions],
-    ) -> Estimate | dict[Any, Estimate]:
+    ) -> Estimate | Estimates:
         """The target's class mix, with intervals and tests unless ``point_only``.
 
         ``count``, ``weight``, ``cluster``, ``labels`` and ``by`` are each a value for every row, or the name of a
@@ -179,9 +180,9 @@ class Quantifier:
         ``labels`` only score the result, unless ``use_labels``. Then they must be those of a random sample,
         with None or NaN for the other rows. With ``picked``, they are those of its rows, in its order.
 
-        With ``by``, the result is a dict with an estimate for each group. Groups that are times or numbers
-        are in their order, for which ``time_format`` or ``date_order`` may be needed. ``compare`` gives each
-        its difference from the ``reference`` group, which by default is the first.
+        With ``by``, the result is :class:`Estimates`, a dict with an estimate for each group. Groups that are
+        times or numbers are in their order, for which ``time_format`` or ``date_order`` may be needed. ``compare``
+        gives each its difference from the ``reference`` group, which by default is the first.
 
         One of ``cost``, ``costs``, ``precision`` and ``recall`` gives the estimate its ``decisions``, and
         ``sets``, with or without ``per_class``, its ``sets``. :meth:`decide` then applies them to rows.
@@ -190,7 +191,7 @@ class Quantifier:
         request = Request(target, count, weight, labels, use_labels, picked, by, cluster)
         asked = None if point_only else level
         groups = comparison(time_format, date_order, compare, reference)
-        return self._run(request, lambda rows: fitted.analyze(rows, asked, request.uses_labels, groups))
+        return self._run(request, lambda rows: fitted.analyze(rows, asked, request.uses_labels, groups), groups[:2])
 
     def pick(
         self,
@@ -291,9 +292,12 @@ class Quantifier:
         return Target.read(rows, self._fitted.form, replace(self._how, row_by_row=True), by=by)
 
     def _run(
-        self, request: Request, analyze: Callable[[_core.Rows], list[tuple[str, str | None]]]
-    ) -> Estimate | dict[Any, Estimate]:
-        return request.run(self._fitted.form, self.classes, self._how, analyze)
+        self,
+        request: Request,
+        analyze: Callable[[_core.Rows], "_core.Findings"],
+        times: tuple[str | None, str | None] = (None, None),
+    ) -> Estimate | Estimates:
+        return request.run(self._fitted.form, self.classes, self._how, analyze, times)
 
     def _corrected_for(self, estimate: Estimate | Mapping[Any, Estimate]) -> _core.Fitted:
         by_group: dict[str | None, Estimate] = (

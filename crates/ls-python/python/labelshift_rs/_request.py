@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _core, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked, announced
+from ._groups import Estimates
 from ._pick import OTHER_TARGET, check_target
 from ._plan import PlanOptions
 from ._reading import Reading, Table, Target, texts
@@ -64,7 +65,10 @@ class Request:
         column: Any = self.labels
         if column is None and self.uses_labels:
             if LABEL not in (_tables.column_names(self.target) or []):
-                raise ValueError(f"there are no labels to use; give the target's, or a frame with a column {LABEL!r}")
+                raise ValueError(
+                    f"there are no labels to use; give the target's, or a frame with a column {LABEL!r}. "
+                    "If there are none yet, label the rows that pick chooses"
+                )
             return LABEL
         if self.picked is None or column is None or isinstance(column, str):
             return self.labels
@@ -82,13 +86,8 @@ class Request:
         table = Table.of(self.target, "the target", replace(reading, use_labels=True), **self._columns())
         return _core.Form(table, table.group)
 
-    def run(
-        self,
-        form: _core.Form,
-        classes: tuple[Any, ...],
-        reading: Reading,
-        analyze: Callable[[_core.Rows], list[tuple[str, str | None]]],
-    ) -> Estimate | dict[Any, Estimate]:
+    def read(self, form: _core.Form, reading: Reading) -> tuple[Target, list[LabelShiftWarning]]:
+        """The target's rows, and the warnings from reading them."""
         target = Target.read(self.target, form, replace(reading, use_labels=self.uses_labels), **self._columns())
         notes = target.notes()
         if self.picked is not None:
@@ -99,12 +98,26 @@ class Request:
                 "and a narrower interval, give the whole target, with their labels and pick weights in it"
             )
             notes.append(LabelShiftWarning(message, "file"))
-        reports = analyze(target.rows)
-        found = announced(classes, reports, notes, depth=1)
+        return target, notes
+
+    def run(
+        self,
+        form: _core.Form,
+        classes: tuple[Any, ...],
+        reading: Reading,
+        analyze: Callable[[_core.Rows], "_core.Findings"],
+        times: tuple[str | None, str | None] = (None, None),
+    ) -> Estimate | Estimates:
+        target, notes = self.read(form, reading)
+        findings = analyze(target.rows)
+        found = announced(classes, findings, notes, depth=1)
         if self.by is None:
             return found[0]
         groups = target.groups(self.by)
-        return {groups[json.loads(report)["group"]]: one for (report, _), one in zip(reports, found, strict=True)}
+        keys = [groups[json.loads(report)["group"]] for report, _ in findings["reports"]]
+        by = self.by if isinstance(self.by, str) else str(getattr(self.by, "name", None) or "group")
+        messages = [message for _, message in findings["warnings"]] + [str(note) for note in notes]
+        return Estimates(dict(zip(keys, found, strict=True)), by, findings["positive"], times, messages)
 
     def _columns(self) -> dict[str, Column | None]:
         picks = None if self.picked is None else self._spread(self.picked, self.picked.weights.tolist())

@@ -131,6 +131,7 @@ fn contents(rng: &mut ChaCha8Rng) -> Result<Vec<(&'static str, Vec<u8>)>> {
         ("answers.csv", answers(rng, 500)),
         ("study.csv", repeated("verdict,label,n", &STUDY.map(|row| (row, 1)))),
         ("screened.csv", repeated("verdict", &[("positive", 490), ("negative", 4510)])),
+        ("posts.csv", posts(rng, 500)),
         ("experiment.toml", include_bytes!("experiment.toml").to_vec()),
     ])
 }
@@ -183,6 +184,20 @@ fn answers(rng: &mut ChaCha8Rng, n_questions: usize) -> Vec<u8> {
             format!("q{question},{system},{verdict},{}", if question % 3 == 0 { label } else { "" })
         };
         [("baseline", 0.0), ("tuned", 0.4), ("large", 0.45)].map(answer).join("\n")
+    })
+}
+
+/// A year of posts, of which every tenth has a label. The share that is angry rises by 1.5 points a month, and by a point
+/// for ten likes. The classifier grows too quick to see anger, so its own rate rises faster.
+fn posts(rng: &mut ChaCha8Rng, in_a_month: usize) -> Vec<u8> {
+    table("month,likes,angry,calm,label", &vec![(); 12 * in_a_month], |row, ()| {
+        let (month, likes) = (row / in_a_month, rng.random_range(0..100));
+        let is_angry = rng.random_bool(0.1 + 0.015 * month as f64 + 0.001 * f64::from(likes));
+        let feature = normal(rng) + if is_angry { 1.5 } else { -1.5 } + 0.1 * month as f64;
+        let score = 1.0 / (1.0 + (1.5 - 3.0 * feature).exp());
+        let label =
+            [["", ""], ["calm", "angry"]][usize::from(row % 10 == 0)][usize::from(is_angry)];
+        format!("2025-{:02},{likes},{score:.4},{:.4},{label}", 1 + month, 1.0 - score)
     })
 }
 

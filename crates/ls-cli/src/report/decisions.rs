@@ -3,24 +3,14 @@
 use ls_analyze::decide::{Measures, Rate, Threshold};
 use ls_analyze::{Decisions, Report, Verdict};
 
+use super::style::Style;
 use crate::terminal::{level, printable, table, wrapped};
-
-#[derive(Clone, Copy, Default)]
-pub struct Style {
-    /// Whether each class's performance is wanted.
-    pub by_class: bool,
-    /// Whether each of many groups gets its whole report.
-    pub in_full: bool,
-    pub is_logits: bool,
-    /// Whether the decisions are made on a retrained classifier's scores.
-    pub is_retrained: bool,
-}
 
 pub fn range(range: Rate) -> String {
     format!("{:.3} ({:.3} to {:.3})", range.value(), range.lower(), range.upper())
 }
 
-pub fn performance(report: &Report, style: Style) -> Option<String> {
+pub fn performance(report: &Report, style: Style<'_>) -> Option<String> {
     let performance = report.performance()?;
     let before = range(performance.before().accuracy());
     let mut text = match performance.after() {
@@ -28,14 +18,11 @@ pub fn performance(report: &Report, style: Style) -> Option<String> {
             format!("Expected accuracy: {before} as it is, {} corrected.", range(after.accuracy()))
         }
         None => format!(
-            "Expected accuracy: {before} as it is. --performance validates the retrained classifier too."
+            "Expected accuracy: {before} as it is. --performance gives that of the retrained classifier too."
         ),
     };
-    if report.verdict() == Some(Verdict::AssumptionRejected) {
-        text += " The classes seem to look different than in the holdout, so these ranges are widened, and any threshold \
-                 or set may fall short.";
-    } else if performance.doubt() > 0.0 {
-        text += " These ranges allow for drift.";
+    if report.verdict() == Some(Verdict::AssumptionRejected) && report.decisions().is_some() {
+        text += " The classes seem to look different than in the holdout, so any threshold or set may fall short.";
     }
     let mut text = wrapped(&text);
     if style.by_class {
@@ -62,7 +49,7 @@ fn by_class(title: &str, measures: &Measures, report: &Report) -> String {
     )
 }
 
-pub fn decisions(report: &Report, style: Style) -> Option<String> {
+pub fn decisions(report: &Report, style: Style<'_>) -> Option<String> {
     let found = report.decisions()?;
     let goal = found.goal().map(|point| {
         let rates = format!(
@@ -89,7 +76,7 @@ pub fn decisions(report: &Report, style: Style) -> Option<String> {
     Some(lines.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n"))
 }
 
-fn thresholds(report: &Report, decisions: &Decisions, style: Style) -> Option<String> {
+fn thresholds(report: &Report, decisions: &Decisions, style: Style<'_>) -> Option<String> {
     let (class, thresholds) = decisions.thresholds()?;
     let actions = decisions.decider().costs.as_ref()?.actions();
     let action = |action: usize| format!("'{}'", printable(&actions[action]));

@@ -1,0 +1,91 @@
+//! The table and the figure that a command writes for a paper.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use ls_analyze::Shares;
+use ls_analyze::render::Table;
+use ls_io::PendingFile;
+
+use crate::failure::{Failure, Result};
+use crate::help;
+
+#[derive(Args)]
+pub struct ExportFlags {
+    /// Write the shares and their intervals as a table: .csv, .md or .tex
+    #[arg(long, value_name = "FILE", requires = "target", help_heading = help::SAVING)]
+    pub table: Option<PathBuf>,
+
+    /// Draw them, as a page (.html) or as a figure (.svg)
+    #[arg(long, value_name = "FILE", requires = "target", help_heading = help::SAVING)]
+    pub report: Option<PathBuf>,
+}
+
+/// Files that are opened before the work, so that a bad path is refused early.
+pub struct Exports {
+    table: Option<TableFile>,
+    /// With its extension.
+    report: Option<(PendingFile, &'static str)>,
+}
+
+impl ExportFlags {
+    pub fn prepare(&self) -> Result<Exports> {
+        Ok(Exports {
+            table: self.table.as_deref().map(TableFile::create).transpose()?,
+            report: self
+                .report
+                .as_deref()
+                .map(|path| create(path, "--report", &["html", "htm", "svg"]))
+                .transpose()?,
+        })
+    }
+}
+
+impl Exports {
+    pub fn write(self, shares: &Shares, warnings: &[String]) -> Result<()> {
+        if let Some(file) = self.table {
+            file.write(shares.records(), &shares.table())?;
+        }
+        if let Some((file, extension)) = self.report {
+            file.write(
+                if extension == "svg" { shares.svg() } else { shares.html(warnings) }.as_bytes(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// That of `--table`, with its extension.
+pub struct TableFile(PendingFile, &'static str);
+
+impl TableFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        let (file, extension) = create(path, "--table", &["csv", "md", "tex"])?;
+        Ok(Self(file, extension))
+    }
+
+    /// CSV has the `records`, with every digit. The other formats have the `table`.
+    pub fn write(self, records: Vec<Vec<String>>, table: &Table) -> Result<()> {
+        let written = match self.1 {
+            "csv" => self.0.fill_table(records.into_iter()),
+            "md" => self.0.fill(table.markdown().as_bytes()),
+            _ => self.0.fill(table.latex().as_bytes()),
+        };
+        Ok(written?.commit()?)
+    }
+}
+
+fn create(
+    path: &Path,
+    flag: &str,
+    extensions: &[&'static str],
+) -> Result<(PendingFile, &'static str)> {
+    let own = path.extension().unwrap_or_default();
+    let Some(extension) = extensions.iter().find(|known| own.eq_ignore_ascii_case(known)) else {
+        return Err(Failure::Usage(format!(
+            "{flag}: the file's extension chooses its format, so it must be one of .{}",
+            extensions.join(", .")
+        )));
+    };
+    Ok((PendingFile::create(path)?, extension))
+}
