@@ -73,6 +73,8 @@ def judged(data: Data) -> Population:
 
 
 def coverage(bounds: Array, truth: Array) -> float:
+    """Over the runs that gave numbers."""
+    bounds = bounds[np.isfinite(bounds).all(axis=(1, 2))]
     return float(np.mean((bounds[:, 0] <= truth) & (truth <= bounds[:, 1])))
 
 
@@ -100,7 +102,10 @@ def against_peer(population: Population, model: str) -> list[float]:
             ours = population.ours(rows, model, np.where(np.arange(ROWS) < LABELS, y, np.nan))
         except ValueError:
             continue
-        peer = MODELS[model](x[:LABELS], y[:LABELS], scores[:LABELS], x[LABELS:], scores[LABELS:], alpha=0.05)
+        try:
+            peer = MODELS[model](x[:LABELS], y[:LABELS], scores[:LABELS], x[LABELS:], scores[LABELS:], alpha=0.05)
+        except np.linalg.LinAlgError:
+            peer = np.full_like(ours, np.nan)
         runs.append([ours, peer, plug_in(x, scores)])
     ours, peer, plain = np.swapaxes(np.array(runs), 0, 1)
     truth = population.truth(model)
@@ -169,4 +174,6 @@ def designs(data: Data) -> str:
         "clusters, of which 40 have labels": clustered(40),
         "clusters, of which 12 have labels": clustered(12),
     }
-    return table(["design", *MODELS], [[name, *(summary(run, model) for model in MODELS)] for name, run in ways.items()])
+    return table(
+        ["design", *MODELS], [[name, *(summary(run, model) for model in MODELS)] for name, run in ways.items()]
+    )

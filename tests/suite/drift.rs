@@ -75,7 +75,7 @@ fn history_learns_that_only_the_inputs_move() {
                 .history()
                 .unwrap()
                 .to_string()
-                .contains("12 past periods the change was mostly in the inputs")
+                .contains("12 periods or groups the change was mostly in the inputs")
         );
 
         let misled = report(&plain, &target);

@@ -34,12 +34,13 @@ impl Covariates {
         Self { reader, categorical, references, ..Self::default() }
     }
 
-    /// Whether a text is a date. A column of numbers that all are, such as 20260131 or 202601, should be added as words.
+    /// Whether a text is a date, or may be a year and its month. A column of numbers that all are, such as 20260131 or 202601, should be added as words.
     pub fn is_time(&self, text: &str) -> bool {
         match self.reader_for(text).read(text) {
             Ok(Moment::Civil(..)) => true,
             // Any large number could be seconds since 1970.
             Ok(Moment::Instant(..)) => self.reader.has_format(),
+            Err(ls_time::Error::Ambiguous { formats, .. }) => formats.contains(&"%Y.%m"),
             _ => false,
         }
     }

@@ -2,6 +2,7 @@
 
 use ls_quantify::{Covers, Interval};
 use ls_render::{Table, list, page};
+use ls_survey::{Difference, LabelUse};
 use ls_time::TimeReader;
 
 use crate::report::Report;
@@ -22,7 +23,7 @@ use crate::report::Report;
 pub struct Shares {
     /// The classes.
     pub classes: Vec<String>,
-    /// Of two classes, the one that a figure of groups shows alone.
+    /// The class of interest, which a figure of groups shows alone.
     pub positive: Option<usize>,
     /// What the groups are called, if there are any.
     pub by: Option<String>,
@@ -44,12 +45,16 @@ pub struct GroupShares {
     pub name: String,
     /// The number of its rows.
     pub rows: usize,
+    /// How many of them have labels that were used.
+    pub labelled_rows: usize,
     /// Its estimated mix.
     pub shares: Vec<f64>,
     /// The lower and the upper end of each interval. It is empty if there are none.
     pub bounds: Vec<[f64; 2]>,
     /// The share of its rows of no known class. The mix is that of the rest.
     pub unknown: f64,
+    /// If the groups were compared, its difference from the reference, and the two ends of that interval.
+    pub differences: Vec<[f64; 3]>,
 }
 
 impl GroupShares {
@@ -67,9 +72,16 @@ impl Shares {
             let bounds = |found: &Interval| {
                 found.lower().iter().zip(found.upper()).map(|(&low, &high)| [low, high]).collect()
             };
+            let differences = |found: &Difference| {
+                (0..found.value().len())
+                    .map(|class| [found.value()[class], found.lower()[class], found.upper()[class]])
+                    .collect()
+            };
             GroupShares {
                 name: report.group().unwrap_or_default().to_owned(),
                 rows: report.rows(),
+                labelled_rows: report.labels().map_or(0, LabelUse::rows),
+                differences: report.difference().map(differences).unwrap_or_default(),
                 shares: report.estimate().target_prior().to_vec(),
                 bounds: report.interval().map(bounds).unwrap_or_default(),
                 unknown: report.unknown().map_or(0.0, |share| share.value()),
@@ -90,7 +102,8 @@ impl Shares {
     }
 
     /// A header, and a row for each group and class with every digit. The columns are `group`, `class`, `rows`, `share`, `lower`
-    /// and `upper`, and then `unknown` if some rows are of no known class.
+    /// and `upper`. Groups that were compared add `difference`, `difference_lower` and `difference_upper`, and a sign of rows
+    /// of no known class adds `unknown`.
     pub fn records(&self) -> Vec<Vec<String>> {
         self.cells(|share| format!("{share:?}"))
     }
@@ -106,12 +119,12 @@ impl Shares {
             row.drain(if self.level.is_some() { 0..0 } else { 4..6 });
             row.drain(..usize::from(self.by.is_none()));
         }
-        let header = rows.remove(0);
+        let header = rows.remove(0).iter().map(|name| name.replace('_', " ")).collect();
         let row =
             |mut cells: Vec<String>| (cells.remove(0), cells.into_iter().map(Into::into).collect());
         Table {
             title: self.title(),
-            caption: self.caption("The lower and upper bounds are those of"),
+            caption: self.table_caption(),
             header,
             rows: rows.into_iter().map(row).collect(),
             text_columns: 1 + usize::from(self.by.is_some()),
@@ -124,7 +137,7 @@ impl Shares {
         let body = format!(
             "<h1>{}</h1>\n<figure>{}</figure>\n{}{}",
             ls_render::html(&self.title()),
-            self.svg(),
+            self.figure().html(),
             list("Warnings", warnings),
             table.html()
         );
@@ -143,10 +156,36 @@ impl Shares {
         let intervals = self.level.map(|level| {
             format!("{intervals} {} confidence intervals{noise}.", percent_level(level))
         });
-        let unknown = self
-            .has_unknown()
-            .then(|| "Some rows are of no known class, and the shares are of the rest.".to_owned());
+        let unknown = self.has_unknown().then(|| {
+            "Where some rows seem to be of no known class, the shares are of the rest.".to_owned()
+        });
         Vec::from_iter(intervals.into_iter().chain(unknown)).join(" ")
+    }
+
+    fn table_caption(&self) -> String {
+        let mut caption = self.caption("The lower and upper bounds are those of");
+        if self.has_unknown() {
+            caption += " The column unknown has the estimated share of those rows.";
+        }
+        if let Some(reference) = self
+            .groups
+            .iter()
+            .find(|group| group.differences.is_empty())
+            .filter(|_| self.is_compared())
+        {
+            caption += &format!(
+                " Differences are from {}, and their intervals are widened by Bonferroni's method.",
+                reference.name
+            );
+        }
+        match self.groups.iter().map(|group| group.labelled_rows).sum::<usize>() {
+            0 => caption,
+            labels => format!("{caption} The estimates use the labels of {labels} rows."),
+        }
+    }
+
+    fn is_compared(&self) -> bool {
+        self.groups.iter().any(|group| !group.differences.is_empty())
     }
 
     fn has_unknown(&self) -> bool {
@@ -154,23 +193,30 @@ impl Shares {
     }
 
     fn cells(&self, number: impl Fn(f64) -> String) -> Vec<Vec<String>> {
-        let width = 6 + usize::from(self.has_unknown());
-        let header = ["group", "class", "rows", "share", "lower", "upper", "unknown"];
-        let mut rows = vec![header.map(String::from)[..width].to_vec()];
+        let (is_compared, has_unknown) = (self.is_compared(), self.has_unknown());
+        let mut header = vec!["group", "class", "rows", "share", "lower", "upper"];
+        header.extend(
+            ["difference", "difference_lower", "difference_upper"].iter().filter(|_| is_compared),
+        );
+        header.extend(has_unknown.then_some("unknown"));
+        let mut rows = vec![Vec::from_iter(header.into_iter().map(String::from))];
         for group in &self.groups {
             for (class, name) in self.classes.iter().enumerate() {
                 let (share, bounds) = group.of_class(class);
-                let [lower, upper] = bounds.map(|bounds| bounds.map(&number)).unwrap_or_default();
-                let cells = [
-                    group.name.clone(),
-                    name.clone(),
-                    group.rows.to_string(),
-                    number(share),
-                    lower,
-                    upper,
-                    number(group.unknown),
-                ];
-                rows.push(cells[..width].to_vec());
+                let mut cells =
+                    vec![group.name.clone(), name.clone(), group.rows.to_string(), number(share)];
+                cells.extend(bounds.map(|bounds| bounds.map(&number)).unwrap_or_default());
+                if is_compared {
+                    cells.extend(
+                        group
+                            .differences
+                            .get(class)
+                            .map(|found| found.map(&number))
+                            .unwrap_or_default(),
+                    );
+                }
+                cells.extend(has_unknown.then(|| number(group.unknown)));
+                rows.push(cells);
             }
         }
         rows

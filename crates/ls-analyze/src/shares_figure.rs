@@ -30,6 +30,10 @@ enum Layout {
 impl Shares {
     /// The figure, with a panel for each class. Dates are a line in a band, and other groups are points with bars.
     pub fn svg(&self) -> String {
+        self.figure().svg()
+    }
+
+    pub(crate) fn figure(&self) -> Figure {
         let names = Vec::from_iter(self.groups.iter().map(|group| match group.name.as_str() {
             "" => "(missing)",
             name => name,
@@ -68,14 +72,17 @@ impl Shares {
         };
         let mut note =
             self.caption(if let Layout::Timeline(_) = layout { "Bands are" } else { "Bars are" });
-        if self.classes.len() > classes.len().max(2) {
+        if charts.len() > 1 {
+            note += " Each panel has its own scale.";
+        }
+        if (2..self.classes.len()).contains(&classes.len()) {
             note += &format!(
                 " These are the {} largest of {} classes.",
                 classes.len(),
                 self.classes.len()
             );
         }
-        Figure::new(charts, (width, height)).with_note(note).svg()
+        Figure::new(charts, (width, height)).with_note(note)
     }
 
     fn layout(&self) -> Layout {
@@ -96,7 +103,7 @@ impl Shares {
             self.groups.iter().map(|group: &GroupShares| group.of_class(class).0).sum::<f64>()
         };
         if let Some(class) =
-            self.positive.filter(|&class| self.by.is_some() && self.classes.len() == 2 && class < 2)
+            self.positive.filter(|&class| self.by.is_some() && class < self.classes.len())
         {
             return vec![class];
         }

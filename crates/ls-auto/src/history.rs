@@ -131,6 +131,6 @@ impl fmt::Display for History {
         } else {
             "the change was mostly in the inputs"
         };
-        write!(f, "in your {n} past periods {lesson}")
+        write!(f, "in the holdout's {n} periods or groups {lesson}")
     }
 }

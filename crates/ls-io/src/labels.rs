@@ -221,15 +221,20 @@ pub(crate) fn label_column(table: &Table) -> Option<usize> {
 }
 
 pub(crate) fn missing_label_column(table: &Table) -> Error {
-    no_label_column(table, &format!("their file with {}", table.input.setting(Setting::LabelFile)))
+    no_label_column(
+        table,
+        &format!("their file with {}", table.input.setting(Setting::LabelFile)),
+        true,
+    )
 }
 
 /// The same for a target, which may have no labels yet.
 pub(crate) fn missing_target_labels(table: &Table) -> Error {
-    no_label_column(table, "label the rows that pick chooses")
+    no_label_column(table, "label the rows that pick chooses", false)
 }
 
-fn no_label_column(table: &Table, otherwise: &str) -> Error {
+/// Unless the table `must_have` labels, only a column that is named for them is suggested.
+fn no_label_column(table: &Table, otherwise: &str, must_have: bool) -> Error {
     let input = &table.input;
     if let Some(name) = &input.options().label {
         return table.no_such_column(name, &format!(" for {}", input.setting(Setting::Label)));
@@ -240,7 +245,7 @@ fn no_label_column(table: &Table, otherwise: &str) -> Error {
             && (is_named_as_truth(table, column) || !is_predicted(table, column))
     });
     columns.sort_by_key(|&column| !is_named_as_truth(table, column));
-    if columns.first().is_some_and(|&column| is_named_as_truth(table, column)) {
+    if !must_have || columns.first().is_some_and(|&column| is_named_as_truth(table, column)) {
         columns.retain(|&column| is_named_as_truth(table, column));
     }
     let advice = match input.choices(Setting::Label, columns.iter().map(|&i| &table.names[i])) {

@@ -55,5 +55,5 @@ pub(crate) fn chart(
     );
     let y = Axis::percent(points.iter().flat_map(|(_, point)| *point));
     let figure = Figure::new(vec![Chart { title: String::new(), x, y, marks }], SIZE);
-    format!("<figure><figcaption>{caption}</figcaption>{}</figure>\n", figure.svg())
+    format!("<figure><figcaption>{caption}</figcaption>{}</figure>\n", figure.html())
 }

@@ -122,7 +122,7 @@ impl Monitor {
 
     /// A self-contained HTML page of all the periods so far.
     pub fn report(&self) -> String {
-        page::page(&self.fit, &self.state.records, &self.verdict())
+        page::page(&self.fit, &self.state.records, self.state.has_failed)
     }
 
     /// Takes rows that are in memory, in any order. A time is a date, a timestamp or a number, as text.

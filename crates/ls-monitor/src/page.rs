@@ -29,7 +29,7 @@ pub(crate) fn verdict(records: &[Record], has_failed: bool) -> String {
     let doubt = match alarms.rev().find(|alarm| alarm.kind == AlarmKind::AssumptionFailed) {
         Some(alarm) if has_failed => {
             format!(
-                " The rows are still unlike any mix of the holdout's classes, as they have been since about {}.",
+                " The rows are still unlike any mix of the holdout's classes, as they have been since about {}, so the shares and the accuracy may be far off.",
                 alarm.start
             )
         }
@@ -38,10 +38,10 @@ pub(crate) fn verdict(records: &[Record], has_failed: bool) -> String {
     format!("No alarm in {}. {past}{doubt}", latest.name)
 }
 
-pub(crate) fn page(fit: &Fit, records: &[Record], verdict: &str) -> String {
-    let is_alarmed = records.last().is_some_and(|record| !record.alarms.is_empty());
+pub(crate) fn page(fit: &Fit, records: &[Record], has_failed: bool) -> String {
+    let is_alarmed = has_failed || records.last().is_some_and(|record| !record.alarms.is_empty());
     let class = if is_alarmed { "alarm" } else { "calm" };
-    let mut body = format!("<h1 class=\"{class}\">{}</h1>\n", html(verdict));
+    let mut body = format!("<h1 class=\"{class}\">{}</h1>\n", html(&verdict(records, has_failed)));
     if let Some(latest) = records.last() {
         body += &(shares(fit, records, latest)
             + &performance(records, latest, fit.min_accuracy)
@@ -68,7 +68,9 @@ fn shares(fit: &Fit, records: &[Record], latest: &Record) -> String {
         };
         let [share, lower, upper, _] = point(latest).map(percent);
         let title = format!("<b>{}</b> is at {share} ({lower} to {upper})", html(&names[class]));
-        chart(records, &title, point, |record| is_about(record, class))
+        chart(records, &title, point, |record| {
+            is_about(record, class) || record.has_alarm(AlarmKind::AssumptionFailed)
+        })
     };
     format!(
         "<h2>Each class's share</h2>\n<p>Blue is the estimate, with its {}% band. Grey is the classifier's own rate, uncorrected. \
@@ -113,8 +115,8 @@ fn performance(records: &[Record], latest: &Record, minimum: Option<f64>) -> Str
     let minimum =
         minimum.map(|rate| format!(" Dashes mark where it fell below {}.", percent(rate)));
     format!(
-        "<h2>The model's accuracy</h2>\n<p>Blue is that of the model as it is deployed, estimated from its scores. Grey is that to \
-         expect of the corrected rows, now {corrected}.{}</p>\n<div class=\"charts\">{}</div>\n",
+        "<h2>The model's accuracy</h2>\n<p>Blue is that of the model as it is deployed, estimated from its scores. Grey is the accuracy \
+         that correcting the rows should give, now {corrected}.{}</p>\n<div class=\"charts\">{}</div>\n",
         minimum.unwrap_or_default(),
         chart(records, &title, point, |record| record.has_alarm(AlarmKind::AccuracyFell))
     )

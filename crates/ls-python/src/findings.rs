@@ -14,7 +14,6 @@ pub struct Findings {
     reports: Vec<Found>,
     /// The kind and the message of each different one.
     warnings: Vec<(&'static str, String)>,
-    positive: Option<usize>,
 }
 
 /// How groups are put in order, and whether they are compared: `time_format`, `date_order`, `compare` and `reference`.
@@ -52,7 +51,6 @@ pub fn reports(
             .iter()
             .map(|warning| (warning.kind().name(), warning.to_string()))
             .collect(),
-        positive: reports.first().and_then(Report::positive),
     })
 }
 
@@ -60,7 +58,7 @@ pub fn found(json: String, report: &Report) -> Found {
     (json, report.decisions().and_then(|found| serde_json::to_string(found.decider()).ok()))
 }
 
-/// The fields of [`Shares`]. A group is its name, rows, shares, bounds and unknown share.
+/// The fields of [`Shares`]. A group is its name, its rows and labelled rows, its shares, bounds and differences, and its unknown share.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Stated {
@@ -73,7 +71,7 @@ pub struct Stated {
     groups: Vec<Group>,
 }
 
-type Group = (String, usize, Vec<f64>, Vec<[f64; 2]>, f64);
+type Group = (String, [usize; 2], Vec<f64>, Vec<[f64; 2]>, Vec<[f64; 3]>, f64);
 
 /// Some groups' shares as `svg`, `html`, `markdown` or `latex`.
 #[pyfunction]
@@ -85,7 +83,14 @@ pub fn render_shares(stated: Stated, format: &str, warnings: Vec<String>) -> PyR
         (time_reader(stated.times)?, stated.level, stated.is_biased);
     for fields in stated.groups {
         let mut group = GroupShares::default();
-        (group.name, group.rows, group.shares, group.bounds, group.unknown) = fields;
+        (
+            group.name,
+            [group.rows, group.labelled_rows],
+            group.shares,
+            group.bounds,
+            group.differences,
+            group.unknown,
+        ) = fields;
         shares.groups.push(group);
     }
     match format {

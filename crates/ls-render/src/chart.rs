@@ -69,7 +69,7 @@ impl Chart {
     pub(crate) fn room_around(&self, width: f64) -> [f64; 2] {
         let title = |text: &str| if text.is_empty() { 0.0 } else { LINE };
         let widest = self.x.ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
-        let turned = if self.is_crowded(width) { 0.65 * widest.min(WIDEST_TURNED) } else { 0.0 };
+        let turned = if self.is_crowded(width) { 0.5 * widest.min(WIDEST_TURNED) } else { 0.0 };
         [title(&self.title) + 10.0, LINE + 8.0 + turned + title(&self.x.title)]
     }
 
@@ -147,11 +147,11 @@ impl Chart {
             let (x, y) = (self.place((*value, 0.0), frame).0, bottom + 17.0);
             svg += &line(&[(x, bottom), (x, bottom + 4.0)], DARK);
             svg += &if is_crowded {
-                let turned = format!("text-anchor=\"end\" transform=\"rotate(-40 {x:.1} {y:.1})\"");
+                let turned = format!("text-anchor=\"end\" transform=\"rotate(-30 {x:.1} {y:.1})\"");
                 text(
                     (x, y),
                     &turned,
-                    &shortened(label, WIDEST_TURNED.min(1.3 * (x - left + self.margins()[0]))),
+                    &shortened(label, WIDEST_TURNED.min(1.15 * (x - left + self.margins()[0]))),
                 )
             } else {
                 text((x, y), "text-anchor=\"middle\"", &shortened(label, WIDEST_NAME))

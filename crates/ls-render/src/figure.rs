@@ -28,8 +28,13 @@ impl Figure {
         Self { note: note.into(), ..self }
     }
 
-    /// The image, which serves as a file and within a page.
+    /// The image, as a file.
     pub fn svg(&self) -> String {
+        self.html().replacen("<svg", "<svg xmlns=\"http://www.w3.org/2000/svg\"", 1)
+    }
+
+    /// The image, within a page.
+    pub fn html(&self) -> String {
         let [left, right] = most(self.charts.iter().map(Chart::margins));
         let panel = left + self.size.0 + right;
         let width = (panel * self.charts.len().clamp(1, 2) as f64).ceil();
@@ -47,7 +52,7 @@ impl Figure {
         }
         let height = y.ceil() + 2.0;
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+            "<svg width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
              font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12.5\" role=\"img\">\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{body}</svg>\n"
         )

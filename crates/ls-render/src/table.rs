@@ -65,7 +65,10 @@ impl Table {
                 rows.concat()
             )
         };
-        Vec::from_iter(rows.chunks(ROWS_ON_A_PAGE).enumerate().map(part)).join("\\clearpage\n")
+        // Where each name has as many rows as the first, none is split.
+        let of_one_name = self.rows.chunk_by(|a, b| a.0 == b.0).next().map_or(1, <[_]>::len);
+        let size = ROWS_ON_A_PAGE - ROWS_ON_A_PAGE % of_one_name.min(ROWS_ON_A_PAGE);
+        Vec::from_iter(rows.chunks(size).enumerate().map(part)).join("\\clearpage\n")
     }
 
     /// The table under a heading of the second level, for a [`page`](crate::page).

@@ -122,7 +122,7 @@ impl LabelledSample {
             return Ok(None);
         }
         if let Some(picks) = self.picks_only() {
-            let warning = not_picked(self.labelled.len() - picks.labelled.len());
+            let warning = not_picked();
             let warned = |found: Assisted| Assisted {
                 estimate: found.estimate.with_warnings([warning]),
                 ..found

@@ -11,11 +11,8 @@ use std::collections::BTreeMap;
 use ls_kernels::{add_scaled, mix};
 use ls_quantify::{Result, check_usable, few_clusters_factor};
 
-use crate::influence::{Influence, add_at, in_buckets};
+use crate::influence::{Influence, STANDARD_ERRORS, add_at, in_buckets};
 use crate::moments::Moments;
-
-/// The design effect of merged clusters is taken as 1 unless it is so many standard errors above that.
-const STANDARD_ERRORS: f64 = 3.0;
 
 /// A hash of a cluster's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 
 use ls_kernels::add;
 
+/// What merged clusters show is taken for chance unless it is so many standard errors large.
+pub(crate) const STANDARD_ERRORS: f64 = 3.0;
+
 /// From [`Clusters::influence`](crate::Clusters::influence) or [`Assisted::influence`](crate::Assisted::influence).
 #[derive(Clone, Debug)]
 pub struct Influence {
@@ -60,7 +63,16 @@ impl Influence {
             |(key, parts): (&u64, &Vec<f64>)| Some(parts[class] * others.get(key)?[class]);
         let covariance: f64 = own.iter().filter_map(product).sum();
         let scale = (self.variance(class) * other.variance(class)).sqrt();
-        if scale > 0.0 { (covariance / scale).clamp(-1.0, 1.0) } else { 0.0 }
+        // Merged clusters share buckets by chance, which gives a correlation of about one over the root of their number.
+        let by_chance = self
+            .buckets
+            .or(other.buckets)
+            .map_or(0.0, |buckets| STANDARD_ERRORS / (buckets as f64).sqrt());
+        if covariance.abs() > by_chance * scale {
+            (covariance / scale).clamp(-1.0, 1.0)
+        } else {
+            0.0
+        }
     }
 }
 

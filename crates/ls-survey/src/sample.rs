@@ -277,10 +277,8 @@ impl LabelledSample {
     }
 }
 
-/// The warning for so many labels beside those of picked rows.
-pub(crate) fn not_picked(labels: usize) -> Warning {
-    let message = format_args!(
-        "{labels} labelled rows were left out, since they were not picked as the others were"
-    );
+/// The warning for labels beside those of picked rows.
+pub(crate) fn not_picked() -> Warning {
+    let message = "the labels of rows that were not picked were left out, since their chance of a label is unknown";
     Warning::new(WarningKind::LabelsNotRandom, message)
 }

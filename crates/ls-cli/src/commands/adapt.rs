@@ -234,6 +234,7 @@ impl Adapt {
             by_class: self.plan.performance,
             is_retrained,
             takes_labels: false,
+            positive: analyzer.positive(),
             ..Style::new(question, &ScoreForm::new(data.classes().clone()))
         };
         report::print(

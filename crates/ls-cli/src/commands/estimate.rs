@@ -203,12 +203,16 @@ impl Estimate {
         let reports = analysis.reports();
         let mut shares = Shares::of(&reports);
         shares.by.clone_from(&self.by);
+        shares.positive = reader.positive();
         shares.times = self.times.reader();
         exports.write(&shares, &report::warnings(&reports))?;
         report::print(
             &reports,
             Format::new(self.json, is_stdout(self.out.as_deref())),
-            self.style(analyzer.as_ref(), &target.form, &analysis),
+            Style {
+                positive: shares.positive,
+                ..self.style(analyzer.as_ref(), &target.form, &analysis)
+            },
             &(inputs.readings()
                 + &self.reading_of_groups(&analysis)
                 + &self.use_of_saved(analyzer.as_ref())),
@@ -243,6 +247,7 @@ impl Estimate {
                 .is_ok_and(|times| times.is_some()),
             has_holdout: analyzer.is_some(),
             by_class: self.plan.performance,
+            is_picked: self.picked.is_some(),
             in_full: self.full,
             is_logits: analyzer.is_some_and(|analyzer| analyzer.layout().is_logits),
             ..Style::new(question, form)

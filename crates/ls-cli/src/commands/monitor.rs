@@ -282,7 +282,7 @@ impl Monitor {
         ));
         terminal::print(format_args!(
             "{}\n\n{readings}\n{times}",
-            report::periods::text(monitor, update, style, &watched)
+            report::periods::text(monitor, update, style, &watched, self.use_labels)
         ))
     }
 
@@ -296,6 +296,7 @@ impl Monitor {
         };
         Style {
             by: "period",
+            positive: analyzer.positive(),
             by_class: self.plan.performance,
             is_logits: analyzer.layout().is_logits,
             ..Style::new(question, form)

@@ -18,6 +18,9 @@ use crate::scored_target::ScoredTarget;
 use crate::target::located;
 use crate::terminal;
 
+const HAS_LABELS: &str = "the target has labels already, and those are left out beside picked ones; to add to a random \
+                          sample, label more rows at random instead";
+
 /// Choose the rows of a target that are most worth labelling
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -115,7 +118,9 @@ impl Pick {
             }
         };
         let mut picker = picker.with_stated_clusters(self.cluster.is_some());
+        let mut has_labels = false;
         target.pass("picking", target.reader()?, |rows, side| {
+            has_labels |= side.labels().iter().any(Option::is_some);
             picker.add(rows).map_err(located(side))
         })?;
         let picked = picker.pick(self.budget.get(), self.level, seed)?;
@@ -127,7 +132,12 @@ impl Pick {
             rows,
             has_widths: has_holdout || !target.form.is_hard,
             has_holdout,
-            warnings: warnings.iter().map(ToString::to_string).chain(inputs.warnings()).collect(),
+            warnings: warnings
+                .iter()
+                .map(ToString::to_string)
+                .chain(inputs.warnings())
+                .chain(has_labels.then(|| HAS_LABELS.to_owned()))
+                .collect(),
             readings: inputs.readings(),
         })
     }

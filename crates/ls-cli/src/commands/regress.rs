@@ -125,7 +125,10 @@ impl Regress {
         if self.json {
             return terminal::print(found.to_json());
         }
-        let text = report::regression::text(&found, Style::new(Question::Rate, form).scores());
+        let text = report::regression::text(
+            &found,
+            Style { is_picked: self.picked.is_some(), ..Style::new(Question::Rate, form) },
+        );
         terminal::print(format_args!("{text}\n{}", inputs.readings()))
     }
 }

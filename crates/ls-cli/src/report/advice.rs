@@ -3,7 +3,7 @@
 use ls_analyze::Report;
 use ls_quantify::{CalibratedBy, Limit};
 
-use super::certainty::{fits_poorly, is_biased, is_unsettled, limit};
+use super::certainty::{fits_poorly, is_beyond_chance, is_biased, is_unsettled, limit};
 use super::comparison::is_undecided;
 use super::style::{Question, Style};
 use crate::flags::shell_word;
@@ -24,8 +24,7 @@ pub fn advice(reports: &[Report], style: Style<'_>) -> Option<String> {
 /// The step that comes first, if there is reason to doubt the estimates.
 fn remedy(reports: &[Report], style: Style<'_>) -> Option<String> {
     let poor = Vec::from_iter(reports.iter().filter(|report| fits_poorly(report)));
-    // One test in twenty fails by chance.
-    let is_poor = 5 * poor.len() > reports.len();
+    let is_poor = is_beyond_chance(poor.len(), reports.len());
     if reports.iter().any(is_biased) || (is_poor && !poor[0].allows_for_drift()) {
         return Some(
             "use the default method, which allows for such errors, before you rely on this"
@@ -75,8 +74,11 @@ fn would_help(report: &Report) -> bool {
 
 fn rate(reports: &[Report], style: Style<'_>) -> String {
     let has_labels = reports.iter().all(|report| report.labels().is_some());
-    match is_undecided(reports) {
-        Some(true) => return format!("to tell more of the groups apart, {}", narrower(reports)),
+    match is_undecided(reports, style) {
+        Some(_) if reports.iter().filter_map(Report::difference).any(|found| found.assumes_label_shift()) && style.has_verdicts => {
+            return format!("to check that the judge favours no group, {PICK}");
+        }
+        Some(true) => return format!("to tell more of the groups apart, {}", narrower(reports, style)),
         Some(false) => return "use these results. --table FILE and --report FILE write the shares as a table and a figure".to_owned(),
         None if reports.len() == 1 => {}
         None if style.has_dates && has_labels => {
@@ -89,17 +91,26 @@ fn rate(reports: &[Report], style: Style<'_>) -> String {
     }
     match reports[0].labels().and_then(|labels| labels.more_to_halve()) {
         Some(more) => {
-            format!("use this estimate. For an interval half as wide, label about {more} more rows")
+            format!(
+                "use this estimate. For an interval half as wide, label about {more} more rows. {}",
+                style.more_labels()
+            )
         }
-        None => format!("use this estimate. For a narrower interval, {}", narrower(reports)),
+        None => format!("use this estimate. For a narrower interval, {}", narrower(reports, style)),
     }
 }
 
-fn narrower(reports: &[Report]) -> &'static str {
+fn narrower(reports: &[Report], style: Style<'_>) -> String {
     match limit(reports) {
-        Some(Limit::Batch) => "gather more rows",
-        Some(Limit::Holdout) => "add labelled rows to the holdout",
-        Some(Limit::Labels) => "label more rows. labelshift pick chooses them",
-        _ => PICK,
+        Some(Limit::Batch) => "gather more rows".to_owned(),
+        Some(Limit::Holdout) => "add labelled rows to the holdout".to_owned(),
+        Some(Limit::Labels) => format!("label more rows. {}", style.more_labels()),
+        _ if reports
+            .iter()
+            .any(|report| report.labels().is_none() && report.scores().is_some()) =>
+        {
+            "add --use-labels, if the target's labels are those of a random sample".to_owned()
+        }
+        _ => PICK.to_owned(),
     }
 }

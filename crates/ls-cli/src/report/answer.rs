@@ -10,7 +10,7 @@ const NEARLY_ALL: f64 = 0.98;
 
 pub fn of_one(report: &Report, style: Style<'_>) -> String {
     let class = headline(report, style);
-    let choice = (report.classes().n_classes() > 2).then(|| {
+    let choice = (report.classes().n_classes() > 2 && style.positive.is_none()).then(|| {
         let which = if compares_with_holdout(style) {
             "differs most from the holdout"
         } else {
@@ -22,25 +22,30 @@ pub fn of_one(report: &Report, style: Style<'_>) -> String {
             name(report, class)
         )
     });
-    let change = change(report, class).filter(|_| compares_with_holdout(style));
-    paragraph("", [choice, Some(share(report, class)), change, unknown(report)]).unwrap_or_default()
+    let change = change(report, class)
+        .filter(|_| compares_with_holdout(style) && report.unknown().is_none());
+    paragraph(
+        "",
+        [unknown(report), choice, Some(share(report, class)), absence(report, class), change],
+    )
+    .unwrap_or_default()
 }
 
-pub fn of_groups(reports: &[Report]) -> String {
-    let class = most_varied(&Vec::from_iter(reports))[0];
+pub fn of_groups(reports: &[Report], style: Style<'_>) -> String {
+    let class = most_varied(&Vec::from_iter(reports), style)[0];
     let share = |report: &Report| report.estimate().target_prior()[class];
     let by_share = |a: &&Report, b: &&Report| share(a).total_cmp(&share(b));
     let ends = [reports.iter().min_by(by_share), reports.iter().max_by(by_share)];
     let [lowest, highest] = ends.map(|end| end.unwrap_or(&reports[0]));
-    let choice = (lowest.classes().n_classes() > 2).then(|| {
+    let choice = (lowest.classes().n_classes() > 2 && style.positive.is_none()).then(|| {
         format!(
             "Of the {} classes, '{}' varies most.",
             lowest.classes().n_classes(),
             name(lowest, class)
         )
     });
-    let [from, to] = [lowest, highest]
-        .map(|end| format!("{} in '{}'", percent(share(end)), end.group().unwrap_or_default()));
+    let [from, to] =
+        [lowest, highest].map(|end| format!("{} in '{}'", percent(share(end)), group(end)));
     let range =
         format!("The estimated share of '{}' ranges from {from} to {to}.", name(lowest, class));
     let overlap = lowest
@@ -78,7 +83,10 @@ pub fn headline(report: &Report, style: Style<'_>) -> usize {
     if source.len() == 2 {
         let is_news =
             |&class: &usize| source[class].max(target[class]) < NEARLY_ALL || style.has_verdicts;
-        return report.positive().filter(is_news).unwrap_or_else(|| rarer(&[report]));
+        return style.positive.filter(is_news).unwrap_or_else(|| rarer(&[report]));
+    }
+    if let Some(class) = style.positive {
+        return class;
     }
     let interest = |&class: &usize| match compares_with_holdout(style) {
         true => f64::from(has_moved(report, class)) + (target[class] - source[class]).abs(),
@@ -87,11 +95,11 @@ pub fn headline(report: &Report, style: Style<'_>) -> usize {
     (0..source.len()).max_by(|a, b| interest(a).total_cmp(&interest(b))).unwrap_or(0)
 }
 
-/// The classes, from that whose share varies most among some reports. Of two, there is only the positive or the rarer.
-pub fn most_varied(reports: &[&Report]) -> Vec<usize> {
+/// The classes, from any positive one and then that whose share varies most. Of two, there is only the positive or the rarer.
+pub fn most_varied(reports: &[&Report], style: Style<'_>) -> Vec<usize> {
     let n_classes = reports[0].classes().n_classes();
     if n_classes == 2 {
-        return vec![reports[0].positive().unwrap_or_else(|| rarer(reports))];
+        return vec![style.positive.unwrap_or_else(|| rarer(reports))];
     }
     let spread = |class: usize| {
         let shares = || reports.iter().map(|report| report.estimate().target_prior()[class]);
@@ -102,6 +110,7 @@ pub fn most_varied(reports: &[&Report]) -> Vec<usize> {
     let spreads = Vec::from_iter((0..n_classes).map(spread));
     let mut classes = Vec::from_iter(0..n_classes);
     classes.sort_by(|&a, &b| spreads[b].total_cmp(&spreads[a]));
+    classes.sort_by_key(|&class| style.positive != Some(class));
     classes
 }
 
@@ -114,13 +123,23 @@ fn rarer(reports: &[&Report]) -> usize {
     usize::from(least(1) <= least(0))
 }
 
-/// A holdout of verdicts measures a judge's errors, and its own mix is of no interest.
 pub fn compares_with_holdout(style: Style<'_>) -> bool {
-    style.has_holdout && !style.has_verdicts
+    style.has_holdout && !style.is_judged
+}
+
+/// Rows with an empty cell are a group too.
+pub fn group(report: &Report) -> &str {
+    report.group().filter(|name| !name.is_empty()).unwrap_or("(missing)")
 }
 
 pub fn name(report: &Report, class: usize) -> &str {
     &report.classes().labels()[class]
+}
+
+fn absence(report: &Report, class: usize) -> Option<String> {
+    let is_faint = report.interval()?.lower()[class] == 0.0
+        && report.estimate().target_prior()[class] < 1.0 - NEARLY_ALL;
+    is_faint.then(|| "It cannot be told from 0.".to_owned())
 }
 
 fn change(report: &Report, class: usize) -> Option<String> {

@@ -40,6 +40,11 @@ pub fn is_unsettled(report: &Report) -> bool {
         && report.probabilities().is_none()
 }
 
+/// Whether so many rejections among so many tests are a sign of anything. One test in twenty fails by chance.
+pub fn is_beyond_chance(rejections: usize, tests: usize) -> bool {
+    5 * rejections > tests
+}
+
 pub fn is_biased(report: &Report) -> bool {
     report.interval().map(Interval::covers) == Some(Covers::SamplingNoise)
 }
@@ -73,15 +78,26 @@ impl Words<'_> {
         if labels >= self.reports.iter().map(Report::rows).sum() {
             return Some(format!("Every row has a label, so the {scores} play no part."));
         }
-        let disagree = self.reports.iter().any(|report| {
+        let disagree = |report: &&Report| {
             report.labels().is_some() && report.verdict() == Some(Verdict::AssumptionRejected)
-        });
-        let drift = disagree.then(|| format!(" The {scores} seem to err differently here than on the holdout, and the labels make up for that."));
+        };
+        let holdout = match used().count() {
+            _ if !self.style.has_holdout => String::new(),
+            count if is_beyond_chance(self.reports.iter().filter(disagree).count(), count) => {
+                format!(
+                    " The {scores} seem to err differently here than on the holdout, and the labels make up for that."
+                )
+            }
+            1 => String::new(),
+            count => format!(
+                " They take nothing on trust from the holdout, so with about {} a group they may be wider than without labels.",
+                counted(labels / count, "label")
+            ),
+        };
         Some(format!(
             "The intervals use {}, so they hold whatever errors the {scores} make, provided that the labelled rows are a \
-             random sample or were chosen by pick.{}",
-            counted(labels, "label"),
-            drift.unwrap_or_default()
+             random sample or were chosen by pick.{holdout}",
+            counted(labels, "label")
         ))
     }
 
@@ -160,6 +176,12 @@ impl Words<'_> {
             .filter_map(|report| report.diagnosis()?.misfit())
             .map(|misfit| misfit.could_move())
             .reduce(f64::max)?;
+        if !is_beyond_chance(poor.len(), self.reports.len()) {
+            return Some(format!(
+                "A poor fit means that no mix of the holdout's classes explains a group's {}. Chance alone gives that to one group in twenty.",
+                self.style.scores()
+            ));
+        }
         let place = match self.reports.len() {
             1 => "No".to_owned(),
             count => format!("In {} of the {count} groups there is a poor fit: no", poor.len()),
@@ -182,14 +204,14 @@ impl Words<'_> {
 
     fn width(&self) -> Option<String> {
         let cause = match limit(self.reports)? {
-            Limit::Batch => "the number of rows".to_owned(),
-            Limit::Holdout => "the size of the holdout".to_owned(),
-            Limit::Labels => "the number of labels".to_owned(),
+            Limit::Batch => "having only so many rows".to_owned(),
+            Limit::Holdout => "having only so large a holdout".to_owned(),
+            Limit::Labels => "having only so many labels".to_owned(),
             Limit::Classifier => {
                 format!("{} that hardly tell the classes apart", self.style.scores())
             }
             _ => "the allowance for drift".to_owned(),
         };
-        Some(format!("What widens the intervals most is {cause}."))
+        Some(format!("Most of their width comes from {cause}."))
     }
 }

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use ls_analyze::Report;
 use ls_analyze::survey::Difference;
 
-use super::answer::name;
+use super::answer::{group, most_varied, name};
+use super::style::Style;
 use crate::terminal::{self, level, paragraph};
 
 /// A sentence names at most so many groups, and an answer speaks of at most so many classes.
@@ -15,17 +16,17 @@ struct Comparison<'a> {
     reports: &'a [Report],
     reference: &'a Report,
     differences: Vec<(&'a str, &'a Difference)>,
-    /// Of two, only the positive one.
+    /// The positive one, or else all.
     classes: Vec<usize>,
 }
 
 impl<'a> Comparison<'a> {
-    fn of(reports: &'a [Report]) -> Option<Self> {
+    fn of(reports: &'a [Report], style: Style<'_>) -> Option<Self> {
         let reference = reports.iter().find(|report| report.difference().is_none())?;
         let differences = Vec::from_iter(
-            reports.iter().filter_map(|report| report.group().zip(report.difference())),
+            reports.iter().filter_map(|report| Some((group(report), report.difference()?))),
         );
-        let classes = reference.positive().map_or_else(
+        let classes = style.positive.map_or_else(
             || Vec::from_iter(0..reference.classes().n_classes()),
             |class| vec![class],
         );
@@ -34,12 +35,12 @@ impl<'a> Comparison<'a> {
 
     fn could_be_highest(&self, class: usize) -> Vec<&'a str> {
         let could = |report: &&Report| report.could_be_highest().is_some_and(|found| found[class]);
-        self.reports.iter().filter(could).filter_map(Report::group).collect()
+        self.reports.iter().filter(could).map(group).collect()
     }
 
     fn of_class(&self, class: usize) -> Option<String> {
         let (subject, reference) =
-            (format!("The share of '{}'", name(self.reference, class)), self.reference.group()?);
+            (format!("The share of '{}'", name(self.reference, class)), group(self.reference));
         let groups = |side: Ordering| {
             let groups = self
                 .differences
@@ -75,7 +76,7 @@ impl<'a> Comparison<'a> {
         paragraph("", [higher, lower, unclear, highest])
     }
 
-    fn notes(&self) -> Option<String> {
+    fn notes(&self, style: Style<'_>) -> Option<String> {
         let any = |is: fn(&Difference) -> bool| {
             self.differences.iter().any(|(_, difference)| is(difference))
         };
@@ -84,17 +85,17 @@ impl<'a> Comparison<'a> {
         let has_unlabelled = self.reports.iter().any(|report| report.labels().is_none());
         let assumption = match any(Difference::assumes_label_shift) {
             true => {
-                "They assume that the errors of scoring are alike in each group. With labels in each, they need not."
+                "They assume that the errors of scoring are alike in each group, which only labels can check."
             }
             false => "They allow for errors of scoring that differ between the groups.",
         };
         paragraph("", [
             Some(match count {
                 1 => "The intervals are those of the differences.".to_owned(),
-                _ => format!("The intervals of these differences are widened, so that a class's {count} comparisons hold together."),
+                _ => format!("The intervals of these differences are widened for the {count} comparisons, by Bonferroni's method."),
             }),
             Some(assumption.to_owned()),
-            (has_unlabelled && !any(Difference::assumes_label_shift))
+            (has_unlabelled && !style.has_verdicts && !any(Difference::assumes_label_shift))
                 .then(|| "If you know that the errors are alike, --method auto:assume=label-shift narrows them.".to_owned()),
             paired.map(|(column, _)| format!("The groups are paired by '{column}'.")),
             (any(Difference::is_paired) || any(Difference::assumes_label_shift))
@@ -104,11 +105,11 @@ impl<'a> Comparison<'a> {
 }
 
 /// Which groups differ from the reference, and which could be highest, if they were compared.
-pub fn answer(reports: &[Report]) -> Option<String> {
-    let comparison = Comparison::of(reports)?;
+pub fn answer(reports: &[Report], style: Style<'_>) -> Option<String> {
+    let comparison = Comparison::of(reports, style)?;
     let mut classes = comparison.classes.clone();
     if classes.len() > MOST_NAMED {
-        classes = super::answer::most_varied(&Vec::from_iter(reports))[..MOST_NAMED].to_vec();
+        classes = most_varied(&Vec::from_iter(reports), style)[..MOST_NAMED].to_vec();
     }
     Some(
         Vec::from_iter(classes.into_iter().filter_map(|class| comparison.of_class(class)))
@@ -116,8 +117,8 @@ pub fn answer(reports: &[Report]) -> Option<String> {
     )
 }
 
-pub fn table(reports: &[Report]) -> Option<String> {
-    let comparison = Comparison::of(reports)?;
+pub fn table(reports: &[Report], style: Style<'_>) -> Option<String> {
+    let comparison = Comparison::of(reports, style)?;
     let mut rows = Vec::new();
     for (group, difference) in &comparison.differences {
         for &class in &comparison.classes {
@@ -136,15 +137,15 @@ pub fn table(reports: &[Report]) -> Option<String> {
         }
     }
     let difference =
-        terminal::printable(&format!("difference from {}", comparison.reference.group()?));
+        terminal::printable(&format!("difference from {}", group(comparison.reference)));
     let range = format!("{} interval", level(comparison.reference.interval()?.level()));
     let table = terminal::table(&["group", "class", &difference, &range, "its share is"], rows);
-    Some(format!("{table}\n\n{}", comparison.notes()?))
+    Some(format!("{table}\n\n{}", comparison.notes(style)?))
 }
 
 /// If the groups were compared, whether more data could still tell some apart.
-pub fn is_undecided(reports: &[Report]) -> Option<bool> {
-    let comparison = Comparison::of(reports)?;
+pub fn is_undecided(reports: &[Report], style: Style<'_>) -> Option<bool> {
+    let comparison = Comparison::of(reports, style)?;
     let is_open = |&class: &usize| {
         comparison.could_be_highest(class).len() > 1
             || comparison

@@ -91,7 +91,7 @@ fn of_one(report: &Report, style: Style<'_>) -> Vec<Option<String>> {
 fn of_groups(reports: &[Report], style: Style<'_>) -> Vec<Option<String>> {
     let has_decisions = reports.len() <= FEW_GROUPS && reports[0].decisions().is_some();
     if style.in_full || style.by_class || has_decisions {
-        let comparison = [comparison::answer(reports), comparison::table(reports)];
+        let comparison = [comparison::answer(reports, style), comparison::table(reports, style)];
         return reports.iter().flat_map(|report| of_one(report, style)).chain(comparison).collect();
     }
     let notes = reports.iter().map(|report| match report.labels() {
@@ -100,9 +100,11 @@ fn of_groups(reports: &[Report], style: Style<'_>) -> Vec<Option<String>> {
         _ => String::new(),
     });
     vec![
-        Some(comparison::answer(reports).unwrap_or_else(|| answer::of_groups(reports))),
+        Some(
+            comparison::answer(reports, style).unwrap_or_else(|| answer::of_groups(reports, style)),
+        ),
         Some(overview::overview(&Vec::from_iter(reports), style, &[], ("note", notes.collect()))),
-        comparison::table(reports),
+        comparison::table(reports, style),
         certainty::certainty(reports, style),
         advice::advice(reports, style),
         Some(details::details(reports, style)),

@@ -2,7 +2,7 @@
 
 use ls_analyze::Report;
 
-use super::answer::{most_varied, name};
+use super::answer::{group, most_varied, name};
 use super::decisions::range;
 use super::style::{Question, Style};
 use crate::terminal::{level, paragraph, table};
@@ -28,7 +28,7 @@ pub fn overview(
         let cells = Vec::from_iter(reports.iter().map(|report| cell(report).unwrap_or_default()));
         cells.iter().any(|cell| !cell.is_empty()).then(|| (title.to_owned(), cells))
     };
-    let classes = shown(reports, watched);
+    let classes = shown(reports, style, watched);
     let mut wide = Vec::from_iter(
         classes
             .iter()
@@ -57,12 +57,9 @@ pub fn overview(
             unknown.as_ref().map(|_| {
                 "Where some rows are of no known class, the shares are of the rest.".to_owned()
             }),
-            accuracy.as_ref().map(|_| {
-                format!(
-                    "The accuracy is that of the model as it is, estimated from its {}.",
-                    style.scores()
-                )
-            }),
+            accuracy
+                .as_ref()
+                .map(|_| "The accuracy is an estimate for the model as it is.".to_owned()),
             (first.classes().n_classes() > 2 && hidden > 0)
                 .then(|| format!("--json has the {hidden} classes that vary least too.")),
         ],
@@ -73,10 +70,8 @@ pub fn overview(
         column(&format!("threshold on {}", name(first, class)), &thresholds)
     }));
 
-    let names = (
-        style.by.to_owned(),
-        reports.iter().map(|report| report.group().unwrap_or_default().to_owned()).collect(),
-    );
+    let names =
+        (style.by.to_owned(), reports.iter().map(|report| group(report).to_owned()).collect());
     let mut tables = Vec::from_iter(
         wide.chunks(ACROSS).map(|part| [std::slice::from_ref(&names), part].concat()),
     );
@@ -98,9 +93,9 @@ pub fn overview(
     Vec::from_iter(tables.iter().map(text).chain(footnote)).join("\n\n")
 }
 
-fn shown(reports: &[&Report], watched: &[&str]) -> Vec<usize> {
+fn shown(reports: &[&Report], style: Style<'_>, watched: &[&str]) -> Vec<usize> {
     let names = reports[0].classes().labels();
-    let mut classes = most_varied(reports);
+    let mut classes = most_varied(reports, style);
     classes.truncate(MOST_CLASSES);
     classes.extend(
         (0..names.len())

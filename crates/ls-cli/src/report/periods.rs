@@ -9,7 +9,13 @@ use super::{answer, decisions, overview, paragraphs};
 use crate::terminal::paragraph;
 
 /// The classes in `watched` are always shown.
-pub fn text(monitor: &Monitor, update: &Update, style: Style<'_>, watched: &[&str]) -> String {
+pub fn text(
+    monitor: &Monitor,
+    update: &Update,
+    style: Style<'_>,
+    watched: &[&str],
+    uses_labels: bool,
+) -> String {
     let periods = update.periods();
     let Some(latest) = periods.last() else {
         let verdict =
@@ -30,7 +36,7 @@ pub fn text(monitor: &Monitor, update: &Update, style: Style<'_>, watched: &[&st
     let calm = latest.alarms().is_empty().then(|| monitor.verdict());
     paragraphs([
         Some(Vec::from_iter(raised).join("\n")),
-        paragraph("", [calm, Some(now(latest, &reports, &watched))]),
+        paragraph("", [calm, now(latest, &reports, style, &watched)]),
         Some(overview::overview(
             &reports,
             style,
@@ -40,31 +46,31 @@ pub fn text(monitor: &Monitor, update: &Update, style: Style<'_>, watched: &[&st
         decisions::performance(latest.report(), style).filter(|_| style.by_class),
         decisions::decisions(latest.report(), style),
         certainty(monitor, periods, style),
-        paragraph("What to do: ", [Some(advice(monitor, &alarms))]),
+        paragraph("What to do: ", [Some(advice(monitor, &alarms, uses_labels))]),
         counts(update),
     ])
 }
 
-/// The latest share of the class that is watched, or else of the one that varies most.
-fn now(latest: &Period, reports: &[&Report], watched: &[&str]) -> String {
+/// The latest share of the class that is watched, or of the one of two.
+fn now(latest: &Period, reports: &[&Report], style: Style<'_>, watched: &[&str]) -> Option<String> {
     let names = latest.report().classes().labels();
     let class = watched
         .first()
         .and_then(|class| names.iter().position(|name| name.eq_ignore_ascii_case(class)));
-    let share =
-        answer::share(latest.report(), class.unwrap_or_else(|| answer::most_varied(reports)[0]));
-    format!("In {}, t{}", latest.name(), &share[1..])
+    let class =
+        class.or_else(|| (names.len() == 2).then(|| answer::most_varied(reports, style)[0]))?;
+    Some(format!("In {}, t{}", latest.name(), &answer::share(latest.report(), class)[1..]))
 }
 
 fn kinds(period: &Period) -> String {
     let kind = |alarm: &Alarm| match alarm.kind() {
         AlarmKind::MixMoved => "mix moved",
-        AlarmKind::AssumptionFailed => "rows changed",
+        AlarmKind::AssumptionFailed => "unfamiliar rows",
         AlarmKind::AccuracyFell => "accuracy fell",
         _ => "level crossed",
     };
     if has_quiet_misfit(period) {
-        return "none (poor fit)".to_owned();
+        return "no alarm, but a poor fit".to_owned();
     }
     Vec::from_iter(period.alarms().iter().map(kind)).join(", ")
 }
@@ -80,27 +86,25 @@ fn certainty(monitor: &Monitor, periods: &[Period], style: Style<'_>) -> Option<
     );
     let sentences = match monitor.has_assumption_failed() {
         true => [
-            Some("While the rows are unlike the holdout's classes, a share may be further off than its interval shows.".to_owned()),
+            Some("While the rows are unlike the holdout's classes, the shares may be far outside their intervals, and the accuracy far below its own.".to_owned()),
             periods.iter().any(has_quiet_misfit).then_some(poor_fit),
         ],
         false => [
-            Some("Each estimate draws on earlier periods too. An alarm is raised once for each change, and only for one that chance does not explain.".to_owned()),
+            Some("Each estimate draws on any earlier periods too. An alarm is raised once for each change, and only for one that chance does not explain.".to_owned()),
             periods.iter().any(has_quiet_misfit).then(|| format!("{poor_fit} Chance alone gives that to one period in twenty.")),
         ],
     };
     paragraph("How sure: ", sentences)
 }
 
-fn advice(monitor: &Monitor, alarms: &[&Alarm]) -> String {
+fn advice(monitor: &Monitor, alarms: &[&Alarm], uses_labels: bool) -> String {
+    let is_serious = monitor.has_assumption_failed()
+        || alarms.iter().any(|alarm| alarm.kind() == AlarmKind::AccuracyFell);
     match alarms.last() {
-        _ if monitor.has_assumption_failed() => {
-            "label a random sample of recent rows, to see what has changed.".to_owned()
-        }
-        _ if alarms.iter().any(|alarm| alarm.kind() == AlarmKind::AccuracyFell) => {
-            "label a random sample of recent rows, to confirm the fall in accuracy.".to_owned()
-        }
+        _ if is_serious && uses_labels => "look at the recent rows that the model gets wrong, and train it again with such rows.".to_owned(),
+        _ if is_serious => "label a random sample of recent rows. labelshift estimate --use-labels on those rows then gives their true mix.".to_owned(),
         Some(alarm) => format!("find out what happened around {}.", alarm.start()),
-        None => "nothing, until the next run.".to_owned(),
+        None => "nothing, since this run raised no alarm.".to_owned(),
     }
 }
 

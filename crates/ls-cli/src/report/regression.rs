@@ -4,12 +4,16 @@ use ls_analyze::RegressionReport;
 use ls_analyze::survey::regression::{Meaning, Model, Term};
 
 use super::paragraphs;
+use super::style::Style;
 use crate::terminal::{counted, level, paragraph, printable, table};
 
 /// Of more terms than this, the answer speaks of those that are clearest.
 const MOST_TERMS: usize = 6;
 
-pub fn text(report: &RegressionReport, scores: &str) -> String {
+/// A sentence is for a step whose effect has at least this standard error.
+const SMALLEST_ERROR: f64 = 0.001;
+
+pub fn text(report: &RegressionReport, style: Style<'_>) -> String {
     let regression = report.regression();
     let mut terms = Vec::from_iter(&regression.terms()[1..]);
     let n_unclear = terms.iter().filter(|term| !is_clear(term)).count();
@@ -27,13 +31,14 @@ pub fn text(report: &RegressionReport, scores: &str) -> String {
         vec![name.clone(), coefficient, format!("{lower} to {upper}"), error, p_value]
     };
     let advice = match n_unclear {
-        0 => "use these coefficients. --table FILE writes them for a paper.",
+        0 => "use these coefficients. --table FILE writes them for a paper.".to_owned(),
         _ if regression.labelled_rows() >= regression.rows() => {
-            "gather more rows, if an effect inside these intervals would matter."
+            "gather more rows, if an effect inside these intervals would matter.".to_owned()
         }
-        _ => {
-            "label more rows, if an effect inside these intervals would matter. labelshift pick chooses them."
-        }
+        _ => format!(
+            "label more rows, if an effect inside these intervals would matter. {}.",
+            style.more_labels()
+        ),
     };
     paragraphs([
         Some(Vec::from_iter(choice.into_iter().chain(findings)).join("\n")),
@@ -42,8 +47,8 @@ pub fn text(report: &RegressionReport, scores: &str) -> String {
             numbers.rows.iter().map(row),
         )),
         key(report),
-        certainty(report, scores),
-        paragraph("What to do: ", [Some(advice.to_owned())]),
+        certainty(report, style.scores()),
+        paragraph("What to do: ", [Some(advice)]),
         Some(printable(&format!(
             "Fitted a {} model to {}, of which {} have labels.",
             report.model().name(),
@@ -59,12 +64,19 @@ fn is_clear(term: &Term) -> bool {
 
 /// What one coefficient says, as a sentence.
 fn finding(report: &RegressionReport, term: &Term) -> Option<String> {
+    // A number such as a count of followers has a tiny effect for each 1, so the sentence takes a larger step.
+    let step = match &term.meaning {
+        Meaning::Slope { covariate } if report.time_scale(covariate).is_none() => {
+            10f64.powf((SMALLEST_ERROR / term.standard_error).log10().ceil().clamp(0.0, 15.0))
+        }
+        _ => 1.0,
+    };
     let (place, unclear) = match &term.meaning {
         Meaning::Intercept => return None,
         Meaning::Slope { covariate } => (
             match report.time_scale(covariate) {
                 Some((unit, _)) => format!("with each {}", unit.name()),
-                None => format!("for each increase of 1 in '{covariate}'"),
+                None => format!("for each increase of {step} in '{covariate}'"),
             },
             format!("does not clearly rise or fall with '{covariate}'"),
         ),
@@ -81,7 +93,8 @@ fn finding(report: &RegressionReport, term: &Term) -> Option<String> {
         }
         _ => ("odds of '{}' are", "%", |coefficient| 100.0 * coefficient.exp_m1()),
     };
-    let [value, lower, upper] = [term.coefficient, term.lower, term.upper].map(change);
+    let [value, lower, upper] =
+        [term.coefficient, term.lower, term.upper].map(|coefficient| change(step * coefficient));
     let decimals = (1.0 - (0.5 * (upper - lower)).log10().floor()).clamp(0.0, 20.0) as usize;
     if !is_clear(term) {
         let what = if report.model() == Model::Linear { "the share" } else { "the odds" };

@@ -13,12 +13,18 @@ pub enum Question {
 #[derive(Clone, Copy)]
 pub struct Style<'a> {
     pub question: Question,
+    /// The class to speak of, if the user or a convention names one.
+    pub positive: Option<usize>,
     /// What the groups are called.
     pub by: &'a str,
     /// Whether those are dates.
     pub has_dates: bool,
     pub has_holdout: bool,
     pub has_verdicts: bool,
+    /// Whether those are on two classes. The holdout then measures a judge's errors, and its own mix is of no interest.
+    pub is_judged: bool,
+    /// Whether the target's labels are those of picked rows.
+    pub is_picked: bool,
     /// Whether the command can use a target's labels.
     pub takes_labels: bool,
     /// Whether each class's performance is wanted.
@@ -35,15 +41,28 @@ impl Style<'_> {
     pub fn new(question: Question, form: &ScoreForm) -> Self {
         Self {
             question,
+            positive: form.positive_class(None),
             by: "group",
             has_dates: false,
             has_holdout: true,
             has_verdicts: form.has_verdicts(),
+            is_judged: form.has_verdicts() && form.classes.n_classes() == 2,
+            is_picked: false,
             takes_labels: true,
             by_class: false,
             in_full: false,
             is_logits: false,
             is_retrained: false,
+        }
+    }
+
+    /// How to add to the labels, so that the earlier ones still count.
+    pub(super) fn more_labels(self) -> &'static str {
+        match self.is_picked {
+            true => {
+                "Run labelshift pick with another --seed, and append its rows to the file of picks"
+            }
+            false => "Draw them at random, as the others were",
         }
     }
 

@@ -111,7 +111,7 @@ fn shared_questions_pair_the_groups() {
         Vec::from_iter(found.iter().map(|group| &group["could_be_highest"][1])),
         [false, true, true]
     );
-    assert!(folder.run(COMPARE).contains("'pass' could be highest in 'B' or 'C'"));
+    assert!(folder.run(COMPARE).replace('\n', " ").contains("could be highest in 'B' or 'C'"));
 
     let unpaired = reports(&folder, &format!("{COMPARE} --ignore question"));
     assert!(width(&unpaired[1]["difference"]) > 0.15 && unpaired[0]["could_be_highest"][1] == true);

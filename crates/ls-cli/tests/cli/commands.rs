@@ -75,10 +75,7 @@ fn estimate_reports_everything_and_corrects() {
     let point = folder.json(&format!("{ESTIMATE} --point-only"));
     assert!(point.get("interval").is_none() && point.get("shift_test").is_none());
     assert!(
-        folder
-            .run(ESTIMATE)
-            .replace('\n', " ")
-            .contains("There is no evidence that the class mix has changed")
+        folder.run(ESTIMATE).replace('\n', " ").contains("no change in the class mix is shown")
     );
     assert_eq!(folder.json("estimate --holdout holdout.csv --target target.csv")["method"], "auto");
     folder.refuses(
@@ -126,9 +123,11 @@ fn the_verdict_warns_when_label_shift_cannot_explain_the_target() {
     // A classifier that never errs on its holdout, and is then unsure, may as well have been trained on it.
     let line = format!("{ESTIMATE} --trust-holdout");
     let text = folder.run(&line).replace('\n', " ");
-    for words in
-        ["no new class mix explains", "could move a share by", "do not trust this estimate"]
-    {
+    for words in [
+        "No mix of the holdout's classes explains",
+        "points further off",
+        "before you rely on this",
+    ] {
         assert!(text.contains(words), "{text}");
     }
     assert!(warning_kinds(&folder.json(&line)).contains(&"assumption_rejected"));

@@ -39,7 +39,8 @@ fn estimate_learns_from_the_holdout_s_months() {
         [&json!(6), &json!(true)]
     );
     assert!(
-        words(&folder, line).contains("In your 6 past periods the change was mostly in the inputs")
+        words(&folder, line)
+            .contains("In the holdout's 6 periods or groups the change was mostly in the inputs")
     );
 
     let implied = "estimate --holdout log.csv --target log.csv --by month --json";
@@ -109,14 +110,16 @@ fn the_report_leads_with_the_change_and_ends_with_a_step() {
     folder.write("holdout.csv", timid_scores(499, 499));
     folder.write("target.csv", timid_scores(797, 199));
     let text = words(&folder, line);
-    assert!(text.starts_with("The class mix has changed. Class 'dog' was 50.0%"), "{text}");
-    for part in
-        ["limits the interval", "The probability that the inputs have drifted", "What to do:"]
-    {
+    assert!(
+        text.starts_with("The share of 'dog' is about")
+            && text.contains("has changed: in the holdout that share is 50.0%"),
+        "{text}"
+    );
+    for part in ["Most of their width", "The probability of drift", "What to do:"] {
         assert!(text.contains(part), "{text}");
     }
     let line_of_pacc = format!("{line} --method pacc");
-    assert!(words(&folder, &line_of_pacc).contains("If instead the inputs have shifted"));
+    assert!(words(&folder, &line_of_pacc).contains("If the inputs have drifted instead"));
     assert_eq!(folder.json(&line_of_pacc)["if_inputs_shifted"]["readings_differ"], true);
 
     let unlabel = |index: usize, line: &str| {
@@ -128,7 +131,10 @@ fn the_report_leads_with_the_change_and_ends_with_a_step() {
     };
     folder.write("target.csv", each_line(&timid_scores(499, 1), unlabel));
     let text = words(&folder, line);
-    assert!(text.starts_with("The share of 'dog' is between 0% and"), "{text}");
+    assert!(
+        text.starts_with("The share of 'dog' is about") && text.contains("between 0% and"),
+        "{text}"
+    );
     assert!(
         text.contains("cannot be told from 0") && text.contains("in 7 labelled rows"),
         "{text}"

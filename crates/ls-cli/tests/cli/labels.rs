@@ -65,11 +65,8 @@ fn labels_enter_the_estimate_only_with_the_flag() {
         let report = folder.json(line);
         assert_near(&report["target_prior"], &[0.75, 0.25], 0.02);
         assert!(report["labels"]["rows"] == 80 && warning_kinds(&report).is_empty(), "{report}");
-        let text = folder.run(&format!("{line} --out corrected.csv")).replace('\n', " ");
-        assert!(
-            text.contains("more labels would halve") && text.contains("random sample"),
-            "{text}"
-        );
+        let text = folder.run(line).replace('\n', " ");
+        assert!(text.contains("half as wide") && text.contains("random sample"), "{text}");
     }
 }
 
@@ -235,8 +232,8 @@ fn groups_are_compared_with_the_first() {
     );
     let line = "estimate --holdout holdout.csv --target runs.csv --by system --compare";
     for (flags, tolerance, note) in [
-        (" --method auto:assume=label-shift", 0.02, "assumes that the classifier errs alike"),
-        (" --use-labels", 1e-12, "does not assume"),
+        (" --method auto:assume=label-shift", 0.02, "assume that the errors of scoring are alike"),
+        (" --use-labels", 1e-12, "allow for errors of scoring that differ"),
     ] {
         let output = folder.run(&format!("{line}{flags} --json"));
         let reports: Vec<Value> =
@@ -246,11 +243,9 @@ fn groups_are_compared_with_the_first() {
                 && reports[1]["difference"]["lower"][1].as_f64().unwrap() > 0.15
         );
         assert_near(&reports[1]["difference"]["value"], &[-0.25, 0.25], tolerance);
-        let text = folder.run(&format!("{line}{flags}"));
+        let text = folder.run(&format!("{line}{flags}")).replace('\n', " ");
         assert!(
-            text.contains("Each group less 'old'")
-                && text.contains("higher")
-                && text.contains(note),
+            text.contains("difference from old") && text.contains("higher") && text.contains(note),
             "{text}"
         );
     }

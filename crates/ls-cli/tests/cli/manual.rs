@@ -55,7 +55,9 @@ fn each_page_runs_on_its_own() {
 
 #[test]
 fn the_examples_of_each_command_run() {
-    for command in ["demo", "estimate", "correct", "adapt", "predict", "pick", "monitor", "eval"] {
+    for command in
+        ["demo", "estimate", "correct", "adapt", "predict", "pick", "regress", "monitor", "eval"]
+    {
         let help = Folder::new().run(&format!("{command} --help"));
         assert!(!run_all(help.split_once("\nExample").unwrap().1).is_empty(), "{command}");
     }

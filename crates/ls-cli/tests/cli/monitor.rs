@@ -64,13 +64,19 @@ fn each_period_gets_a_line_in_order_of_time() {
     );
     let text = folder.run(MONITOR);
     assert!(
-        text.starts_with("No alarm in 2026-03-09. The last was in 2026-03-07.")
+        text.starts_with("Alarm in 2026-03-07.")
+            && text.contains("No alarm in 2026-03-09. The last was in 2026-03-07.")
             && text.contains("'dog' rose from")
-            && text.lines().count() < 22,
+            && text.lines().filter(|line| line.starts_with(" 2026-03-")).count() == 9,
         "{text}"
     );
     assert!(
-        folder.run("estimate --holdout holdout.csv --target log.csv --by day").lines().count() < 20
+        folder
+            .run("estimate --holdout holdout.csv --target log.csv --by day")
+            .lines()
+            .filter(|line| line.starts_with(" 2026-03-"))
+            .count()
+            == 9
     );
 }
 
@@ -113,7 +119,7 @@ fn a_run_that_fails_leaves_the_state_alone() {
         ("--every week", 1, "another length of period"),
         ("--method pacc", 1, "another method"),
         ("--above fox=0.5", 2, "'fox' is no class"),
-        ("--report log.state", 2, "a file of their own"),
+        ("--report log.state", 2, "a file of its own"),
         ("--report none/page.html", 1, "page.html"),
     ] {
         folder.refuses(&format!("{line} {flags}"), status, &[part]);

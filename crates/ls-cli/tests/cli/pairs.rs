@@ -186,9 +186,9 @@ fn a_monitor_shows_the_class_that_it_watches_and_no_share_that_labels_contradict
     let folder = Folder::of_samples();
     let monitor = "monitor --holdout validation.csv --target log.csv --time day --positive dog";
     let text = folder.run(&format!("{monitor} --below cat=0.5 --cost cat=5"));
-    let header = text.lines().find(|line| line.contains("period")).unwrap();
+    let header = String::from_iter(text.lines().filter(|line| line.starts_with(" period")));
     assert!(header.contains(" cat ") && header.contains("threshold on dog"), "{header}");
-    assert!(text.contains("rose from") && text.contains("new in this run"), "{text}");
+    assert!(text.contains("rose from") && text.starts_with("Alarm in"), "{text}");
     folder.write(
         "log.csv",
         each_line(&folder.read("log.csv"), |row, line| {

@@ -41,7 +41,7 @@ pub(super) fn render(results: &Results, series: &[Series<'_>]) -> Option<String>
         bias(series, classes),
         gain(results, series),
     ];
-    Some(Figure::new(charts, (430.0, 250.0)).with_legend(results.methods()).svg())
+    Some(Figure::new(charts, (430.0, 250.0)).with_legend(results.methods()).html())
 }
 
 fn diagonal(curves: Points) -> Chart {

@@ -12,7 +12,6 @@ Found: TypeAlias = tuple[str, str | None]
 class Findings(TypedDict):
     reports: list[Found]
     warnings: list[tuple[str, str]]
-    positive: int | None
 
 METHODS: list[str]
 USUAL_METHODS: list[str]

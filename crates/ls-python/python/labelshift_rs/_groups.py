@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import repeat
+from math import nan
 from typing import Any
 
 from . import _core
 from ._estimate import Estimate
 from ._reading import texts
+
+_COMPARED = ["difference", "difference_lower", "difference_upper"]
 
 
 class Estimates(dict[Any, Estimate]):
@@ -30,11 +34,13 @@ class Estimates(dict[Any, Estimate]):
 
         rows = []
         for group, found in self.items():
-            unknown = found.unknown.value if found.unknown else 0.0
-            bounds = _bounds(found) or [(float("nan"), float("nan"))] * len(found.classes)
-            for name, share, (lower, upper) in zip(found.classes, found.target_prior, bounds, strict=True):
-                rows.append((group, name, found.rows, share, lower, upper, unknown))
-        frame = pd.DataFrame(rows, columns=["group", "class", "rows", "share", "lower", "upper", "unknown"])
+            bounds, differences = _bounds(found) or repeat([nan] * 2), _differences(found) or repeat([nan] * 3)
+            for name, share, ends, difference in zip(
+                found.classes, found.target_prior, bounds, differences, strict=False
+            ):
+                rows.append((group, name, found.rows, share, *ends, *difference, _unknown(found)))
+        frame = pd.DataFrame(rows, columns=["group", "class", "rows", "share", "lower", "upper", *_COMPARED, "unknown"])
+        frame = frame if frame["difference"].notna().any() else frame.drop(columns=_COMPARED)
         return frame if frame["unknown"].any() else frame.drop(columns="unknown")
 
     def svg(self) -> str:
@@ -62,7 +68,14 @@ class Estimates(dict[Any, Estimate]):
     def _rendered(self, form: str) -> str:
         intervals = [found.interval for found in self.values() if found.interval]
         groups = [
-            (name, found.rows, list(found.target_prior), _bounds(found), found.unknown.value if found.unknown else 0.0)
+            (
+                name,
+                (found.rows, found.labels.rows if found.labels else 0),
+                list(found.target_prior),
+                _bounds(found),
+                _differences(found),
+                _unknown(found),
+            )
             for name, found in zip(texts(list(self), "by", False) if self else [], self.values(), strict=True)
         ]
         stated: dict[str, object] = {
@@ -79,3 +92,12 @@ class Estimates(dict[Any, Estimate]):
 
 def _bounds(found: Estimate) -> list[tuple[float, float]]:
     return list(zip(found.interval.lower, found.interval.upper, strict=True)) if found.interval else []
+
+
+def _differences(found: Estimate) -> list[tuple[float, float, float]]:
+    own = found.difference
+    return list(zip(own.value, own.lower, own.upper, strict=True)) if own else []
+
+
+def _unknown(found: Estimate) -> float:
+    return found.unknown.value if found.unknown else 0.0

@@ -117,7 +117,7 @@ class Request:
         keys = [groups[json.loads(report)["group"]] for report, _ in findings["reports"]]
         by = self.by if isinstance(self.by, str) else str(getattr(self.by, "name", None) or "group")
         messages = [message for _, message in findings["warnings"]] + [str(note) for note in notes]
-        return Estimates(dict(zip(keys, found, strict=True)), by, findings["positive"], times, messages)
+        return Estimates(dict(zip(keys, found, strict=True)), by, target.reader.positive, times, messages)
 
     def _columns(self) -> dict[str, Column | None]:
         picks = None if self.picked is None else self._spread(self.picked, self.picked.weights.tolist())

@@ -231,5 +231,5 @@ fn keep_picks_only(rows: &mut [Row]) -> Option<Warning> {
     }
     let dropped =
         rows.iter_mut().filter(|row| !row.is_picked).filter_map(|row| row.outcome.take()).count();
-    (dropped > 0).then(|| not_picked(dropped))
+    (dropped > 0).then(not_picked)
 }
