@@ -1,4 +1,4 @@
-"""Training on sparse and on one-hot features, beside scikit-learn."""
+"""The learners, beside scikit-learn."""
 
 import json
 import tempfile
@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from datasets import Data
-from harness import Array, duration, labelshift, table, times
+from harness import Array, duration, labelshift, ours, seconds, table, times
 from scipy.sparse import csr_matrix
 from scipy.special import log_softmax
 from sklearn.datasets import dump_svmlight_file
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 WORDS, CLASSES = 100, 5
@@ -99,3 +101,48 @@ def one_hot(_: Data) -> str:
             [f"{n_columns} × {n_values}", n_classes, f"{peer:.3f}", f"{report['scores']['accuracy_before']:.3f}"]
         )
     return table(["columns × values", "classes", "scikit-learn", "ours"], rows)
+
+
+def learners(data: Data) -> str:
+    """The time to fit and to predict. scikit-learn gets both cores, and the one-hot columns as a sparse matrix."""
+    rng = np.random.default_rng(0)
+
+    def halves(x: Array, y: Array) -> tuple[Array, Array, Array, Array]:
+        cut = 3 * len(y) // 4
+        return x[:cut], y[:cut], x[cut:], y[cut:]
+
+    def gaussian(rows: int, n_features: int) -> tuple[Array, Array, Array, Array]:
+        y = rng.integers(4, size=rows)
+        return halves(rng.normal(size=(rows, n_features)) + 1.5 * np.eye(4, n_features)[y], y)
+
+    codes = rng.integers(200, size=(40_000, 10))
+    effects = rng.normal(size=(10, 200, 3))[np.arange(10), codes].sum(axis=1)
+    categories = halves(np.eye(200, dtype=np.int8)[codes].reshape(len(codes), -1), effects.argmax(axis=1))
+    letter = data.split(data.tables_among("letter")[0])
+    peers = {
+        "knn": KNeighborsClassifier(n_jobs=-1),
+        "tree": DecisionTreeClassifier(random_state=0),
+        "forest": RandomForestClassifier(n_jobs=-1, random_state=0),
+    }
+    cases = [
+        ("knn", "`letter`", letter),
+        ("knn", "150,000 rows of 4 features", gaussian(200_000, 4)),
+        ("knn", "30,000 rows of 100 features", gaussian(40_000, 100)),
+        ("tree", "`letter`", letter),
+        ("tree", "30,000 rows of 2,000 one-hot columns", categories),
+        ("forest", "`letter`", letter),
+        ("forest", "30,000 rows of 2,000 one-hot columns", categories),
+    ]
+
+    def row(learner: str, name: str, split: tuple[Array, Array, Array, Array]) -> list[str]:
+        x, y, target, truth = split
+        own = ours("learner", {"x": x, "y": y, "target": target}, method=learner)
+        if split is categories:
+            x, target = csr_matrix(x, dtype=np.float32), csr_matrix(target, dtype=np.float32)
+        peer = seconds(lambda: peers[learner].fit(x, y).predict(target))
+        accuracies = np.mean(own["predicted"] == truth), peers[learner].score(target, truth)
+        cells = [duration(own["whole"]), duration(peer), f"**{times(peer / own['whole'])}**"]
+        return [f"`{learner}`", name, *cells, *(f"{accuracy:.3f}" for accuracy in accuracies)]
+
+    header = ["learner", "data", "labelshift", "scikit-learn", "speed ratio", "our accuracy", "its accuracy"]
+    return table(header, [row(*case) for case in cases])

@@ -16,6 +16,7 @@ import learners
 import monitor
 import reading
 import regression
+import samples
 import sampling
 import scale
 import speed
@@ -28,7 +29,8 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "baselines": speed.baselines,
     "ordered": accuracy.ordered,
     "adapter": speed.adapter,
-    "forest": speed.forest,
+    "learners": learners.learners,
+    "samples": samples.samples,
     "sparse": learners.sparse,
     "one-hot": learners.one_hot,
     "default": default.default,

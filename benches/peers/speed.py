@@ -11,7 +11,6 @@ from quapy.classification.labelshift import LabelShiftedClassifier
 from quapy.method.aggregative import ACC, EMQ
 from rivals import mlquantify, quapy, without_zeros
 from scipy.special import log_softmax
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 
@@ -106,20 +105,6 @@ def adapter(data: Data) -> str:
         rows.append([name, *cells, f"{loss:.6f}"])
     means = ["geometric mean", *(f"**{times(geometric_mean(column))}**" for column in zip(*ratios, strict=True)), ""]
     return table(["data set", "fit and predict", "a further `get_classifier`", "our loss / QuaPy's"], [*rows, means])
-
-
-def forest(data: Data) -> str:
-    x, y, target, truth = data.split(data.tables_among("letter")[0])
-    weights = np.geomspace(0.2, 5, y.max() + 1)
-    peer = RandomForestClassifier(class_weight=dict(enumerate(weights)), n_jobs=-1, random_state=0)
-    peer_seconds = seconds(lambda: peer.fit(x, y).predict(target))
-    own = ours("forest", {"x": x, "y": y, "target": target, "weights": weights})
-    rows = [
-        ["labelshift", duration(own["whole"]), f"{np.mean(own['predicted'] == truth):.4f}"],
-        ["scikit-learn", duration(peer_seconds), f"{peer.score(target, truth):.4f}"],
-        ["speed ratio", f"**{peer_seconds / own['whole']:.2f}×**", ""],
-    ]
-    return table(["100 weighted trees", "fit and predict", "accuracy"], rows)
 
 
 def baselines(data: Data) -> str:

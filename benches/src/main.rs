@@ -34,7 +34,7 @@ fn main() -> Result<()> {
         "per-batch" => speed::per_batch(&arrays, text("method"))?,
         "serving" => speed::serving(&arrays, text("method"))?,
         "adapter" => speed::adapter(&arrays)?,
-        "forest" => speed::forest(&arrays)?,
+        "learner" => speed::learner(&arrays, text("method"))?,
         "correct" => scale::correct()?,
         "threads" => scale::threads(text("work"))?,
         "growth" => {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ls_adapt::{
     ClassifierQuantifier, Dataset, Features, LabelShiftedClassifier, Learner, Logistic,
-    RandomForest,
 };
 use ls_analyze::{Analyzer, Target, Workflow, registry};
 use ls_core::ndarray::Axis;
@@ -105,13 +104,14 @@ pub fn adapter(arrays: &Arrays) -> Result<Value> {
     Ok(json!({ "whole": whole, "further": further, "probes": probes.rows().collect::<Vec<_>>() }))
 }
 
-pub fn forest(arrays: &Arrays) -> Result<Value> {
+pub fn learner(arrays: &Arrays, name: &str) -> Result<Value> {
     let data = Dataset::new(Features::from_array(arrays.matrix("x")?)?, &arrays.indices("y")?)?;
     let target = Features::from_array(arrays.matrix("target")?)?;
-    let weights = Weights::new(arrays.matrix("weights")?)?;
+    let (learner, weights) =
+        (ls_adapt::registry::learner(name, 0)?, Weights::ones(data.n_classes())?);
     let mut predicted = Vec::new();
     let whole = seconds(|| {
-        predicted = RandomForest::new().fit(&data, &weights)?.predict_proba(&target)?.predicted();
+        predicted = learner.fit(&data, &weights)?.predict_proba(&target)?.predicted();
         Ok(())
     })?;
     Ok(json!({ "whole": whole, "predicted": predicted }))

@@ -42,10 +42,11 @@ pub fn fit(name: &str, holdout: &Holdout) -> Box<dyn Quantifier> {
     registry::method(name).unwrap().fit(holdout).unwrap()
 }
 
-/// Every method that takes this many classes, fitted.
+/// Every method that takes this holdout, fitted.
 pub fn every_quantifier(holdout: &Holdout) -> Vec<(&'static str, Box<dyn Quantifier>)> {
     let fit = |name| match registry::method(name).unwrap().fit(holdout) {
         Err(ls_quantify::Error::NotBinary { .. }) => None,
+        Err(ls_quantify::Error::Unusable { what: "each class's recall", .. }) => None,
         result => Some((name, result.unwrap())),
     };
     registry::names().filter_map(fit).collect()

@@ -203,3 +203,28 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn neighbours_are_those_of_a_full_search() {
+    // Rounded features tie often, and there are enough rows for the search to leave some out.
+    let rounded = |seed, rows| {
+        let (x, labels) = World::new(seed, 1.5).features(&[rows; 3]);
+        (Features::from_array(x.view().mapv(|value| (4.0 * value).round())).unwrap(), labels)
+    };
+    let ((x, labels), (queries, _)) = (rounded(1, 600), rounded(2, 40));
+    let data = Dataset::new(x.clone(), &labels).unwrap();
+    let classifier = ls_adapt::KNearest::new().fit(&data, &weights(&[1.0; 3])).unwrap();
+    for (query, found) in queries.rows().zip(classifier.predict_proba(&queries).unwrap().rows()) {
+        let distance =
+            |row: &[f64]| row.iter().zip(query).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
+        let mut all = Vec::from_iter(x.rows().map(distance).zip(&labels));
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // Every row that ties with the fifth votes too.
+        let voters = all.partition_point(|row| row.0 <= all[4].0);
+        let mut votes = [0.0; 3];
+        for (_, label) in &all[..voters] {
+            votes[**label] += 1.0 / voters as f64;
+        }
+        assert_close!(found, votes, 1e-12);
+    }
+}

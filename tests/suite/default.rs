@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use ls_adapt::{
-    ClassifierQuantifier, Dataset, DecisionTree, FeatureMethod, Features, KNearest, Learner,
-};
+use ls_adapt::{ClassifierQuantifier, Dataset, FeatureMethod, Features, KNearest, Learner};
 use ls_analyze::{Report, Target, Workflow};
 use ls_auto::{Auto, ModelAverage, pool};
 use ls_core::{Classes, Posteriors, Weights};
@@ -154,7 +152,7 @@ fn the_likelihood_does_not_grow_with_the_holdout() {
 #[test]
 fn a_refit_that_is_surer_than_the_folds_is_not_taken_for_a_shift() {
     let learners: [fn() -> Box<dyn Learner>; 2] =
-        [|| Box::new(KNearest::new()), || Box::new(DecisionTree::new())];
+        [|| Box::new(KNearest::new()), || Box::new(ls_adapt::RandomForest::new().n_trees(10))];
     for learner in learners {
         let error = |seed| {
             let mut world = World::new(seed, 1.5);

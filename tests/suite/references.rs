@@ -40,7 +40,7 @@ fn methods_agree_with_quapy() {
         let target = Posteriors::from_rows(&rows(&case["target"])).unwrap();
         for (name, expected) in case["priors"].as_object().unwrap() {
             let tolerance = match name.as_str() {
-                "cc" | "pcc" | "edy" | "smm" => 1e-9,
+                "cc" | "pcc" | "leip" | "edy" | "smm" => 1e-9,
                 "dys" | "one-vs-all:of=dys" => 2e-5,
                 _ if name.contains("smoothing") => 1e-6,
                 // Both sides integrate at random points.
@@ -60,6 +60,56 @@ fn methods_agree_with_quapy() {
             );
         }
     }
+}
+
+#[test]
+fn methods_on_features_agree_with_quapy_and_conform() {
+    for case in fixture(include_str!("../fixtures/features.jsonl")) {
+        let features = |key: &str| Features::from_rows(&rows(&case[key])).unwrap();
+        let data = Dataset::new(features("x"), &indices(&case["y"])).unwrap();
+        for (name, expected) in case["priors"].as_object().unwrap() {
+            let method = ls_analyze::registry::on_features(name).unwrap().unwrap();
+            ls_quantify::conformance::check_on_features(&*method).unwrap();
+            let fitted = data.fit_on_features(&*method).unwrap();
+            // QuaPy searches a grid of 0.01 for HDx, and its solver for DMx stops early.
+            let tolerance = match name.as_str() {
+                "edx" => 1e-6,
+                "hdx" => 0.01,
+                _ => 2e-3,
+            };
+            let found = fitted.estimate(&features("target").view()).unwrap();
+            assert_close!(found.target_prior(), numbers(expected), tolerance, name);
+        }
+    }
+}
+
+/// With two classes, the posterior has three dimensions, and the midpoint rule integrates it.
+#[test]
+fn bayes_cc_has_the_exact_posterior() {
+    let verdicts = |ones: usize, zeros: usize| [vec![1.0; ones], vec![0.0; zeros]].concat();
+    let scores = Posteriors::binary(&[verdicts(6, 24), verdicts(16, 4)].concat()).unwrap();
+    let holdout = Holdout::new(scores, &ls_tests::labels(&[30, 20])).unwrap();
+    let target = Posteriors::binary(&verdicts(36, 24)).unwrap();
+    let (estimate, interval) =
+        fit("bayes-cc:draws=20000", &holdout).estimate_with_interval(&target, 0.9).unwrap();
+
+    let grid = |n: usize| (0..n).map(move |step| (step as f64 + 0.5) / n as f64);
+    let binomial = |p: f64, ones, zeros| p.powi(ones) * (1.0 - p).powi(zeros);
+    let density = Vec::from_iter(grid(400).map(|share| {
+        let at = |(fpr, tpr): (f64, f64)| {
+            binomial(fpr, 6, 24)
+                * binomial(tpr, 16, 4)
+                * binomial(share * tpr + (1.0 - share) * fpr, 36, 24)
+        };
+        grid(60).flat_map(|fpr| grid(60).map(move |tpr| (fpr, tpr))).map(at).sum::<f64>()
+    }));
+    let total: f64 = density.iter().sum();
+    let integral = |f: &dyn Fn(f64) -> f64| {
+        grid(400).zip(&density).map(|(share, density)| f(share) * density).sum::<f64>() / total
+    };
+    assert_close!([estimate.target_prior()[1]], [integral(&|share| share)], 0.005);
+    let ends = [interval.lower()[1], interval.upper()[1]];
+    assert_close!(ends.map(|end| integral(&|share| f64::from(share < end))), [0.05, 0.95], 0.01);
 }
 
 #[test]

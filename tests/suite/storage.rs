@@ -86,7 +86,12 @@ fn passes_over_shards_give_the_answer_of_the_whole() {
             assert!(total.to_bytes().len() < most, "{name}");
             Ok(total)
         };
-        let (estimate, interval) = quantifier.solve_in_passes(&mut pass, Some(0.9)).unwrap();
+        let found = quantifier.solve_in_passes(&mut pass, Some(0.9));
+        if name == "leip" {
+            assert!(matches!(found, Err(ls_quantify::Error::NeedsWholeBatch { .. })));
+            continue;
+        }
+        let (estimate, interval) = found.unwrap();
         let (expected, expected_interval) =
             quantifier.estimate_with_interval(&target, 0.9).unwrap();
         assert_close!(estimate.target_prior(), expected.target_prior(), 1e-7, name);

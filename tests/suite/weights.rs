@@ -70,7 +70,7 @@ proptest! {
                 };
                 assert_close!(mix(&scaled(0.25)), mix(&scaled(8.0)), 1e-9, name);
                 // These also ask how many independent rows there are.
-                if !name.starts_with("auto") && !name.starts_with("rlls") {
+                if !["auto", "rlls", "bayes-cc"].iter().any(|start| name.starts_with(start)) {
                     assert_close!(mix(&scaled(1.0)), mix(&repeated), 1e-6, name);
                 }
             }

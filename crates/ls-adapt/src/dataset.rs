@@ -155,6 +155,18 @@ impl Dataset {
         }
     }
 
+    /// Fits a method that needs no classifier on these rows.
+    ///
+    /// # Errors
+    ///
+    /// The method's own, and [`Error::NeedsDense`](crate::Error::NeedsDense).
+    pub fn fit_on_features(
+        &self,
+        method: &dyn ls_quantify::OnFeatures,
+    ) -> Result<ls_quantify::FittedOnFeatures> {
+        Ok(method.fit(&self.features().dense()?, self.labels(), self.n_classes())?)
+    }
+
     /// Each row's class weight, relative to the largest.
     pub(crate) fn row_weights(&self, weights: &Weights) -> Result<Vec<f64>> {
         self.check_weights(weights)?;

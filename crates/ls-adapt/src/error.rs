@@ -53,7 +53,7 @@ pub enum Error {
     TooManyValues { rows: usize, columns: usize, limit: usize },
 
     #[error(
-        "this classifier needs dense features, and {rows} rows × {columns} columns are past the limit of {limit} values; use logistic regression or naive Bayes, or fewer features"
+        "this classifier or method needs dense features, and {rows} rows × {columns} columns are past the limit of {limit} values; use another, or fewer features"
     )]
     #[non_exhaustive]
     NeedsDense { rows: usize, columns: usize, limit: usize },

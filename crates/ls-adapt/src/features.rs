@@ -153,6 +153,16 @@ impl<'a> Features<'a> {
         }
     }
 
+    /// The same as [`view`](Self::view), unless that would take too much memory.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NeedsDense`].
+    pub fn dense(&self) -> Result<ArrayView2<'_, f64>> {
+        self.check_may_be_dense()?;
+        Ok(self.view())
+    }
+
     /// Each row, in order.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
         self.as_slice().chunks_exact(self.n_features())

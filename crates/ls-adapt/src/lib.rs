@@ -39,7 +39,7 @@ pub use learners::{
     ClassWeighted, DecisionTree, GaussianNb, KNearest, Logistic, MultinomialNb, RandomForest,
     Resampled,
 };
-pub use ls_auto::Auto;
+pub use ls_auto::{Auto, Solved};
 pub use ls_core::{Classes, Label, Posteriors, Prior, Weights, ndarray};
 pub use ls_quantify as quantify;
 pub use ls_quantify::Prefitted;

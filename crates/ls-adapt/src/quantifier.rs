@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use ls_core::{Classes, Label, Prior, Weights};
-use ls_quantify::{Estimate, Method, Prefitted, Quantifier, Warning};
+use ls_quantify::{
+    Dmx, Edx, Estimate, FittedOnFeatures, Hdx, Method, Prefitted, Quantifier, Warning,
+};
 
 use crate::dataset::Dataset;
 use crate::error::{Result, check_count};
@@ -187,6 +189,24 @@ impl FeatureQuantifier for FittedClassifierQuantifier {
 
     fn as_pair(&self) -> Option<&FittedClassifierQuantifier> {
         Some(self)
+    }
+}
+
+/// The methods that need no classifier serve wherever a [`FeatureMethod`] is expected.
+macro_rules! without_classifier {
+    ($($method:ty),*) => {$(
+        impl FeatureMethod for $method {
+            fn fit(&self, data: &Dataset) -> Result<Box<dyn FeatureQuantifier>> {
+                Ok(Box::new(data.fit_on_features(self)?))
+            }
+        }
+    )*};
+}
+without_classifier!(Hdx, Dmx, Edx);
+
+impl FeatureQuantifier for FittedOnFeatures {
+    fn estimate(&self, x: &Features<'_>) -> Result<Estimate> {
+        Ok(Self::estimate(self, &x.dense()?)?)
     }
 }
 

@@ -24,6 +24,15 @@ impl Repairs {
         }
     }
 
+    /// Adds the counts of other rows.
+    pub fn merge(&mut self, other: &Self) {
+        other.missing.iter().for_each(|(column, &count)| self.add(column, count, 0));
+        other.unseen.iter().for_each(|(column, &count)| self.add(column, 0, count));
+        self.familiar.resize(self.familiar.len().max(other.familiar.len()), 0);
+        self.familiar.iter_mut().zip(&other.familiar).for_each(|(count, more)| *count += more);
+        self.rows += other.rows;
+    }
+
     pub(crate) fn missing(&self, column: &str) -> usize {
         self.missing.get(column).copied().unwrap_or(0)
     }

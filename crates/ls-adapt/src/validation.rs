@@ -1,6 +1,7 @@
 //! Out-of-sample predictions from labelled features.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use ls_core::Posteriors;
 use ls_kernels::try_map_indices;
@@ -136,7 +137,14 @@ impl Validation {
         let tests = self
             .has_tests
             .then(|| TargetTests::fit(Arc::clone(&folds), &holdout, rows.features()).map(Arc::new));
-        Ok(Validated { classifier, holdout, folds, tests: tests.transpose()?, warnings })
+        Ok(Validated {
+            classifier,
+            holdout,
+            folds,
+            tests: tests.transpose()?,
+            warnings,
+            refit_time: None,
+        })
     }
 
     fn shuffled_classes(&self, data: &Dataset) -> Vec<Vec<usize>> {
@@ -193,9 +201,10 @@ impl Validation {
                 (0..data.n_rows()).partition(|&row| fold_of[row] == fold);
             let own_units = OwnUnits(learner);
             let is_scaled = self.is_standardized && !test.is_empty();
+            let start = Instant::now();
             let classifier = fit_rows(if is_scaled { &own_units } else { learner }, data, &train)?;
             if test.is_empty() {
-                return Ok((classifier.warnings(), Job::Refit(classifier)));
+                return Ok((classifier.warnings(), Job::Refit(classifier, start.elapsed())));
             }
             let posteriors =
                 predict(&classifier, &data.features().select(&test)?, data.n_classes())
@@ -214,7 +223,7 @@ impl Validation {
         for (job_warnings, job) in jobs {
             warnings.extend(job_warnings);
             match job {
-                Job::Refit(classifier) => refit = Some(classifier),
+                Job::Refit(classifier, time) => refit = Some((classifier, time)),
                 Job::Fold(rows, posteriors, classifier) => {
                     scorers.push(classifier.into());
                     scored.push((rows, posteriors));
@@ -224,8 +233,9 @@ impl Validation {
         warnings.dedup();
         let scored = scored.iter().map(|(rows, posteriors)| (&rows[..], posteriors));
         let holdout = data.holdout(in_order(scored, data.n_rows(), data.n_classes())?)?;
-        let classifier = refit.expect("the last job is the refit").into();
-        self.validated(classifier, scorers, holdout, data, warnings)
+        let (classifier, time) = refit.expect("the last job is the refit");
+        let validated = self.validated(classifier.into(), scorers, holdout, data, warnings)?;
+        Ok(Validated { refit_time: Some(time), ..validated })
     }
 
     fn hold_out(&self, learner: &dyn Learner, data: &Dataset, fraction: f64) -> Result<Validated> {
@@ -255,7 +265,7 @@ impl Validation {
 
 enum Job {
     Fold(Vec<usize>, Posteriors, Box<dyn Classifier>),
-    Refit(Box<dyn Classifier>),
+    Refit(Box<dyn Classifier>, Duration),
 }
 
 fn rare_classes(data: &Dataset, is_rare: impl Fn(usize) -> bool, message: &str) -> Option<Warning> {
@@ -271,9 +281,15 @@ pub struct Validated {
     folds: Arc<Folds>,
     tests: Option<Arc<TargetTests>>,
     warnings: Vec<Warning>,
+    refit_time: Option<Duration>,
 }
 
 impl Validated {
+    /// After cross-validation, how long the one fit on all rows took.
+    pub fn refit_time(&self) -> Option<Duration> {
+        self.refit_time
+    }
+
     /// The classifier to predict the target's rows with.
     pub fn classifier(&self) -> &Arc<dyn Classifier> {
         &self.classifier

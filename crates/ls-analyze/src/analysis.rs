@@ -226,6 +226,28 @@ impl Analysis {
         Ok(self)
     }
 
+    /// The same tests around other estimates, one for each report, such as those of a method on features. They have no intervals.
+    ///
+    /// # Errors
+    ///
+    /// Another number of estimates, or of classes.
+    pub fn with_estimates(mut self, estimates: Vec<Estimate>) -> Result<Self> {
+        let (rows, found) = (self.reports.len(), estimates.len());
+        if found != rows {
+            return Err(Error::RowCount { what: "estimates", rows, found });
+        }
+        for (group, estimate) in estimates.into_iter().enumerate() {
+            self.check_classes(estimate.weights().len())?;
+            let report = &mut self.reports[group];
+            (report.weights, report.estimate, report.interval) =
+                (estimate.weights().clone(), estimate, None);
+        }
+        match &self.analyzer {
+            Some(analyzer) => Self::new(analyzer, self.reports),
+            None => Ok(self),
+        }
+    }
+
     fn check_classes(&self, found: usize) -> Result<()> {
         let expected = self.reports[0].classes().n_classes();
         if found == expected { Ok(()) } else { Err(Error::ClassCount { expected, found }) }

@@ -1,6 +1,7 @@
 //! A report as JSON. The field names are the keys that scripts rely on.
 
-use ls_quantify::{CalibratedBy, Limit};
+use ls_kernels::RowOrder;
+use ls_quantify::{CalibratedBy, Draws, Limit};
 use ls_survey::regression::Term;
 use serde::Serialize;
 use serde_json::json;
@@ -88,6 +89,8 @@ struct View<'a> {
     calibration: Option<Calibration>,
     #[serde(skip_serializing_if = "Option::is_none")]
     scores: Option<Scores<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    draws: Option<Vec<&'a [f64]>>,
     warnings: Vec<Warning>,
 }
 
@@ -288,6 +291,10 @@ impl<'a> View<'a> {
             sets: Sets::of(report),
             calibration,
             scores,
+            draws: report
+                .estimate()
+                .details::<Draws>()
+                .map(|draws| draws.shares().row_slices().collect()),
             warnings: report.warnings().iter().map(Warning::of).collect(),
         }
     }

@@ -10,16 +10,17 @@
 //! | `rlls`, `rlls-hard` | `alpha`, `delta` |
 //! | `acc`, `pacc`, `em` and its calibrated forms | `smoothing` |
 //! | `kdey`, `kdey-aitchison`, `kdey-hd`, `kdey-cs` | `bandwidth` |
-//! | `dmy`, `dys` | `bins` |
+//! | `dmy`, `dys`, `dmx` | `bins` |
+//! | `bayes-cc` | `draws`, `seed` |
 //! | `one-vs-all` | `of`: a method, in brackets if it has settings |
 //! | `ensemble` | `of`: such methods joined by `+`; `by`: `mean` or `median` |
 
 use ls_auto::Auto;
 use ls_quantify::Spec;
 use ls_quantify::{
-    Acc, Bbse, Calibrated, Calibration, Cc, Dmy, Dys, Edy, Em, Ensemble, Error, Hdy, Holdout, Kdey,
-    KdeyCs, KdeyHd, MaxThreshold, MedianSweep, Method, OneVsAll, Pacc, Pcc, Quantifier, Result,
-    Rlls, Smm, ThresholdPolicy,
+    Acc, BayesCc, Bbse, Calibrated, Calibration, Cc, Dmx, Dmy, Dys, Edx, Edy, Em, Ensemble, Error,
+    Hdx, Hdy, Holdout, Kdey, KdeyCs, KdeyHd, Leip, MaxThreshold, MedianSweep, Method, OnFeatures,
+    OneVsAll, Pacc, Pcc, Quantifier, Result, Rlls, Smm, ThresholdPolicy,
 };
 use ls_store::State;
 
@@ -65,11 +66,19 @@ const METHODS: &[(&str, Build)] = &[
     ("smm", |_| boxed(Smm::new())),
     ("kdey-hd", |spec| boxed(spec.set(KdeyHd::new(), "bandwidth", KdeyHd::bandwidth)?)),
     ("kdey-cs", |spec| boxed(spec.set(KdeyCs::new(), "bandwidth", KdeyCs::bandwidth)?)),
+    ("leip", |_| boxed(Leip::new())),
+    ("bayes-cc", |spec| {
+        let method = spec.set(BayesCc::new(), "draws", BayesCc::draws)?;
+        boxed(spec.set(method, "seed", BayesCc::seed)?)
+    }),
     ("one-vs-all", |spec| {
         boxed(OneVsAll::new(member(spec.take::<String>("of")?.as_deref().unwrap_or("hdy"))?))
     }),
     ("ensemble", ensemble),
 ];
+
+/// The methods that take features, and need no classifier.
+pub const ON_FEATURES: [&str; 3] = ["hdx", "dmx", "edx"];
 
 fn boxed(method: impl Method + 'static) -> Built {
     Ok(Box::new(method))
@@ -116,7 +125,7 @@ fn rlls(spec: &mut Spec<'_>, rlls: Rlls) -> Built {
     boxed(spec.set(rlls, "delta", Rlls::delta)?)
 }
 
-/// The name of every built-in method.
+/// The name of every built-in method on a classifier's scores.
 pub fn names() -> impl Iterator<Item = &'static str> {
     METHODS.iter().map(|(name, _)| *name)
 }
@@ -144,12 +153,39 @@ pub fn method(spec: &str) -> Result<Box<dyn Method>> {
     Ok(method)
 }
 
+/// The method on features that a name, with any settings, stands for. It is `None` for a name that is not in [`ON_FEATURES`].
+///
+/// # Errors
+///
+/// Those of [`method`].
+pub fn on_features(text: &str) -> Result<Option<Box<dyn OnFeatures>>> {
+    let build = || {
+        let mut spec = Spec::parse(text)?;
+        let method: Box<dyn OnFeatures> = match spec.name().to_ascii_lowercase().as_str() {
+            "hdx" => Box::new(Hdx::new()),
+            "dmx" => Box::new(spec.set(Dmx::new(), "bins", Dmx::bins)?),
+            "edx" => Box::new(Edx::new()),
+            _ => return Ok(None),
+        };
+        spec.finish().map(|()| Some(method))
+    };
+    let method = build().map_err(|problem: String| Error::spec(text, problem))?;
+    method.as_ref().map(|method| method.check(2)).transpose()?;
+    Ok(method)
+}
+
 fn build(text: &str) -> Built {
     let mut spec = Spec::parse(text)?;
+    if ON_FEATURES.iter().any(|name| name.eq_ignore_ascii_case(spec.name())) {
+        return Err("it takes features and not scores, so it is for adapting and for experiments; on scores, hdy, dmy and edy are its like".to_owned());
+    }
     let Some((_, build)) = METHODS.iter().find(|(name, _)| name.eq_ignore_ascii_case(spec.name()))
     else {
         let names = names().collect::<Vec<_>>().join(", ");
-        return Err(format!("there is no such method; the methods are {names}"));
+        return Err(format!(
+            "there is no such method; the methods are {names}, and on features {}",
+            ON_FEATURES.join(", ")
+        ));
     };
     let mut method = build(&mut spec)?;
     if let Some(calibration) = spec.take("calibration")? {

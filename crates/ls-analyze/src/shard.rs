@@ -104,9 +104,13 @@ impl Shard {
         Ok(Self { summary: Summary::from_bytes(parts[0])?, checks, masses, clusters })
     }
 
+    pub(crate) fn design_effect(&self) -> f64 {
+        self.clusters.as_ref().map_or(1.0, |(_, clusters)| clusters.design_effect())
+    }
+
     /// Makes its sums as uncertain as its clusters do, once all rows are in. It returns the design effect.
     pub(crate) fn allow_for_clusters(&mut self) -> f64 {
-        let effect = self.clusters.as_ref().map_or(1.0, |(_, clusters)| clusters.design_effect());
+        let effect = self.design_effect();
         self.summary.apply_design_effect(effect);
         if let Some(Checks { cells, probabilities, .. }) = &mut self.checks {
             cells.apply_design_effect(effect);

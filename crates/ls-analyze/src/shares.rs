@@ -101,6 +101,18 @@ impl Shares {
         }
     }
 
+    /// A submission in LeQua's form: the header `id` and the classes, and then each group's name and mix.
+    pub fn submission(&self) -> Vec<Vec<String>> {
+        let row = |group: &GroupShares| {
+            let id = if group.name.is_empty() { "0" } else { &group.name };
+            [id.to_owned()].into_iter().chain(group.shares.iter().map(f64::to_string)).collect()
+        };
+        [[&["id".to_owned()], &self.classes[..]].concat()]
+            .into_iter()
+            .chain(self.groups.iter().map(row))
+            .collect()
+    }
+
     /// A header, and a row for each group and class with every digit. The columns are `group`, `class`, `rows`, `share`, `lower`
     /// and `upper`. Groups that were compared add `difference`, `difference_lower` and `difference_upper`, and a sign of rows
     /// of no known class adds `unknown`.

@@ -1,8 +1,11 @@
 //! A target that is read in blocks.
 
+use std::ops::Range;
+
+use ls_auto::Solved;
 use ls_diagnose::Diagnosis;
 use ls_kernels::{join, try_map_indices};
-use ls_quantify::Error::{NoInterval, NoWeight};
+use ls_quantify::Error::NoWeight;
 
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
@@ -48,7 +51,13 @@ impl Analyzer {
         if self.level.is_some() {
             self.diagnostics();
         }
-        Stream { analyzer: self, groups: Groups::default(), totals: Vec::new(), n_rows: 0 }
+        Stream {
+            analyzer: self,
+            groups: Groups::default(),
+            totals: Vec::new(),
+            solved: Vec::new(),
+            n_rows: 0,
+        }
     }
 
     /// Does the per-row work of [`Stream::add`], which any thread can do, for [`Stream::add_summary`].
@@ -81,6 +90,8 @@ pub struct Stream<'a> {
     analyzer: &'a Analyzer,
     groups: Groups,
     totals: Vec<Total>,
+    /// The first groups, which take no more rows.
+    solved: Vec<Solved>,
     n_rows: usize,
 }
 
@@ -117,6 +128,11 @@ impl Stream<'_> {
         });
         let groups: Result<Vec<usize>> = groups.collect();
         // A block that is refused must leave no group without rows.
+        let groups = groups.and_then(|groups| {
+            let is_open = groups.iter().all(|&group| group >= self.solved.len());
+            ls_quantify::check_usable("a group's rows", is_open, "added before it is closed")?;
+            Ok(groups)
+        });
         let groups = groups.inspect_err(|_| self.groups.truncate(self.totals.len()))?;
         for ((group, part), shard) in groups.into_iter().zip(&block.parts).zip(block.shards) {
             match self.totals.get_mut(group) {
@@ -128,16 +144,64 @@ impl Stream<'_> {
         Ok(())
     }
 
+    /// The number of groups that still take rows.
+    pub fn n_open_groups(&self) -> usize {
+        self.totals.len() - self.solved.len()
+    }
+
+    /// Solves all but the last `kept` groups, which then take no more rows, and frees what was held of theirs. Where the
+    /// rows come group by group, this bounds the memory. It changes no result.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoWeight`], or the failure of the method on a group.
+    pub fn close_groups(&mut self, kept: usize) -> Result<()> {
+        let groups =
+            self.solved.len()..self.totals.len().saturating_sub(kept).max(self.solved.len());
+        for total in &mut self.totals[groups.clone()] {
+            total.shard.allow_for_clusters();
+        }
+        let Analyzer { quantifier, level, .. } = self.analyzer;
+        let solved = self.each_group(groups.clone(), |_, Shard { summary, .. }| {
+            Solved::new(&**quantifier, summary, quantifier.solve(summary)?, *level)
+        })?;
+        self.solved.extend(solved);
+        for Total { shard, .. } in &mut self.totals[groups] {
+            shard.summary = shard.summary.size_alone();
+        }
+        Ok(())
+    }
+
+    /// Closes its groups, and takes those of another stream of the same analyzer after them.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`close_groups`](Self::close_groups), too many groups, rows with no group, or a group that both have.
+    pub fn append(&mut self, mut other: Self) -> Result<()> {
+        self.close_groups(0)?;
+        other.close_groups(0)?;
+        other.groups.check(true)?;
+        for ((name, total), solved) in
+            other.groups.names().iter().zip(other.totals).zip(other.solved)
+        {
+            let first_row = self.n_rows + total.first_row;
+            let is_new = self.groups.insert(first_row, name)? == self.totals.len();
+            ls_quantify::check_usable("a group's rows", is_new, "in one stream")?;
+            self.totals.push(Total { first_row, ..total });
+            self.solved.push(solved);
+        }
+        self.n_rows += other.n_rows;
+        Ok(())
+    }
+
     /// Estimates and tests each group. For `auto`, the groups share their evidence of drift.
     ///
     /// # Errors
     ///
     /// No rows, [`Error::NoWeight`], [`Error::TrainedOnHoldout`], or the failure of the method on a group.
     pub fn finish(mut self) -> Result<Analysis> {
-        for total in &mut self.totals {
-            total.shard.allow_for_clusters();
-        }
-        let reports = self.reports(|shard| self.analyzer.diagnose(shard))?;
+        let analyzer = self.analyzer;
+        let reports = self.reports(|shard| analyzer.diagnose(shard))?;
         self.analyzer.check_holdout(&reports)?;
         Ok(Analysis::new(self.analyzer, reports)?.in_order())
     }
@@ -155,49 +219,46 @@ impl Stream<'_> {
         feature_name: impl Fn(usize) -> Option<String> + Sync,
     ) -> Result<Analysis> {
         Groups::default().check(!self.groups.names().is_empty())?;
-        let total = self.totals.first_mut().ok_or(ls_core::Error::NoRows)?;
-        let diagnosis = match diagnose(total.shard.allow_for_clusters()) {
+        let total = self.totals.first().ok_or(ls_core::Error::NoRows)?;
+        let diagnosis = match diagnose(total.shard.design_effect()) {
             Err(NoWeight) => return Err(Error::NoWeight { first_row: 0, group: None }),
             diagnosis => diagnosis?,
         };
         let column = diagnosis.misfit().and_then(|misfit| misfit.feature());
-        let mut reports = self.reports(|_| Ok(self.analyzer.level.map(|_| diagnosis)))?;
+        let level = self.analyzer.level;
+        let mut reports = self.reports(|_| Ok(level.map(|_| diagnosis)))?;
         reports[0].misfit_feature = column.and_then(feature_name);
         reports[0].holdout_warning = None;
         Analysis::new(self.analyzer, reports)
     }
 
     fn reports(
-        &self,
+        &mut self,
         diagnose: impl Fn(&Shard) -> ls_quantify::Result<Option<Diagnosis>> + Sync,
     ) -> Result<Vec<Report>> {
+        if self.totals.is_empty() {
+            return Err(ls_core::Error::NoRows.into());
+        }
         let analyzer = self.analyzer;
         // Whatever stops the sample is met again when the reports need it.
         let prepare = || analyzer.level.map(|_| analyzer.sample().is_ok());
-        let (estimates, _) =
-            join(|| self.each_group(|_, shard| analyzer.quantifier.solve(&shard.summary)), prepare);
-        let estimates = ls_auto::pool(estimates?)?;
-        self.each_group(|group, shard| {
-            let estimate = estimates[group].clone();
-            let interval = |level| analyzer.quantifier.interval(&shard.summary, &estimate, level);
-            let (interval, diagnosis) = join(|| analyzer.level.map(interval), || diagnose(shard));
-            let interval = match interval {
-                None | Some(Err(NoInterval)) => None,
-                Some(interval) => Some(interval?),
-            };
+        join(|| self.close_groups(0), prepare).0?;
+        let pooled = Solved::pool(std::mem::take(&mut self.solved))?;
+        self.each_group(0..pooled.len(), |group, shard| {
+            let (estimate, interval) = pooled[group].clone();
             let group = self.groups.name(group).map(str::to_owned);
-            Ok(Report { group, ..analyzer.report(shard, estimate, interval, diagnosis?)? })
+            Ok(Report { group, ..analyzer.report(shard, estimate, interval, diagnose(shard)?)? })
         })
     }
 
     /// The result of `work` on each group, or an error that names the first group on which it fails.
     fn each_group<T: Send>(
         &self,
+        mut groups: Range<usize>,
         work: impl Fn(usize, &Shard) -> ls_quantify::Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let work = |group: usize| {
-            let Total { first_row, shard } =
-                self.totals.get(group).ok_or(ls_core::Error::NoRows)?;
+            let Total { first_row, shard } = &self.totals[group];
             work(group, shard).map_err(|error| {
                 match (error, self.groups.name(group).map(str::to_owned)) {
                     (NoWeight, group) => Error::NoWeight { first_row: *first_row, group },
@@ -207,8 +268,8 @@ impl Stream<'_> {
             })
         };
         // The first group alone fills the fit's caches.
-        let mut results = vec![work(0)?];
-        results.extend(try_map_indices(self.totals.len() - 1, |index| work(index + 1))?);
+        let mut results = Vec::from_iter(groups.next().map(work).transpose()?);
+        results.extend(try_map_indices(groups.len(), |index| work(groups.start + index))?);
         Ok(results)
     }
 }

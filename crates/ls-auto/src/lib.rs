@@ -19,6 +19,7 @@ mod migrations;
 mod model;
 mod panels;
 mod sample;
+mod solved;
 mod stored;
 mod unfamiliar;
 
@@ -28,4 +29,5 @@ pub use fitted::FittedAuto;
 pub use history::History;
 pub use ls_quantify as quantify;
 pub use model::ShiftModel;
+pub use solved::Solved;
 pub use stored::{restore, restore_likelihood};

@@ -140,7 +140,7 @@ impl Loss<'_> {
                 let own_terms = model.negated.row_slice(0).to_vec();
                 let least = LEAST_PROBABILITY * (sum(weights) / weights.len() as f64).sqrt();
                 moments.add_rough_gram(|_| least, model.negated.flat_mut());
-                // The one scale is tied to every bias, so its row is always exact.
+                // A single scale is tied to every bias, so the first row is always exact.
                 vectorized(
                     #[inline(always)]
                     || {

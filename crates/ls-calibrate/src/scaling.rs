@@ -214,7 +214,7 @@ impl Scaling {
 fn minimize(loss: &Loss<'_>) -> (Vec<f64>, bool) {
     let mut parameters = vec![0.0; loss.n_scales + loss.n_biases];
     parameters[..loss.n_scales].fill((LARGEST_LOGIT / loss.typical_logit()).min(1.0));
-    let may_be_rough = loss.n_scales == 1 && loss.n_biases >= MANY_CLASSES;
+    let may_be_rough = parameters.len() >= MANY_CLASSES;
     let mut model = loss.model(&parameters, may_be_rough);
     let mut factor = Cholesky::default();
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use ls_analyze::Shares;
 use ls_analyze::render::Table;
-use ls_io::PendingFile;
+use ls_io::{Input, PendingFile, Samples};
 
 use crate::failure::{Failure, Result};
 use crate::help;
+use crate::outputs::distinct;
 
 #[derive(Args)]
 pub struct ExportFlags {
@@ -19,6 +20,10 @@ pub struct ExportFlags {
     /// Draw them, as a page (.html) or as a figure (.svg)
     #[arg(long, value_name = "FILE", requires = "target", help_heading = help::SAVING)]
     pub report: Option<PathBuf>,
+
+    /// Write each sample's or group's mix in LeQua's form. With it, each file of a folder is a sample, in any format
+    #[arg(long, value_name = "FILE", requires = "target", help_heading = help::SAVING)]
+    pub submission: Option<PathBuf>,
 }
 
 /// Files that are opened before the work, so that a bad path is refused early.
@@ -26,9 +31,36 @@ pub struct Exports {
     table: Option<TableFile>,
     /// With its extension.
     report: Option<(PendingFile, &'static str)>,
+    submission: Option<PendingFile>,
 }
 
 impl ExportFlags {
+    /// The paths of these flags and of two others, once it is sure that no two are one file.
+    pub fn beside<'a>(
+        &'a self,
+        out: &'a Option<PathBuf>,
+        save: &'a Option<PathBuf>,
+    ) -> Result<[Option<&'a Path>; 5]> {
+        distinct([
+            ("--out", out),
+            ("--save", save),
+            ("--table", &self.table),
+            ("--report", &self.report),
+            ("--submission", &self.submission),
+        ])
+    }
+
+    /// Those of a target that is a folder of samples.
+    pub fn samples(&self, target: &Input) -> Result<Option<Samples>> {
+        let is_stated = self.submission.is_some() && Path::new(target.name()).is_dir();
+        Ok(if is_stated { Some(Samples::of(target)?) } else { Samples::find(target)? })
+    }
+
+    /// Whether a file has every group's shares.
+    pub fn has_shares(&self) -> bool {
+        self.table.is_some() || self.submission.is_some()
+    }
+
     pub fn prepare(&self) -> Result<Exports> {
         Ok(Exports {
             table: self.table.as_deref().map(TableFile::create).transpose()?,
@@ -37,6 +69,7 @@ impl ExportFlags {
                 .as_deref()
                 .map(|path| create(path, "--report", &["html", "htm", "svg"]))
                 .transpose()?,
+            submission: self.submission.as_deref().map(PendingFile::create).transpose()?,
         })
     }
 }
@@ -45,6 +78,9 @@ impl Exports {
     pub fn write(self, shares: &Shares, warnings: &[String]) -> Result<()> {
         if let Some(file) = self.table {
             file.write(shares.records(), &shares.table())?;
+        }
+        if let Some(file) = self.submission {
+            file.fill_table(shares.submission().into_iter())?.commit()?;
         }
         if let Some((file, extension)) = self.report {
             file.write(

@@ -11,22 +11,46 @@ use crate::terminal::Progress;
 /// column that cannot mean what it did in training.
 pub fn for_each_chunk(
     input: &Input,
-    mut reader: FeatureReader,
+    reader: FeatureReader,
     preprocessor: &Preprocessor,
     n_classes: usize,
     remedy: &str,
     mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()> + Send,
 ) -> Result<Repairs> {
+    let progress = Progress::new("predicting");
+    let repairs = visit_chunks(input, reader, preprocessor, n_classes, |x, side| {
+        progress.set(input.progress());
+        visit(x, side)
+    })?;
+    check_repairs(input, preprocessor, &repairs, remedy)?;
+    Ok(repairs)
+}
+
+/// The pass of `for_each_chunk` alone, with no progress and no check.
+pub fn visit_chunks(
+    input: &Input,
+    mut reader: FeatureReader,
+    preprocessor: &Preprocessor,
+    n_classes: usize,
+    mut visit: impl FnMut(&Features<'_>, &Side) -> Result<()> + Send,
+) -> Result<Repairs> {
     let mut repairs = Repairs::default();
     let names: Vec<String> = preprocessor.columns().into_iter().map(|(name, _)| name).collect();
-    let progress = Progress::new("predicting");
     let held = if preprocessor.is_sparse() { names.len() } else { preprocessor.n_features() };
     reader.for_each_chunk(held.max(n_classes), |columns, side| {
-        progress.set(input.progress());
         let x = preprocessor.transform(&frame(names.iter().cloned().zip(columns))?, &mut repairs);
         visit(&x.map_err(in_target(input, preprocessor, &side))?, &side)
     })?;
-    preprocessor.check(&repairs).map_err(|error| match &error {
+    Ok(repairs)
+}
+
+pub fn check_repairs(
+    input: &Input,
+    preprocessor: &Preprocessor,
+    repairs: &Repairs,
+    remedy: &str,
+) -> Result<()> {
+    preprocessor.check(repairs).map_err(|error| match &error {
         Error::Column { name, .. } => {
             let column = name.split('[').next().filter(|_| name.ends_with(']')).unwrap_or(name);
             about(input.name())(format!(
@@ -35,8 +59,7 @@ pub fn for_each_chunk(
             ))
         }
         _ => about(input.name())(error),
-    })?;
-    Ok(repairs)
+    })
 }
 
 /// Restates an error about a feature's value with its line and its column's name.

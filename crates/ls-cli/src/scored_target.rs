@@ -1,12 +1,15 @@
 //! A target file of scores, and the passes over it.
 
 use ls_analyze::{Analysis, Analyzer, LabelStream, Target};
-use ls_io::{Input, PickedRows, ScoreForm, ScoreReader, Side};
+use ls_io::{Input, PickedRows, Samples, ScoreForm, ScoreReader, Side};
 
 use crate::chunks::map_chunks;
 use crate::failure::{Result, about};
 use crate::outputs::{CorrectedOutput, WrittenRows};
 use crate::target::{located, located_in_file, target};
+
+/// So many samples are held, and then solved side by side.
+const OPEN_SAMPLES: usize = 32;
 
 pub struct ScoredTarget<'a> {
     pub input: Input,
@@ -62,7 +65,17 @@ impl ScoredTarget<'_> {
             "estimating",
             reader,
             |target, side| analyzer.summarize(target).map_err(located(side)),
-            |summary, _, side| first_pass.add_summary(summary).map_err(located(side)),
+            |summary, _, side| {
+                first_pass.add_summary(summary).map_err(located(side))?;
+                // A folder's samples come one after another, so only the last can have more rows.
+                if self.by == Some(Samples::COLUMN)
+                    && self.input.is_of_samples()
+                    && first_pass.n_open_groups() > OPEN_SAMPLES
+                {
+                    first_pass.close_groups(1).map_err(about(self.input.name()))?;
+                }
+                Ok(())
+            },
         )?;
         first_pass.finish().or_else(|error| {
             let mut reader = self.reader()?;

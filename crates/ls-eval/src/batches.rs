@@ -80,6 +80,12 @@ impl Protocol {
 }
 
 impl Batches {
+    /// Those of a split that has no pool.
+    #[cfg(feature = "experiments")]
+    pub(crate) fn none() -> Self {
+        Self(Origin::Listed(Vec::new()))
+    }
+
     /// One batch for each period that has rows, in order. A period is its own population.
     #[cfg(feature = "experiments")]
     pub(crate) fn of_periods(

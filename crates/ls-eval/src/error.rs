@@ -61,6 +61,16 @@ pub enum Error {
     #[non_exhaustive]
     NoSourceRows { class: String },
 
+    #[error("this method takes features, and the data set has only scores")]
+    NeedsFeatures,
+
+    #[error("a sample must have features if its data set has, and otherwise scores")]
+    UnlikeSample,
+
+    #[error("sample '{name}': {source}")]
+    #[non_exhaustive]
+    InSample { name: String, source: Box<Error> },
+
     #[error("two data sets are called '{name}'")]
     #[non_exhaustive]
     DuplicateName { name: String },

@@ -18,7 +18,7 @@ pub mod statistics;
 pub use batches::{Batch, Batches};
 pub use error::{Error, Result};
 #[cfg(feature = "experiments")]
-pub use experiment::{Data, Experiment, Split};
+pub use experiment::{Data, Experiment, Rows, SampleReader, Split};
 #[cfg(feature = "experiments")]
 pub use experiment::{OutsideMethod, OutsideQuantifier};
 #[cfg(feature = "experiments")]

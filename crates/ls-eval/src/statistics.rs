@@ -1,5 +1,6 @@
-//! Comparing methods across independent units: data sets or splits, never one split's batches.
+//! Comparing methods across data sets, fixed samples or splits. Batches that are drawn from one pool are never the units.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::erf::erfc;
 
 use crate::error::{Result, check_count, check_setting};
@@ -9,12 +10,16 @@ const MOST_EXACT: usize = 100;
 
 /// The ranks of `values`, from 1 for the smallest. Equal values share the mean of their ranks.
 pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
-    let rank = |value: &f64| {
-        let below = values.iter().filter(|other| *other < value);
-        let equal = values.iter().filter(|other| *other == value);
-        below.count() as f64 + (equal.count() as f64 + 1.0) / 2.0
-    };
-    values.iter().map(rank).collect()
+    let mut order = Vec::from_iter(0..values.len());
+    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
+    for equal in order.chunk_by(|&a, &b| values[a] == values[b]) {
+        equal
+            .iter()
+            .for_each(|&index| ranks[index] = below as f64 + (equal.len() as f64 + 1.0) / 2.0);
+        below += equal.len();
+    }
+    ranks
 }
 
 /// The two-sided p-value of Wilcoxon's signed-rank test. Pairs that are equal are dropped.
@@ -52,6 +57,60 @@ pub fn wilcoxon(a: &[f64], b: &[f64]) -> Result<f64> {
         }
     }
     Ok((2.0 * chances.iter().sum::<f64>()).min(1.0))
+}
+
+/// The two-sided p-value of Nadeau and Bengio's corrected t-test, on the errors of random splits that each hold out `test_fraction`
+/// of the rows. Splits share rows, so the variance of the mean of `n` differences is `(1 / n + test rows / training rows)`
+/// times theirs.
+///
+/// # Errors
+///
+/// Lists of different lengths, fewer than two pairs, a fraction that is not between 0 and 1, or a difference that is not finite.
+pub fn corrected_t_test(a: &[f64], b: &[f64], test_fraction: f64) -> Result<f64> {
+    check_count("paired values", a.len(), b.len())?;
+    let n = a.len() as f64;
+    check_setting("the number of splits", n, n >= 2.0, "at least 2")?;
+    check_setting(
+        "test_fraction",
+        test_fraction,
+        test_fraction > 0.0 && test_fraction < 1.0,
+        "between 0 and 1",
+    )?;
+    let differences = || a.iter().zip(b).map(|(a, b)| a - b);
+    let mean = differences().sum::<f64>() / n;
+    let variance =
+        differences().map(|difference| (difference - mean).powi(2)).sum::<f64>() / (n - 1.0);
+    check_setting("the variance of the differences", variance, true, "finite")?;
+    if mean == 0.0 {
+        return Ok(1.0);
+    }
+    let t = mean.abs() / (variance * (1.0 / n + test_fraction / (1.0 - test_fraction))).sqrt();
+    Ok(2.0 * StudentsT::new(0.0, 1.0, n - 1.0).expect("there are two pairs").sf(t))
+}
+
+/// Nemenyi's critical difference at the 5% level: how far the mean ranks of any two of so many methods on so many units
+/// must be apart (Demšar 2006).
+///
+/// # Errors
+///
+/// Fewer than two methods, or no unit.
+pub fn critical_difference(methods: usize, units: usize) -> Result<f64> {
+    let (k, n) = (methods as f64, units as f64);
+    check_setting("the number of methods", k, methods >= 2, "at least 2")?;
+    check_setting("the number of units", n, units >= 1, "at least 1")?;
+    // The chance that k standard normal values lie within a range q is k ∫ φ(z) (Φ(z + q) − Φ(z))^(k − 1) dz.
+    let below = |z: f64| 0.5 * erfc(-z / std::f64::consts::SQRT_2);
+    let within = |q: f64| -> f64 {
+        let density = |z: f64| (-0.5 * z * z).exp() / std::f64::consts::TAU.sqrt();
+        let term = |z: f64| k * density(z) * (below(z + q) - below(z)).powf(k - 1.0);
+        (-80..=80).map(|step| 0.1 * term(0.1 * f64::from(step))).sum()
+    };
+    let (mut low, mut high) = (0.0, 16.0);
+    for _ in 0..32 {
+        let middle = f64::midpoint(low, high);
+        if within(middle) < 0.95 { low = middle } else { high = middle }
+    }
+    Ok(high * (k * (k + 1.0) / (12.0 * n)).sqrt())
 }
 
 /// Holm's adjustment of several p-values, in their own order.

@@ -8,6 +8,9 @@ use crate::input::Input;
 use crate::number::Mark;
 use crate::options::Setting;
 
+/// No row of data counts from 0 to so many.
+const SURE_COUNT: usize = 8;
+
 /// The most common number of cells in a row. Of equals, the largest.
 pub(crate) fn usual_width<'a>(rows: impl Iterator<Item = Row<'a>>) -> usize {
     let mut counts = BTreeMap::new();
@@ -147,7 +150,9 @@ fn has_numbers_for_names(input: &Input, first: Row<'_>, body: &[Row<'_>], width:
         2 => tops_shares || (counts_from_zero && (has_index || columns.iter().all(has_fractions))),
         _ => tops_shares || counts_from_zero,
     };
-    let may_be_data = !tops_shares || names.iter().all(|name| (0.0..=1.0).contains(name));
+    let is_count = counts_from_zero && names.len() >= SURE_COUNT;
+    let may_be_data =
+        !is_count && (!tops_shares || names.iter().all(|name| (0.0..=1.0).contains(name)));
     if is_header && may_be_data && !has_index {
         input.warn(format_args!(
             "{} was taken for the header; if it is data, pass {}",

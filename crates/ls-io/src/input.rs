@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::limits::MAX_COLUMNS;
 use crate::options::{Options, Setting};
+use crate::samples::Samples;
 
 /// A file to read, any number of times. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -21,7 +22,8 @@ pub struct Input {
 #[derive(Debug)]
 enum Content {
     File(Mutex<File>),
-    Folder(#[cfg_attr(not(feature = "parquet"), expect(dead_code))] PathBuf),
+    Folder(PathBuf),
+    Joined(Samples),
     #[cfg(feature = "arrow")]
     Table(arrow_array::RecordBatch),
 }
@@ -79,6 +81,20 @@ impl Input {
     pub(crate) fn part(&self, name: &str, file: io::Result<File>) -> Result<Self> {
         let content = Content::File(file.map_err(Error::io(name))?.into());
         Ok(Self { name: name.into(), content: content.into(), shared: Arc::clone(&self.shared) })
+    }
+
+    /// This folder as the table of its samples.
+    pub(crate) fn joining(&self, samples: Samples) -> Self {
+        Self { content: Content::Joined(samples).into(), ..self.clone() }
+    }
+
+    /// Whether it is the [table](Samples::table) of a folder's samples.
+    pub fn is_of_samples(&self) -> bool {
+        self.joined().is_some()
+    }
+
+    pub(crate) fn joined(&self) -> Option<&Samples> {
+        if let Content::Joined(samples) = &*self.content { Some(samples) } else { None }
     }
 
     /// The file as messages name it.
@@ -194,10 +210,9 @@ impl Input {
     }
 
     pub(crate) fn is_in_memory(&self) -> bool {
-        !matches!(*self.content, Content::File(_) | Content::Folder(_))
+        !matches!(*self.content, Content::File(_) | Content::Folder(_) | Content::Joined(_))
     }
 
-    #[cfg(feature = "parquet")]
     pub(crate) fn folder(&self) -> Option<&Path> {
         if let Content::Folder(path) = &*self.content { Some(path) } else { None }
     }
@@ -267,10 +282,11 @@ impl Input {
     }
 
     pub(crate) fn warn(&self, message: impl std::fmt::Display) {
-        let message = format!("{}: {message}", self.name());
+        let message = format!(": {message}");
         let mut warnings = locked(&self.shared.warnings);
-        if !warnings.contains(&message) {
-            warnings.push(message);
+        // What holds for many files of a folder is said of the first.
+        if !warnings.iter().any(|known| known.ends_with(&message)) {
+            warnings.push(format!("{}{message}", self.name()));
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::formats::{self, Extent, Names, Opened, Traits};
 use crate::header::{Header, find_header};
 use crate::input::{Input, locked};
+use crate::joined;
 use crate::limits::{MAX_COLUMNS, SAMPLE_CELLS};
 use crate::number::{self, Mark};
 use crate::options::{Decimal, Setting};
@@ -42,6 +43,9 @@ impl Table {
 
     /// The features of a LIBSVM file stay one column, after the label, if `packs` says so.
     pub(crate) fn open_packed(input: &Input, packs: impl Fn(Extent) -> bool) -> Result<Self> {
+        if let Some(samples) = input.joined() {
+            return joined::open(input, samples);
+        }
         let mut opened = formats::open(input)?;
         if let Some(extent) = opened.traits.sparse.filter(|&extent| !packs(extent)) {
             opened.names = Names::Given([vec!["label".to_owned()], extent.names(input)?].concat());

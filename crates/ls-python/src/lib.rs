@@ -6,6 +6,7 @@ mod experiment;
 mod findings;
 mod fitted;
 mod monitor;
+mod on_features;
 mod plan;
 mod reading;
 mod regress;
@@ -116,6 +117,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_analyze::registry::names().collect::<Vec<_>>())?;
     module.add("USUAL_METHODS", ls_eval::Experiment::USUAL_METHODS)?;
     module.add_class::<experiment::Results>()?;
+    module.add_class::<experiment::samples::Folder>()?;
+    module.add_class::<on_features::OnFeatures>()?;
     module.add_class::<experiment::singly::Batches>()?;
     module.add_function(wrap_pyfunction!(experiment::evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(experiment::singly::metric, module)?)?;

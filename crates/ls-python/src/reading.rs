@@ -51,6 +51,10 @@ impl Table {
         self.reading.categorical.clone()
     }
 
+    pub fn n_rows(&self) -> usize {
+        self.batch.as_ref().num_rows()
+    }
+
     pub fn input(self) -> Input {
         let (own, mut options) = (self.reading, Options::default());
         options.classes = own.classes;

@@ -89,6 +89,53 @@ pub fn check(method: &dyn Method) -> Result<(), Violation> {
     Ok(())
 }
 
+/// Runs the suite on a method that needs no classifier, with the simulated scores as its features.
+///
+/// # Errors
+///
+/// The first property that the method lacks.
+#[cfg(feature = "more-methods")]
+pub fn check_on_features(method: &dyn crate::OnFeatures) -> Result<(), Violation> {
+    use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
+    use crate::{FittedOnFeatures, OnFeatures, Requirements};
+
+    struct OnScores<'a>(&'a dyn OnFeatures);
+
+    impl Method for OnScores<'_> {
+        fn fit(&self, holdout: &Holdout) -> Result<Box<dyn Quantifier>, Error> {
+            let fitted =
+                self.0.fit(&holdout.posteriors().view(), holdout.labels(), holdout.n_classes())?;
+            Ok(Box::new(FittedMoments::new(
+                FitId::new(holdout, "features", &[]),
+                holdout,
+                Fitted(fitted),
+            )?))
+        }
+
+        fn requirements(&self) -> Requirements {
+            let requirements = Requirements::moments(Prediction::Soft);
+            if self.0.check(3).is_ok() { requirements } else { requirements.with_two_classes("it") }
+        }
+    }
+
+    struct Fitted(FittedOnFeatures);
+
+    impl Matching for Fitted {
+        fn features(&self, rows: &Posteriors) -> Option<RowFeatures> {
+            Some(self.0.moments.of_rows(&rows.view()))
+        }
+
+        fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate, Error> {
+            self.0
+                .moments
+                .nearest_mix(mean, holdout.label_prior())?
+                .into_estimate(holdout.label_prior())
+        }
+    }
+
+    check(&OnScores(method))
+}
+
 struct Case<'a> {
     method: &'a dyn Method,
     holdout: Holdout,
@@ -223,7 +270,14 @@ fn solves_in_passes(case: &Case<'_>) -> Outcome {
     let mut pass = |point: &[f64]| {
         merged(stored.iter().map(|bytes| Summary::from_bytes(bytes)?.reduce(point)))
     };
-    case.expect_estimate(&case.quantifier.solve_in_passes(&mut pass, None)?.0)
+    let solved = case.quantifier.solve_in_passes(&mut pass, None);
+    if case.method.requirements().needs_whole_batch() {
+        return expect(
+            matches!(solved, Err(Error::NeedsWholeBatch { .. })),
+            "it did not refuse, though it says that it must",
+        );
+    }
+    case.expect_estimate(&solved?.0)
 }
 
 fn takes_counts(case: &Case<'_>) -> Outcome {

@@ -85,6 +85,12 @@ pub enum Error {
     #[non_exhaustive]
     Unusable { what: &'static str, expected: &'static str },
 
+    #[error(
+        "{method} needs all of a batch's rows in one place; gather them, or use another method, such as em"
+    )]
+    #[non_exhaustive]
+    NeedsWholeBatch { method: &'static str },
+
     #[error("this quantifier gives no interval")]
     NoInterval,
 

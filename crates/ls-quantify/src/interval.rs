@@ -98,6 +98,16 @@ impl Interval {
         Self { limit: Some(limit), ..self }
     }
 
+    /// The same interval, widened where it must be to hold these shares.
+    #[must_use]
+    pub fn holding(mut self, shares: &[f64]) -> Self {
+        for ((lower, upper), share) in self.lower.iter_mut().zip(&mut self.upper).zip(shares) {
+            *lower = lower.min(share.max(0.0));
+            *upper = upper.max(share.min(1.0));
+        }
+        self
+    }
+
     /// The interval for a batch of which a share `u` was left out, and could be of any class:
     /// from `(1 − u) lower` to `(1 − u) upper + u` (Manski, 1989).
     #[must_use]

@@ -27,6 +27,8 @@ mod interval;
 mod spec;
 
 mod methods;
+#[cfg(feature = "more-methods")]
+mod on_features;
 mod passes;
 mod pooling;
 mod prediction;
@@ -63,9 +65,11 @@ pub use ls_core::{ClassId, Classes, Label, Posteriors, Prior, Verdicts, Weights,
 pub use methods::{Acc, Bbse, Calibrated, Cc, Em, FittedCalibrated, Pacc, Pcc, Rlls, Smm, Solver};
 #[cfg(feature = "more-methods")]
 pub use methods::{
-    Dmy, Dys, Edy, Ensemble, Hdy, Kdey, KdeyCs, KdeyHd, MaxThreshold, MedianSweep, OneVsAll,
-    ThresholdPolicy,
+    BayesCc, Dmx, Dmy, Draws, Dys, Edx, Edy, Ensemble, Hdx, Hdy, Kdey, KdeyCs, KdeyHd, Leip,
+    MaxThreshold, MedianSweep, OneVsAll, ThresholdPolicy,
 };
+#[cfg(feature = "more-methods")]
+pub use on_features::{FittedOnFeatures, OnFeatures};
 pub use passes::Pass;
 pub use quantifier::{ImportanceWeightQuantifier, Method, Prefitted, Quantifier};
 pub use requirements::Requirements;

@@ -26,10 +26,7 @@ impl Summary {
             (Content::Rows(rows), _) => rows,
             (Content::Sums(_), _) => return Ok(self.clone()),
             // The first pass over several methods brings only the size. A later point starts with a part's number.
-            (Content::Parts(_), []) => {
-                let content = Content::Sums(Weighted::equally(vec![0.0]));
-                return Ok(Self { fit: self.fit, size: self.size, content, features: None });
-            }
+            (Content::Parts(_), []) => return Ok(self.size_alone()),
             (Content::Parts(parts), [part, point @ ..]) => {
                 return parts.get(*part as usize).ok_or(Error::DifferentFit)?.reduce(point);
             }

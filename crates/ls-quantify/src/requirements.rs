@@ -18,6 +18,7 @@ pub struct Requirements {
     two_classes: Option<&'static str>,
     probabilities: bool,
     several_passes: bool,
+    whole_batch: bool,
     train_prior: bool,
     calibrates: bool,
 
@@ -49,6 +50,7 @@ impl Requirements {
             two_classes: None,
             probabilities: true,
             several_passes: true,
+            whole_batch: false,
             train_prior: false,
             calibrates: false,
 
@@ -120,6 +122,17 @@ impl Requirements {
         self.class_order
     }
 
+    /// Adds that it cannot [solve in passes](crate::Quantifier::solve_in_passes).
+    #[must_use]
+    pub fn with_whole_batch(self) -> Self {
+        Self { whole_batch: true, ..self }
+    }
+
+    /// Whether it needs all of a batch's rows in one place.
+    pub fn needs_whole_batch(self) -> bool {
+        self.whole_batch
+    }
+
     /// Adds that an experiment must give it one batch at a time, in order.
     #[must_use]
     pub fn with_turns(self) -> Self {
@@ -138,6 +151,7 @@ impl Requirements {
             two_classes: self.two_classes.or(other.two_classes),
             probabilities: self.probabilities || other.probabilities,
             several_passes: self.several_passes || other.several_passes,
+            whole_batch: self.whole_batch || other.whole_batch,
             train_prior: self.train_prior || other.train_prior,
             class_order: self.class_order || other.class_order,
             turns: self.turns || other.turns,

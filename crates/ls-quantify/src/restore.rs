@@ -19,6 +19,8 @@ pub type Restore = fn(&State, &Holdout) -> Result<Box<dyn Quantifier>>;
 pub fn restore(state: &State, holdout: &Holdout, member: Restore) -> Result<Box<dyn Quantifier>> {
     match state.kind()? {
         "acc" => methods::acc::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
+        "bayes-cc" => methods::bayes_cc::restore(state, holdout),
         "bbse" => methods::bbse::restore(state, holdout),
         "calibrated" => Ok(Box::new(FittedCalibrated::restore(state, holdout, member)?)),
         #[cfg(feature = "more-methods")]
@@ -35,6 +37,8 @@ pub fn restore(state: &State, holdout: &Holdout, member: Restore) -> Result<Box<
         "histograms" => methods::histogram::restore(state, holdout),
         #[cfg(feature = "more-methods")]
         "kdey" => methods::kdey::restore(state, holdout),
+        #[cfg(feature = "more-methods")]
+        "leip" => methods::leip::restore(state, holdout),
         "rlls" => methods::rlls::restore(state, holdout),
         #[cfg(feature = "more-methods")]
         "thresholds" => methods::threshold::restore(state, holdout),

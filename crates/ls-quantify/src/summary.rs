@@ -283,6 +283,17 @@ impl Summary {
         summary
     }
 
+    /// A summary of the same size that holds nothing else, and so takes no memory.
+    #[must_use]
+    pub fn size_alone(&self) -> Self {
+        Self {
+            fit: self.fit,
+            size: self.size,
+            content: Content::Sums(Weighted::equally(vec![0.0])),
+            features: None,
+        }
+    }
+
     /// The number of its features, classes or parts.
     pub fn width(&self) -> usize {
         match &self.content {

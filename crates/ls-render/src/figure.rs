@@ -1,4 +1,5 @@
 use crate::chart::{Chart, LINE};
+use crate::image::{as_file, image};
 use crate::svg::{Point, marker, shortened, text, text_width};
 
 /// Charts in rows, as one SVG image.
@@ -30,7 +31,7 @@ impl Figure {
 
     /// The image, as a file.
     pub fn svg(&self) -> String {
-        self.html().replacen("<svg", "<svg xmlns=\"http://www.w3.org/2000/svg\"", 1)
+        as_file(&self.html())
     }
 
     /// The image, within a page.
@@ -46,16 +47,7 @@ impl Figure {
             }
             y += above + self.size.1 + below;
         }
-        for line in lines(&self.note, width - 16.0) {
-            body += &text((8.0, y + 12.0), "fill=\"#444\"", &line);
-            y += LINE - 2.0;
-        }
-        let height = y.ceil() + 2.0;
-        format!(
-            "<svg width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
-             font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12.5\" role=\"img\">\n\
-             <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{body}</svg>\n"
-        )
+        image(body, (width, y), &self.note)
     }
 
     /// The legend between these edges, and its height.
@@ -78,18 +70,4 @@ impl Figure {
 /// The largest of each of two lengths.
 fn most(pairs: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
     pairs.fold([0.0; 2], |most, pair| [most[0].max(pair[0]), most[1].max(pair[1])])
-}
-
-/// The words of a text, in lines of this width.
-fn lines(text: &str, width: f64) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if text_width(&format!("{line} {word}")) <= width => {
-                *line += &format!(" {word}")
-            }
-            _ => lines.push(shortened(word, width)),
-        }
-    }
-    lines
 }

@@ -3,7 +3,9 @@
 mod axis;
 mod chart;
 mod figure;
+mod image;
 mod page;
+mod ranks;
 mod svg;
 mod table;
 mod text;
@@ -12,5 +14,6 @@ pub use axis::Axis;
 pub use chart::{Chart, Mark};
 pub use figure::Figure;
 pub use page::{list, page};
+pub use ranks::RankDiagram;
 pub use table::{Entry, Table};
 pub use text::{html, latex, markdown};

@@ -5,6 +5,7 @@ mod blocks;
 mod class_weighted;
 mod logistic;
 mod naive_bayes;
+mod nearest;
 mod neighbors;
 
 mod resampled;

@@ -7,6 +7,7 @@ use ls_core::{Posteriors, Weights};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::predict_in_blocks;
+use super::nearest::Index;
 use crate::dataset::Dataset;
 use crate::error::{Result, check_setting};
 use crate::features::Features;
@@ -16,7 +17,7 @@ use crate::parameters::Parameters;
 /// The `k` nearest neighbours by Euclidean distance, each voting with the weight of its class. Any
 /// that are as near as the last of them vote too.
 ///
-/// Retraining it is the same as rescaling. Each prediction reads every training row.
+/// Retraining it is the same as rescaling.
 #[derive(Clone, Debug)]
 pub struct KNearest {
     k: usize,
@@ -83,25 +84,13 @@ impl Neighbors {
             (1..=self.labels.len()).contains(&self.k),
             "at least 1, and at most the number of training rows",
         )?;
+        let n_features = self.x.len() / self.labels.len();
         Ok(Box::new(NeighborModel {
-            n_features: self.x.len() / self.labels.len(),
+            n_features,
+            index: Index::new(&self.x, n_features),
             weights: Weights::new(self.weights.clone())?,
             rows: self,
         }))
-    }
-
-    /// Each class's share of one row's neighbours.
-    fn votes(&self, row: &[f64]) -> Vec<f64> {
-        let squared_distance =
-            |other: &[f64]| row.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
-        let squares = Vec::from_iter(self.x.chunks_exact(row.len()).map(squared_distance));
-        let farthest = *squares.clone().select_nth_unstable_by(self.k - 1, f64::total_cmp).1;
-        let mut votes = vec![0.0; self.weights.len()];
-        for (&square, &label) in squares.iter().zip(&self.labels) {
-            votes[label] += f64::from(square <= farthest);
-        }
-        let total: f64 = votes.iter().sum();
-        votes.into_iter().map(|votes| votes / total).collect()
     }
 
     #[cfg(feature = "serde")]
@@ -118,6 +107,7 @@ impl Neighbors {
 
 struct NeighborModel {
     n_features: usize,
+    index: Index,
     weights: Weights,
     rows: Neighbors,
 }
@@ -129,7 +119,20 @@ impl Classifier for NeighborModel {
 
     fn predict_proba(&self, x: &Features<'_>) -> Result<Posteriors> {
         let mut posteriors = predict_in_blocks(x, self.n_features, |block| {
-            Ok(block.chunks_exact(self.n_features).flat_map(|row| self.rows.votes(row)).collect())
+            let Neighbors { k, x, labels, weights } = &self.rows;
+            let mut votes = vec![0.0; block.len() / self.n_features * weights.len()];
+            for (votes, nearest) in
+                votes.chunks_exact_mut(weights.len()).zip(self.index.nearest(x, block, *k))
+            {
+                for row in nearest.iter().flat_map(|&point| self.index.rows(point)) {
+                    votes[labels[*row]] += 1.0;
+                }
+                let total: f64 = votes.iter().sum();
+                for vote in votes {
+                    *vote /= total;
+                }
+            }
+            Ok(votes)
         })?;
         posteriors.reweight_in_place(&self.weights)?;
         Ok(posteriors)

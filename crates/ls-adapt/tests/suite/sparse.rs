@@ -83,7 +83,7 @@ fn what_cannot_be_done_is_named() {
     let wide = Features::sparse(3_000_000, (0..100).map(|row| [(row, 1.0)])).unwrap();
     let data = Dataset::new(wide, &[0, 1].repeat(50)).unwrap();
     assert!(matches!(
-        Validation::folds(5).run(&RandomForest::new(), &data),
+        Validation::folds(5).run(&ls_adapt::KNearest::new(), &data),
         Err(Error::NeedsDense { rows: 100, .. })
     ));
     for row in [vec![(2, 1.0)], vec![(0, 1.0), (0, 2.0)], vec![(1, f64::NAN)]] {

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use ls_analyze::{Analysis, Analyzer, LabelStream, Plan, Shares};
-use ls_io::{PendingFile, PickedRows, ScoreForm, ScoreReader};
+use ls_io::{PendingFile, PickedRows, Samples, ScoreForm, ScoreReader};
 
 use crate::exports::ExportFlags;
 use crate::failure::{Failure, Result, about};
@@ -10,7 +10,7 @@ use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, TimeFlags, WeightFlags, level, time_advice};
 use crate::help;
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, distinct, is_stdout, save_after};
+use crate::outputs::{CorrectedOutput, is_stdout, save_after};
 use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::{self, Format, Question, Style, file_warnings};
@@ -40,7 +40,7 @@ pub struct Estimate {
     #[command(flatten)]
     fit: FitFlags,
 
-    /// Probabilities for the rows whose mix is wanted
+    /// Probabilities for the rows whose mix is wanted, or a folder with a file of them for each sample
     #[arg(long, value_name = "FILE", required_unless_present = "save")]
     target: Option<PathBuf>,
 
@@ -53,7 +53,7 @@ pub struct Estimate {
     by: Option<String>,
 
     /// Give each group's difference from a reference, with an interval, and say which could be highest
-    #[arg(long, requires = "by", conflicts_with = "point_only", help_heading = help::ROWS)]
+    #[arg(long, requires = "target", conflicts_with = "point_only", help_heading = help::ROWS)]
     compare: bool,
 
     /// The group that --compare subtracts [default: the first]
@@ -118,13 +118,7 @@ impl Estimate {
         self.weights.add_to(&mut options);
         options.use_labels = self.uses_labels();
         options.keep_scores = self.keep_scores;
-        let ExportFlags { table, report } = &self.exports;
-        let outputs = distinct([
-            ("--out", &self.out),
-            ("--save", &self.save),
-            ("--table", table),
-            ("--report", report),
-        ])?;
+        let outputs = self.exports.beside(&self.out, &self.save)?;
         let mut inputs = Inputs::new(options, &outputs);
         let save = self.save.as_deref().map(PendingFile::create).transpose()?;
         let exports = self.exports.prepare()?;
@@ -137,13 +131,18 @@ impl Estimate {
             let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
             return self.save_fit(&planned(&source.fit(positive)?, plan)?, &inputs, save);
         };
+        let samples = self.exports.samples(&input)?;
+        let by = self.by.as_deref().or(samples.as_ref().map(|_| Samples::COLUMN));
+        if self.compare && by.is_none() {
+            return Err(Failure::Usage(
+                "--compare needs groups; name their column with --by".to_owned(),
+            ));
+        }
+        let input = samples.map_or(input, |samples| samples.table());
         let picked = inputs.open_optional(self.picked.as_deref())?;
         let form = match &source {
             Some(source) => source.form.clone(),
-            None => ScoreForm::of_partly_labelled(
-                picked.as_ref().unwrap_or(&input),
-                self.by.as_deref(),
-            )?,
+            None => ScoreForm::of_partly_labelled(picked.as_ref().unwrap_or(&input), by)?,
         };
         let saved = source.as_ref().map(|source| source.plan.clone());
         let plan = self.plan.read(&mut inputs, &form.classes, saved.unwrap_or_default())?;
@@ -154,7 +153,7 @@ impl Estimate {
             return Err(Failure::Usage(message.to_owned()));
         }
         let picked = picked.map(|file| PickedRows::read(&file, &form)).transpose()?;
-        let target = ScoredTarget { input, form, by: self.by.as_deref(), picked };
+        let target = ScoredTarget { input, form, by, picked };
         let mut reader = target.reader()?;
         inputs.check_cluster()?;
         let has_labels = reader.side_columns().has_labels() || target.picked.is_some();
@@ -176,7 +175,7 @@ impl Estimate {
         let undefined = save_after(written, save, || {
             let analyzer = analyzer.as_ref().expect("saving needs a fit");
             let mut layout = analyzer.layout().clone();
-            layout.group_column.clone_from(&self.by);
+            layout.group_column = by.map(str::to_owned);
             if self.reading.positive.is_none() && analyzer.plan().goal().is_none() {
                 layout.positive = reader.form().positive.or(layout.positive);
             }
@@ -202,7 +201,7 @@ impl Estimate {
 
         let reports = analysis.reports();
         let mut shares = Shares::of(&reports);
-        shares.by.clone_from(&self.by);
+        shares.by = by.map(str::to_owned);
         shares.positive = reader.positive();
         shares.times = self.times.reader();
         exports.write(&shares, &report::warnings(&reports))?;
@@ -211,7 +210,7 @@ impl Estimate {
             Format::new(self.json, is_stdout(self.out.as_deref())),
             Style {
                 positive: shares.positive,
-                ..self.style(analyzer.as_ref(), &target.form, &analysis)
+                ..self.style(analyzer.as_ref(), &target, &analysis)
             },
             &(inputs.readings()
                 + &self.reading_of_groups(&analysis)
@@ -220,26 +219,27 @@ impl Estimate {
     }
 
     /// A judge's verdicts, labels and groups are for measuring rates, unless a flag asks for a correction.
-    fn style(
+    fn style<'a>(
         &self,
         analyzer: Option<&Analyzer>,
-        form: &ScoreForm,
+        ScoredTarget { form, by, .. }: &ScoredTarget<'a>,
         analysis: &Analysis,
-    ) -> Style<'_> {
+    ) -> Style<'a> {
         let correctable = analyzer.filter(|fit| fit.check_correctable().is_ok());
         let is_written = self.out.is_some() || (self.save.is_some() && correctable.is_some());
         let is_asked = is_written
             || self.plan.performance
             || analyzer.is_some_and(|fit| *fit.plan() != Plan::new());
-        let is_usual = correctable.is_some()
-            && !(form.has_verdicts() || self.uses_labels() || self.by.is_some());
+        let is_usual =
+            correctable.is_some() && !(form.has_verdicts() || self.uses_labels() || by.is_some());
         let question = if analyzer.is_some() && (is_asked || is_usual) {
             Question::Correction { is_written }
         } else {
             Question::Rate
         };
         Style {
-            by: self.by.as_deref().unwrap_or_default(),
+            by: by.map_or("", |by| if by == Samples::COLUMN { "sample" } else { by }),
+            is_exported: self.exports.has_shares(),
             has_dates: self
                 .times
                 .reader()

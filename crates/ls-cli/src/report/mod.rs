@@ -23,6 +23,9 @@ use crate::terminal;
 /// So many groups get their whole reports if they have decisions or sets.
 const FEW_GROUPS: usize = 3;
 
+/// More groups than this are not listed if a file has them.
+const MOST_PRINTED: usize = 50;
+
 /// Where the reports go, and in what form.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -103,7 +106,14 @@ fn of_groups(reports: &[Report], style: Style<'_>) -> Vec<Option<String>> {
         Some(
             comparison::answer(reports, style).unwrap_or_else(|| answer::of_groups(reports, style)),
         ),
-        Some(overview::overview(&Vec::from_iter(reports), style, &[], ("note", notes.collect()))),
+        Some(match style.is_exported && reports.len() > MOST_PRINTED {
+            true => {
+                format!("The shares of all {} are in the file that was written.", reports.len())
+            }
+            false => {
+                overview::overview(&Vec::from_iter(reports), style, &[], ("note", notes.collect()))
+            }
+        }),
         comparison::table(reports, style),
         certainty::certainty(reports, style),
         advice::advice(reports, style),

@@ -31,6 +31,8 @@ pub struct Style<'a> {
     pub by_class: bool,
     /// Whether each of many groups gets its whole report.
     pub in_full: bool,
+    /// Whether a file has every group's shares, so that many need not be printed.
+    pub is_exported: bool,
     pub is_logits: bool,
     /// Whether the decisions are made on a retrained classifier's scores.
     pub is_retrained: bool,
@@ -51,6 +53,7 @@ impl Style<'_> {
             takes_labels: true,
             by_class: false,
             in_full: false,
+            is_exported: false,
             is_logits: false,
             is_retrained: false,
         }

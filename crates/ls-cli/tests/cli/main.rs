@@ -22,6 +22,7 @@ mod real_data;
 mod regress;
 mod reports;
 mod safety;
+mod samples;
 mod serving;
 mod shared_rules;
 mod support;

@@ -24,7 +24,7 @@ fn libsvm_stays_sparse_through_adapt_predict_and_eval() {
         assert_eq!(folder.read("again.csv"), folder.read("out.csv"));
     }
     folder.refuses(
-        &format!("{ADAPT} --classifier forest"),
+        &format!("{ADAPT} --classifier knn"),
         1,
         &["needs dense features", "1200 rows × 300000 columns"],
     );

@@ -1,7 +1,7 @@
 //! A data set of an experiment.
 
 use std::hash::{Hash, Hasher};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ls_adapt::{Frame, Preprocessing, Repairs, Units};
 use ls_analyze::time::TimeReader;
@@ -9,7 +9,8 @@ use ls_core::{Classes, Label, LabelMatcher, Posteriors, Prior};
 use sha2::{Digest, Sha256};
 
 use super::periods::Periods;
-use crate::error::{Result, check_count};
+use super::samples::{SampleReader, Samples};
+use crate::error::{Result, check_count, check_setting};
 
 /// Labelled rows to experiment on: features, or the posteriors of a model that never saw them.
 #[derive(Clone, Debug)]
@@ -22,13 +23,28 @@ pub struct Data {
     /// The periods that each holdout is given.
     pub(super) history: Option<Vec<usize>>,
     pub(super) clusters: Option<Vec<usize>>,
+    pub(super) samples: Option<Samples>,
     units: OnceLock<Option<Units>>,
 }
 
+/// The rows of a data set, or of one of its samples.
 #[derive(Clone, Debug)]
-pub(super) enum Rows {
+pub enum Rows {
+    /// Features.
     Features(Frame),
+    /// A model's probabilities.
     Posteriors(Posteriors),
+}
+
+impl Rows {
+    pub(super) fn hash_into(&self, sha: &mut Sha) {
+        match self {
+            Self::Features(frame) => frame.hash(sha),
+            Self::Posteriors(posteriors) => {
+                posteriors.as_slice().iter().for_each(|value| value.to_bits().hash(sha));
+            }
+        }
+    }
 }
 
 impl Data {
@@ -107,6 +123,24 @@ impl Data {
         Ok(Self { clusters, units: OnceLock::new(), ..self })
     }
 
+    /// Gives it fixed samples, each with a name and a true mix. All of its own rows are then the source, and the samples are
+    /// the batches, whatever the protocol.
+    ///
+    /// # Errors
+    ///
+    /// No samples, or a mix of another number of classes.
+    pub fn samples(
+        self,
+        truths: Vec<(String, Prior)>,
+        reader: impl SampleReader + 'static,
+    ) -> Result<Self> {
+        check_setting("the number of samples", 0.0, !truths.is_empty(), "at least 1")?;
+        for (_, truth) in &truths {
+            check_count("shares in a sample's mix", self.classes.n_classes(), truth.len())?;
+        }
+        Ok(Self { samples: Some(Samples { truths, reader: Arc::new(reader) }), ..self })
+    }
+
     /// Copies are looked for in the features that a learner gets, which leave out any identifier.
     pub(super) fn units(&self) -> Option<&Units> {
         let find = || {
@@ -139,6 +173,7 @@ impl Data {
             periods: None,
             history: None,
             clusters: None,
+            samples: None,
             units: OnceLock::new(),
         })
     }
@@ -156,13 +191,12 @@ impl Data {
         if let Some(units) = self.units() {
             ("units", units.numbers()).hash(&mut sha);
         }
-        match &self.rows {
-            Rows::Features(frame) => frame.hash(&mut sha),
-            Rows::Posteriors(posteriors) => {
-                for value in posteriors.as_slice() {
-                    value.to_bits().hash(&mut sha);
-                }
+        self.rows.hash_into(&mut sha);
+        if let Some(Samples { truths, reader }) = &self.samples {
+            for (name, truth) in truths {
+                (name, Vec::from_iter(truth.iter().map(|share| share.to_bits()))).hash(&mut sha);
             }
+            reader.definition().hash(&mut sha);
         }
         sha.hex()
     }

@@ -16,7 +16,15 @@ impl Experiment {
     ///
     /// An unknown name or setting, or over 1,000 combinations of settings.
     pub fn method_from(mut self, name: &str, spec: &str) -> Result<Self> {
-        for setting in candidates(spec)? {
+        let settings = candidates(spec)?;
+        if let Some(method) = ls_analyze::registry::on_features(&settings[0])? {
+            if settings.len() > 1 {
+                let problem = "settings are selected on a classifier's holdout, which this method has none of; list each as a method".to_owned();
+                return Err(Error::Spec { spec: spec.to_owned(), problem });
+            }
+            return Ok(self.method_on_features(name, method));
+        }
+        for setting in settings {
             self = self.method_setting(name, &setting, ls_analyze::registry::method(&setting)?);
         }
         Ok(self)

@@ -5,8 +5,8 @@ use ls_core::{Classes, Prior};
 
 use crate::error::Result;
 
-/// Estimates the mix of some rows of a data set.
-pub type OutsideQuantifier = Box<dyn Fn(Vec<usize>) -> Result<Prior> + Send + Sync>;
+/// Estimates the mix of some rows of a data set or, if the position of one of its samples is given, of that sample.
+pub type OutsideQuantifier = Box<dyn Fn(Option<usize>, Vec<usize>) -> Result<Prior> + Send + Sync>;
 
 /// A method with a classifier of its own, or none. It gets one batch at a time, in order.
 pub trait OutsideMethod: Send + Sync + std::fmt::Debug {

@@ -4,11 +4,14 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use super::data::Sha;
+use super::model::Models;
 use super::runner::Runner;
-use super::settings::{Experiment, NamedLearner};
+use super::sample_runner;
+use super::settings::{Candidates, Estimator, Experiment, NamedLearner};
 use super::split::Split;
 use crate::error::{Error, Result, check_setting};
 use crate::protocol::Protocol;
+use crate::results::cell::Outcome;
 use crate::results::{Cell, Results};
 
 /// The most rows of results, which take about 5 GB.
@@ -23,12 +26,19 @@ impl Experiment {
         let mut record: Vec<(String, String)> = [
             ("version", env!("CARGO_PKG_VERSION").to_owned()),
             ("seed", self.seed.to_string()),
-            ("protocol", self.protocol.to_string()),
+            (
+                "protocol",
+                if self.data.iter().all(|data| data.samples.is_some()) {
+                    "fixed samples".to_owned()
+                } else {
+                    self.protocol.to_string()
+                },
+            ),
             (
                 "source shift",
                 self.source_shift.as_ref().map_or_else(|| "none".to_owned(), Protocol::shift_name),
             ),
-            ("splits", self.splits.to_string()),
+            ("splits", self.n_splits().to_string()),
             ("test fraction", self.test_fraction.to_string()),
             ("folds", self.folds.to_string()),
             ("smallest class kept", self.min_class_rows.to_string()),
@@ -48,18 +58,20 @@ impl Experiment {
         for NamedLearner { name, learner, .. } in self.learners() {
             record.push((format!("classifier {name}"), learner.definition()));
         }
-        for method in &self.methods {
-            if method.settings.iter().any(|(setting, _)| *setting != method.name) {
-                let settings = names(&mut method.settings.iter().map(|(setting, _)| setting));
-                record.push((format!("settings of {}", method.name), settings));
-            }
-            let definitions: Vec<String> = method
-                .settings
-                .iter()
-                .map(|(_, method)| method.definition())
-                .chain(method.outside.iter().map(|outside| format!("{outside:?}")))
-                .collect();
-            record.push((format!("method {}", method.name), definitions.join("; ")));
+        for Candidates { name, estimator } in &self.methods {
+            let definition = match estimator {
+                Estimator::OnScores(settings) => {
+                    if settings.iter().any(|(setting, _)| setting != name) {
+                        let settings = names(&mut settings.iter().map(|(setting, _)| setting));
+                        record.push((format!("settings of {name}"), settings));
+                    }
+                    Vec::from_iter(settings.iter().map(|(_, method)| method.definition()))
+                        .join("; ")
+                }
+                Estimator::OnFeatures(method) => format!("{method:?}"),
+                Estimator::Outside(method) => format!("{method:?}"),
+            };
+            record.push((format!("method {name}"), definition));
         }
         record.extend(self.data.iter().map(|data| {
             (
@@ -80,8 +92,8 @@ impl Experiment {
         check_setting("the number of methods", 0.0, !self.methods.is_empty(), "at least 1")?;
         check_setting(
             "splits",
-            self.splits as f64,
-            (1..=1_000).contains(&self.splits),
+            self.n_splits() as f64,
+            (1..=1_000).contains(&self.n_splits()),
             "from 1 to 1000",
         )?;
         check_setting("folds", self.folds as f64, self.folds >= 2, "at least 2")?;
@@ -91,6 +103,7 @@ impl Experiment {
             self.test_fraction > 0.0 && self.test_fraction < 1.0,
             "between 0 and 1",
         )?;
+        self.reference_position()?;
         let mut names = HashSet::new();
         let mut batches = 0;
         for data in &self.data {
@@ -99,18 +112,55 @@ impl Experiment {
             }
             // A class that is too small to split fails its own data set, and no other.
             match Split::new(self, data, 0) {
-                Ok(split) => batches += split.batches.len(),
+                Ok(split) => {
+                    batches += data
+                        .samples
+                        .as_ref()
+                        .map_or(split.batches.len(), |samples| samples.truths.len())
+                }
                 Err(Error::TooFewRows { .. } | Error::NoSourceRows { .. } | Error::Core(_)) => {}
                 Err(error) => return Err(error),
             }
         }
-        let rows = batches * self.splits * self.methods.len();
+        let rows = batches * self.n_splits() * self.methods.len();
         check_setting(
             "the number of result rows",
             rows as f64,
             rows <= MAX_RESULTS,
             "at most 10000000",
         )
+    }
+
+    fn reference_position(&self) -> Result<usize> {
+        let position = |name: &str| self.methods.iter().position(|method| method.name == name);
+        let Some(name) = &self.reference else { return Ok(position("auto").unwrap_or(0)) };
+        position(name).ok_or_else(|| {
+            let names =
+                Vec::from_iter(self.methods.iter().map(|method| method.name.as_str())).join(", ");
+            Error::Spec {
+                spec: name.clone(),
+                problem: format!("the reference must be one of the methods: {names}"),
+            }
+        })
+    }
+
+    /// The outcome of each of these methods on one split, as it is asked for.
+    fn outcomes<'a>(
+        &'a self,
+        data: usize,
+        split: usize,
+        methods: Vec<&'a Candidates>,
+    ) -> Result<Box<dyn Iterator<Item = Result<Outcome, String>> + 'a>> {
+        let models = Models::new(self, data, split)?;
+        if let Some(samples) = &self.data[data].samples {
+            return Ok(Box::new(sample_runner::run(&models, samples, &methods)?.into_iter()));
+        }
+        let runner = Runner::new(models)?;
+        Ok(Box::new(
+            methods
+                .into_iter()
+                .map(move |method| runner.run(method).map_err(|error| error.to_string())),
+        ))
     }
 
     /// Runs every cell. One that fails is recorded as failed, and the rest go on.
@@ -143,18 +193,25 @@ impl Experiment {
             return Err(Error::DifferentExperiment);
         }
         let mut cells = Vec::with_capacity(self.n_cells());
-        for (data, split) in
-            (0..self.data.len()).flat_map(|data| (0..self.splits).map(move |split| (data, split)))
+        for (data, split) in (0..self.data.len())
+            .flat_map(|data| (0..self.n_splits()).map(move |split| (data, split)))
         {
-            let mut runner = None;
+            let is_left =
+                |&(index, _): &(usize, _)| !finished.iter().any(|cell| cell.index == index);
+            let left = Vec::from_iter(
+                (cells.len()..).zip(&self.methods).filter(is_left).map(|(_, method)| method),
+            );
+            let mut outcomes = None;
             for method in &self.methods {
                 let index = cells.len();
                 if let Some(position) = finished.iter().position(|cell| cell.index == index) {
                     cells.push(finished.swap_remove(position).checked()?);
                     continue;
                 }
-                let outcome = match runner.get_or_insert_with(|| Runner::new(self, data, split)) {
-                    Ok(runner) => runner.run(method).map_err(|error| error.to_string()),
+                let outcome = match outcomes
+                    .get_or_insert_with(|| self.outcomes(data, split, left.clone()))
+                {
+                    Ok(outcomes) => outcomes.next().expect("each method that is left has one"),
                     Err(error) => Err(error.to_string()),
                 };
                 self.go_on()?;
@@ -164,6 +221,14 @@ impl Experiment {
                 on_cell(&cells[index]).map_err(Error::Other)?;
             }
         }
-        Ok(Results::new(record, self.metric, self.splits, self.methods.len(), cells))
+        Ok(Results {
+            record,
+            metric: self.metric,
+            n_splits: self.n_splits(),
+            n_methods: self.methods.len(),
+            reference: self.reference_position()?,
+            test_fraction: self.test_fraction,
+            cells,
+        })
     }
 }

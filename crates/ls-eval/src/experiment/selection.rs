@@ -1,8 +1,11 @@
 //! Choosing a learner and a setting, on the source rows alone.
 
+use std::sync::Arc;
+
 use ls_core::Classes;
 use ls_quantify::{Holdout, Method};
 
+use super::model::Models;
 use super::settings::Experiment;
 use super::split::Split;
 use crate::batches::Batches;
@@ -11,9 +14,29 @@ use crate::error::Result;
 /// The most batches that a candidate is scored on.
 const BATCHES: usize = 100;
 
+/// The position of a model, and a setting, with the least validation error. It is an error only if all of them fail.
+pub(super) fn select<'a>(
+    models: &Models<'_>,
+    settings: &'a [(String, Arc<dyn Method>)],
+) -> Result<(usize, &'a str, &'a dyn Method)> {
+    let pairs =
+        |model| settings.iter().map(move |(name, method)| (model, name.as_str(), &**method));
+    let all: Vec<(usize, &str, &dyn Method)> = (0..models.list.len()).flat_map(pairs).collect();
+    if let [only] = all[..] {
+        return Ok(only);
+    }
+    let errors = all.iter().map(|&(model, _, method)| {
+        validation_error(models.experiment, method, &models.list[model].holdout, &models.split)
+    });
+    let rank = |error: &Result<f64>| *error.as_ref().unwrap_or(&f64::INFINITY);
+    let best = errors.zip(&all).min_by(|a, b| rank(&a.0).total_cmp(&rank(&b.0)));
+    let (error, best) = best.expect("there is a model and a setting");
+    error.map(|_| *best)
+}
+
 /// A method's mean error on batches from every other holdout row of each class, after it is
 /// fitted on the rest. The holdout is out of sample already, so no classifier is trained for this.
-pub(super) fn validation_error(
+fn validation_error(
     experiment: &Experiment,
     method: &dyn Method,
     holdout: &Holdout,

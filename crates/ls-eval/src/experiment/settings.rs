@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ls_adapt::{Learner, Logistic};
-use ls_quantify::Method;
+use ls_quantify::{Method, OnFeatures};
 
 use super::data::Data;
 use super::outside::OutsideMethod;
@@ -24,7 +24,8 @@ pub struct Experiment {
     pub(super) protocol: Protocol,
     pub(super) source_shift: Option<Protocol>,
     pub(super) metric: Metric,
-    pub(super) splits: usize,
+    splits: Option<usize>,
+    pub(super) reference: Option<String>,
     pub(super) test_fraction: f64,
     pub(super) folds: usize,
     pub(super) min_class_rows: usize,
@@ -42,13 +43,18 @@ pub(super) struct NamedLearner {
     pub(super) is_outside: bool,
 }
 
-/// A method's name, with the settings to choose among.
+/// A method's name, with any settings to choose among.
 #[derive(Clone, Debug)]
 pub(super) struct Candidates {
     pub(super) name: String,
-    pub(super) settings: Vec<(String, Arc<dyn Method>)>,
-    /// Stands in place of the settings.
-    pub(super) outside: Option<Arc<dyn OutsideMethod>>,
+    pub(super) estimator: Estimator,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Estimator {
+    OnScores(Vec<(String, Arc<dyn Method>)>),
+    OnFeatures(Arc<dyn OnFeatures>),
+    Outside(Arc<dyn OutsideMethod>),
 }
 
 impl Experiment {
@@ -64,7 +70,8 @@ impl Experiment {
             protocol,
             source_shift: None,
             metric: Metric::AbsoluteError,
-            splits: 5,
+            splits: None,
+            reference: None,
             test_fraction: 0.3,
             folds: 5,
             min_class_rows: 0,
@@ -100,13 +107,22 @@ impl Experiment {
     ) -> Self {
         let setting = (setting.to_owned(), Arc::new(method) as Arc<dyn Method>);
         match self.methods.iter_mut().find(|known| known.name == name) {
-            Some(known) => known.settings.push(setting),
-            None => self.methods.push(Candidates {
-                name: name.to_owned(),
-                settings: vec![setting],
-                outside: None,
-            }),
+            Some(Candidates { estimator: Estimator::OnScores(settings), .. }) => {
+                settings.push(setting);
+                self
+            }
+            _ => self.with(name, Estimator::OnScores(vec![setting])),
         }
+    }
+
+    /// Adds a method that needs no classifier. Its estimates correct the first learner's classifier.
+    #[must_use]
+    pub fn method_on_features(self, name: &str, method: impl Into<Arc<dyn OnFeatures>>) -> Self {
+        self.with(name, Estimator::OnFeatures(method.into()))
+    }
+
+    fn with(mut self, name: &str, estimator: Estimator) -> Self {
+        self.methods.push(Candidates { name: name.to_owned(), estimator });
         self
     }
 
@@ -122,7 +138,8 @@ impl Experiment {
         self
     }
 
-    /// Adds a learner whose two features are the position of the data set, and the row's number in it.
+    /// Adds a learner that keeps its own copy of the data. Its three features are the position of the data set, the row's
+    /// number, and 0 or, for a row of a sample, that sample's number from 1.
     #[must_use]
     pub fn outside_learner(mut self, name: &str, learner: impl Learner + 'static) -> Self {
         self.learners.push(NamedLearner {
@@ -135,13 +152,8 @@ impl Experiment {
 
     /// Adds a method that reads the data itself. Its estimates correct the first learner's classifier.
     #[must_use]
-    pub fn outside_method(mut self, name: &str, method: impl OutsideMethod + 'static) -> Self {
-        self.methods.push(Candidates {
-            name: name.to_owned(),
-            settings: Vec::new(),
-            outside: Some(Arc::new(method)),
-        });
-        self
+    pub fn outside_method(self, name: &str, method: impl OutsideMethod + 'static) -> Self {
+        self.with(name, Estimator::Outside(Arc::new(method)))
     }
 
     /// Lets another thread end a run with [`Error::Stopped`], after the batch or the fit in hand.
@@ -162,10 +174,16 @@ impl Experiment {
         Self { metric, ..self }
     }
 
-    /// Sets the number of splits of each data set.
+    /// Chooses the method that the reports test against each other one. The default is `auto`, or else the first.
+    #[must_use]
+    pub fn reference(self, method: &str) -> Self {
+        Self { reference: Some(method.to_owned()), ..self }
+    }
+
+    /// Sets the number of splits of each data set. The default is 5, or 1 if all have fixed samples, where only the folds differ.
     #[must_use]
     pub fn splits(self, splits: usize) -> Self {
-        Self { splits, ..self }
+        Self { splits: Some(splits), ..self }
     }
 
     /// Sets the share of each class that goes to the pool.
@@ -216,7 +234,15 @@ impl Experiment {
 
     /// The number of cells: one for each data set, split and method.
     pub fn n_cells(&self) -> usize {
-        self.data.len() * self.splits * self.methods.len()
+        self.data.len() * self.n_splits() * self.methods.len()
+    }
+
+    pub(super) fn n_splits(&self) -> usize {
+        self.splits.unwrap_or(if self.data.iter().all(|data| data.samples.is_some()) {
+            1
+        } else {
+            5
+        })
     }
 
     pub(super) fn learners(&self) -> Vec<NamedLearner> {

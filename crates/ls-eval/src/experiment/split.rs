@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use super::data::{Data, Rows};
 use super::settings::Experiment;
 use crate::batches::{Batch, Batches};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_setting};
 use crate::protocol::Shift;
 
 /// The reuse of a pool is judged on this many batches.
@@ -18,9 +18,9 @@ const JUDGED_BATCHES: usize = 20;
 impl Experiment {
     /// Each split of each data set, so that another tool can be scored on the same batches.
     pub fn each_split(&self) -> impl Iterator<Item = Result<Split>> {
-        self.data
-            .iter()
-            .flat_map(move |data| (0..self.splits).map(move |index| Split::new(self, data, index)))
+        self.data.iter().flat_map(move |data| {
+            (0..self.n_splits()).map(move |index| Split::new(self, data, index))
+        })
     }
 }
 
@@ -78,6 +78,9 @@ impl Split {
         for (row, &label) in data.labels.iter().enumerate() {
             by_class[label].1.push(row);
         }
+        if data.samples.is_some() {
+            return Self::whole(experiment, data, index, &by_class);
+        }
         if matches!(data.rows, Rows::Features(_)) && by_class.len() > 2 {
             by_class.retain(|(_, rows)| rows.len() >= experiment.min_class_rows);
         }
@@ -87,6 +90,29 @@ impl Split {
             }
             _ => Self::at_random(experiment, data, index, by_class),
         }
+    }
+
+    /// All rows are the source. The first split has the experiment's own seed, as adapting to the samples would.
+    fn whole(
+        experiment: &Experiment,
+        data: &Data,
+        index: usize,
+        by_class: &ByClass,
+    ) -> Result<Self> {
+        let is_shifted = experiment.source_shift.is_some();
+        check_setting("the number of source shifts", 1.0, !is_shifted, "0 with fixed samples")?;
+        Ok(Self {
+            dataset: data.name.clone(),
+            index,
+            seed: experiment.seed.wrapping_add(index as u64),
+            classes: data.classes.clone(),
+            source: Part::from_classes(by_class.iter().map(|(_, rows)| &rows[..])),
+            pool: Part::default(),
+            batches: Batches::none(),
+            source_periods: None,
+            batch_names: Vec::new(),
+            warnings: Vec::new(),
+        })
     }
 
     fn at_random(

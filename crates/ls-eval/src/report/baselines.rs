@@ -87,7 +87,8 @@ pub(super) fn intervals(results: &Results) -> Option<Table> {
     Some(table(results, "Intervals", caption.to_owned(), &[], rows))
 }
 
-pub(super) fn accuracies(results: &Results) -> Table {
+pub(super) fn accuracies(results: &Results) -> Option<Table> {
+    results.cells().iter().flat_map(|cell| cell.batches()).find_map(|batch| batch.accuracy(0))?;
     let row = |(name, series): (&str, Vec<Series<'_>>)| {
         let before = shared(&series, |batch| batch.accuracy(0));
         let with_truth = shared(&series, |batch| batch.accuracy(3));
@@ -100,11 +101,11 @@ pub(super) fn accuracies(results: &Results) -> Table {
                    calibrates the classifier, as auto does, can beat the true shares, which rescale its \
                    probabilities as they are.";
     let rows = results.datasets().into_iter().map(row).collect();
-    table(
+    Some(table(
         results,
         "Accuracy before and after",
         caption.to_owned(),
         &["before", "true shares"],
         rows,
-    )
+    ))
 }

@@ -9,14 +9,12 @@ const TITLE: &str = "Label-shift experiment";
 pub(super) fn render(document: &Document, results: &Results) -> String {
     let mut body = format!("<h1>{TITLE}</h1>\n");
     body.extend(document.tables.iter().map(Table::html));
+    let figure =
+        |title: &str, svg: String| format!("<figure>\n<h2>{}</h2>\n{svg}</figure>\n", html(title));
+    body.extend(figures::ranks(results).map(|diagram| figure("Ranks", diagram.html())));
     for (name, series) in results.datasets() {
-        body.extend(figures::render(results, &series).map(|svg| {
-            format!(
-                "<figure>\n<h2>{}</h2>\n{svg}<figcaption>{}</figcaption>\n</figure>\n",
-                html(name),
-                figures::CAPTION
-            )
-        }));
+        let plots = Some(figures::plots(results, &series)).filter(|plots| !plots.is_empty());
+        body.extend(plots.map(|plots| figure(name, figures::figure(results, plots).html())));
     }
     body.extend(document.lists().map(|(title, items)| list(title, items)));
     page(TITLE, &body)

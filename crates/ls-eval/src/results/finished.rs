@@ -12,9 +12,12 @@ pub struct Results {
     pub(crate) record: Vec<(String, String)>,
     pub(crate) metric: Metric,
     pub(crate) n_splits: usize,
-    n_methods: usize,
+    pub(crate) n_methods: usize,
+    /// The position of the method that is tested against the others.
+    pub(crate) reference: usize,
+    pub(crate) test_fraction: f64,
     /// By data set, then split, then method.
-    cells: Vec<Cell>,
+    pub(crate) cells: Vec<Cell>,
 }
 
 /// The cells of one method on one data set.
@@ -33,16 +36,6 @@ impl<'a> Series<'a> {
 }
 
 impl Results {
-    pub(crate) fn new(
-        record: Vec<(String, String)>,
-        metric: Metric,
-        n_splits: usize,
-        n_methods: usize,
-        cells: Vec<Cell>,
-    ) -> Self {
-        Self { record, metric, n_splits, n_methods, cells }
-    }
-
     /// The cells, by data set, then split, then method.
     pub fn cells(&self) -> &[Cell] {
         &self.cells

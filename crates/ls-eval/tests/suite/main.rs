@@ -3,3 +3,4 @@
 mod experiments;
 mod periods;
 mod protocols;
+mod statistics;

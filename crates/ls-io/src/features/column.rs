@@ -32,6 +32,16 @@ impl Column {
         if is_text { Self::Text(Vec::new()) } else { Self::Numbers(Vec::new()) }
     }
 
+    /// Adds more values of its own kind.
+    pub(super) fn append(&mut self, more: Self) {
+        match (self, more) {
+            (Self::Numbers(values), Self::Numbers(more)) => values.extend(more),
+            (Self::Text(values), Self::Text(more)) => values.extend(more),
+            (Self::Sparse { rows, .. }, Self::Sparse { rows: more, .. }) => rows.extend(more),
+            _ => {}
+        }
+    }
+
     fn extend(&mut self, table: &Table, block: &Block, column: usize) -> Result<()> {
         match self {
             Self::Sparse { .. } => {}

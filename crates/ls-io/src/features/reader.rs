@@ -13,6 +13,7 @@ use crate::input::Input;
 use crate::limits::block_rows;
 use crate::options::Setting;
 use crate::parallel::pipeline;
+use crate::samples::Samples;
 use crate::side::{Roles, Side, SideColumns};
 use crate::table::Table;
 
@@ -66,7 +67,7 @@ impl FeatureReader {
                     .cloned(),
             );
         }
-        let mut roles = Roles::find(&table, None)?;
+        let mut roles = Roles::find(&table, input.joined().map(|_| Samples::COLUMN))?;
         let mut label = roles.label.take().or_else(|| table.named(label_name?));
         let whole = table.names.iter().cloned().zip((0..).map(Source::whole));
         let by_name: HashMap<String, Source> =
@@ -179,6 +180,23 @@ impl FeatureReader {
         let mut columns = Vec::from_iter(self.are_text.iter().copied().map(Column::empty));
         extend_each(&mut columns, &self.sources, &self.table, &block)?;
         Ok(Some((columns, side)))
+    }
+
+    /// All the rows that are left, of each feature.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`next_chunk`](Self::next_chunk).
+    pub fn into_columns(mut self) -> Result<Vec<Column>> {
+        let mut all: Vec<Column> = Vec::new();
+        while let Some((columns, _)) = self.next_chunk(1)? {
+            if all.is_empty() {
+                all = columns;
+            } else {
+                all.iter_mut().zip(columns).for_each(|(column, more)| column.append(more));
+            }
+        }
+        Ok(all)
     }
 
     /// Visits each chunk that is left, while the next are read on another thread of rayon's pool.

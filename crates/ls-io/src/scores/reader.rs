@@ -214,6 +214,20 @@ impl ScoreReader {
         self.table.next_block()?.map(|block| self.chunk(&block)).transpose()
     }
 
+    /// The probabilities of all the rows that are left.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`next_chunk`](Self::next_chunk), or there are no rows.
+    pub fn into_posteriors(mut self) -> Result<Posteriors> {
+        let mut chunks = Vec::new();
+        while let Some((posteriors, _)) = self.next_chunk()? {
+            chunks.push(posteriors);
+        }
+        Posteriors::from_rows(&Vec::from_iter(chunks.iter().flat_map(Posteriors::rows)))
+            .map_err(|error| self.table.input.error(ErrorKind::Value, error))
+    }
+
     /// Decodes all the rows that are left on the threads of rayon's pool, and does `work` on each
     /// chunk there. `visit` gets the results in the file's order. No chunk depends on the number of
     /// threads, and only a few are held at a time.

@@ -20,6 +20,7 @@ from ._estimate import (
 from ._evaluate import Batch, draw, evaluate
 from ._groups import Estimates
 from ._monitor import Alarm, Monitor, Period
+from ._on_features import FeatureQuantifier
 from ._pick import pick
 from ._quantifier import Quantifier
 from ._regress import Regression, regress
@@ -40,6 +41,7 @@ __all__ = [
     "Difference",
     "Estimate",
     "Estimates",
+    "FeatureQuantifier",
     "History",
     "Interval",
     "LabelShiftWarning",

@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
-from . import _classes, _reading, _tables
+from . import _classes, _reading, _samples, _tables
 from ._reading import Reading, Table
+from ._samples import Samples
 from ._tables import Column
 
 
@@ -24,6 +26,10 @@ class Data:
     the one from which ``auto`` learns. Splits and folds keep a ``cluster`` whole.
     ``classes`` gives the classes an order. ``time_format`` and ``date_order``
     say how ``by`` is read.
+
+    With ``samples``, all of these rows are the source, and each sample is a batch. They are a folder of files,
+    or a list or a dict of tables, which may be made as they are asked for. ``prevalences`` has their true mixes:
+    a file, a frame, or an array with a row for each sample and a column for each class.
     """
 
     features: Any = None
@@ -39,6 +45,8 @@ class Data:
     positive: Any = None
     time_format: str | None = None
     date_order: str | None = None
+    samples: Any = None
+    prevalences: Any = None
 
 
 @dataclass
@@ -56,9 +64,30 @@ class Converted:
     x: Any
     y: Any
     has_scores: bool
+    samples: Samples | None = None
+
+    def select(self, rows: list[int], sample: int | None = None) -> Any:
+        """Some of its rows or, given a sample's position, some of that sample's."""
+        return _safe_indexing(self.x if sample is None else self.sample(sample), rows)
+
+    def sample(self, index: int) -> Any:
+        assert self.samples is not None
+        return self.samples.rows(index)
 
     @classmethod
     def of(cls, data: Data) -> Self:
+        if (data.samples is None) != (data.prevalences is None) or (data.samples is not None and data.by is not None):
+            raise ValueError(f"{data.name}: samples and prevalences go together, and without by")
+        own = cls._without_samples(data)
+        if data.samples is not None and own.has_scores:
+            reading = Reading().told(classes=data.classes, logits=data.logits, positive=data.positive)
+            own.samples = _samples.of_scores(data.samples, data.prevalences, own.classes, own.rows.form, reading)
+        elif data.samples is not None:
+            own.samples = _samples.of_features(data.samples, data.prevalences, own.classes, own.x, _features)
+        return own
+
+    @classmethod
+    def _without_samples(cls, data: Data) -> Self:
         if (data.features is None) == (data.scores is None) or data.labels is None:
             raise ValueError(f"{data.name}: give labels, and either features or scores")
         table: Any = data.features if data.scores is None else data.scores
@@ -97,7 +126,7 @@ class Converted:
             data.name,
             names,
             indices,
-            _features(x, indices, data.name),
+            _features(x, data.name, indices),
             periods,
             history,
             clusters,
@@ -137,7 +166,7 @@ def _periods(table: Any, column: Column | None, name: str) -> list[str] | None:
     return None if column is None else _reading.texts(_values(table, column, name), name)
 
 
-def _features(x: Any, labels: list[int], name: str) -> Any:
+def _features(x: Any, name: str, labels: list[int] | None = None) -> Any:
     if sparse.issparse(x):
         rows = x.astype(np.float64)
         rows.sum_duplicates()

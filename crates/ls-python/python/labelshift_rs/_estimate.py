@@ -178,6 +178,8 @@ class Estimate:
     performance: Performance | None = None
     decisions: Decisions | None = None
     sets: Sets | None = None
+    draws: Floats | None = field(default=None, repr=False)
+    """For ``bayes-cc``, draws from the posterior: a row for each, and a column for each class."""
     _decider: str | None = field(default=None, repr=False)
 
     @property
@@ -239,6 +241,7 @@ def parsed(
         performance=_decisions.performance(report["performance"]) if "performance" in report else None,
         decisions=_decisions.decisions(report["decisions"]) if "decisions" in report else None,
         sets=Sets(**report["sets"]) if "sets" in report else None,
+        draws=np.array(report["draws"]) if "draws" in report else None,
         _decider=decider,
     )
 

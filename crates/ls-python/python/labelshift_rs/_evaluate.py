@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,8 @@ class Study:
     metric: str
     batches: int | None
     batch_size: int
-    splits: int
+    splits: int | None
+    reference: str | None
     test_fraction: float
     folds: int
     min_class_rows: int
@@ -47,14 +48,17 @@ def evaluate(
     by: Column | None = None,
     holdout_by: Column | None = None,
     cluster: Column | None = None,
+    samples: Any = None,
+    prevalences: Any = None,
     methods: Any = tuple(_core.USUAL_METHODS),
+    reference: str | None = None,
     classifiers: Any = None,
     protocol: str | None = None,
     source_shift: str | None = None,
     metric: str = "ae",
     batches: int | None = None,
     batch_size: int = 500,
-    splits: int = 5,
+    splits: int | None = None,
     test_fraction: float = 0.3,
     folds: int = 5,
     min_class_rows: int = 0,
@@ -68,7 +72,8 @@ def evaluate(
     """Compares methods on the same splits and batches. The settings are the flags of ``labelshift eval``.
 
     ``data`` is features with their ``labels``, or one :class:`Data`, or a list of them. ``scores`` stands
-    in place of features. ``methods`` is a list, or a dict by name, of any of these:
+    in place of features, and ``samples`` and ``prevalences`` are as for :class:`Data`.
+    ``methods`` is a list, or a dict by name, of any of these:
 
     - one of ours, such as ``"kdey:bandwidth=0.05|0.1"``;
     - a function ``(holdout, labels, target)`` that returns a share for each class. It gets two arrays of
@@ -80,13 +85,11 @@ def evaluate(
     The latter get the features as they are, whatever ``standardize`` says, and ``seed`` for an unset
     ``random_state``. An exception in a method fails that cell alone, with a warning.
     """
-    sets = [
-        Converted.of(each)
-        for each in _data_sets(data, Data(data, labels, scores=scores, by=by, holdout_by=holdout_by, cluster=cluster))
-    ]
+    stated = Data(data, labels, scores=scores, by=by, holdout_by=holdout_by, cluster=cluster)
+    sets = [Converted.of(each) for each in _data_sets(data, replace(stated, samples=samples, prevalences=prevalences))]
     if classifiers is not None and all(each.has_scores for each in sets):
         raise ValueError("scores need no classifier; leave it out, or give features")
-    counts = {"batches": batches or 0, "batch_size": batch_size, "splits": splits, "folds": folds, "seed": seed}
+    counts = {"batches": batches or 0, "batch_size": batch_size, "splits": splits or 0, "folds": folds, "seed": seed}
     _check_counts(counts | {"min_class_rows": min_class_rows, "threads": threads})
     study = Study(
         data=sets,
@@ -98,6 +101,7 @@ def evaluate(
         batches=batches,
         batch_size=batch_size,
         splits=splits,
+        reference=reference,
         test_fraction=test_fraction,
         folds=folds,
         min_class_rows=min_class_rows,
@@ -106,9 +110,13 @@ def evaluate(
         intervals=intervals,
         seed=seed,
     )
-    n_cells = len(sets) * splits * len(study.methods)
-    with tqdm(total=n_cells, desc="evaluating", unit="cell", leave=False, disable=not progress) as bar:
-        found = _core.evaluate(study, threads, bar.update)
+    with tqdm(desc="evaluating", unit="cell", leave=False, disable=not progress) as bar:
+
+        def on_cell(n_cells: int) -> None:
+            bar.total = n_cells
+            bar.update()
+
+        found = _core.evaluate(study, threads, on_cell)
     for failure in sorted(found.failures()):
         warnings.warn(LabelShiftWarning(failure, "failed_cell"), stacklevel=2)
     return Results(found)
@@ -146,8 +154,9 @@ def _data_sets(data: Any, stated: Data) -> list[Data]:
     listed = _listed(data)
     if not listed or not all(isinstance(each, Data) for each in listed):
         return [stated]
-    if any(value is not None for value in (stated.labels, stated.scores, stated.by, stated.holdout_by, stated.cluster)):
-        raise ValueError("a Data has its own labels, scores, by, holdout_by and cluster; give them there")
+    own = ("labels", "scores", "by", "holdout_by", "cluster", "samples", "prevalences")
+    if any(getattr(stated, name) is not None for name in own):
+        raise ValueError(f"a Data has its own {', '.join(own)}; give them there")
     return listed
 
 

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class OnScores:
 
 @dataclass
 class OnRows:
-    """Takes row numbers to fit on, and returns a function of other row numbers."""
+    """Takes row numbers to fit on, and returns a function of other row numbers and of any sample's position."""
 
     on_rows: Callable[..., Any]
     definition: str
@@ -71,8 +72,8 @@ def learner(classifier: Any, data: Sequence[Converted], seed: int) -> str | OnRo
             _training.check_takes_weights(seeded)
         fitted = _training.trained(seeded, _safe_indexing(x, rows), y, by_label)
 
-        def scores(rows: list[int]) -> tuple[Floats, bool]:
-            given = np.asarray(getattr(fitted, scoring)(_safe_indexing(x, rows)), np.float64)
+        def scores(rows: list[int], sample: int | None) -> tuple[Floats, bool]:
+            given = np.asarray(getattr(fitted, scoring)(data[position].select(rows, sample)), np.float64)
             # For two classes, scikit-learn gives the second's log-odds.
             values = np.column_stack([np.zeros_like(given), given]) if given.ndim == 1 else given
             return values[:, order], scoring != "predict_proba"
@@ -86,7 +87,7 @@ def learner(classifier: Any, data: Sequence[Converted], seed: int) -> str | OnRo
 def _quantifier(given: Any, data: dict[str, Converted]) -> OnRows:
     """One of QuaPy's, or any other that is fitted on features."""
 
-    def fit(dataset: str, rows: list[int], classes: list[str]) -> Callable[[list[int]], list[float]]:
+    def fit(dataset: str, rows: list[int], classes: list[str]) -> Callable[[list[int], int | None], list[float]]:
         own, fitted = data[dataset], copy.deepcopy(given)
         x, y = own.x, own.y[rows]
         source = _safe_indexing(x, rows)
@@ -97,11 +98,24 @@ def _quantifier(given: Any, data: dict[str, Converted]) -> OnRows:
         else:
             fitted.fit(source, y)
         order = np.arange(len(classes)) if own.has_scores else _order(y, classes)
-        if is_aggregative:
-            x, estimate = fitted.classify(x), fitted.aggregate
-        else:
-            estimate = fitted.predict if hasattr(fitted, "predict") else lambda x: fitted.quantify_and_weigh(x)[0]
-        return lambda rows: _shares(estimate(_safe_indexing(x, rows)), len(classes))[order].tolist()
+        predict = fitted.predict if hasattr(fitted, "predict") else lambda x: fitted.quantify_and_weigh(x)[0]
+        pool = np.setdiff1d(np.arange(len(own.y)), rows)
+
+        @cache
+        def classified() -> Any:
+            """The pool is classified once, as for our own methods, and in the time of the first estimate."""
+            return fitted.classify(own.select(pool.tolist()))
+
+        def estimate(rows: list[int], sample: int | None) -> list[float]:
+            if sample is not None:
+                answer = predict(own.sample(sample))
+            elif is_aggregative:
+                answer = fitted.aggregate(_safe_indexing(classified(), np.searchsorted(pool, rows)))
+            else:
+                answer = predict(own.select(rows))
+            return [float(share) for share in _shares(answer, len(classes))[order]]
+
+        return estimate
 
     return OnRows(fit, _described(given))
 

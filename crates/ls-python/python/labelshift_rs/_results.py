@@ -49,16 +49,25 @@ class Results:
         """One self-contained page with the tables and plots."""
         return self._results.html()
 
+    def figures(self) -> dict[str, str]:
+        """The text of each figure's SVG file, by the file's name."""
+        return dict(self._results.figures())
+
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes ``results.csv``, ``summary.md``, ``tables.tex`` and ``report.html``."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        """Writes ``results.csv``, ``summary.md``, ``tables.tex``, ``report.html`` and ``figures/``."""
+        Path(folder, "figures").mkdir(parents=True, exist_ok=True)
         self._results.write_table(Path(folder, "results.csv"))
         for name, page in [("summary.md", self.markdown), ("tables.tex", self.latex), ("report.html", self.html)]:
             _core.write_whole(Path(folder, name), page().encode())
+        for name, svg in self.figures().items():
+            _core.write_whole(Path(folder, "figures", name), svg.encode())
+
+    def _notes(self) -> list[str]:
+        return [*filter(None, [self._results.summary_note()]), *self.warnings]
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary.to_string(), *self.warnings])
+        return "\n".join([self.summary.to_string(), *self._notes()])
 
     def _repr_html_(self) -> str:
-        notes = "".join(f"<li>{html.escape(warning)}</li>" for warning in self.warnings)
+        notes = "".join(f"<li>{html.escape(warning)}</li>" for warning in self._notes())
         return f"{self.summary.to_html()}<ul>{notes}</ul>"

@@ -18,7 +18,7 @@ type Job = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// The way back to the calling thread.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Caller(Sender<Job>);
 
 impl Caller {

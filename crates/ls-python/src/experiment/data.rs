@@ -6,6 +6,8 @@ use ls_io::{Column, LabelledFeatures};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
+use super::caller::Caller;
+use super::samples::Samples;
 use crate::arguments::{Numbers, time_advice, time_reader, value_error};
 use crate::reading::{Labelled, Table};
 
@@ -20,16 +22,28 @@ pub struct Data {
     history: Option<Vec<String>>,
     clusters: Option<Vec<String>>,
     times: (Option<String>, Option<String>),
+    samples: Option<Samples>,
 }
 
 #[derive(FromPyObject)]
 #[expect(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 enum Rows {
     Scores(Py<Labelled>),
-    /// The number of features, where each row starts, and the columns and values of all rows.
-    Sparse(usize, Positions, Positions, Numbers),
+    Sparse(Sparse),
     /// Features with a column of labels.
     Features(Table),
+}
+
+/// The number of features, where each row starts, and the columns and values of all rows.
+#[derive(FromPyObject)]
+pub struct Sparse(usize, Positions, Positions, Numbers);
+
+impl Sparse {
+    pub fn into_frame(self) -> ls_eval::adapt::Result<Frame> {
+        let Self(width, Positions(starts), Positions(columns), Numbers(values)) = self;
+        let row = |ends: &[usize]| (ends[0]..ends[1]).map(|entry| (columns[entry], values[entry]));
+        Ok(Frame::from_features(&Features::sparse(width, starts.windows(2).map(row))?))
+    }
 }
 
 struct Positions(Vec<usize>);
@@ -43,14 +57,15 @@ impl<'py> FromPyObject<'_, 'py> for Positions {
 }
 
 impl Data {
-    pub fn into_library(self) -> PyResult<ls_eval::Data> {
+    pub fn into_library(self, caller: &Caller) -> PyResult<ls_eval::Data> {
         let classes = Classes::new(self.classes).map_err(value_error)?;
         let features = |frame| ls_eval::Data::features(&self.name, frame, &classes, &self.labels);
-        let mut found = None;
+        let (mut found, mut form) = (None, None);
         let data = match self.rows {
             Rows::Scores(rows) => {
                 let scores = &rows.get().scores;
                 found.clone_from(&scores.clusters);
+                form = Some(scores.form());
                 ls_eval::Data::posteriors(
                     &self.name,
                     scores.posteriors.clone(),
@@ -58,14 +73,7 @@ impl Data {
                     &self.labels,
                 )
             }
-            Rows::Sparse(width, Positions(starts), Positions(columns), Numbers(values)) => {
-                let row = |ends: &[usize]| {
-                    (ends[0]..ends[1]).map(|entry| (columns[entry], values[entry]))
-                };
-                features(Frame::from_features(
-                    &Features::sparse(width, starts.windows(2).map(row)).map_err(value_error)?,
-                ))
-            }
+            Rows::Sparse(rows) => features(rows.into_frame().map_err(value_error)?),
             Rows::Features(table) => {
                 let LabelledFeatures { columns, clusters, .. } =
                     LabelledFeatures::read(&table.input(), None).map_err(value_error)?;
@@ -93,11 +101,17 @@ impl Data {
         if let Some(periods) = self.history {
             data = data.holdout_by(&periods).map_err(value_error)?;
         }
-        Ok(data)
+        match self.samples {
+            Some(samples) => samples.add_to(data, classes, form, caller).map_err(value_error),
+            None => Ok(data),
+        }
     }
 }
 
-fn with_column(frame: Frame, (name, column): (String, Column)) -> ls_eval::adapt::Result<Frame> {
+pub fn with_column(
+    frame: Frame,
+    (name, column): (String, Column),
+) -> ls_eval::adapt::Result<Frame> {
     match column {
         Column::Numbers(values) => frame.numbers(&name, values),
         Column::Text(values) => frame.text(&name, values),

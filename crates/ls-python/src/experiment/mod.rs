@@ -4,6 +4,7 @@ mod caller;
 mod data;
 mod outside;
 mod results;
+pub mod samples;
 pub mod singly;
 
 use std::sync::Arc;
@@ -43,7 +44,8 @@ pub struct Study {
     metric: String,
     batches: Option<usize>,
     batch_size: usize,
-    splits: usize,
+    splits: Option<usize>,
+    reference: Option<String>,
     test_fraction: f64,
     folds: usize,
     min_class_rows: usize,
@@ -59,13 +61,18 @@ impl Study {
             Experiment::new(singly::protocol(&self.protocol, self.batches, self.batch_size)?)
                 .seed(self.seed)
                 .metric(self.metric.parse()?)
-                .splits(self.splits)
                 .test_fraction(self.test_fraction)
                 .folds(self.folds)
                 .min_class_rows(self.min_class_rows)
                 .standardize(self.standardize)
                 .retrain(self.retrain)
                 .intervals(self.intervals);
+        if let Some(splits) = self.splits {
+            experiment = experiment.splits(splits);
+        }
+        if let Some(method) = &self.reference {
+            experiment = experiment.reference(method);
+        }
         if let Some(shift) = self.source_shift {
             experiment = experiment.source_shift(shift.parse()?);
         }
@@ -93,7 +100,7 @@ impl Study {
     }
 }
 
-/// Runs the study, and calls `on_cell` as each cell ends. With `threads` of 0, it uses every core.
+/// Runs the study, and calls `on_cell` with the number of cells as each ends. With `threads` of 0, it uses every core.
 #[pyfunction]
 pub fn evaluate(
     py: Python<'_>,
@@ -101,18 +108,24 @@ pub fn evaluate(
     threads: usize,
     on_cell: Py<PyAny>,
 ) -> PyResult<Results> {
-    let data =
-        py.detach(|| study.data.drain(..).map(Data::into_library).collect::<PyResult<_>>())?;
     // Its threads wait for Python, whose own calls into the library need the global pool to be free.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(value_error)?;
     let on_cell = Arc::new(on_cell);
     let run = move |caller: Caller, stop: Arc<AtomicBool>| {
         pool.install(|| {
-            study.experiment(data, &caller)?.stop_when(stop).resume(Vec::new(), |_| {
+            let data = study
+                .data
+                .drain(..)
+                .map(|data| data.into_library(&caller))
+                .collect::<PyResult<_>>()?;
+            let experiment = study.experiment(data, &caller).map_err(value_error)?.stop_when(stop);
+            let n_cells = experiment.n_cells();
+            let results = experiment.resume(Vec::new(), |_| {
                 let on_cell = Arc::clone(&on_cell);
-                caller.call(move |py| on_cell.call0(py).map(drop))
-            })
+                caller.call(move |py| on_cell.call1(py, (n_cells,)).map(drop))
+            });
+            results.map_err(value_error)
         })
     };
-    caller::serve(py, run)?.map(Results).map_err(value_error)
+    caller::serve(py, run)?.map(Results)
 }

@@ -88,8 +88,9 @@ impl OutsideMethod for Outside {
         let arguments = (dataset.to_owned(), rows.to_vec(), classes.labels().to_vec());
         let estimate = self.call(|fit| Ok(fit.call1(arguments)?.unbind()));
         let estimate = self.with_function(estimate.map_err(ls_eval::Error::Other)?);
-        Ok(Box::new(move |rows| {
-            let shares = estimate.call(|estimate| estimate.call1((rows,))?.extract::<Vec<f64>>());
+        Ok(Box::new(move |sample, rows| {
+            let shares = estimate
+                .call(move |estimate| estimate.call1((rows, sample))?.extract::<Vec<f64>>());
             Ok(Prior::new(shares.map_err(ls_eval::Error::Other)?)?)
         }))
     }
@@ -117,9 +118,10 @@ impl Learner for Outside {
 impl Classifier for Fitted {
     fn predict_proba(&self, x: &Features<'_>) -> adapt::Result<Posteriors> {
         let rows = row_numbers(x);
-        let scores = self.0.call(|predict| {
+        let sample = (x.view()[[0, 2]] as usize).checked_sub(1);
+        let scores = self.0.call(move |predict| {
             let (scores, is_logits): (PyReadonlyArray2<'_, f64>, bool) =
-                predict.call1((rows,))?.extract()?;
+                predict.call1((rows, sample))?.extract()?;
             Ok((scores.as_array().to_owned(), is_logits))
         });
         Ok(match scores.map_err(adapt::Error::Other)? {

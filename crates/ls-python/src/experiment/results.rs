@@ -74,6 +74,14 @@ impl Results {
         py.detach(|| self.0.html())
     }
 
+    fn summary_note(&self) -> Option<String> {
+        self.0.summary_note()
+    }
+
+    fn figures(&self, py: Python<'_>) -> Vec<(String, String)> {
+        py.detach(|| self.0.figures())
+    }
+
     fn write_table(&self, py: Python<'_>, path: std::path::PathBuf) -> PyResult<()> {
         py.detach(|| ls_io::write_table(&path, self.0.table())).map_err(crate::arguments::os_error)
     }

@@ -17,6 +17,9 @@ pub use likelihoods::Likelihoods;
 pub use mixture::FittedMixture;
 pub use moments::{FittedMoments, FittedWeights, Matching};
 
+#[cfg(feature = "more-methods")]
+pub(crate) use warnings::few_rows_warning;
+
 pub use crate::bayes::{bayes_rule, mean_posterior};
 pub use crate::fit_id::FitId;
 pub use crate::prediction::Prediction;

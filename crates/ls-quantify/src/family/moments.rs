@@ -36,6 +36,22 @@ pub trait Matching: Send + Sync {
     /// [`Error::Unexplained`](crate::Error::Unexplained) if no mix fits, or an error of your own.
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate>;
 
+    /// The same, for a method that also needs the target's effective number of rows.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`solve`](Self::solve).
+    fn solve_for(&self, holdout: &Holdout, mean: &[f64], rows: f64) -> Result<Estimate> {
+        let _ = rows;
+        self.solve(holdout, mean)
+    }
+
+    /// An interval of its own around one of its estimates, in place of the family's.
+    fn interval(&self, estimate: &Estimate, level: f64) -> Option<Result<Interval>> {
+        let _ = (estimate, level);
+        None
+    }
+
     /// The prediction that the interval and the warnings rest on.
     fn prediction(&self) -> Prediction {
         Prediction::Soft
@@ -163,7 +179,7 @@ impl Quantifier for FittedMoments {
         let mean = summary.mean(self.fit, n_classes + self.n_features)?;
         let (prediction, features) = mean.split_at(n_classes);
         let matched = if features.is_empty() { prediction } else { features };
-        let estimate = self.matching.solve(&self.holdout, matched)?;
+        let estimate = self.matching.solve_for(&self.holdout, matched, summary.effective_rows())?;
         self.holdout.check_classes("the estimate", estimate.target_prior().len())?;
         Ok(estimate
             .with_warnings(few_rows_warning(summary.effective_rows(), n_classes))
@@ -177,6 +193,9 @@ impl Quantifier for FittedMoments {
         means.by_squares.truncate(n_classes);
         let prior = estimate.target_prior();
         self.holdout.check_classes("the estimate", prior.len())?;
+        if let Some(interval) = self.matching.interval(estimate, level) {
+            return interval;
+        }
         match self.matching.covers() {
             Covers::SamplingNoise => binomial(&means, prior, level),
             covers => self.linear_estimator().interval(&means, prior, level, covers),

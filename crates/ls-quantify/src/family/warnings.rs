@@ -9,7 +9,7 @@ use crate::warning::{Warning, WarningKind};
 /// A batch needs this many rows, and at least one per class, to show a class mix.
 const FEWEST_TARGET_ROWS: usize = 20;
 
-pub(super) fn few_rows_warning(effective_rows: f64, n_classes: usize) -> Option<Warning> {
+pub(crate) fn few_rows_warning(effective_rows: f64, n_classes: usize) -> Option<Warning> {
     let n_rows = effective_rows.round() as usize;
     (n_rows < FEWEST_TARGET_ROWS.max(n_classes)).then(|| {
         let rows = if n_rows == 1 { "row is" } else { "rows are" };

@@ -1,21 +1,19 @@
-//! Matching the posteriors in energy distance (Kawakubo, du Plessis and Sugiyama 2016; Castaño et
+//! Matching the posteriors, or the features, in energy distance (Kawakubo, du Plessis and Sugiyama 2016; Castaño et
 //! al. 2024).
 
-use ls_core::Posteriors;
-use ls_core::ndarray::Array2;
-use ls_kernels::{map_indices, matrix};
+use ls_core::ndarray::{Array2, ArrayRef2};
+use ls_core::{Posteriors, Prior};
 use ls_store::State;
 
+use super::manhattan::Distances;
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::family::{FitId, FittedMoments, Matching, Prediction, RowFeatures};
-use crate::holdout::Holdout;
+use crate::holdout::{Holdout, class_means};
+use crate::on_features::{FittedOnFeatures, Moments, OnFeatures};
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
 use crate::solve::{Domain, NormalEquations, Solution};
-
-/// The rows that one thread takes at a time.
-const BLOCK: usize = 256;
 
 /// EDy: the prior `q` that minimises the energy distance `2 qᵀb − qᵀA q`.
 ///
@@ -37,9 +35,12 @@ impl Edy {
     ///
     /// Only a training prior so small that its reciprocal overflows.
     pub fn fit(&self, holdout: &Holdout) -> Result<FittedMoments> {
-        let distances = Distances::new(holdout);
-        let between_classes = holdout.class_means(&distances.per_row(holdout.posteriors()))?;
-        let energy = Energy::new(holdout, distances, between_classes);
+        let energy = Energy::fit(
+            &holdout.posteriors().view(),
+            holdout.labels(),
+            holdout.counts(),
+            holdout.label_prior(),
+        );
         FittedMoments::new(FitId::new(holdout, "edy", &[]), holdout, energy)
     }
 }
@@ -49,6 +50,31 @@ impl Method for Edy {
 
     fn requirements(&self) -> Requirements {
         Requirements::moments(Prediction::Soft)
+    }
+}
+
+/// EDx: the same as [`Edy`], with the distances between the rows' features. Those depend on the features' units.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Edx;
+
+impl Edx {
+    /// The method, which has no settings.
+    pub fn new() -> Self {
+        Self
+    }
+}
+
+impl OnFeatures for Edx {
+    fn fit(
+        &self,
+        x: &ArrayRef2<f64>,
+        labels: &[usize],
+        n_classes: usize,
+    ) -> Result<FittedOnFeatures> {
+        FittedOnFeatures::new(self, (x, labels, n_classes), |x, counts, prior| {
+            Energy::fit(x, labels, counts, prior)
+        })
     }
 }
 
@@ -62,29 +88,48 @@ struct Energy {
 }
 
 impl Energy {
-    fn new(holdout: &Holdout, distances: Distances, between_classes: Array2<f64>) -> Self {
-        let n = holdout.n_classes();
+    fn fit(x: &ArrayRef2<f64>, labels: &[usize], counts: &[usize], source_prior: &Prior) -> Self {
+        let distances = Distances::new(x, labels, counts);
+        let between_classes = class_means(&distances.per_row(x), labels, counts);
+        Self::new(source_prior, distances, between_classes)
+    }
+
+    fn new(source_prior: &Prior, distances: Distances, between_classes: Array2<f64>) -> Self {
+        let n = source_prior.len();
         let a = |i: usize, j: usize| 0.5 * (between_classes[[i, j]] + between_classes[[j, i]]);
-        // Centring −A and adding 1 changes nothing on the simplex, and makes it positive definite.
+        // Centring −A and adding a constant changes nothing on the simplex, and makes it positive definite.
         let centres: Vec<f64> =
             (0..n).map(|i| (0..n).map(|j| a(i, j)).sum::<f64>() / n as f64).collect();
-        let level = 1.0 - centres.iter().sum::<f64>() / n as f64;
+        let level = if centres.iter().all(|&centre| centre <= 0.0) { 1.0 } else { 0.0 };
         let gram =
             Array2::from_shape_fn((n, n), |(i, j)| centres[i] + centres[j] - a(i, j) + level);
-        let equations = NormalEquations::new(gram, holdout.label_prior());
+        let equations = NormalEquations::new(gram, source_prior);
         Self { distances, between_classes, centres, equations }
+    }
+}
+
+impl Moments for Energy {
+    fn of_rows(&self, x: &ArrayRef2<f64>) -> RowFeatures {
+        RowFeatures::values(self.distances.per_row(x))
+    }
+
+    fn width(&self) -> usize {
+        self.centres.len()
+    }
+
+    fn nearest_mix(&self, means: &[f64], _: &Prior) -> Result<Solution> {
+        let linear = self.centres.iter().zip(means).map(|(centre, b)| centre - b);
+        Ok(self.equations.solve(linear, Domain::Simplex).into())
     }
 }
 
 impl Matching for Energy {
     fn features(&self, rows: &Posteriors) -> Option<RowFeatures> {
-        Some(RowFeatures::values(self.distances.per_row(rows)))
+        Some(self.of_rows(&rows.view()))
     }
 
     fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        let linear = self.centres.iter().zip(mean).map(|(centre, b)| centre - b);
-        Solution::from(self.equations.solve(linear, Domain::Simplex))
-            .into_estimate(holdout.label_prior())
+        self.nearest_mix(mean, holdout.label_prior())?.into_estimate(holdout.label_prior())
     }
 
     /// The distances are to the holdout's own rows, which are stored beside it.
@@ -95,72 +140,9 @@ impl Matching for Energy {
 
 pub(crate) fn restore(state: &State, holdout: &Holdout) -> Result<Box<dyn Quantifier>> {
     let n = holdout.n_classes();
+    let distances =
+        Distances::new(&holdout.posteriors().view(), holdout.labels(), holdout.counts());
     let energy =
-        Energy::new(holdout, Distances::new(holdout), state.matrix("between_classes", (n, n))?);
+        Energy::new(holdout.label_prior(), distances, state.matrix("between_classes", (n, n))?);
     Ok(Box::new(FittedMoments::restore(state, holdout, energy)?))
-}
-
-/// A Manhattan distance is a sum over columns, and the mean distance to a column's values comes
-/// from one search in their sorted list. So no pair of rows is ever compared.
-struct Distances {
-    /// For each class, each column of its posteriors.
-    classes: Vec<Vec<SortedValues>>,
-}
-
-impl Distances {
-    fn new(holdout: &Holdout) -> Self {
-        let posteriors = holdout.posteriors().view();
-        let columns_of = |rows: &Vec<usize>| {
-            let column =
-                |j| SortedValues::new(rows.iter().map(|&row| posteriors[[row, j]]).collect());
-            (0..holdout.n_classes()).map(column).collect()
-        };
-        Self { classes: holdout.rows_by_class().iter().map(columns_of).collect() }
-    }
-
-    /// Each row's mean distance to each class.
-    fn per_row(&self, rows: &Posteriors) -> Array2<f64> {
-        let n = rows.n_classes();
-        let blocks: Vec<&[f64]> = rows.as_slice().chunks(BLOCK * n).collect();
-        let distances = map_indices(blocks.len(), |index| {
-            let block = blocks[index];
-            let mut distances = vec![0.0; block.len()];
-            // One sorted list at a time, so that it stays in cache.
-            for (class, columns) in self.classes.iter().enumerate() {
-                for (column, values) in columns.iter().enumerate() {
-                    for (out, row) in distances.chunks_exact_mut(n).zip(block.chunks_exact(n)) {
-                        out[class] += values.mean_distance(row[column]);
-                    }
-                }
-            }
-            distances
-        });
-        matrix(distances.concat(), n)
-    }
-}
-
-struct SortedValues {
-    values: Vec<f64>,
-    /// The sums of the first 0, 1, 2, ... values.
-    sums: Vec<f64>,
-}
-
-impl SortedValues {
-    fn new(mut values: Vec<f64>) -> Self {
-        values.sort_unstable_by(f64::total_cmp);
-        let mut sums = vec![0.0];
-        for (index, value) in values.iter().enumerate() {
-            sums.push(sums[index] + value);
-        }
-        Self { values, sums }
-    }
-
-    /// The mean of `|x − value|`.
-    #[inline]
-    fn mean_distance(&self, x: f64) -> f64 {
-        let count = self.values.len() as f64;
-        let below = self.values.partition_point(|&value| value < x);
-        let total = self.sums[self.values.len()];
-        ((2.0 * below as f64 - count) * x + total - 2.0 * self.sums[below]) / count
-    }
 }

@@ -18,7 +18,7 @@ use crate::requirements::Requirements;
 use crate::solve::Solution;
 
 /// One bin says nothing, and with more than this, nearly all would be empty.
-const BINS: RangeInclusive<usize> = 2..=1_000;
+pub(super) const BINS: RangeInclusive<usize> = 2..=1_000;
 
 /// HDy, for two classes: the mix of the classes' score histograms that is nearest to the target's.
 /// The answer is the median over 10, 20, ..., 110 bins.

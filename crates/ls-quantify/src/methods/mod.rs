@@ -1,6 +1,10 @@
 //! The built-in methods, one paper or one idea to a file.
 
 pub(crate) mod acc;
+#[cfg(feature = "more-methods")]
+pub(crate) mod bayes_cc;
+#[cfg(feature = "more-methods")]
+mod bayes_cc_sampler;
 pub(crate) mod bbse;
 mod calibrated;
 #[cfg(feature = "more-methods")]
@@ -8,6 +12,8 @@ pub(crate) mod combined;
 pub(crate) mod count;
 #[cfg(feature = "more-methods")]
 mod divergence;
+#[cfg(feature = "more-methods")]
+mod dmx;
 pub(crate) mod em;
 #[cfg(feature = "more-methods")]
 pub(crate) mod energy;
@@ -20,6 +26,10 @@ pub(crate) mod kdey;
 pub(crate) mod kdey_cs;
 #[cfg(feature = "more-methods")]
 pub(crate) mod kdey_hd;
+#[cfg(feature = "more-methods")]
+pub(crate) mod leip;
+#[cfg(feature = "more-methods")]
+mod manhattan;
 mod ridge_path;
 pub(crate) mod rlls;
 mod smoothing;
@@ -27,14 +37,18 @@ mod smoothing;
 pub(crate) mod threshold;
 
 pub use acc::{Acc, Pacc, Smm};
+#[cfg(feature = "more-methods")]
+pub use bayes_cc::{BayesCc, Draws};
 pub use bbse::Bbse;
 pub use calibrated::{Calibrated, FittedCalibrated};
 #[cfg(feature = "more-methods")]
 pub use combined::{Ensemble, OneVsAll};
 pub use count::{Cc, Pcc};
+#[cfg(feature = "more-methods")]
+pub use dmx::{Dmx, Hdx};
 pub use em::Em;
 #[cfg(feature = "more-methods")]
-pub use energy::Edy;
+pub use energy::{Edx, Edy};
 #[cfg(feature = "more-methods")]
 pub use histogram::{Dmy, Dys, Hdy};
 pub use inversion::Solver;
@@ -44,6 +58,8 @@ pub use kdey::Kdey;
 pub use kdey_cs::KdeyCs;
 #[cfg(feature = "more-methods")]
 pub use kdey_hd::KdeyHd;
+#[cfg(feature = "more-methods")]
+pub use leip::Leip;
 pub use rlls::Rlls;
 #[cfg(feature = "more-methods")]
 pub use threshold::{MaxThreshold, MedianSweep, ThresholdPolicy};

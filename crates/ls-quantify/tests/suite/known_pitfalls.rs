@@ -239,7 +239,7 @@ fn a_classifier_that_always_says_the_same_is_named() {
         assert!(
             ["cc", "pcc"].contains(&name)
                 || interval.upper()[0] - interval.lower()[0]
-                    >= if name == "auto" { 0.9 } else { 1.0 },
+                    >= if ["auto", "bayes-cc"].contains(&name) { 0.9 } else { 1.0 },
             "{name}"
         );
     }

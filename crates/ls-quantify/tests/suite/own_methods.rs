@@ -82,7 +82,7 @@ fn every_method_of_the_registry_conforms() {
         conformance::check(&registry::method(name).unwrap())
             .unwrap_or_else(|violation| panic!("{name}: {violation}"));
     }
-    assert_eq!(registry::hard_names(), ["auto", "cc", "acc", "bbse-hard", "rlls-hard"]);
+    assert_eq!(registry::hard_names(), ["auto", "cc", "acc", "bbse-hard", "rlls-hard", "bayes-cc"]);
 }
 
 #[test]

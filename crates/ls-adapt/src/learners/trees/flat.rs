@@ -18,31 +18,8 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    /// Fills the empty leaves of `nodes` from training rows: features, class and weight.
-    pub(super) fn new<'a>(
-        nodes: Vec<Node>,
-        rows: impl Iterator<Item = (&'a [f64], (usize, f64))>,
-    ) -> Self {
-        let mut tree = Self { nodes };
-        for (x, (class, weight)) in rows {
-            let leaf = tree.leaf(x);
-            if let Node::Leaf(shares) = &mut tree.nodes[leaf] {
-                match shares.iter_mut().find(|(known, _)| *known == class) {
-                    Some((_, share)) => *share += weight,
-                    None => shares.push((class, weight)),
-                }
-            }
-        }
-        for node in &mut tree.nodes {
-            if let Node::Leaf(shares) = node {
-                let sum: f64 = shares.iter().map(|(_, share)| share).sum();
-                for (_, share) in shares.iter_mut() {
-                    *share /= sum;
-                }
-                shares.shrink_to_fit();
-            }
-        }
-        tree
+    pub(super) fn new(nodes: Vec<Node>) -> Self {
+        Self { nodes }
     }
 
     /// The class shares of the leaf that a row reaches.

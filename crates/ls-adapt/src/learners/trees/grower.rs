@@ -1,286 +1,278 @@
-//! Growing a regression tree with smartcore, and reading its splits.
+//! Growing one classification tree (Breiman, Friedman, Olshen and Stone 1984).
 
-use ls_core::Weights;
-use serde::{Deserialize, Serialize};
-use smartcore::ensemble::random_forest_regressor::{
-    RandomForestRegressor, RandomForestRegressorParameters,
-};
-use smartcore::linalg::basic::matrix::DenseMatrix;
-use smartcore::tree::decision_tree_regressor::{
-    DecisionTreeRegressor, DecisionTreeRegressorParameters,
-};
+use std::ops::Range;
 
+use ls_kernels::Rng;
+use rand::RngExt;
+
+use super::columns::{Cells, Columns, Entry};
 use super::flat::{Node, Tree};
-use crate::dataset::Dataset;
-use crate::error::{Result, check_setting, other};
+use super::gini::{Sample, Search, Side, Split};
 
-/// smartcore goes on splitting a pure node, one row at a time, which takes quadratic time. A tilt
-/// of this size, added to the codes, makes it split such nodes in the middle instead. It is too
-/// small to outweigh a real split, and those needless splits are dropped afterwards.
-const TILT: f64 = 1e-7;
+/// Fewer entries than this are sorted by comparison.
+const FEW_ENTRIES: usize = 48;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
-    pub(super) max_depth: Option<usize>,
-    pub(super) min_samples_leaf: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { max_depth: None, min_samples_leaf: 1 }
-    }
-}
-
-impl Limits {
-    pub(super) fn check(self) -> Result<()> {
-        check_setting("min_samples_leaf", 0.0, self.min_samples_leaf > 0, "at least 1")?;
-        check_setting("max_depth", 0.0, self.max_depth != Some(0), "at least 1")
-    }
-}
-
-/// What all the trees of one fit share.
+/// A tree in the making. The rows of each node are together in `rows`.
 pub(super) struct Grower<'a> {
-    data: &'a Dataset,
-    row_weights: Vec<f64>,
-    /// The features that vary. A node stops if those it samples are all constant.
-    columns: Vec<usize>,
-    x: DenseMatrix<f64>,
-    /// Each row's mean rank over the features, from 0 to `TILT`.
-    tilts: Vec<f64>,
-    max_depth: Option<u16>,
-    min_samples_leaf: usize,
+    x: &'a Columns,
+    sample: Sample<'a>,
+    n_classes: usize,
+    /// For a forest's tree, how many columns each node draws, and from what.
+    drawing: Option<(usize, Rng)>,
+    rows: Vec<u32>,
+    /// Where each row is in `rows`, if the cells are sparse.
+    places: Vec<usize>,
+    /// The columns, of which those that a node has drawn come first.
+    order: Vec<usize>,
+    node: Side,
+    search: Search,
+    entries: Vec<Entry>,
+    spare: Vec<Entry>,
+    starts: Vec<usize>,
+    /// For each column, the node's entries, as gathered from its rows.
+    gathered: Vec<Vec<Entry>>,
 }
 
 impl<'a> Grower<'a> {
-    pub(super) fn new(data: &'a Dataset, weights: &Weights, limits: Limits) -> Result<Self> {
-        limits.check()?;
-        data.features().check_may_be_dense()?;
-        let Limits { max_depth, min_samples_leaf } = limits;
-        // smartcore counts the root as a level.
-        let max_depth = max_depth.and_then(|depth| u16::try_from(depth.saturating_add(1)).ok());
-
-        let features = data.features().view();
-        let n_rows = data.n_rows();
-        let varies = |&j: &usize| features.column(j).iter().any(|&value| value != features[(0, j)]);
-        let mut columns: Vec<usize> = (0..features.ncols()).filter(varies).collect();
-        if columns.is_empty() {
-            columns.push(0);
-        }
-        let values: Vec<f64> = columns.iter().flat_map(|&j| features.column(j).to_vec()).collect();
-        let mut tilts = vec![0.0; n_rows];
-        for column in values.chunks_exact(n_rows) {
-            let mut sorted = column.to_vec();
-            sorted.sort_unstable_by(f64::total_cmp);
-            for (tilt, value) in tilts.iter_mut().zip(column) {
-                *tilt += sorted.partition_point(|x| x < value) as f64 * TILT / values.len() as f64;
-            }
-        }
-        let x = DenseMatrix::new(n_rows, columns.len(), values, true).map_err(other)?;
-        let row_weights = data.row_weights(weights)?;
-        Ok(Self { data, row_weights, columns, x, tilts, max_depth, min_samples_leaf })
-    }
-
-    /// The best tree for these class codes, on all rows and features.
-    pub(super) fn tree(&self, codes: &[f64]) -> Result<Tree> {
-        let parameters = DecisionTreeRegressorParameters {
-            max_depth: self.max_depth,
-            min_samples_leaf: self.min_samples_leaf,
-            min_samples_split: 2,
-            seed: Some(0),
-        };
-        let fitted = DecisionTreeRegressor::fit_with_weights(
-            &self.x,
-            &self.targets(codes),
-            &self.row_weights,
-            parameters,
+    /// For the rows of the sample that have any weight.
+    pub(super) fn new(
+        x: &'a Columns,
+        sample: Sample<'a>,
+        n_classes: usize,
+        drawing: Option<(usize, Rng)>,
+    ) -> Self {
+        let rows = Vec::from_iter(
+            (0..sample.weights.len() as u32).filter(|&row| sample.weights[row as usize] > 0.0),
         );
-        let SingleTree { tree_regressor } = read(&fitted.map_err(other)?)?;
-        Ok(self.flatten(&tree_regressor.nodes))
+        let mut places = vec![usize::MAX; sample.weights.len()];
+        for (place, &row) in rows.iter().enumerate() {
+            places[row as usize] = place;
+        }
+        Self {
+            x,
+            sample,
+            n_classes,
+            drawing,
+            rows,
+            places,
+            order: (0..x.columns.len()).collect(),
+            node: Side::default(),
+            search: Search::default(),
+            entries: Vec::new(),
+            spare: Vec::new(),
+            starts: Vec::new(),
+            gathered: vec![Vec::new(); x.columns.len()],
+        }
     }
 
-    /// Some of a forest's trees, for these class codes.
-    pub(super) fn random_trees(
-        &self,
-        codes: &[f64],
-        n_trees: usize,
-        seed: u64,
-    ) -> Result<Vec<Tree>> {
-        let parameters = RandomForestRegressorParameters {
-            max_depth: self.max_depth,
-            min_samples_leaf: self.min_samples_leaf,
-            min_samples_split: 2,
-            n_trees,
-            m: None,
-            keep_samples: true,
-            seed,
-        };
-        let targets = self.targets(codes);
-        let fitted = RandomForestRegressor::fit_with_weights(
-            &self.x,
-            &targets,
-            &self.row_weights,
-            parameters,
+    /// Splits each node until it is pure, is at `max_depth`, or has no split.
+    pub(super) fn grow(mut self, max_depth: Option<usize>) -> Tree {
+        let mut nodes = vec![Node::Leaf(Vec::new())];
+        let mut open = vec![(0, 0..self.rows.len(), 0)];
+        while let Some((index, range, depth)) = open.pop() {
+            self.node.fill(
+                self.rows[range.clone()].iter().map(|&row| row as usize),
+                self.sample,
+                self.n_classes,
+            );
+            let is_mixed = self.node.classes.iter().filter(|&&weight| weight > 0.0).count() > 1;
+            let may_split = is_mixed && max_depth.is_none_or(|most| depth < most);
+            let Some(split) = may_split.then(|| self.best_split(range.clone())).flatten() else {
+                let present =
+                    self.node.classes.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
+                nodes[index] = Node::Leaf(
+                    present.map(|(class, weight)| (class, weight / self.node.weight)).collect(),
+                );
+                continue;
+            };
+            let [low, high] =
+                split.ranks.map(|rank| self.x.columns[split.column].levels[rank as usize]);
+            let threshold = Some(low.midpoint(high)).filter(|&middle| middle < high).unwrap_or(low);
+            nodes[index] = Node::Split { feature: split.column, threshold, below: nodes.len() };
+            for part in self.partition(range, split) {
+                open.push((nodes.len(), part, depth + 1));
+                nodes.push(Node::Leaf(Vec::new()));
+            }
+        }
+        Tree::new(nodes)
+    }
+
+    /// The best split on the columns that are drawn. If those have none, more are tried until one has.
+    fn best_split(&mut self, range: Range<usize>) -> Option<Split> {
+        let width = self.order.len();
+        let wanted = self.drawing.as_ref().map_or(width, |(count, _)| *count);
+        self.search.best = None;
+        let mut tried = 0;
+        // It is quicker to read a small node's own rows than to look for them in each column.
+        let is_small = |columns: usize| range.len() * width <= columns * self.places.len();
+        let by_rows = matches!(self.x.cells, Cells::Sparse { .. })
+            .then(|| is_small(wanted) || wanted == width);
+        while tried < width
+            && by_rows != Some(true)
+            && (tried < wanted || (by_rows.is_none() && self.search.best.is_none()))
+        {
+            let column = self.draw(tried);
+            self.read_column(column, range.clone());
+            self.try_entries(column);
+            tried += 1;
+        }
+        if by_rows.is_some() && self.search.best.is_none() {
+            self.try_gathered(range, tried..wanted.max(tried));
+        }
+        self.search.best
+    }
+
+    /// The column at this place in the order, which a forest's tree draws from those that are left.
+    fn draw(&mut self, place: usize) -> usize {
+        if let Some((_, rng)) = &mut self.drawing {
+            let drawn = rng.random_range(place..self.order.len());
+            self.order.swap(place, drawn);
+        }
+        self.order[place]
+    }
+
+    /// Puts a node's entries for one column in `entries`, in order.
+    fn read_column(&mut self, column: usize, range: Range<usize>) {
+        self.entries.clear();
+        match &self.x.cells {
+            Cells::Dense(ranks) => {
+                let (ranks, usual) = (&ranks[column], self.x.columns[column].usual);
+                let entries =
+                    self.rows[range].iter().map(|&row| Entry::new(ranks[row as usize], row));
+                self.entries.extend(entries.filter(|entry| entry.rank() != usual));
+                self.sort_entries(column);
+            }
+            Cells::Sparse { by_column, .. } => {
+                self.entries.extend(
+                    by_column[column]
+                        .iter()
+                        .filter(|entry| range.contains(&self.places[entry.row()])),
+                );
+            }
+        }
+    }
+
+    /// Gathers a node's entries from its rows, and tries the columns that are drawn for these places. If those have no split,
+    /// it tries the others that vary, in random order.
+    fn try_gathered(&mut self, range: Range<usize>, places: Range<usize>) {
+        let Cells::Sparse { by_row, .. } = &self.x.cells else { return };
+        let mut varied = Vec::new();
+        for &row in &self.rows[range] {
+            for &(column, rank) in &by_row[row as usize] {
+                let entries = &mut self.gathered[column as usize];
+                varied.extend(entries.is_empty().then_some(column as usize));
+                entries.push(Entry::new(rank, row));
+            }
+        }
+        if self.drawing.is_none() {
+            varied.sort_unstable();
+        }
+        for place in places.filter(|_| self.drawing.is_some()).collect::<Vec<_>>() {
+            let column = self.draw(place);
+            self.take_gathered(column);
+        }
+        while !varied.is_empty() {
+            let last = varied.len() - 1;
+            let drawn = self.drawing.as_mut().map_or(last, |(_, rng)| rng.random_range(0..=last));
+            let column = varied.swap_remove(drawn);
+            if self.drawing.is_none() || self.search.best.is_none() {
+                self.take_gathered(column);
+            }
+            self.gathered[column].clear();
+        }
+    }
+
+    fn take_gathered(&mut self, column: usize) {
+        self.entries.clear();
+        self.entries.append(&mut self.gathered[column]);
+        self.sort_entries(column);
+        self.try_entries(column);
+    }
+
+    fn try_entries(&mut self, column: usize) {
+        self.search.try_column(
+            (column, self.x.columns[column].usual),
+            &self.entries,
+            &self.node,
+            self.sample,
         );
-        let Forest { forest_regressor: Trees { trees, samples } } = read(&fitted.map_err(other)?)?;
-        let finish = |((mut tree, is_drawn), seed): ((GrownTree, Vec<bool>), u64)| {
-            self.grow_on(&mut tree.nodes, &is_drawn, &targets, seed)?;
-            Ok(self.flatten(&tree.nodes))
-        };
-        trees
-            .into_iter()
-            .zip(samples)
-            .zip((0..).map(|tree| seed.wrapping_add(tree)))
-            .map(finish)
-            .collect()
     }
 
-    /// smartcore leaves a node mixed when the features that it samples are constant there, as most
-    /// one-hot columns are. Each such leaf gets a tree of its own, on the features that still vary.
-    fn grow_on(
-        &self,
-        nodes: &mut Vec<GrownNode>,
-        is_drawn: &[bool],
-        targets: &[f64],
-        seed: u64,
-    ) -> Result<()> {
-        let features = self.data.features().view();
-        let value = |row: usize, column: usize| features[[row, self.columns[column]]];
-        let mut reached = vec![(0, Vec::new()); nodes.len()];
-        for row in (0..is_drawn.len()).filter(|&row| is_drawn[row]) {
-            let (mut index, mut depth) = (0, 0u16);
-            while let GrownNode {
-                split_feature,
-                split_value: Some(edge),
-                true_child: Some(a),
-                false_child: Some(b),
-                ..
-            } = nodes[index]
-            {
-                index = if value(row, split_feature) <= edge { a } else { b };
-                depth = depth.saturating_add(1);
-            }
-            reached[index].0 = depth;
-            reached[index].1.push(row);
+    /// By rank, which is quickest by counting where there are few ranks.
+    fn sort_entries(&mut self, column: usize) {
+        let n_ranks = self.x.columns[column].levels.len();
+        if n_ranks <= 2 {
+            return;
         }
-        let labels = self.data.labels();
-        for (leaf, (depth, rows)) in reached.into_iter().enumerate() {
-            let max_depth = self.max_depth.map(|levels| levels.saturating_sub(depth));
-            if max_depth.is_some_and(|levels| levels < 2)
-                || rows.iter().all(|&row| labels[row] == labels[rows[0]])
-            {
-                continue;
-            }
-            let varies = |&column: &usize| {
-                rows.iter().any(|&row| value(row, column) != value(rows[0], column))
-            };
-            let columns: Vec<usize> = (0..self.columns.len()).filter(varies).collect();
-            if columns.is_empty() || rows.len() < 2 * self.min_samples_leaf {
-                continue;
-            }
-            let values =
-                columns.iter().flat_map(|&column| rows.iter().map(move |&row| value(row, column)));
-            let x = DenseMatrix::new(rows.len(), columns.len(), values.collect(), true)
-                .map_err(other)?;
-            let y: Vec<f64> = rows.iter().map(|&row| targets[row]).collect();
-            let parameters = DecisionTreeRegressorParameters {
-                max_depth,
-                min_samples_leaf: self.min_samples_leaf,
-                min_samples_split: 2,
-                seed: Some(seed),
-            };
-            let SingleTree { tree_regressor: GrownTree { nodes: mut branch } } =
-                read(&DecisionTreeRegressor::fit(&x, &y, parameters).map_err(other)?)?;
-            // Its root takes the leaf's place, and its other nodes go to the end.
-            let offset = nodes.len() - 1;
-            for node in &mut branch {
-                node.split_feature = columns[node.split_feature];
-                node.true_child = node.true_child.map(|child| child + offset);
-                node.false_child = node.false_child.map(|child| child + offset);
-            }
-            nodes[leaf] = branch.remove(0);
-            nodes.append(&mut branch);
+        if self.entries.len() < FEW_ENTRIES || n_ranks > 4 * self.entries.len() {
+            return self.entries.sort_unstable();
         }
-        Ok(())
+        self.starts.clear();
+        self.starts.resize(n_ranks + 1, 0);
+        for entry in &self.entries {
+            self.starts[entry.rank() as usize + 1] += 1;
+        }
+        for rank in 0..n_ranks {
+            self.starts[rank + 1] += self.starts[rank];
+        }
+        self.spare.resize(self.entries.len(), Entry::default());
+        for &entry in &self.entries {
+            let start = &mut self.starts[entry.rank() as usize];
+            self.spare[*start] = entry;
+            *start += 1;
+        }
+        std::mem::swap(&mut self.entries, &mut self.spare);
     }
 
-    fn targets(&self, codes: &[f64]) -> Vec<f64> {
-        self.data
-            .labels()
-            .iter()
-            .zip(&self.tilts)
-            .map(|(&label, tilt)| codes[label] + tilt)
-            .collect()
-    }
-
-    /// Keeps the splits that separate more than the tilt, and fills the leaves.
-    fn flatten(&self, grown: &[GrownNode]) -> Tree {
-        let mut ranges = vec![(0.0, 0.0); grown.len()];
-        for (index, node) in grown.iter().enumerate().rev() {
-            ranges[index] = match node.true_child.zip(node.false_child) {
-                Some((a, b)) => {
-                    (f64::min(ranges[a].0, ranges[b].0), f64::max(ranges[a].1, ranges[b].1))
-                }
-                None => (node.output, node.output),
-            };
-        }
-        let mut kept = vec![0];
-        let mut nodes = Vec::new();
-        while let Some(&index) = kept.get(nodes.len()) {
-            let node = &grown[index];
-            let (low, high) = ranges[index];
-            nodes.push(match (node.true_child, node.false_child, node.split_value) {
-                (Some(below), Some(above), Some(threshold)) if high - low > TILT => {
-                    kept.extend([below, above]);
-                    Node::Split {
-                        feature: self.columns[node.split_feature],
-                        threshold,
-                        below: kept.len() - 2,
+    /// Puts the rows of a node's two children together, and gives their ranges: that below the split first.
+    fn partition(
+        &mut self,
+        range: Range<usize>,
+        Split { column, ranks: [last_below, _], .. }: Split,
+    ) -> [Range<usize>; 2] {
+        let is_usual_below = self.x.columns[column].usual <= last_below;
+        let moves = |rank: u32| (rank <= last_below) != is_usual_below;
+        // The rows that are not with the usual ones go to the front.
+        let mut border = range.start;
+        match &self.x.cells {
+            Cells::Dense(ranks) => {
+                for place in range.clone() {
+                    if moves(ranks[column][self.rows[place] as usize]) {
+                        self.rows.swap(border, place);
+                        border += 1;
                     }
                 }
-                _ => Node::Leaf(Vec::new()),
-            });
+            }
+            Cells::Sparse { by_column, by_row } => {
+                let rank_of = |&row: &u32| {
+                    let cells = &by_row[row as usize];
+                    Some(Entry::new(
+                        cells[cells.binary_search_by_key(&(column as u32), |cell| cell.0).ok()?].1,
+                        row,
+                    ))
+                };
+                self.entries.clear();
+                match range.len() < by_column[column].len() {
+                    true => {
+                        self.entries.extend(self.rows[range.clone()].iter().filter_map(rank_of))
+                    }
+                    false => self.entries.extend(
+                        by_column[column]
+                            .iter()
+                            .filter(|entry| range.contains(&self.places[entry.row()])),
+                    ),
+                }
+                for entry in self.entries.iter().filter(|entry| moves(entry.rank())) {
+                    let place = std::mem::replace(&mut self.places[entry.row()], border);
+                    if place != border {
+                        self.places[self.rows[border] as usize] = place;
+                        self.rows.swap(border, place);
+                    }
+                    border += 1;
+                }
+            }
         }
-        let weighted = self.data.labels().iter().copied().zip(self.row_weights.iter().copied());
-        Tree::new(nodes, self.data.features().rows().zip(weighted))
+        let [moved, stayed] = [range.start..border, border..range.end];
+        if is_usual_below { [stayed, moved] } else { [moved, stayed] }
     }
-}
-
-/// smartcore keeps its nodes private, so they are read through serde, by name.
-fn read<T: for<'de> Deserialize<'de>>(model: &impl Serialize) -> Result<T> {
-    serde_json::to_string(model).and_then(|json| serde_json::from_str(&json)).map_err(other)
-}
-
-#[derive(Deserialize)]
-struct SingleTree {
-    tree_regressor: GrownTree,
-}
-
-#[derive(Deserialize)]
-struct Forest {
-    forest_regressor: Trees,
-}
-
-#[derive(Deserialize)]
-struct Trees {
-    trees: Vec<GrownTree>,
-    /// For each tree, whether each row was drawn.
-    samples: Vec<Vec<bool>>,
-}
-
-#[derive(Deserialize)]
-struct GrownTree {
-    nodes: Vec<GrownNode>,
-}
-
-/// `deserialize_with` makes a missing field an error, where it would pass for a leaf.
-#[derive(Deserialize)]
-struct GrownNode {
-    output: f64,
-    split_feature: usize,
-    #[serde(deserialize_with = "Option::deserialize")]
-    split_value: Option<f64>,
-    #[serde(deserialize_with = "Option::deserialize")]
-    true_child: Option<usize>,
-    #[serde(deserialize_with = "Option::deserialize")]
-    false_child: Option<usize>,
 }

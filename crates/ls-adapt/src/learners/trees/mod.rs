@@ -1,17 +1,16 @@
 //! Trees and forests.
 //!
-//! smartcore's regression trees take row weights, and its classification trees do not. So the
-//! splits come from regression trees on a numeric code of the class, and each leaf then holds the
-//! weighted class shares of the training rows that reach it.
+//! smartcore's classification trees take neither row weights nor sparse features, and each node reads every row of the data
+//! set. So these are grown here.
 
+mod columns;
 mod flat;
+mod gini;
 mod grower;
 
 use ls_core::{Posteriors, Weights};
-use ls_kernels::try_map_indices;
+use ls_kernels::map_indices;
 use rand::RngExt;
-use rand::seq::SliceRandom;
-
 use serde::{Deserialize, Serialize};
 
 use super::blocks::predict_in_blocks;
@@ -20,17 +19,44 @@ use crate::error::{Result, check_setting};
 use crate::features::Features;
 use crate::learner::{Classifier, Learner, trained_under};
 use crate::parameters::Parameters;
+use columns::Columns;
 use flat::Tree;
-use grower::{Grower, Limits};
+use gini::Sample;
+use grower::Grower;
 
-/// A forest numbers the classes in at least about this many ways, if it has that many trees.
-const FEWEST_CODES: usize = 20;
-const TREES_PER_CALL: usize = 5;
+#[derive(Clone, Copy, Debug)]
+struct Limits {
+    max_depth: Option<usize>,
+    min_samples_leaf: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_depth: None, min_samples_leaf: 1 }
+    }
+}
+
+impl Limits {
+    fn check(self) -> Result<()> {
+        check_setting("min_samples_leaf", 0.0, self.min_samples_leaf > 0, "at least 1")?;
+        check_setting("max_depth", 0.0, self.max_depth != Some(0), "at least 1")
+    }
+
+    /// A tree on the rows that have these weights.
+    fn grow(
+        self,
+        x: &Columns,
+        data: &Dataset,
+        weights: &[f64],
+        drawing: Option<(usize, ls_kernels::Rng)>,
+    ) -> Tree {
+        let sample =
+            Sample { labels: data.labels(), weights, min_samples_leaf: self.min_samples_leaf };
+        Grower::new(x, sample, data.n_classes(), drawing).grow(self.max_depth)
+    }
+}
 
 /// A decision tree with the weighted Gini criterion.
-///
-/// With more than two classes it is one tree per class, against the rest, and the trees' shares
-/// are normalised. A row that every tree rejects gets the mean class shares of its leaves.
 #[derive(Clone, Debug, Default)]
 pub struct DecisionTree {
     limits: Limits,
@@ -57,14 +83,18 @@ impl DecisionTree {
 
 impl Learner for DecisionTree {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
-        let grower = Grower::new(data, weights, self.limits)?;
-        let n_classes = data.n_classes();
-        let one_per_class = n_classes > 2;
-        let trees = try_map_indices(if one_per_class { n_classes } else { 1 }, |class| {
-            grower.tree(&(0..n_classes).map(|k| f64::from(k == class)).collect::<Vec<_>>())
-        })?;
-        let n_features = data.features().n_features();
-        trained_under(TreeModel { trees, one_per_class, n_features, n_classes }, data, weights)
+        self.check_settings()?;
+        let tree = self.limits.grow(
+            &Columns::new(data.features()),
+            data,
+            &data.row_weights(weights)?,
+            None,
+        );
+        trained_under(TreeModel::new(vec![tree], data), data, weights)
+    }
+
+    fn takes_sparse_features(&self) -> bool {
+        true
     }
 
     fn check_settings(&self) -> Result<()> {
@@ -76,11 +106,8 @@ impl Learner for DecisionTree {
     }
 }
 
-/// A random forest. Each tree sees a bootstrap sample that is drawn with the class weights, and
+/// A random forest. Each tree sees a bootstrap sample that is stratified by the weighted classes, and
 /// the square root of the features at each split.
-///
-/// The trees split on random numberings of the classes (Joly, Geurts and
-/// Wehenkel 2014), so the cost does not grow with the number of classes.
 #[derive(Clone, Debug)]
 pub struct RandomForest {
     limits: Limits,
@@ -128,23 +155,22 @@ impl RandomForest {
 impl Learner for RandomForest {
     fn fit(&self, data: &Dataset, weights: &Weights) -> Result<Box<dyn Classifier>> {
         self.check_settings()?;
-        let grower = Grower::new(data, weights, self.limits)?;
-        let n_classes = data.n_classes();
-        // smartcore sorts every column on each call, so a few trees share a call, and so a code.
-        let per_call = self.n_trees.div_ceil(FEWEST_CODES).min(TREES_PER_CALL);
-        let calls = try_map_indices(self.n_trees.div_ceil(per_call), |call| {
-            let mut rng = ls_kernels::rng(self.seed, call);
-            let mut codes: Vec<f64> = (0..n_classes).map(|class| class as f64).collect();
-            codes.shuffle(&mut rng);
-            grower.random_trees(&codes, per_call.min(self.n_trees - call * per_call), rng.random())
-        })?;
-        let trees = calls.into_iter().flatten().collect();
-        let n_features = data.features().n_features();
-        trained_under(
-            TreeModel { trees, one_per_class: false, n_features, n_classes },
-            data,
-            weights,
-        )
+        let x = Columns::new(data.features());
+        let classes = data.rows_by_class();
+        let row_weights = data.row_weights(weights)?;
+        let masses = Vec::from_iter(
+            classes.iter().map(|rows| rows.iter().map(|&row| row_weights[row]).sum()),
+        );
+        let trees = map_indices(self.n_trees, |tree| {
+            let mut rng = ls_kernels::rng(self.seed, tree);
+            let counts = bootstrap(&classes, &masses, &mut rng);
+            self.limits.grow(&x, data, &counts, Some((data.features().n_features().isqrt(), rng)))
+        });
+        trained_under(TreeModel::new(trees, data), data, weights)
+    }
+
+    fn takes_sparse_features(&self) -> bool {
+        true
     }
 
     fn check_settings(&self) -> Result<()> {
@@ -158,13 +184,39 @@ impl Learner for RandomForest {
     }
 }
 
+/// How often each row is drawn. Each class has its share of the draws by mass, rounded up or down at random.
+fn bootstrap(classes: &[Vec<usize>], masses: &[f64], rng: &mut ls_kernels::Rng) -> Vec<f64> {
+    let mut counts = vec![0.0; classes.iter().map(Vec::len).sum()];
+    let per_mass = counts.len() as f64 / masses.iter().sum::<f64>();
+    let mut owed: f64 = rng.random();
+    for (rows, mass) in classes.iter().zip(masses) {
+        owed += mass * per_mass;
+        for _ in 0..owed as usize {
+            counts[rows[rng.random_range(0..rows.len())]] += 1.0;
+        }
+        owed = owed.fract();
+    }
+    counts
+}
+
 #[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct TreeModel {
     trees: Vec<Tree>,
-    /// Whether tree `k` speaks for class `k` alone. Otherwise the trees are averaged.
+    /// Whether tree `k` speaks for class `k` alone, as in some files of releases 0.1 and 0.2. Otherwise the trees are averaged.
     one_per_class: bool,
     n_features: usize,
     n_classes: usize,
+}
+
+impl TreeModel {
+    fn new(trees: Vec<Tree>, data: &Dataset) -> Self {
+        Self {
+            trees,
+            one_per_class: false,
+            n_features: data.features().n_features(),
+            n_classes: data.n_classes(),
+        }
+    }
 }
 
 impl Classifier for TreeModel {

@@ -11,6 +11,9 @@ use crate::commands::pick::Pick;
 use crate::failure::{Failure, Result, about};
 use crate::terminal;
 
+/// The folder of fixed samples.
+const CATCHES: &str = "catches";
+
 /// What `pick` writes for `runs.csv`, with the labels filled in.
 const LABELLED: &str = "labelled.csv";
 
@@ -58,9 +61,15 @@ const PORTS: [&str; 6] = ["Bergen", "Brest", "Cork", "Hull", "Porto", "Vigo"];
 
 /// Writes them all, unless the folder has a file with one of their names.
 pub fn write(folder: &Path, seed: u64) -> Result<()> {
-    let files = contents(&mut ChaCha8Rng::seed_from_u64(seed))?;
-    let mut paths =
-        files.iter().map(|(name, _)| *name).chain([LABELLED]).map(|name| folder.join(name));
+    let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    let mut files =
+        Vec::from_iter(contents(rng)?.into_iter().map(|(name, bytes)| (name.to_owned(), bytes)));
+    files.extend(catches(rng));
+    let mut paths = files
+        .iter()
+        .map(|(name, _)| name.as_str())
+        .chain([LABELLED, CATCHES])
+        .map(|name| folder.join(name));
     if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
         return Err(Failure::Usage(format!(
             "{} is there already; name another folder",
@@ -68,7 +77,7 @@ pub fn write(folder: &Path, seed: u64) -> Result<()> {
         )));
     }
     let name = folder.display().to_string();
-    std::fs::create_dir_all(folder).map_err(about(&name))?;
+    std::fs::create_dir_all(folder.join(CATCHES)).map_err(about(&name))?;
     for (name, bytes) in &files {
         ls_io::write_whole(&folder.join(name), bytes)?;
     }
@@ -171,6 +180,25 @@ fn fish(rng: &mut ChaCha8Rng, n_rows: usize, share_of_tuna: f64) -> Vec<u8> {
         let (length, depth) = (length + 15.0 * normal(rng), depth + 30.0 * normal(rng));
         format!("{length:.0},{depth:.0},{},{label}", PORTS[row % PORTS.len()])
     })
+}
+
+/// Twelve samples of fish with no labels, and the file of their true mixes.
+fn catches(rng: &mut ChaCha8Rng) -> Vec<(String, Vec<u8>)> {
+    const ROWS: usize = 250;
+    let (mut files, mut mixes) = (Vec::new(), "id,cod,tuna\n".to_owned());
+    for sample in 0..12 {
+        let share_of_tuna = rng.random();
+        let labelled = String::from_utf8_lossy(&fish(rng, ROWS, share_of_tuna)).into_owned();
+        let tuna = labelled.matches("tuna").count() as f64 / ROWS as f64;
+        mixes += &format!("{sample},{:.3},{tuna:.3}\n", 1.0 - tuna);
+        let lines = labelled
+            .lines()
+            .filter_map(|line| line.rsplit_once(','))
+            .flat_map(|(features, _)| [features, "\n"]);
+        files.push((format!("{CATCHES}/{sample}.txt"), String::from_iter(lines).into_bytes()));
+    }
+    files.push(("prevalences.csv".to_owned(), mixes.into_bytes()));
+    files
 }
 
 /// Three systems answer the same questions, of which some are harder. Every third question has its labels.

@@ -14,6 +14,8 @@ const FORMAT: u32 = 1;
 pub const REPORTS: [&str; 5] =
     ["results.csv", "summary.md", "tables.tex", "report.html", "batches.csv"];
 
+const FIGURES: &str = "figures";
+
 #[derive(Deserialize, Serialize)]
 struct Settings {
     format: u32,
@@ -37,7 +39,8 @@ impl RunFolder {
             )))
         };
         if !settings_path.exists()
-            && let Some(file) = REPORTS.iter().find(|file| path.join(file).exists())
+            && let Some(file) =
+                REPORTS.iter().chain(&[FIGURES]).find(|file| path.join(file).exists())
         {
             return refuse(format!("has a {file} that no run of this experiment wrote"));
         }
@@ -87,6 +90,14 @@ impl RunFolder {
 
     pub fn store(&self, cell: &Cell) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
         Ok(ls_io::write_whole(&self.cell_path(cell.index()), &serde_json::to_vec(cell)?)?)
+    }
+
+    pub fn store_figures(&self, figures: &[(String, String)]) -> Result<()> {
+        let folder = self.path.join(FIGURES);
+        fs::create_dir_all(&folder).map_err(about(&folder.display().to_string()))?;
+        Ok(figures
+            .iter()
+            .try_for_each(|(name, svg)| ls_io::write_whole(&folder.join(name), svg.as_bytes()))?)
     }
 
     fn cell_path(&self, index: usize) -> PathBuf {

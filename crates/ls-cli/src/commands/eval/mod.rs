@@ -1,5 +1,6 @@
 mod folder;
 mod plan;
+mod samples;
 mod source;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ use source::Source;
   labelshift eval --data builtin:digits --methods acc,rlls,em --out results
   labelshift eval --data train.csv --data builtin:iris --protocol dirichlet:alpha=0.1 --out sparse
   labelshift eval --data train.csv --by port --holdout-by port --out by-port
+  labelshift eval --data train.csv --samples catches --prevalences prevalences.csv --out fixed
   labelshift eval experiment.toml --out from-file
 
 Run the same command again to resume a run that was stopped.")]
@@ -41,11 +43,19 @@ pub struct Eval {
     #[arg(long, value_name = "FILE")]
     scores_labels: Vec<PathBuf>,
 
+    /// A folder with a file for each fixed sample. They are the batches, and all of --data or --scores is the source
+    #[arg(long, value_name = "FOLDER", requires = "prevalences")]
+    samples: Option<PathBuf>,
+
+    /// Their true mixes: a column of their names, and one for each class
+    #[arg(long, value_name = "FILE", requires = "samples")]
+    prevalences: Option<PathBuf>,
+
     /// The folder that the TOML file's paths start from [default: its own]
     #[arg(long, value_name = "FOLDER", requires = "experiment")]
     data_dir: Option<PathBuf>,
 
-    /// The folder for results.csv, summary.md, tables.tex and report.html
+    /// The folder for results.csv, summary.md, tables.tex, report.html and figures/
     #[arg(long, value_name = "FOLDER")]
     out: PathBuf,
 
@@ -109,6 +119,7 @@ impl Eval {
         }
         written.extend(batches.map(|file| file.fill_table(batch_table(&experiment))).transpose()?);
         written.into_iter().try_for_each(WrittenFile::commit)?;
+        folder.store_figures(&results.figures())?;
         for warning in inputs.warnings().into_iter().chain(results.warnings()) {
             terminal::note("warning", warning);
         }
@@ -143,6 +154,16 @@ impl Eval {
                     .to_owned(),
             ));
         }
+        match &mut plan.data[..] {
+            _ if self.samples.is_none() => {}
+            [only] => {
+                (only.samples, only.prevalences) = (self.samples.clone(), self.prevalences.clone())
+            }
+            _ => {
+                let message = "--samples is for one data set; for several, give each [[data]] table its `samples` and `prevalences`";
+                return Err(Failure::Usage(message.to_owned()));
+            }
+        }
         for source in &mut plan.data {
             source.by = source.by.take().or_else(|| plan.by.clone());
             source.cluster = source.cluster.take().or_else(|| plan.cluster.clone());
@@ -169,7 +190,13 @@ impl Eval {
         let table = terminal::table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows);
         terminal::print(format_args!(
             "{table}\n\n{}The full report is {}.",
-            String::from_iter(notes.iter().map(|note| terminal::printable(note) + "\n")),
+            String::from_iter(
+                results
+                    .summary_note()
+                    .iter()
+                    .chain(notes)
+                    .map(|note| terminal::printable(note) + "\n")
+            ),
             terminal::printable(&self.out.join("report.html").display().to_string())
         ))?;
         match results.cells().iter().all(|cell| cell.failure().is_some()) {

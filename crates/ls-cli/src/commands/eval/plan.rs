@@ -48,7 +48,7 @@ pub struct Plan {
     #[arg(long, help_heading = "Batches")]
     batch_size: Option<usize>,
 
-    /// Splits of each data set [default: 5]
+    /// Splits of each data set [default: 5, or 1 with --samples]
     #[arg(long, help_heading = "Batches")]
     splits: Option<usize>,
 
@@ -67,6 +67,10 @@ pub struct Plan {
     /// The error that selects and ranks: ae, nae, rae, nrae, se, nse, kld, nkld, md, nmd or weight_error [default: ae]
     #[arg(long, value_parser = typed, help_heading = "Scoring")]
     metric: Option<Spanned<String>>,
+
+    /// The method that is tested against each other one [default: auto, or else the first]
+    #[arg(long, value_name = "METHOD", help_heading = "Scoring")]
+    reference: Option<String>,
 
     /// The folds of the cross-validation that gives the holdout [default: 5]
     #[arg(long, help_heading = help::FITTING)]
@@ -131,6 +135,7 @@ impl Plan {
             holdout_by: flags.holdout_by.clone().or(self.holdout_by),
             source_shift: flags.source_shift.clone().or(self.source_shift),
             metric: flags.metric.clone().or(self.metric),
+            reference: flags.reference.clone().or(self.reference),
             batches: flags.batches.or(self.batches),
             batch_size: flags.batch_size.or(self.batch_size),
             splits: flags.splits.or(self.splits),
@@ -167,6 +172,7 @@ impl Plan {
         experiment = experiment.standardize(!self.no_standardize);
         experiment = set(experiment, self.parsed(&self.source_shift)?, Experiment::source_shift);
         experiment = set(experiment, self.parsed::<Metric>(&self.metric)?, Experiment::metric);
+        experiment = set(experiment, self.reference.as_deref(), Experiment::reference);
         experiment = set(experiment, self.splits, Experiment::splits);
         experiment = set(experiment, self.test_fraction, Experiment::test_fraction);
         experiment = set(experiment, self.folds, Experiment::folds);
@@ -204,7 +210,12 @@ impl Plan {
             ("--batch-size", self.batch_size.is_some()),
             ("--test-fraction", self.test_fraction.is_some()),
         ];
-        let cases: [(&[_], _, _); 3] = [
+        let of_pools =
+            [("--retrain", self.retrain), ("--min-class-rows", self.min_class_rows.is_some())];
+        let are_fixed = self.data.iter().all(|source| source.samples.is_some());
+        let cases: [(&[_], _, _); 5] = [
+            (&of_drawing, are_fixed, "each sample is one batch"),
+            (&of_pools, are_fixed, "the samples' rows have no labels"),
             (&of_training, self.data.iter().all(Source::has_scores), "scores need no training"),
             (&of_drawing, is_by_period, "each later period is one batch"),
             (

@@ -8,6 +8,7 @@ use ls_eval::Data;
 use ls_io::{LabelledFeatures, LabelledScores, Options};
 use serde::Deserialize;
 
+use super::samples::{self, Form};
 use crate::builtin;
 use crate::failure::{Failure, Result, about};
 use crate::feature_target::frame;
@@ -23,6 +24,9 @@ pub struct Source {
     features: Option<PathBuf>,
     scores: Option<PathBuf>,
     labels: Option<PathBuf>,
+    /// A folder of fixed samples, and the file of their true mixes.
+    pub samples: Option<PathBuf>,
+    pub prevalences: Option<PathBuf>,
     name: Option<String>,
     label: Option<String>,
     /// The column of periods.
@@ -58,7 +62,15 @@ impl Source {
     }
 
     pub fn start_paths_at(&mut self, folder: &Path) {
-        let paths = [&mut self.features, &mut self.scores, &mut self.labels].into_iter().flatten();
+        let paths = [
+            &mut self.features,
+            &mut self.scores,
+            &mut self.labels,
+            &mut self.samples,
+            &mut self.prevalences,
+        ]
+        .into_iter()
+        .flatten();
         for path in paths.filter(|path| builtin::name_in(path).is_none()) {
             *path = folder.join(&path);
         }
@@ -71,6 +83,14 @@ impl Source {
                 "each [[data]] table needs either `features` or `scores`".to_owned(),
             ));
         };
+        let fixed = self.samples.as_deref().zip(self.prevalences.as_deref());
+        let is_alone = self.by.is_none() && builtin::name_in(path).is_none();
+        if (self.samples.is_some() || self.prevalences.is_some()) && !(fixed.is_some() && is_alone)
+        {
+            let message =
+                "`samples` and `prevalences` go together, with a file to train on and with no `by`";
+            return Err(Failure::Usage(message.to_owned()));
+        }
         if let Some(name) = builtin::name_in(path) {
             let (x, labels) = builtin::load(name)?;
             let frame = ls_adapt::Frame::from_features(&x);
@@ -86,7 +106,7 @@ impl Source {
         let input = inputs.open(path)?;
         let labels = inputs.open_optional(self.labels.as_deref())?;
         let mut form = None;
-        let (data, clusters) = if self.scores.is_some() {
+        let (data, clusters, of_samples) = if self.scores.is_some() {
             let scores = LabelledScores::read(&input, labels.as_ref())?;
             if form.insert(scores.form()).is_hard {
                 let message = format!(
@@ -100,14 +120,20 @@ impl Source {
                 let message = "these rows were picked by their scores, so they are no pool to draw batches from";
                 return Err(about(input.name())(message));
             }
+            let of_samples = Form::Scores(scores.form().into());
             (
                 Data::posteriors(&name, scores.posteriors, &scores.classes, &scores.labels),
                 scores.clusters,
+                of_samples,
             )
         } else {
-            let LabelledFeatures { columns, classes, labels, clusters, .. } =
+            let LabelledFeatures { columns, classes, labels, clusters, label_name, .. } =
                 LabelledFeatures::read(&input, labels.as_ref())?;
-            (Data::features(&name, frame(columns)?, &classes, &labels), clusters)
+            (
+                Data::features(&name, frame(columns)?, &classes, &labels),
+                clusters,
+                Form::Features(classes, label_name),
+            )
         };
         let mut data = data.map_err(about(input.name()))?;
         ls_io::check_cluster(std::slice::from_ref(&input))?;
@@ -139,7 +165,10 @@ impl Source {
                 .holdout_by(&periods::read(column, &input, form.as_ref(), labels.as_ref())?)
                 .map_err(about(input.name()))?;
         }
-        Ok(data)
+        match fixed {
+            Some(paths) => samples::add(data, of_samples, paths.into(), inputs),
+            None => Ok(data),
+        }
     }
 
     fn time_reader(&self, flags: &TimeFlags) -> Result<TimeReader> {

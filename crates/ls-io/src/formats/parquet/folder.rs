@@ -1,7 +1,6 @@
 //! A folder of Parquet parts as one table. A subfolder such as `day=3` adds a column.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, StringArray, new_null_array};
@@ -12,9 +11,7 @@ use crate::block::{Block, Cells};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::opened::{Names, Opened};
 use crate::input::Input;
-
-/// Partitions are seldom more than a few deep, and a link could lead round in a circle.
-const MAX_DEPTH: usize = 16;
+use crate::listing::files_under;
 
 /// The folder of the rows that have no value for a key.
 const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -24,8 +21,7 @@ pub(crate) fn open_folder(input: &Input, folder: &Path) -> Result<Opened> {
         let message = "this table has a log, so some of its parts may be out of date; export it as plain Parquet";
         return Err(input.error(ErrorKind::Format, message));
     }
-    let mut paths = Vec::new();
-    list(folder, 0, &mut paths).map_err(Error::io(input.name()))?;
+    let paths = files_under(folder).map_err(Error::io(input.name()))?;
     let Some(first) = paths.first() else {
         return Err(input.error(ErrorKind::Format, "the folder has no Parquet files"));
     };
@@ -83,8 +79,7 @@ fn columns(file: &File, partitions: &Partitions) -> Vec<String> {
 fn open_part(input: &Input, folder: &Path, path: &Path) -> Result<(File, Partitions)> {
     let part = input.part(&path.display().to_string(), std::fs::File::open(path))?;
     if !part.magic(part.reader()?)?.starts_with(b"PAR1") {
-        let message =
-            "a folder is read as Parquet parts, and this is none; move it out, or name one file";
+        let message = "a folder is read as Parquet parts, and this is none; move it out, or name one file. Only a target can be a folder of other files";
         return Err(part.error(ErrorKind::Format, message));
     }
     let file = File::open(&part)?;
@@ -98,28 +93,4 @@ fn open_part(input: &Input, folder: &Path, path: &Path) -> Result<(File, Partiti
     };
     let partitions = inside.into_iter().flatten().filter_map(partition).collect();
     Ok((file, partitions))
-}
-
-/// Adds the files under a folder, with `part-2` before `part-10`. Those whose names start with `_`
-/// or `.` are the writer's notes.
-fn list(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()> {
-    if depth > MAX_DEPTH {
-        return Err(io::Error::other(format!("the folders are more than {MAX_DEPTH} deep")));
-    }
-    let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_by_cached_key(|entry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_vec()))
-            .collect::<Vec<_>>()
-    });
-    for entry in entries {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        match entry.path() {
-            path if name.starts_with(['_', '.']) && !(name.contains('=') && path.is_dir()) => {}
-            path if path.is_dir() => list(&path, depth + 1, paths)?,
-            path => paths.push(path),
-        }
-    }
-    Ok(())
 }

@@ -1,39 +1,42 @@
+mod passes;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use ls_adapt::{
-    AdaptedClassifier, ClassWeighted, Dataset, FittedAdapter, FittedClassifierQuantifier,
-    LabelShiftedClassifier, Learner, Prefitted, Preprocessing, Preprocessor, Repairs, Strategy,
-    Validated, Validation,
+    ClassWeighted, Dataset, FittedAdapter, FittedClassifierQuantifier, LabelShiftedClassifier,
+    Learner, Prefitted, Preprocessing, Repairs, Strategy, Validated, Validation,
 };
-use ls_analyze::{Adaptation, Analysis, Analyzer, Layout, Plan, Shares, Target, Workflow};
-use ls_io::{FeatureReader, Input, LabelledFeatures, PendingFile, ScoreForm, Setting};
+use ls_analyze::{Adaptation, Analysis, Analyzer, Layout, Plan, Shares, Workflow, registry};
+use ls_io::{Input, LabelledFeatures, PendingFile, Samples, ScoreForm, Setting};
+use ls_quantify::Pacc;
 
-use crate::exports::ExportFlags;
-use crate::failure::{Result, about, usage};
-use crate::feature_target::{bad_value, for_each_chunk, frame, in_target};
+use crate::exports::{ExportFlags, Exports};
+use crate::failure::{Failure, Result, about, usage};
+use crate::feature_target::{bad_value, frame};
 use crate::flags::{FileFlags, WeightFlags, flag_for, stated_positive};
 use crate::help::{self, classifiers_help, methods_help};
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, WrittenRows, distinct, is_stdout, save_after};
+use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, save_after};
 use crate::periods;
 use crate::plan::{PlanFlags, planned};
 use crate::report::{self, Format, Question, Style, file_warnings};
-use crate::target::{located, located_in_file, row_weights, target};
+use passes::{Passes, Training};
 
 /// Train a classifier, estimate a target's class mix, and adapt the classifier to it
 #[derive(Args)]
 #[command(after_help = "Examples:
   labelshift adapt --train train.csv --target batch.csv --out predictions.csv
   labelshift adapt --train train.csv --holdout-by port --target batch.csv --out predictions.csv
-  labelshift adapt --train train.csv --target batch.csv --classifier forest --method rlls")]
+  labelshift adapt --train train.csv --target batch.csv --classifier forest --method rlls
+  labelshift adapt --train train.csv --target catches --submission mixes.csv")]
 pub struct Adapt {
     /// Labelled features. Without a column called `label`, the label is the last column
     #[arg(long, value_name = "FILE")]
     train: PathBuf,
 
-    /// The features of the rows to predict
+    /// The features of the rows to predict, or a folder with a file of them for each sample
     #[arg(long, value_name = "FILE")]
     target: PathBuf,
 
@@ -44,16 +47,16 @@ pub struct Adapt {
     #[arg(long, default_value = "logistic", help = classifiers_help(), help_heading = help::FITTING)]
     classifier: String,
 
-    #[arg(long, default_value = "auto", help = methods_help(), help_heading = help::FITTING)]
+    #[arg(long, default_value = "auto", help = format!("{}; and on features {}", methods_help(), registry::ON_FEATURES.join(", ")), help_heading = help::FITTING)]
     method: String,
 
     /// The training rows' column of periods or sites, from which auto learns how this data drifts
     #[arg(long, value_name = "COLUMN", help_heading = help::FITTING)]
     holdout_by: Option<String>,
 
-    /// How the weights reach the classifier
-    #[arg(long, value_enum, default_value_t = StrategyFlag::Retrain, help_heading = help::FITTING)]
-    strategy: StrategyFlag,
+    /// How the weights reach the classifier [default: retrain, or rescale for a folder of samples]
+    #[arg(long, value_enum, help_heading = help::FITTING)]
+    strategy: Option<StrategyFlag>,
 
     /// The folds of the cross-validation that gives the holdout
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..), help_heading = help::FITTING)]
@@ -112,29 +115,17 @@ enum StrategyFlag {
     Rescale,
 }
 
-struct Training {
-    preprocessor: Preprocessor,
-    data: Dataset,
-    label_name: Option<String>,
-}
-
-impl Training {
-    fn reader(&self, target: &Input) -> Result<FeatureReader> {
-        Ok(FeatureReader::new(
-            target,
-            &self.preprocessor.columns(),
-            self.data.classes(),
-            self.label_name.as_deref(),
-        )?)
-    }
-}
-
 impl Adapt {
     pub fn run(&self, seed: u64) -> Result<()> {
         let learner =
             ls_adapt::registry::learner(&self.classifier, seed).map_err(usage("--classifier"))?;
         let learner: Arc<dyn Learner> = learner.into();
-        let method = ls_analyze::registry::method(&self.method).map_err(usage("--method"))?;
+        let on_features = registry::on_features(&self.method).map_err(usage("--method"))?;
+        // A method on features gives only the estimate, so the scores are still summed for the tests.
+        let method = match on_features {
+            Some(_) => Box::new(Pacc::new()),
+            None => registry::method(&self.method).map_err(usage("--method"))?,
+        };
         let needs_folds = method.requirements().needs_holdout_scores();
         let workflow = Workflow::new().own_method(&self.method, method);
         LabelShiftedClassifier::check_weight_epsilon(self.weight_epsilon)
@@ -149,16 +140,12 @@ impl Adapt {
                     if setting == Setting::LabelFile { "--train-labels" } else { flag_for(setting) }
                 },
             );
-        let ExportFlags { table, report } = &self.exports;
-        let outputs = distinct([
-            ("--out", &self.out),
-            ("--save", &self.save),
-            ("--table", table),
-            ("--report", report),
-        ])?;
+        let outputs = self.exports.beside(&self.out, &self.save)?;
         let mut inputs = Inputs::new(options, &outputs);
         let train = inputs.open(&self.train)?;
         let input = inputs.open(&self.target)?;
+        let samples = self.exports.samples(&input)?;
+        let strategy = self.strategy(samples.is_some())?;
         let labels = inputs.open_optional(self.train_labels.as_deref())?;
         let training = self.read(&train, labels.as_ref(), &learner)?;
         let data = &training.data;
@@ -167,7 +154,14 @@ impl Adapt {
         let workflow = workflow.layout(self.layout(data)?);
         workflow.check(data.n_classes()).map_err(about(train.name()))?;
         let plan = self.plan.read(&mut inputs, data.classes(), Plan::new())?;
-        let mut reader = training.reader(&input)?;
+        let on_features = on_features.map(|method| data.fit_on_features(&*method));
+        let on_features = on_features.transpose().map_err(about(train.name()))?;
+        let mut reader = match &samples {
+            Some(samples) if self.out.is_some() => training.reader(&samples.table())?,
+            Some(samples) => training.reader(&samples.open(0)?)?,
+            None => training.reader(&input)?,
+        };
+        let is_predicted = self.out.is_some() || reader.side_columns().has_labels();
         inputs.check_cluster()?;
         let save = self.save.as_deref().map(PendingFile::create).transpose()?;
         let exports = self.exports.prepare()?;
@@ -183,7 +177,7 @@ impl Adapt {
 
         let validation = Validation::folds(self.folds as usize)
             .seed(seed)
-            .with_tests(!self.point_only)
+            .with_tests(!self.point_only && samples.is_none())
             .standardized(self.standardizes(&learner));
         let validated = validation.run(&learner, data).map_err(|error| {
             match bad_value(&error, &training.preprocessor) {
@@ -199,50 +193,101 @@ impl Adapt {
         if self.point_only {
             analyzer = analyzer.point_only();
         }
-        let passes = Passes { input: &input, training: &training, validated: &validated };
-        let (analysis, repairs) = passes.estimate(&analyzer, reader, needs_folds)?;
-        let adapter = self.adapter(Arc::clone(&learner), &validated, &analyzer, data)?;
-        let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
-        let is_retrained = self.strategy == StrategyFlag::Retrain;
-        let plan = analyzer.plan();
-        let is_needed = is_retrained
-            && (self.plan.performance || plan.goal().is_some() || plan.sets().is_some());
-        let weighted = ClassWeighted::new(learner, adapted.weights().clone());
-        let again =
-            is_needed.then(|| validation.with_tests(false).run(&weighted, data)).transpose()?;
-        let how = match self.strategy {
-            StrategyFlag::Retrain => Adaptation::Retrained(again.as_ref().map(Validated::holdout)),
-            StrategyFlag::Rescale => Adaptation::Rescaled,
+        let passes = Passes {
+            training: &training,
+            validated: &validated,
+            analyzer: &analyzer,
+            needs_folds,
+            on_features: on_features.as_ref(),
         };
-        let mut analysis = analysis.adapted(adapted.estimate(), adapted.weights(), how)?;
-        let written = passes.predict(&adapted, &mut analysis, writer);
-        save_after(written, save, || {
-            let model = adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?;
-            let model = model.with_decider(analysis.corrections().deciders()[0].clone())?;
-            Ok((model.to_bytes(), model.saves_rows()))
-        })?;
+        let (mut analysis, repairs) = match &samples {
+            Some(samples) => passes.estimate_samples(samples)?,
+            None => passes.estimate(&input, reader)?,
+        };
+        let adapter = self.adapter(strategy, Arc::clone(&learner), &validated, &analyzer, data)?;
+        if let Some(samples) = &samples {
+            let reports = analysis.reports();
+            let adapted = |group: usize| Ok(adapter.adapt_to(reports[group].estimate())?);
+            let written = is_predicted
+                .then(|| passes.predict(&samples.table(), adapted, &mut analysis, writer));
+            written.transpose()?.flatten().map(WrittenRows::commit).transpose()?;
+        } else {
+            let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
+            let plan = analyzer.plan();
+            let is_needed = strategy == StrategyFlag::Retrain
+                && (self.plan.performance || plan.goal().is_some() || plan.sets().is_some());
+            let weighted = ClassWeighted::new(learner, adapted.weights().clone());
+            let again =
+                is_needed.then(|| validation.with_tests(false).run(&weighted, data)).transpose()?;
+            let how = match strategy {
+                StrategyFlag::Retrain => {
+                    Adaptation::Retrained(again.as_ref().map(Validated::holdout))
+                }
+                StrategyFlag::Rescale => Adaptation::Rescaled,
+            };
+            analysis = analysis.adapted(adapted.estimate(), adapted.weights(), how)?;
+            let written = match is_predicted {
+                true => passes.predict(&input, |_| Ok(adapted.clone()), &mut analysis, writer),
+                false => Ok(None),
+            };
+            save_after(written, save, || {
+                let model = adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?;
+                let model = model.with_decider(analysis.corrections().deciders()[0].clone())?;
+                Ok((model.to_bytes(), model.saves_rows()))
+            })?;
+        }
 
         analysis.warn(validated.warnings().iter().chain(training.preprocessor.warnings()).cloned());
         analysis.warn(repairs.warnings("the target"));
 
         analysis.warn(file_warnings(inputs.warnings()));
-        let reports = analysis.reports();
-        exports.write(&Shares::of(&reports), &report::warnings(&reports))?;
-        let question =
-            Question::Correction { is_written: self.out.is_some() || self.save.is_some() };
         let style = Style {
-            by_class: self.plan.performance,
-            is_retrained,
-            takes_labels: false,
+            is_retrained: strategy == StrategyFlag::Retrain,
             positive: analyzer.positive(),
-            ..Style::new(question, &ScoreForm::new(data.classes().clone()))
+            ..self.style(samples.is_some(), data)
         };
-        report::print(
-            &reports,
-            Format::new(self.json, is_stdout(self.out.as_deref())),
-            style,
-            &inputs.readings(),
-        )
+        self.print(&analysis, exports, style, &inputs)
+    }
+
+    /// Each sample would need a classifier of its own, so a folder is only rescaled.
+    fn strategy(&self, has_samples: bool) -> Result<StrategyFlag> {
+        if has_samples && (self.strategy == Some(StrategyFlag::Retrain) || self.save.is_some()) {
+            let message = "--strategy retrain and --save are for one target, and a folder has many; name one of its files";
+            return Err(Failure::Usage(message.to_owned()));
+        }
+        Ok(self.strategy.unwrap_or(if has_samples {
+            StrategyFlag::Rescale
+        } else {
+            StrategyFlag::Retrain
+        }))
+    }
+
+    fn style(&self, has_samples: bool, data: &Dataset) -> Style<'static> {
+        let is_written = self.out.is_some() || self.save.is_some();
+        let is_rate = has_samples && !is_written && !self.plan.performance;
+        let question = if is_rate { Question::Rate } else { Question::Correction { is_written } };
+        Style {
+            by: "sample",
+            by_class: self.plan.performance,
+            is_exported: self.exports.has_shares(),
+            takes_labels: false,
+            ..Style::new(question, &ScoreForm::new(data.classes().clone()))
+        }
+    }
+
+    fn print(
+        &self,
+        analysis: &Analysis,
+        exports: Exports,
+        style: Style<'_>,
+        inputs: &Inputs,
+    ) -> Result<()> {
+        let reports = analysis.reports();
+        let mut shares = Shares::of(&reports);
+        shares.by = reports[0].group().map(|_| Samples::COLUMN.to_owned());
+        exports.write(&shares, &report::warnings(&reports))?;
+        let format = Format::new(self.json, is_stdout(self.out.as_deref()));
+        report::print(&reports, format, style, &inputs.readings())
     }
 
     fn standardizes(&self, learner: &dyn Learner) -> bool {
@@ -289,6 +334,7 @@ impl Adapt {
     /// The quantifier's classifier is of the base learner's kind, so rescaling need not train another.
     fn adapter(
         &self,
+        strategy: StrategyFlag,
         learner: Arc<dyn Learner>,
         validated: &Validated,
         analyzer: &Analyzer,
@@ -300,7 +346,7 @@ impl Adapt {
             Arc::clone(analyzer.quantifier()),
         );
         let quantifier = Prefitted::new(pair);
-        let adapter = match self.strategy {
+        let adapter = match strategy {
             StrategyFlag::Retrain => LabelShiftedClassifier::new(learner, quantifier),
             StrategyFlag::Rescale => {
                 LabelShiftedClassifier::new(Prefitted::new(Arc::clone(unadapted)), quantifier)
@@ -308,113 +354,5 @@ impl Adapt {
             }
         };
         Ok(adapter.weight_epsilon(self.weight_epsilon).fit_dataset(data.clone())?)
-    }
-}
-
-/// The target file, which is read once to estimate and once more to predict or to score.
-struct Passes<'a> {
-    input: &'a Input,
-    training: &'a Training,
-    validated: &'a Validated,
-}
-
-impl Passes<'_> {
-    fn estimate(
-        &self,
-        analyzer: &Analyzer,
-        reader: FeatureReader,
-        needs_folds: bool,
-    ) -> Result<(Analysis, Repairs)> {
-        let Training { preprocessor, data, .. } = self.training;
-        let unadapted = self.validated.classifier();
-        let mut scorer = self.validated.folds().scorer();
-        let mut stream = analyzer.stream();
-        let mut tests = self.validated.tests().map(|tests| tests.stream());
-        let repairs = for_each_chunk(
-            self.input,
-            reader,
-            preprocessor,
-            data.n_classes(),
-            "pass",
-            |x, side| {
-                let located_row = || in_target(self.input, preprocessor, side);
-                let counted = row_weights(side)?.map(|weights| scorer.score_counted(x, &weights));
-                let (parts, by_folds, weights, rows) =
-                    match counted.transpose().map_err(located_row())? {
-                        Some((parts, by_folds, weights, rows)) => {
-                            (Some(parts), by_folds, Some(weights), rows)
-                        }
-                        None => (
-                            None,
-                            scorer.score(x).map_err(located_row())?,
-                            None,
-                            Vec::from_iter(0..x.n_rows()),
-                        ),
-                    };
-                if let Some(tests) = &mut tests {
-                    match &parts {
-                        Some(parts) => tests.add(parts, &by_folds, weights.as_ref()),
-                        None => tests.add(x, &by_folds, None),
-                    }
-                    .map_err(about(self.input.name()))?;
-                }
-                if !needs_folds {
-                    let by_refit = unadapted.predict_proba(x).map_err(located_row())?;
-                    return stream.add(&target(&by_refit, side)?).map_err(located(side));
-                }
-                let mut dealt = match weights {
-                    Some(weights) => Target::new(&by_folds).weights(weights)?,
-                    None => Target::new(&by_folds),
-                };
-                if let Some((name, ids)) = side.clusters() {
-                    let ids = Vec::from_iter(ids);
-                    dealt = dealt.clusters(name, rows.iter().map(|&row| &ids[row]))?;
-                }
-                stream.add(&dealt).map_err(about(self.input.name()))?;
-                Ok(())
-            },
-        )?;
-        let analysis = match &tests {
-            Some(tests) => stream.finish_with_tests(
-                |design_effect| tests.diagnosis(design_effect),
-                |feature| preprocessor.feature_name(feature),
-            ),
-            None => stream.finish(),
-        };
-        let analysis = analysis.or_else(|error| {
-            let mut reader = self.training.reader(self.input)?;
-            Err(located_in_file(error, self.input, || {
-                Ok(reader.next_chunk(1)?.map(|(_, side)| side))
-            }))
-        })?;
-        Ok((analysis, repairs))
-    }
-
-    fn predict(
-        &self,
-        adapted: &AdaptedClassifier<String>,
-        analysis: &mut Analysis,
-        mut writer: Option<CorrectedOutput>,
-    ) -> Result<Option<WrittenRows>> {
-        let Training { preprocessor, data, .. } = self.training;
-        let unadapted = self.validated.classifier();
-        let mut reader = self.training.reader(self.input)?;
-        if writer.is_none() && !reader.side_columns().has_labels() {
-            return Ok(None);
-        }
-        reader.side_columns().carry();
-        for_each_chunk(self.input, reader, preprocessor, data.n_classes(), "pass", |x, side| {
-            let after = adapted.predict_proba(x)?;
-            if !side.labels().is_empty() {
-                let before = unadapted.predict_proba(x)?;
-                let predicted: Vec<_> = after.predicted().into_iter().map(Some).collect();
-                analysis.score(&target(&before, side)?, &predicted)?;
-            }
-            if let Some(writer) = &mut writer {
-                writer.write_rows(side, &after, &analysis.corrections().deciders()[0])?;
-            }
-            Ok(())
-        })?;
-        writer.map(CorrectedOutput::close).transpose()
     }
 }

@@ -1,0 +1,36 @@
+//! The files of a folder, in their order.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Partitions are seldom more than a few deep, and a link could lead round in a circle.
+const MAX_DEPTH: usize = 16;
+
+/// The files under a folder, with `part-2` before `part-10`. Those whose names start with `_` or `.` are the writer's notes.
+pub(crate) fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    list(folder, 0, &mut paths)?;
+    Ok(paths)
+}
+
+fn list(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(io::Error::other(format!("the folders are more than {MAX_DEPTH} deep")));
+    }
+    let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_cached_key(|entry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_vec()))
+            .collect::<Vec<_>>()
+    });
+    for entry in entries {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        match entry.path() {
+            path if name.starts_with(['_', '.']) && !(name.contains('=') && path.is_dir()) => {}
+            path if path.is_dir() => list(&path, depth + 1, paths)?,
+            path => paths.push(path),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+"""Fixed samples, and the methods that need no classifier."""
+
+import pickle
+import subprocess
+
+import labelshift_rs as ls
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+COUNTS = [(90, 10), (20, 80), (50, 50), (0, 100), (70, 30), (35, 65)]
+MIXES = np.array(COUNTS) / 100
+
+
+def rows(counts, seed):
+    y = np.repeat([0, 1], counts)
+    return (np.random.default_rng(seed).normal(size=(len(y), 3)) + 2.0 * y[:, None]).round(4), y
+
+
+X, Y = rows((200, 200), 100)
+SAMPLES = [rows(counts, seed)[0] for seed, counts in enumerate(COUNTS)]
+
+
+def estimates(data=X, labels=Y, **options):
+    found = ls.evaluate(data, labels, progress=False, **{"samples": SAMPLES, "prevalences": MIXES, **options})
+    assert found.frame.failure.isna().all(), found.warnings
+    return np.array(found.frame.estimated_prior.tolist())
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "dev").mkdir()
+    pd.DataFrame(X).assign(label=Y)[["label", 0, 1, 2]].to_csv(tmp_path / "train.txt", index=False)
+    for index, sample in enumerate(SAMPLES):
+        pd.DataFrame(sample).to_csv(tmp_path / "dev" / f"{index}.txt", index=False)
+    pd.DataFrame(MIXES).to_csv(tmp_path / "true.txt", index_label="id")
+    return tmp_path
+
+
+class Midpoint:
+    """A quantifier of the user's own, which counts the rows beyond the middle."""
+
+    def fit(self, x, y):
+        return self
+
+    def predict(self, x):
+        share = (np.asarray(x).mean(axis=1) > 1).mean()
+        return [1 - share, share]
+
+
+def test_lists_folders_and_the_command_agree(folder):
+    methods = ["auto", "edx", Midpoint()]
+    expected = estimates(methods=methods)
+    assert np.abs(expected - np.tile(MIXES, (3, 1))).max() < 0.08
+    np.testing.assert_allclose(expected[12:], [Midpoint().predict(sample) for sample in SAMPLES])
+    files = {"samples": folder / "dev", "prevalences": folder / "true.txt", "methods": methods}
+    np.testing.assert_allclose(estimates(**files), expected, atol=1e-9)
+    np.testing.assert_allclose(estimates(pd.read_csv(folder / "train.txt"), "label", **files), expected, atol=1e-9)
+    command = "labelshift adapt --train train.txt --target dev --submission mixes.txt"
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    np.testing.assert_allclose(pd.read_csv(folder / "mixes.txt", index_col="id"), expected[:6], atol=1e-9)
+
+
+def test_own_classifiers_score_each_sample(folder):
+    model = LogisticRegression().fit(X, Y)
+    expected = [model.predict_proba(sample).mean(axis=0) for sample in SAMPLES]
+    own = {"methods": ["pcc"], "classifiers": LogisticRegression()}
+    np.testing.assert_allclose(estimates(**own), expected, atol=1e-9)
+    np.testing.assert_allclose(estimates(samples=folder / "dev", **own), expected, atol=1e-9)
+    matrices = [sparse.csr_matrix(sample) for sample in SAMPLES]
+    np.testing.assert_allclose(estimates(sparse.csr_matrix(X), samples=matrices, **own), expected, atol=1e-4)
+    scores = [model.predict_proba(sample) for sample in SAMPLES]
+    found = estimates(None, scores=model.predict_proba(X), samples=scores, methods=["pcc"])
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+def test_samples_may_be_texts():
+    def texts(counts):
+        return [f"{['bad', 'good'][label]} film number {row}" for row, label in enumerate(np.repeat([0, 1], counts))]
+
+    classifier = make_pipeline(CountVectorizer(), LogisticRegression())
+    found = estimates(texts((200, 200)), samples=list(map(texts, COUNTS)), methods=["cc"], classifiers=classifier)
+    np.testing.assert_allclose(found, MIXES)
+
+
+def test_a_frame_of_mixes_is_matched_by_name(tmp_path):
+    samples = dict(zip("abcdef", SAMPLES, strict=True))
+    mixes = pd.DataFrame(MIXES, index=list(samples)).iloc[::-1, ::-1]
+    found = ls.evaluate(X, Y, samples=samples, prevalences=mixes, methods=["cc", "em"], reference="em", progress=False)
+    assert found.frame.period.tolist()[:6] == list(samples)
+    np.testing.assert_allclose(found.frame.true_prior.tolist()[:6], MIXES)
+    found.save(tmp_path)
+    assert (tmp_path / "figures" / "ranks.svg").read_text() == found.figures()["ranks.svg"]
+    assert "Each method against em" in found.markdown()
+    for wrong, message in [(MIXES[:5], "shape"), (100 * MIXES, "sum to 1"), (None, "go together")]:
+        with pytest.raises(ValueError, match=message):
+            estimates(prevalences=wrong)
+
+
+@pytest.mark.parametrize("method", ["hdx", "dmx", "edx"])
+def test_a_feature_quantifier_gives_what_an_experiment_does(method):
+    fitted = pickle.loads(pickle.dumps(ls.FeatureQuantifier(method).fit(X, Y)))
+    np.testing.assert_allclose([fitted.predict(sample) for sample in SAMPLES], estimates(methods=[method]), atol=1e-9)
+    with pytest.raises(ValueError, match="ClassifierQuantifier"):
+        ls.FeatureQuantifier("em").fit(X, Y)
+
+
+def test_bayes_cc_gives_its_draws():
+    model = LogisticRegression().fit(X, Y)
+    found = ls.Quantifier(model.predict_proba(X), Y, method="bayes-cc").estimate(model.predict_proba(SAMPLES[1]))
+    assert found.draws.shape == (1000, 2)
+    np.testing.assert_allclose(found.draws.mean(axis=0), found.target_prior)
