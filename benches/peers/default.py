@@ -101,7 +101,7 @@ def thousand(data: Data) -> str:
     """Every method on 1,000 classes: simulated scores and, for those that take them, real predictions."""
     soft = ["auto", "cc", "pcc", "acc", "pacc", "bbse-hard", "bbse-soft", "rlls", "rlls-hard", "em", "em-ts"]
     soft += ["em-bcts", "em-nbvs", "em-vs", "kdey", "kdey-aitchison", "dmy", "edy", "hdy", "max", "median-sweep"]
-    soft += ["kdey-hd", "kdey-cs", "one-vs-all", "ensemble"]
+    soft += ["kdey-hd", "kdey-cs", "leip", "one-vs-all", "ensemble"]
     given = scores(1000, 10_000)
 
     def cell(arguments: list[object], method: str, labels: Array) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from datasets import Data
 from harness import Array, duration, labelshift, table, times
-from quapy.data._lequa import load_vector_documents
 from quapy.method.aggregative import EMQ
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -41,9 +40,10 @@ def write(folder: Path, x: Array, y: Array, draw: Callable[[Array], Array], n_sa
 def in_quapy(folder: Path, n_samples: int) -> tuple[float, Array]:
     """Its time for all samples, from that of the different ones, and its estimates of those."""
     start = time.perf_counter()
-    method = EMQ(LogisticRegression(max_iter=1000)).fit(*load_vector_documents(folder / "train.txt"))
+    train = pd.read_csv(folder / "train.txt")
+    method = EMQ(LogisticRegression(max_iter=1000)).fit(train.iloc[:, 1:].to_numpy(), train.label.to_numpy())
     fitted = time.perf_counter()
-    found = [method.predict(load_vector_documents(folder / f"samples/{index}.txt")[0]) for index in range(DIFFERENT)]
+    found = [method.predict(pd.read_csv(folder / f"samples/{index}.txt").to_numpy()) for index in range(DIFFERENT)]
     return fitted - start + (time.perf_counter() - fitted) * n_samples / DIFFERENT, np.array(found)
 
 
@@ -52,13 +52,15 @@ def compare(x: Array, y: Array, draw: Callable[[Array], Array], n_samples: int) 
         folder = Path(name)
         truth = write(folder, x, y, draw, n_samples)
         files = ["--train", folder / "train.txt", "--target", folder / "samples", "--submission", folder / "mixes.txt"]
+        point_only = labelshift("adapt", *files, "--point-only")[0]
         own, megabytes, _ = labelshift("adapt", *files)
         found = pd.read_csv(folder / "mixes.txt", index_col="id").to_numpy()
         with threadpool_limits(1):
             alone, by_peer = in_quapy(folder, n_samples)
         peer = min(alone, in_quapy(folder, n_samples)[0])
     errors = [f"{np.abs(shares - truth[: len(shares)]).mean():.4f}" for shares in (found, by_peer)]
-    return [f"{duration(own)}, {megabytes:.0f} MB", duration(peer), f"**{times(peer / own)}**", *errors]
+    ratios = f"**{times(peer / own)}**", times(peer / point_only)
+    return [f"{duration(own)}, {megabytes:.0f} MB", duration(peer), *ratios, *errors]
 
 
 def samples(data: Data) -> str:
@@ -80,4 +82,5 @@ def samples(data: Data) -> str:
         return np.array([by_class[k][rng.integers(len(by_class[k]))] for k in labels])
 
     rows.append([f"1,000 samples of `{name}`", *compare(scaler.transform(x), y, resampled, 1000)])
-    return table(["samples of 1,000 rows", "labelshift", "QuaPy's EMQ", "speed ratio", "our error", "its error"], rows)
+    header = ["samples of 1,000 rows", "labelshift", "QuaPy's EMQ", "speed ratio", "with `--point-only`"]
+    return table([*header, "our error", "its error"], rows)

@@ -230,7 +230,9 @@ impl<'a> Features<'a> {
         expected: &'static str,
         is_valid: impl Fn(f64) -> bool,
     ) -> Result<()> {
-        if !self.is_sparse() && self.as_slice().iter().all(|&value| is_valid(value)) {
+        if !self.is_sparse()
+            && self.as_slice().iter().fold(true, |all, &value| all & is_valid(value))
+        {
             return Ok(());
         }
         for row in 0..self.n_rows() {

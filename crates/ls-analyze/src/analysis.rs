@@ -44,7 +44,8 @@ impl Analysis {
             analyzer: Some(analyzer.clone()),
             ..Self::without_holdout(reports, corrections)
         };
-        if analyzer.level.is_some() || analyzer.plan != Plan::new() {
+        if (analyzer.level.is_some() && analyzer.judges_classifier) || analyzer.plan != Plan::new()
+        {
             analysis.look_ahead(Adaptation::Rescaled)?;
         }
         Ok(analysis)

@@ -35,6 +35,7 @@ pub struct Analyzer {
     /// One that was opened from such a file has none.
     pub(crate) has_fit: bool,
     pub(crate) trusts_holdout: bool,
+    pub(crate) judges_classifier: bool,
 }
 
 /// The holdout rows on which each target's performance and decisions are worked out.
@@ -72,6 +73,7 @@ impl Analyzer {
             is_for_serving: false,
             has_fit: true,
             trusts_holdout: false,
+            judges_classifier: true,
         }
     }
 
@@ -85,6 +87,12 @@ impl Analyzer {
     #[must_use]
     pub fn point_only(&self) -> Self {
         Self { level: None, ..self.clone() }
+    }
+
+    /// The same fit, which estimates the classifier's [performance](Report::performance) only where a plan needs it.
+    #[must_use]
+    pub fn without_performance(&self) -> Self {
+        Self { judges_classifier: false, ..self.clone() }
     }
 
     /// The same fit, for a holdout that is known to be out of sample, however it looks. It never gives

@@ -74,6 +74,8 @@ pub(crate) struct Moments {
     /// The covariance of the classes' means, and `G`.
     between: Array2<f64>,
     of_drift: Array2<f64>,
+    /// The move that each term of `g` makes, with two terms for each class.
+    moves: Array2<f64>,
 }
 
 impl Moments {
@@ -108,31 +110,60 @@ impl Moments {
 
         let weights = sample.source_weights();
         rows -= &mixed(&means, &sample.source_prior);
-        let mut moves = Vec::new();
+        let mut terms = Vec::new();
         for &class in &classes {
             for (term, variance) in
                 polynomials(&calibrated.column(class), &weights).into_iter().zip([1.0, QUADRATIC])
             {
-                let weighted =
-                    Vec::from_iter(term.iter().zip(&weights).map(|(term, weight)| term * weight));
-                moves.extend(mixed(&rows, &weighted) * variance.sqrt());
+                terms.extend(
+                    term.iter().zip(&weights).map(|(term, weight)| term * weight * variance.sqrt()),
+                );
             }
         }
-        let moves = matrix(moves, rows.ncols());
-        let of_drift = gram(&moves.t().as_standard_layout());
-        let source_prior = sample.source_prior.to_vec();
-        let mut moments = Self {
+        let moments = Self {
             classes,
-            source_prior,
+            source_prior: sample.source_prior.to_vec(),
             counts: sample.counts.clone(),
             means,
             within,
             between,
-            of_drift,
+            of_drift: Array2::default((0, 0)),
+            moves: matrix(terms, rows.nrows()).dot(&rows),
         };
-        let of_rows = moments.of_one_row(&sample.source_prior);
-        moments.of_drift.scaled_add(ROUGH, &of_rows);
-        Ok(moments)
+        Ok(moments.with_drift())
+    }
+
+    /// Those of some classes, from those of all.
+    pub(crate) fn restricted(&self, classes: Vec<usize>) -> Self {
+        let each = |count: usize| {
+            Vec::from_iter(classes.iter().flat_map(|class| count * class..count * (class + 1)))
+        };
+        let features = each(PER_CLASS);
+        let of_rows = |all: &Array2<f64>, rows: &[usize]| {
+            let mut values = Vec::with_capacity(rows.len() * features.len());
+            for &row in rows {
+                let row = all.row_slice(row);
+                values.extend(features.iter().map(|&feature| row[feature]));
+            }
+            matrix(values, features.len())
+        };
+        let moments = Self {
+            source_prior: self.source_prior.clone(),
+            counts: self.counts.clone(),
+            means: of_rows(&self.means, &Vec::from_iter(0..self.counts.len())),
+            within: self.within.iter().map(|within| of_rows(within, &features)).collect(),
+            between: of_rows(&self.between, &features),
+            of_drift: Array2::default((0, 0)),
+            moves: of_rows(&self.moves, &each(2)),
+            classes,
+        };
+        moments.with_drift()
+    }
+
+    fn with_drift(self) -> Self {
+        let of_drift = gram(&self.moves.t().as_standard_layout())
+            + self.of_one_row(&self.source_prior) * ROUGH;
+        Self { of_drift, ..self }
     }
 
     /// The evidence of a batch of so many rows, whose mix under label shift is `shares`. If the holdout

@@ -21,6 +21,9 @@ use crate::unfamiliar::{Excess, Unfamiliar};
 /// The evidence is that of at most so many classes: those that are largest in source and batch together.
 const MOST_CLASSES: usize = 12;
 
+/// Up to so many classes, the moments of all are measured once. Beyond, those of a batch's own are measured for each batch.
+const MOST_MEASURED: usize = 32;
+
 /// Class counts are too even for chance if a random sample of equal classes is as even this seldom.
 const TOO_EVEN: f64 = 0.01;
 
@@ -31,7 +34,7 @@ pub struct ShiftModel {
     /// The sample's BCTS probabilities.
     calibrated: Array2<f64>,
     pub(crate) features: Arc<Features>,
-    /// Those of every batch, unless the classes are many.
+    /// Those of all classes, unless they are many.
     moments: Option<Moments>,
     pub(crate) needed: Needed,
     pub(crate) assumes_label_shift: bool,
@@ -55,7 +58,7 @@ impl ShiftModel {
         // The features of one of two classes determine those of the other.
         let classes = match holdout.n_classes() {
             2 => Some(vec![1]),
-            n => (n <= MOST_CLASSES).then(|| Vec::from_iter(0..n)),
+            n => (n <= MOST_MEASURED).then(|| Vec::from_iter(0..n)),
         };
         Ok(Self {
             moments: classes
@@ -145,7 +148,9 @@ impl ShiftModel {
     }
 
     fn moments(&self, means: &[f64]) -> Result<Cow<'_, Moments>> {
-        if let Some(moments) = &self.moments {
+        if let Some(moments) =
+            self.moments.as_ref().filter(|_| self.sample.counts.len() <= MOST_CLASSES)
+        {
             return Ok(Cow::Borrowed(moments));
         }
         let size =
@@ -153,7 +158,10 @@ impl ShiftModel {
         let mut classes = Vec::from_iter(0..self.sample.source_prior.len());
         classes.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
         classes.truncate(MOST_CLASSES);
-        Ok(Cow::Owned(Moments::new(&self.sample, &self.calibrated, &self.features, classes)?))
+        Ok(Cow::Owned(match &self.moments {
+            Some(of_all) => of_all.restricted(classes),
+            None => Moments::new(&self.sample, &self.calibrated, &self.features, classes)?,
+        }))
     }
 }
 

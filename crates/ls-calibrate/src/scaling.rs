@@ -25,8 +25,8 @@ const DAMPING: f64 = 1e-11;
 /// The curvature that is damped where a saturated softmax leaves none.
 const LEAST_CURVATURE: f64 = 1e-3;
 
-/// The search starts from logits no larger than this on average, and no step moves a bias further.
-/// Where the softmax is saturated, the loss is nearly linear and Newton's steps are useless.
+/// The search starts from logits no larger than this on average, and a step moves no bias further, unless the one before
+/// went as far as it could. Where the softmax is saturated, the loss is nearly linear and Newton's steps are useless.
 const LARGEST_LOGIT: f64 = 6.0;
 
 /// A step must gain this share of what its slope promises (Armijo's condition).
@@ -217,12 +217,13 @@ fn minimize(loss: &Loss<'_>) -> (Vec<f64>, bool) {
     let may_be_rough = parameters.len() >= MANY_CLASSES;
     let mut model = loss.model(&parameters, may_be_rough);
     let mut factor = Cholesky::default();
+    let mut radius = LARGEST_LOGIT;
 
     'steps: for count in 0..MAX_STEPS {
         let step = newton_step(&model, &mut factor);
         let gain = dot(&step, &model.gradient);
         let bias_steps = step[loss.n_scales..].iter().map(|step| step.abs());
-        let full_length = LARGEST_LOGIT / bias_steps.fold(LARGEST_LOGIT, f64::max);
+        let full_length = radius / bias_steps.fold(radius, f64::max);
         let moved = |length: f64| -> Vec<f64> {
             parameters.iter().zip(&step).map(|(x, step)| x - length * step).collect()
         };
@@ -234,6 +235,9 @@ fn minimize(loss: &Loss<'_>) -> (Vec<f64>, bool) {
             let next = moved(length);
             let next_model = loss.model(&next, may_be_rough && count < ROUGH_STEPS);
             if next_model.value <= model.value - SUFFICIENT_GAIN * length * gain {
+                let was_held_back = halvings == 0 && full_length < 1.0;
+                radius =
+                    if was_held_back { 2.0 * radius } else { (0.5 * radius).max(LARGEST_LOGIT) };
                 parameters = next;
                 model = next_model;
                 continue 'steps;

@@ -41,10 +41,18 @@ pub(crate) fn parse(text: &str, mark: Mark) -> Option<f64> {
     }
 }
 
-/// The value of a short, unsigned decimal such as `0.125`, which is most of what files hold. Its
-/// digits and its power of ten are exact floats, so one division rounds correctly.
+/// The value of a short decimal such as `-0.125`, which is most of what files hold.
 #[inline]
 pub(crate) fn parse_short(text: &[u8], mark: Mark) -> Option<f64> {
+    // Signs come at random, so this takes no branch on them.
+    let is_negative = text.first() == Some(&b'-');
+    let value = unsigned(&text[usize::from(is_negative)..], mark)?;
+    Some(f64::from_bits(value.to_bits() | u64::from(is_negative) << 63))
+}
+
+/// Its digits and its power of ten are exact floats, so one division rounds correctly.
+#[inline]
+fn unsigned(text: &[u8], mark: Mark) -> Option<f64> {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     if !(1..POWERS.len()).contains(&text.len()) || mark == Mark::Unknown {
@@ -55,11 +63,12 @@ pub(crate) fn parse_short(text: &[u8], mark: Mark) -> Option<f64> {
         byte.is_ascii_digit().then(|| 10 * digits + i64::from(byte - b'0'))
     };
     let (start, rest, decimals) = match text.split_first_chunk::<8>() {
-        Some((&head, [])) if head[..2] == [b'0', mark] => {
-            return Some(last_six_digits(head)? as f64 / 1e6);
-        }
-        Some((&head, rest)) if head[..2] == [b'0', mark] => {
-            (last_six_digits(head)?, rest, text.len() - 2)
+        Some((&head, rest)) if head[1] == mark => {
+            let digits = 1_000_000 * append(0, &head[0])? + last_six_digits(head)?;
+            if rest.is_empty() {
+                return Some(digits as f64 / 1e6);
+            }
+            (digits, rest, text.len() - 2)
         }
         _ => match text.iter().position(|&byte| byte == mark) {
             None => (0, text, 0),
@@ -95,6 +104,13 @@ pub(crate) fn is_ambiguous(text: &str) -> bool {
 
 /// The decimal mark that `text` proves, if it is a number with only one of them.
 pub(crate) fn proven_decimal(text: &str) -> Option<Decimal> {
+    // A point that does not have three digits after it cannot mark thousands.
+    let decimals = text.bytes().rev().position(|byte| byte == b'.');
+    if decimals.is_some_and(|count| count != 3)
+        && parse_short(text.as_bytes(), Mark::Point).is_some()
+    {
+        return Some(Decimal::Point);
+    }
     match readings(text) {
         (Some(_), None) => Some(Decimal::Point),
         (None, Some(_)) => Some(Decimal::Comma),

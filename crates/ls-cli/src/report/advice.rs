@@ -73,6 +73,9 @@ fn would_help(report: &Report) -> bool {
 }
 
 fn rate(reports: &[Report], style: Style<'_>) -> String {
+    if !style.takes_labels {
+        return "use these estimates. labelshift eval --samples scores them, if the true mixes are known".to_owned();
+    }
     let has_labels = reports.iter().all(|report| report.labels().is_some());
     match is_undecided(reports, style) {
         Some(_) if reports.iter().filter_map(Report::difference).any(|found| found.assumes_label_shift()) && style.has_verdicts => {

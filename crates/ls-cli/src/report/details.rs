@@ -27,7 +27,11 @@ fn source(reports: &[Report], style: Style<'_>) -> String {
     } else {
         String::new()
     };
-    let more = if reports.len() > 1 { " --full prints each group's own report." } else { "" };
+    let more = match (reports.len(), style.takes_labels) {
+        (1, _) => "",
+        (_, true) => " --full prints each group's own report.",
+        (_, false) => " --json prints each sample's own report.",
+    };
     format!("Estimated{method} from {rows}{labels}.{more}")
 }
 

@@ -42,7 +42,14 @@ impl Column {
         }
     }
 
-    fn extend(&mut self, table: &Table, block: &Block, column: usize) -> Result<()> {
+    /// `numbers` are the column's values as far as they were plain, and NaN elsewhere.
+    fn extend(
+        &mut self,
+        table: &Table,
+        block: &Block,
+        column: usize,
+        numbers: impl Iterator<Item = f64>,
+    ) -> Result<()> {
         match self {
             Self::Sparse { .. } => {}
             Self::Text(values) => {
@@ -52,13 +59,12 @@ impl Column {
                 values.extend(block.rows().map(word));
             }
             Self::Numbers(values) => {
-                let numbers = block.cells.numbers(block.range.clone(), &[column], table.mark);
-                for (row, number) in block.rows().zip(numbers) {
-                    values.push(if number.is_finite() {
-                        Some(number)
-                    } else {
-                        feature(table, row, column)?
-                    });
+                let start = values.len();
+                values.extend(numbers.map(Some));
+                for (row, value) in values[start..].iter_mut().enumerate() {
+                    if !value.is_some_and(f64::is_finite) {
+                        *value = feature(table, block.row(row), column)?;
+                    }
                 }
             }
         }
@@ -146,10 +152,25 @@ pub(super) fn extend_each(
     table: &Table,
     block: &Block,
 ) -> Result<()> {
+    // Text is read fastest row by row, so all the plain numbers are read together.
+    let is_plain = |(feature, source): &(&Column, &Source)| {
+        matches!(feature, Column::Numbers(_)) && source.element.is_none()
+    };
+    let plain = Vec::from_iter(
+        features.iter().zip(sources).filter(is_plain).map(|(_, source)| source.column),
+    );
+    let numbers = if plain.is_empty() {
+        Vec::new()
+    } else {
+        block.cells.numbers(block.range.clone(), &plain, table.mark)
+    };
+    let mut position = 0;
     let mut matrix = (usize::MAX, Vec::new());
     for (feature, &Source { column, element }) in features.iter_mut().zip(sources) {
         let (Some((index, len)), Column::Numbers(values)) = (element, &mut *feature) else {
-            feature.extend(table, block, column)?;
+            let own = (0..block.n_rows()).map(|row| numbers[row * plain.len() + position]);
+            feature.extend(table, block, column, own)?;
+            position += usize::from(matches!(feature, Column::Numbers(_)));
             continue;
         };
         if matrix.0 != column {

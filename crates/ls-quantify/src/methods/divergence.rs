@@ -21,7 +21,7 @@ fn shared(shares: &Array2<f64>, target: &[f64], cells: Range<usize>) -> Result<V
         .ok_or(Error::Unexplained)
 }
 
-/// The least squared Hellinger distance over some cells is the greatest `Σ sqrt(target × mixture)`.
+/// The least squared Hellinger distance over some cells is the greatest `Σ sqrt(target × mixture)`. The point is a multiple of the mix.
 pub(super) fn least_hellinger(
     shares: &Array2<f64>,
     target: &[f64],

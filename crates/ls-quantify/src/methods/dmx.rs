@@ -154,7 +154,11 @@ impl Histograms {
     ) -> Result<Solution> {
         let cells = first..first + bins * self.ranges.len();
         let mut weighted = target.to_vec();
-        let mut solution = least_hellinger(&self.shares, target, cells.clone(), start)?;
+        let least = |target: &[f64], start: &[f64]| -> Result<Solution> {
+            let found = least_hellinger(&self.shares, target, cells.clone(), start)?;
+            Ok(Solution::new(Prior::from_counts(found.point)?.to_vec(), found.is_optimal))
+        };
+        let mut solution = least(target, start)?;
         for _ in 0..MOST_ROUNDS {
             for first in cells.clone().step_by(bins) {
                 let gap = |cell: usize| {
@@ -170,7 +174,7 @@ impl Histograms {
             for cell in cells.clone() {
                 weighted[cell] /= mean;
             }
-            let next = least_hellinger(&self.shares, &weighted, cells.clone(), &solution.point)?;
+            let next = least(&weighted, &solution.point)?;
             let has_settled =
                 next.point.iter().zip(&solution.point).all(|(a, b)| (a - b).abs() < TOLERANCE);
             solution = next;

@@ -193,6 +193,10 @@ impl Adapt {
         if self.point_only {
             analyzer = analyzer.point_only();
         }
+        let style = self.style(samples.is_some(), data);
+        if style.question == Question::Rate && !self.json {
+            analyzer = analyzer.without_performance();
+        }
         let passes = Passes {
             training: &training,
             validated: &validated,
@@ -244,7 +248,7 @@ impl Adapt {
         let style = Style {
             is_retrained: strategy == StrategyFlag::Retrain,
             positive: analyzer.positive(),
-            ..self.style(samples.is_some(), data)
+            ..style
         };
         self.print(&analysis, exports, style, &inputs)
     }
