@@ -75,6 +75,10 @@ def public(data: Data) -> str:
     return summary_table(data, "public", "Mean")
 
 
+def more(data: Data) -> str:
+    return summary_table(data, "more", "Mean")
+
+
 def cifar10(data: Data) -> str:
     return summary_table(data, "cifar10", "Median")
 

@@ -46,6 +46,7 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
     "dask": cluster.cluster,
     "adaptation": experiments.adaptation,
     "public": experiments.public,
+    "more": experiments.more,
     "cifar10": experiments.cifar10,
     "accuracy": accuracy.accuracy,
     "drift": drift.drift,

@@ -9,6 +9,7 @@ use ls_io::{Input, PendingFile, Samples};
 
 use crate::failure::{Failure, Result};
 use crate::help;
+use crate::inputs::samples_of;
 use crate::outputs::distinct;
 
 #[derive(Args)]
@@ -51,9 +52,8 @@ impl ExportFlags {
     }
 
     /// Those of a target that is a folder of samples.
-    pub fn samples(&self, target: &Input) -> Result<Option<Samples>> {
-        let is_stated = self.submission.is_some() && Path::new(target.name()).is_dir();
-        Ok(if is_stated { Some(Samples::of(target)?) } else { Samples::find(target)? })
+    pub fn samples(&self, target: &Input, by: Option<&str>) -> Result<Option<Samples>> {
+        samples_of(target, self.submission.is_some() || by == Some(Samples::COLUMN))
     }
 
     /// Whether a file has every group's shares.
@@ -69,7 +69,7 @@ impl ExportFlags {
                 .as_deref()
                 .map(|path| create(path, "--report", &["html", "htm", "svg"]))
                 .transpose()?,
-            submission: self.submission.as_deref().map(PendingFile::create).transpose()?,
+            submission: self.submission.as_deref().map(create_submission).transpose()?,
         })
     }
 }
@@ -109,6 +109,19 @@ impl TableFile {
         };
         Ok(written?.commit()?)
     }
+}
+
+fn create_submission(path: &Path) -> Result<PendingFile> {
+    let own = path.extension().unwrap_or_default();
+    if ["gz", "bz2", "xz", "zst", "zip", "parquet", "npy", "xlsx", "tsv", "json"]
+        .iter()
+        .any(|other| own.eq_ignore_ascii_case(other))
+    {
+        return Err(Failure::Usage(
+            "--submission: it is plain CSV, so end its name in .csv or .txt".to_owned(),
+        ));
+    }
+    Ok(PendingFile::create(path)?)
 }
 
 fn create(

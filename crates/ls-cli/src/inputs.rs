@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use ls_io::{Input, Options};
+use ls_io::{Input, Options, Samples};
 
 use crate::failure::{Failure, Result};
 use crate::outputs::resolved;
@@ -84,6 +84,12 @@ impl Inputs {
     pub fn warnings(&self) -> Vec<String> {
         self.opened.iter().flat_map(Input::warnings).collect()
     }
+}
+
+/// Those of an input that is a folder. Parquet files are samples only if that `is_stated`.
+pub fn samples_of(input: &Input, is_stated: bool) -> Result<Option<Samples>> {
+    let is_stated = is_stated && Path::new(input.name()).is_dir();
+    Ok(if is_stated { Some(Samples::of(input)?) } else { Samples::find(input)? })
 }
 
 /// The identity of a regular file. Opening a pipe to ask would block, or use it up.

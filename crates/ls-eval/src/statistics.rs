@@ -14,9 +14,9 @@ pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
     let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
     for equal in order.chunk_by(|&a, &b| values[a] == values[b]) {
-        equal
-            .iter()
-            .for_each(|&index| ranks[index] = below as f64 + (equal.len() as f64 + 1.0) / 2.0);
+        for &index in equal {
+            ranks[index] = below as f64 + (equal.len() as f64 + 1.0) / 2.0;
+        }
         below += equal.len();
     }
     ranks

@@ -144,13 +144,15 @@ fn has_numbers_for_names(input: &Input, first: Row<'_>, body: &[Row<'_>], width:
     let counts_from_zero = names.iter().zip(0..).all(|(&name, i)| name == f64::from(i));
     let tops_shares =
         columns.iter().all(|&i| has_fractions(&i) && body.iter().all(|row| is_share(row, i)));
+    let is_shuffled_count = names.iter().all(|name| (0.0..names.len() as f64).contains(name))
+        && columns.iter().all(has_fractions);
     let has_index = first.is_empty(0) && body.iter().all(|row| !row.is_empty(0));
     let is_header = match names.len() {
         1 => counts_from_zero && (has_index || (width == 1 && tops_shares)),
         2 => tops_shares || (counts_from_zero && (has_index || columns.iter().all(has_fractions))),
-        _ => tops_shares || counts_from_zero,
+        _ => tops_shares || counts_from_zero || is_shuffled_count,
     };
-    let is_count = counts_from_zero && names.len() >= SURE_COUNT;
+    let is_count = (counts_from_zero || is_shuffled_count) && names.len() >= SURE_COUNT;
     let may_be_data =
         !is_count && (!tops_shares || names.iter().all(|name| (0.0..=1.0).contains(name)));
     if is_header && may_be_data && !has_index {

@@ -48,7 +48,7 @@ pub(crate) fn open(input: &Input, samples: &Samples) -> Result<Table> {
         let is_alike = file.width() == names.len()
             && (file.mark == mark || file.mark == Mark::Unknown || mark == Mark::Unknown);
         order = found.filter(|_| is_alike).ok_or_else(|| {
-            let message = format_args!("its columns or its decimal mark are not those of {first}; if it is no sample, move it out of the folder");
+            let message = format_args!("its columns or its decimal mark are not those of {first}; make them alike or, if it is no sample, move it out of the folder");
             file.input.error(ErrorKind::Columns, message)
         })?;
     };

@@ -6,14 +6,20 @@ use std::path::{Path, PathBuf};
 /// Partitions are seldom more than a few deep, and a link could lead round in a circle.
 const MAX_DEPTH: usize = 16;
 
-/// The files under a folder, with `part-2` before `part-10`. Those whose names start with `_` or `.` are the writer's notes.
-pub(crate) fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// The files under a folder, with `part-2` before `part-10`. Hidden ones are left out, and so are a writer's notes,
+/// whose names start with `_` and pass `is_note`.
+pub(crate) fn files_under(folder: &Path, is_note: fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    list(folder, 0, &mut paths)?;
+    list(folder, 0, is_note, &mut paths)?;
     Ok(paths)
 }
 
-fn list(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()> {
+fn list(
+    folder: &Path,
+    depth: usize,
+    is_note: fn(&str) -> bool,
+    paths: &mut Vec<PathBuf>,
+) -> io::Result<()> {
     if depth > MAX_DEPTH {
         return Err(io::Error::other(format!("the folders are more than {MAX_DEPTH} deep")));
     }
@@ -26,9 +32,10 @@ fn list(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()>
     });
     for entry in entries {
         let name = entry.file_name().to_string_lossy().into_owned();
+        let is_left_out = name.starts_with('.') || (name.starts_with('_') && is_note(&name));
         match entry.path() {
-            path if name.starts_with(['_', '.']) && !(name.contains('=') && path.is_dir()) => {}
-            path if path.is_dir() => list(&path, depth + 1, paths)?,
+            path if is_left_out && !(name.contains('=') && path.is_dir()) => {}
+            path if path.is_dir() => list(&path, depth + 1, is_note, paths)?,
             path => paths.push(path),
         }
     }

@@ -57,7 +57,8 @@ impl Samples {
                 input.error(ErrorKind::Format, "samples are a folder, with a file for each")
             );
         };
-        let paths = files_under(folder).map_err(Error::io(input.name()))?;
+        let paths =
+            files_under(folder, |name| !name.contains('.')).map_err(Error::io(input.name()))?;
         if paths.is_empty() {
             return Err(input.error(ErrorKind::Format, "the folder has no files"));
         }

@@ -9,6 +9,7 @@ use crate::clusters;
 use crate::error::{Error, ErrorKind, Result};
 use crate::labels::{TargetLabels, label_column};
 use crate::options::Setting;
+use crate::samples::Samples;
 use crate::table::Table;
 use crate::texts::Texts;
 use crate::weights::Unused;
@@ -154,7 +155,11 @@ impl SideColumns {
             .filter(|&i| (!is_used[i] || table.input.options().keep_scores) && !is_padding(i))
             .collect();
         let name = |&i: &usize| {
-            if table.has_header { table.names[i].clone() } else { format!("column_{}", i + 1) }
+            if table.has_header || table.names[i] == Samples::COLUMN {
+                table.names[i].clone()
+            } else {
+                format!("column_{}", i + 1)
+            }
         };
         let options = table.input.options();
         let taken = roles.columns();

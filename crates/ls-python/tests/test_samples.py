@@ -101,6 +101,14 @@ def test_a_frame_of_mixes_is_matched_by_name(tmp_path):
             estimates(prevalences=wrong)
 
 
+def test_an_index_of_names_is_never_passed_over(folder):
+    mixes = pd.DataFrame(MIXES, index=[f"{index}.txt" for index in range(6)]).iloc[::-1]
+    found = ls.evaluate(X, Y, samples=folder / "dev", prevalences=mixes, methods=["cc"], progress=False)
+    np.testing.assert_allclose(found.frame.true_prior.tolist(), MIXES)
+    with pytest.raises(ValueError, match="no row for the sample"):
+        estimates(prevalences=mixes.set_axis(list("abcdef")))
+
+
 @pytest.mark.parametrize("method", ["hdx", "dmx", "edx"])
 def test_a_feature_quantifier_gives_what_an_experiment_does(method):
     fitted = pickle.loads(pickle.dumps(ls.FeatureQuantifier(method).fit(X, Y)))

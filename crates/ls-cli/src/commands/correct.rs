@@ -4,7 +4,7 @@ use clap::{ArgGroup, Args};
 use ls_analyze::{Analyzer, Corrections, Corrector};
 use ls_core::ndarray::{Axis, arr1, arr2};
 use ls_core::{Classes, Posteriors, Weights};
-use ls_io::{Input, ScoreForm, ScoreReader};
+use ls_io::{Input, Samples, ScoreForm, ScoreReader};
 use serde::Serialize;
 
 use super::steps::{Steps, short};
@@ -12,7 +12,7 @@ use crate::chunks::map_chunks;
 use crate::failure::{Failure, Result, about};
 use crate::flags::{ScoreFlags, shell_word, stated_positive};
 use crate::help;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, samples_of};
 use crate::outputs::{CorrectedOutput, is_stdout};
 use crate::plan::CostFlags;
 use crate::saved::{open_quantifier, score_form};
@@ -236,8 +236,16 @@ impl Correct {
                     .to_owned(),
             ));
         }
+        let is_by_sample = self.by.is_none()
+            && matches!(&source, Source::Saved(fit, _) if fit.layout().group_column.as_deref() == Some(Samples::COLUMN));
         let input = inputs.open(path)?;
-        let (mut reader, mut corrections) = self.reader(source, &input)?;
+        let input = samples_of(&input, is_by_sample)?.map_or(input, |samples| samples.table());
+        let (mut reader, mut corrections) = self.reader(source, &input).map_err(|failure| match failure {
+            Failure::Data(message) if is_by_sample && !input.is_of_samples() => Failure::Data(format!(
+                "{message}. The quantifier has a correction for each sample, so give --probs a folder of files with those names"
+            )),
+            failure => failure,
+        })?;
         let classes = reader.classes().clone();
         if let Some(costs) = self.costs.read(inputs, &classes)? {
             corrections = corrections.with_costs(&costs)?;

@@ -131,7 +131,7 @@ impl Estimate {
             let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
             return self.save_fit(&planned(&source.fit(positive)?, plan)?, &inputs, save);
         };
-        let samples = self.exports.samples(&input)?;
+        let samples = self.exports.samples(&input, self.by.as_deref())?;
         let by = self.by.as_deref().or(samples.as_ref().map(|_| Samples::COLUMN));
         if self.compare && by.is_none() {
             return Err(Failure::Usage(

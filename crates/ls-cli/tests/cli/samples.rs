@@ -63,7 +63,9 @@ fn a_folder_gives_what_one_file_with_groups_gives() {
     let lines = Vec::from_iter(body.lines());
     for (part, lines) in lines.chunks(lines.len() / 40).enumerate() {
         folder.write(&format!("parts/{part}.csv"), format!("{header}\n{}\n", lines.join("\n")));
-        lines.iter().for_each(|line| writeln!(joined, "{line},{part}").unwrap());
+        for line in lines {
+            writeln!(joined, "{line},{part}").unwrap();
+        }
     }
     folder.write("joined.csv", joined);
     let run = |target: &str| {
@@ -176,4 +178,48 @@ fn what_does_not_fit_is_named() {
     folder.write("days/1.csv", "cat,dog\n1,0\n");
     folder.refuses(estimate, 1, &["two files are the sample '1'"]);
     Folder::of_samples().refuses(&format!("{ADAPT} --save model"), 2, &["name one of its files"]);
+}
+
+#[test]
+fn columns_that_are_out_of_place_bind_by_name_or_are_refused() {
+    let folder = Folder::new();
+    let row = |row: usize, end: &str| {
+        format!("{}{end},{}{end},{}{end}", 9 * (row % 2) + row % 3, row % 5, row % 7)
+    };
+    let lines = |rows, line: &dyn Fn(usize) -> String| {
+        String::from_iter((0..rows).map(|row| line(row) + "\n"))
+    };
+    let reversed = |line: String| Vec::from_iter(line.rsplit(',')).join(",");
+    let adapt = "adapt --train train.txt --target target.txt --method cc";
+    for end in [".5", ""] {
+        folder.write(
+            "train.txt",
+            format!("label,0,1,2\n{}", lines(80, &|i| format!("{},{}", i % 2, row(i, end)))),
+        );
+        folder.write(
+            "target.txt",
+            format!("2,1,0\n{}", lines(30, &|i| reversed(row(2 * i + 1, end)))),
+        );
+        // Whole numbers below could as well have this row for data.
+        if end.is_empty() {
+            folder.refuses(adapt, 1, &["`--header`"]);
+        }
+        let flag = if end.is_empty() { "--header" } else { "" };
+        assert_near(&folder.json(&format!("{adapt} {flag}"))["target_prior"], &[0.0, 1.0], 1e-12);
+        folder.write("target.txt", lines(30, &|i| format!("{},{}", i + 1, row(i, end))));
+        folder.refuses(adapt, 1, &["one column more"]);
+    }
+}
+
+#[test]
+fn a_correction_that_was_saved_for_a_folder_applies_to_it() {
+    let folder = of_scores(3);
+    folder.write("days/_late.txt", folder.read("days/2.txt"));
+    folder.write("days/_SUCCESS", "");
+    folder
+        .run("estimate --holdout holdout.csv --target days --method pacc --save fit --out all.csv");
+    folder.run("correct --quantifier fit --probs days --out again.csv");
+    assert_eq!(folder.read("again.csv"), folder.read("all.csv"));
+    assert_eq!(folder.read("all.csv").matches("_late,").count(), 3);
+    folder.refuses("correct --quantifier fit --probs days/1.txt", 1, &["give --probs a folder"]);
 }

@@ -34,7 +34,9 @@ impl SampleReader for Vec<Rows> {
 
     fn definition(&self) -> String {
         let mut sha = super::data::Sha::default();
-        self.iter().for_each(|rows| rows.hash_into(&mut sha));
+        for rows in self {
+            rows.hash_into(&mut sha);
+        }
         sha.hex()
     }
 }

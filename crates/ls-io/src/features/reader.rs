@@ -1,6 +1,6 @@
 //! A table of the features that a model was trained on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ls_core::Classes;
 
@@ -59,7 +59,7 @@ impl FeatureReader {
         } else if let Some(own) = table.traits.sparse {
             let has_zero = features.first().is_some_and(|feature| feature.0 == "feature_0");
             check_base(input, usize::from(!has_zero), features.len(), own)?;
-            let present: std::collections::HashSet<String> = table.names.iter().cloned().collect();
+            let present: HashSet<String> = table.names.iter().cloned().collect();
             let names = features.iter().map(|(name, _)| name);
             table.names.extend(
                 names
@@ -101,7 +101,8 @@ impl FeatureReader {
             };
             found.iter().zip(features).map(column).collect::<Result<_>>()?
         } else {
-            let weights = roles.columns();
+            check_first_row(&table, features)?;
+            let (weights, stated_label) = (roles.columns(), label);
             let mut free = table.columns_besides(&[&weights[..], &[label]].concat());
             // The training file's own layout: its features, and at most a label after them.
             let last = found.iter().flatten().max().map_or(0, |last| last + 1);
@@ -126,6 +127,9 @@ impl FeatureReader {
                     features.len()
                 );
                 return Err(input.error(ErrorKind::Columns, message));
+            }
+            if let Some(column) = label.filter(|_| label != stated_label) {
+                check_labels(&table, column, classes)?;
             }
             free
         };
@@ -215,6 +219,43 @@ impl FeatureReader {
             |(columns, side)| visit(columns, side),
         )
     }
+}
+
+/// Features that are named by numbers, in another order, make a header that looks like data.
+fn check_first_row(table: &Table, features: &[(String, bool)]) -> Result<()> {
+    let is_in_doubt =
+        !table.has_header && table.input.options().header.is_none() && features.len() > 2;
+    // A training file with no header has no column 0.
+    let Some(first) = table
+        .sample()
+        .next()
+        .filter(|_| is_in_doubt && features.iter().any(|(name, _)| name == "0"))
+    else {
+        return Ok(());
+    };
+    let cells: HashSet<_> = (0..table.width()).map(|column| first.text(column)).collect();
+    if !features.iter().all(|(name, _)| cells.contains(name.as_str())) {
+        return Ok(());
+    }
+    let [header, data] =
+        [Setting::Header, Setting::NoHeader].map(|setting| table.input.advice(&[(setting, "")]));
+    let message = format_args!(
+        "this row has the features' names; pass {header} if it is the header, or {data} if it is data"
+    );
+    Err(first.error(ErrorKind::Ambiguous, message))
+}
+
+/// A column that is left over is taken for the labels, so it must look like them. Otherwise the features may all be one place out.
+fn check_labels(table: &Table, column: usize, classes: &Classes<String>) -> Result<()> {
+    let index = ClassIndex::new(&table.input, classes.labels());
+    let known = Vec::from_iter(table.sample().filter(|row| !row.has_no_word(column)));
+    if 2 * known.iter().filter(|row| index.find(&row.word(column)).is_some()).count() >= known.len()
+    {
+        return Ok(());
+    }
+    let message = "it has one column more than there are features, and its last does not hold labels, so the columns cannot be \
+                   lined up; remove the one that is no feature, or give both files a header";
+    Err(table.input.error(ErrorKind::Columns, message))
 }
 
 /// An index means the same in every LIBSVM file, so both must count from 0 or both from 1. A file with no index 0

@@ -29,7 +29,8 @@ class Data:
 
     With ``samples``, all of these rows are the source, and each sample is a batch. They are a folder of files,
     or a list or a dict of tables, which may be made as they are asked for. ``prevalences`` has their true mixes:
-    a file, a frame, or an array with a row for each sample and a column for each class.
+    a file, a frame, or an array with a row for each sample and a column for each class, in the order of
+    ``classes`` or else of the sorted labels.
     """
 
     features: Any = None

@@ -154,4 +154,8 @@ def _shares(answer: Any, n_classes: int) -> Floats:
 
 
 def _described(estimator: Any) -> str:
-    return " ".join(repr(estimator).split()) if isinstance(estimator, BaseEstimator) else name(estimator)
+    try:
+        return " ".join(repr(estimator).split()) if isinstance(estimator, BaseEstimator) else name(estimator)
+    except AttributeError:
+        # QuaPy's neural quantifiers do not keep all their arguments, and so cannot be printed.
+        return name(estimator)

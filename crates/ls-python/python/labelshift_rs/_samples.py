@@ -36,7 +36,7 @@ def of_features(
         columns = [(field.name, not _is_numeric(field.type)) for field in converted(x, "").batch.schema]
 
         def read(index: int) -> Any:
-            values = folder.features(index, columns, classes)
+            values: list[Any] = folder.features(index, columns, classes)
             if own is None:
                 return np.column_stack(values).reshape(-1, *np.shape(x)[1:])
             return (pa.table if isinstance(x, pa.Table) else type(x))(dict(zip(own, values, strict=True)))
@@ -48,6 +48,9 @@ def of_features(
         sample = get(index)
         if sparse.issparse(x):
             return sparse.csr_matrix(sample)
+        own = _tables.column_names(x)
+        if own is not None and set(own) <= set(_tables.column_names(sample) or []):
+            return sample.select(own) if isinstance(sample, pa.Table) else sample[own]
         return sample.toarray() if sparse.issparse(sample) else sample
 
     cached = lru_cache(_HELD)(rows)
@@ -87,11 +90,10 @@ def _samples(
         prevalences = pa.table(dict(zip(classes, shares.T, strict=True)))
     ids = {}
     if len(_tables.column_names(prevalences) or []) == len(classes):
-        # The samples are named by a pandas index if that has their names, and otherwise they come in order.
-        index = [str(name) for name in getattr(prevalences, "index", [])]
-        if len(prevalences) != len(names) and not set(names) <= set(index):
-            raise ValueError(f"prevalences has {len(prevalences)} rows, and there are {len(names)} samples")
-        ids = {"sample=": index if set(names) <= set(index) else names}
+        # A pandas index names the samples, unless it only counts the rows and the samples have other names.
+        index = [str(name) for name in getattr(prevalences, "index", range(len(prevalences)))]
+        is_in_order = index == [str(row) for row in range(len(names))] and set(index) != set(names)
+        ids = {"sample=": names if is_in_order else index}
     return Samples(names, source, Table(_tables.batch(prevalences, ids), "prevalences", Reading()), rows)
 
 

@@ -144,7 +144,7 @@ impl Adapt {
         let mut inputs = Inputs::new(options, &outputs);
         let train = inputs.open(&self.train)?;
         let input = inputs.open(&self.target)?;
-        let samples = self.exports.samples(&input)?;
+        let samples = self.exports.samples(&input, None)?;
         let strategy = self.strategy(samples.is_some())?;
         let labels = inputs.open_optional(self.train_labels.as_deref())?;
         let training = self.read(&train, labels.as_ref(), &learner)?;
@@ -161,7 +161,9 @@ impl Adapt {
             Some(samples) => training.reader(&samples.open(0)?)?,
             None => training.reader(&input)?,
         };
-        let is_predicted = self.out.is_some() || reader.side_columns().has_labels();
+        // Only the JSON has the scores of each sample on its own labels.
+        let is_scored = reader.side_columns().has_labels() && (samples.is_none() || self.json);
+        let is_predicted = self.out.is_some() || is_scored;
         inputs.check_cluster()?;
         let save = self.save.as_deref().map(PendingFile::create).transpose()?;
         let exports = self.exports.prepare()?;

@@ -176,7 +176,7 @@ impl Eval {
         options.setting_names = Some(|setting| match setting {
             Setting::LabelFile => "--scores-labels",
             Setting::Periods => "--by or --holdout-by",
-            Setting::HoldoutCount | Setting::HoldoutWeight => "",
+            Setting::Count | Setting::Weight | Setting::HoldoutCount | Setting::HoldoutWeight => "",
             _ => flag_for(setting),
         });
         plan.data.iter().try_fold(plan.experiment()?, |experiment, source| {

@@ -21,7 +21,7 @@ pub(crate) fn open_folder(input: &Input, folder: &Path) -> Result<Opened> {
         let message = "this table has a log, so some of its parts may be out of date; export it as plain Parquet";
         return Err(input.error(ErrorKind::Format, message));
     }
-    let paths = files_under(folder).map_err(Error::io(input.name()))?;
+    let paths = files_under(folder, |_| true).map_err(Error::io(input.name()))?;
     let Some(first) = paths.first() else {
         return Err(input.error(ErrorKind::Format, "the folder has no Parquet files"));
     };
@@ -79,7 +79,8 @@ fn columns(file: &File, partitions: &Partitions) -> Vec<String> {
 fn open_part(input: &Input, folder: &Path, path: &Path) -> Result<(File, Partitions)> {
     let part = input.part(&path.display().to_string(), std::fs::File::open(path))?;
     if !part.magic(part.reader()?)?.starts_with(b"PAR1") {
-        let message = "a folder is read as Parquet parts, and this is none; move it out, or name one file. Only a target can be a folder of other files";
+        let message =
+            "this folder is read as Parquet parts, and this is none; move it out, or name one file";
         return Err(part.error(ErrorKind::Format, message));
     }
     let file = File::open(&part)?;
