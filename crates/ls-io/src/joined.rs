@@ -41,12 +41,12 @@ pub(crate) fn open(input: &Input, samples: &Samples) -> Result<Table> {
         file = Table::open(&samples.open(index)?)?;
         let found: Option<Arc<[usize]>> = match file.names == names {
             true => Some((0..names.len()).collect()),
-            false => {
-                names.iter().map(|name| file.names.iter().position(|own| own == name)).collect()
-            }
+            false => names.iter().map(|name| file.named(name)).collect(),
         };
+        let marks = [mark, file.mark];
         let is_alike = file.width() == names.len()
-            && (file.mark == mark || file.mark == Mark::Unknown || mark == Mark::Unknown);
+            && (marks.contains(&Mark::Unknown)
+                || (mark == Mark::Comma) == (file.mark == Mark::Comma));
         order = found.filter(|_| is_alike).ok_or_else(|| {
             let message = format_args!("its columns or its decimal mark are not those of {first}; make them alike or, if it is no sample, move it out of the folder");
             file.input.error(ErrorKind::Columns, message)

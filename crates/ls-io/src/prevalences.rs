@@ -89,6 +89,10 @@ fn columns(table: &Table, classes: &Classes<String>) -> Result<(usize, Vec<usize
         others.first(),
     ) {
         (&[&id], _) | (&[], Some(&id)) => Ok((id, found)),
-        _ => Err(refusal()),
+        _ => table
+            .named("id")
+            .filter(|id| others.contains(id))
+            .map(|id| (id, found))
+            .ok_or_else(refusal),
     }
 }

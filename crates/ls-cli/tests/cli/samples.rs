@@ -167,7 +167,7 @@ fn what_does_not_fit_is_named() {
         folder.write("true.csv", text);
         folder.refuses(eval, 1, parts);
     }
-    folder.write("true.csv", "id,dog,cat\n2.txt,0.667,0.333\n0,0,1\n1,0.5,0.5\n");
+    folder.write("true.csv", "id,dog,cat,note\n2.txt,0.667,0.333,a\n0,0,1,b\n1,0.5,0.5,c\n");
     folder.refuses(&format!("{eval} --reference em"), 2, &["one of the methods: pacc"]);
     assert!(folder.run(eval).contains("0.000111"));
 
@@ -214,7 +214,7 @@ fn columns_that_are_out_of_place_bind_by_name_or_are_refused() {
 #[test]
 fn a_correction_that_was_saved_for_a_folder_applies_to_it() {
     let folder = of_scores(3);
-    folder.write("days/_late.txt", folder.read("days/2.txt"));
+    folder.write("days/_late.txt", "Cat,Dog\n1,0\n0,1\n0,1\n");
     folder.write("days/_SUCCESS", "");
     folder
         .run("estimate --holdout holdout.csv --target days --method pacc --save fit --out all.csv");
