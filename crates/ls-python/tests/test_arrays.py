@@ -74,7 +74,7 @@ def test_errors_and_warnings_are_python_s(scores):
         ls.correct([1.0], 0.5, 0.0)
     with pytest.warns(ls.LabelShiftWarning, match="too few"):
         quantifier.estimate(target[:1])
-    with pytest.warns(ls.LabelShiftWarning, match="do not trust"):
+    with pytest.warns(ls.LabelShiftWarning, match="no mix of the holdout's classes explains"):
         quantifier.estimate(np.sqrt(target) / np.sqrt(target).sum(axis=1, keepdims=True))
 
 

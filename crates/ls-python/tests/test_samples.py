@@ -52,7 +52,7 @@ class Midpoint:
         return [1 - share, share]
 
 
-def test_lists_folders_and_the_command_agree(folder):
+def test_lists_folders_and_the_command_agree(folder, command):
     methods = ["auto", "edx", Midpoint()]
     expected = estimates(methods=methods)
     assert np.abs(expected - np.tile(MIXES, (3, 1))).max() < 0.08
@@ -60,8 +60,8 @@ def test_lists_folders_and_the_command_agree(folder):
     files = {"samples": folder / "dev", "prevalences": folder / "true.txt", "methods": methods}
     np.testing.assert_allclose(estimates(**files), expected, atol=1e-9)
     np.testing.assert_allclose(estimates(pd.read_csv(folder / "train.txt"), "label", **files), expected, atol=1e-9)
-    command = "labelshift adapt --train train.txt --target dev --submission mixes.txt"
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    line = "adapt --train train.txt --target dev --submission mixes.txt"
+    subprocess.run([command, *line.split()], cwd=folder, check=True, capture_output=True)
     np.testing.assert_allclose(pd.read_csv(folder / "mixes.txt", index_col="id"), expected[:6], atol=1e-9)
 
 
