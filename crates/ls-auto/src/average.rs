@@ -112,6 +112,11 @@ impl ModelAverage {
         &self.batch.label_shift
     }
 
+    /// The estimate around which the interval under label shift is taken.
+    pub(crate) fn label_shift_estimate(&self) -> Result<Estimate> {
+        Estimate::from_prior(self.batch.source.clone(), self.batch.label_shift.clone())
+    }
+
     /// The share of rows of no known class, if the batch has evidently more unfamiliar rows than its mix
     /// explains. A new class that the classifier scores like an old one is not seen, so the share may be higher.
     ///

@@ -114,10 +114,7 @@ impl Quantifier for FittedAuto {
         let Some(average) = ModelAverage::of(estimate) else {
             return self.mixture.interval(&summary, estimate, level);
         };
-        let label_shift = Estimate::from_prior(
-            self.model.sample.source_prior.clone(),
-            average.if_labels_shifted().clone(),
-        )?;
+        let label_shift = average.label_shift_estimate()?;
         average.interval(
             estimate.target_prior(),
             &self.mixture.interval(&summary, &label_shift, level)?,

@@ -24,13 +24,8 @@ impl Solved {
         estimate: Estimate,
         level: Option<f64>,
     ) -> Result<Self> {
-        let label_shift = ModelAverage::of(&estimate).map(|average| {
-            Estimate::from_prior(
-                estimate.source_prior().clone(),
-                average.if_labels_shifted().clone(),
-            )
-        });
-        let label_shift = label_shift.transpose()?;
+        let label_shift =
+            ModelAverage::of(&estimate).map(ModelAverage::label_shift_estimate).transpose()?;
         let around = label_shift.as_ref().unwrap_or(&estimate);
         let interval = match level.map(|level| quantifier.interval(summary, around, level)) {
             None | Some(Err(Error::NoInterval)) => None,

@@ -22,6 +22,16 @@ pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
     ranks
 }
 
+/// The ranks of some differences' sizes, each with its difference's sign.
+pub(crate) fn signed_ranks(differences: &[f64]) -> Vec<f64> {
+    let sizes = Vec::from_iter(differences.iter().map(|difference| difference.abs()));
+    ranks(&sizes)
+        .iter()
+        .zip(differences)
+        .map(|(rank, &difference)| rank.copysign(difference))
+        .collect()
+}
+
 /// The two-sided p-value of Wilcoxon's signed-rank test. Pairs that are equal are dropped.
 ///
 /// # Errors
@@ -34,13 +44,9 @@ pub fn wilcoxon(a: &[f64], b: &[f64]) -> Result<f64> {
     differences
         .iter()
         .try_for_each(|&difference| check_setting("a difference", difference, true, "finite"))?;
-    let ranks = ranks(&differences.iter().map(|difference| difference.abs()).collect::<Vec<_>>());
-    let positive: f64 = ranks
-        .iter()
-        .zip(&differences)
-        .filter(|(_, difference)| **difference > 0.0)
-        .map(|(rank, _)| rank)
-        .sum();
+    let signed = signed_ranks(&differences);
+    let positive: f64 = signed.iter().filter(|&&rank| rank > 0.0).sum();
+    let ranks = Vec::from_iter(signed.iter().map(|rank| rank.abs()));
     let total: f64 = ranks.iter().sum();
     let smaller = positive.min(total - positive);
     if ranks.len() > MOST_EXACT {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use ls_adapt::{Features, Frame, Learner, Validated, Validation};
 use ls_core::{Posteriors, Prior};
-use ls_quantify::Holdout;
+use ls_quantify::{Holdout, Requirements};
 
 use super::data::{Data, Rows};
 use super::settings::{Estimator, Experiment, NamedLearner};
@@ -29,12 +29,37 @@ pub(super) struct Trained {
     seconds: f64,
 }
 
+/// A model's scores for some rows, each with the seconds that they took.
+pub(super) struct Scoring {
+    /// Those of the classifier that is fitted on all source rows, and of any that gave the holdout.
+    refit: (Posteriors, f64),
+    by_folds: Option<(Posteriors, f64)>,
+}
+
+impl Scoring {
+    pub(super) fn ready_made(posteriors: Posteriors) -> Self {
+        Self { refit: (posteriors, 0.0), by_folds: None }
+    }
+
+    /// The scores that are corrected.
+    pub(super) fn posteriors(&self) -> &Posteriors {
+        &self.refit.0
+    }
+
+    /// The scores that a method estimates from, and their seconds.
+    pub(super) fn for_method(&self, requirements: Requirements) -> &(Posteriors, f64) {
+        self.by_folds
+            .as_ref()
+            .filter(|_| requirements.needs_holdout_scores())
+            .unwrap_or(&self.refit)
+    }
+}
+
 impl Trained {
-    /// The scores of the classifier that is fitted on all source rows or, `by_folds`, of those that gave the holdout.
-    pub(super) fn score(&self, x: &Features<'_>, by_folds: bool) -> Result<Posteriors> {
-        Ok(match by_folds {
-            true => self.validated.folds().scorer().score(x)?,
-            false => self.validated.classifier().predict_proba(x)?,
+    pub(super) fn score(&self, x: &Features<'_>) -> Result<Scoring> {
+        Ok(Scoring {
+            refit: timed(|| Ok(self.validated.classifier().predict_proba(x)?))?,
+            by_folds: Some(timed(|| Ok(self.validated.folds().scorer().score(x)?))?),
         })
     }
 

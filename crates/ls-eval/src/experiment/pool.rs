@@ -5,15 +5,13 @@ use ls_core::{Posteriors, Weights};
 
 use super::data::Rows;
 use super::fit::Truth;
-use super::model::{Model, Models, timed};
+use super::model::{Model, Models, Scoring};
 use crate::batches::Batch;
 use crate::error::Result;
 use crate::results::cell::Scores;
 
 pub(super) struct Pool {
-    /// Those of the classifier and of the folds' classifiers, each with the seconds that they took.
-    refit: (Posteriors, f64),
-    by_folds: Option<(Posteriors, f64)>,
+    pub(super) scoring: Scoring,
     /// The pool's features, if retraining is scored.
     features: Option<Features<'static>>,
     pub(super) baselines: Vec<Baseline>,
@@ -30,23 +28,21 @@ pub(super) struct Baseline {
 impl Pool {
     pub(super) fn new(models: &Models<'_>, model: &Model) -> Result<Self> {
         let Models { experiment, data, split, .. } = models;
-        let (refit, by_folds, features) = match (&data.rows, &model.trained) {
+        let (scoring, features) = match (&data.rows, &model.trained) {
             (Rows::Features(frame), Some(trained)) => {
                 let x = trained.source.encode_rows(frame, &split.pool.rows)?;
-                let (refit, by_folds) =
-                    (timed(|| trained.score(&x, false))?, timed(|| trained.score(&x, true))?);
-                (refit, Some(by_folds), experiment.retrain.then_some(x))
+                (trained.score(&x)?, experiment.retrain.then_some(x))
             }
             (Rows::Posteriors(posteriors), _) => {
-                ((posteriors.select(&split.pool.rows)?, 0.0), None, None)
+                (Scoring::ready_made(posteriors.select(&split.pool.rows)?), None)
             }
             (Rows::Features(_), None) => unreachable!("features give trained models"),
         };
-        let mut pool = Self { refit, by_folds, features, baselines: Vec::new() };
+        let mut pool = Self { scoring, features, baselines: Vec::new() };
         pool.baselines = experiment.each_batch(0..split.batches.len(), false, |index| {
             let batch = split.batches.make(index);
             let labels = split.pool.labels_of(batch.rows());
-            let posteriors = pool.refit.0.select(batch.rows())?;
+            let posteriors = pool.scoring.posteriors().select(batch.rows())?;
             let errors = models.baselines(model, &truth(&batch, None), &posteriors)?;
             let unadapted = Scores::of(&labels, &posteriors)?;
             let weights = Weights::from_priors(model.holdout.train_prior(), batch.prior())?;
@@ -56,11 +52,6 @@ impl Pool {
             Ok(Baseline { scores: [Some(unadapted), Some(rescaled), retrained], errors })
         })?;
         Ok(pool)
-    }
-
-    /// Its scores, and the seconds that they took.
-    pub(super) fn scores(&self, by_folds: bool) -> &(Posteriors, f64) {
-        self.by_folds.as_ref().filter(|_| by_folds).unwrap_or(&self.refit)
     }
 
     /// `weights` are relative to the label frequency of the source rows.

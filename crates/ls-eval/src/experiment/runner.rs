@@ -28,13 +28,12 @@ impl<'a> Runner<'a> {
     pub(super) fn run(&self, candidates: &Candidates) -> Result<Outcome> {
         let Models { data, split, list, features, .. } = &self.models;
         let fit = self.models.fit(candidates)?;
-        let (scores, _) = self.pools[fit.model].scores(false);
+        let scores = self.pools[fit.model].scoring.posteriors();
         let train_prior = list[fit.model].holdout.train_prior();
         let as_they_are = |batch: &Batch, _: &Estimate| Ok(scores.select(batch.rows())?);
         match &fit.fitted {
             Fitted::OnScores(quantifier, requirements) => {
-                let (own_scores, scoring) =
-                    self.pools[fit.model].scores(requirements.needs_holdout_scores());
+                let (own_scores, scoring) = self.pools[fit.model].scoring.for_method(*requirements);
                 let (encoded, encoding) = timed(|| Ok(quantifier.encode(own_scores)?))?;
                 let answer = |index: usize, batch: &Batch| {
                     let (summary, summing) = timed(|| Ok(encoded.summarize(batch.rows())?))?;

@@ -1,12 +1,11 @@
 //! The cells of a split whose batches are fixed samples. Each sample is read once for all methods, and then dropped.
 
 use ls_adapt::{Preprocessing, Solved};
-use ls_core::Posteriors;
 use ls_quantify::Estimate;
 
 use super::data::Rows;
 use super::fit::{Answer, Fit, Fitted, Scored, Truth};
-use super::model::{Model, Models, timed};
+use super::model::{Model, Models, Scoring, timed};
 use super::samples::Samples;
 use super::settings::Candidates;
 use crate::error::{Error, Result, check_count};
@@ -20,9 +19,6 @@ struct Sample {
     /// Each fit's answer, with its seconds.
     answers: Vec<Result<(Solved, f64), String>>,
 }
-
-/// A model's scores for a sample, each with its seconds: its classifier's, and any of its folds'.
-type Scores = ((Posteriors, f64), Option<(Posteriors, f64)>);
 
 /// Each method's outcome, or why it failed.
 pub(super) fn run(
@@ -86,14 +82,14 @@ impl Pass<'_> {
         let sample = self.samples.reader.read(index, &self.columns)?;
         let scores = self.models.list.iter().map(|model| self.scores(model, index, &sample));
         let scores = scores.collect::<Result<Vec<_>>>()?;
-        let rows = scores[0].0.0.n_rows();
+        let rows = scores[0].posteriors().n_rows();
         let truth = self.truth(index, rows);
         let baselines = self
             .models
             .list
             .iter()
             .zip(&scores)
-            .map(|(model, ((scores, _), _))| self.models.baselines(model, &truth, scores));
+            .map(|(model, scoring)| self.models.baselines(model, &truth, scoring.posteriors()));
         let answer = |fit: &&Fit| {
             self.answer(fit, index, &sample, &scores[fit.model])
                 .map_err(|error| format!("sample '{}': {error}", self.samples.truths[index].0))
@@ -105,15 +101,14 @@ impl Pass<'_> {
         })
     }
 
-    fn scores(&self, model: &Model, index: usize, sample: &Rows) -> Result<Scores> {
+    fn scores(&self, model: &Model, index: usize, sample: &Rows) -> Result<Scoring> {
         match (sample, &model.trained) {
             (Rows::Features(frame), Some(trained)) => {
-                let x = trained.source.encode_sample(frame, index)?;
-                Ok((timed(|| trained.score(&x, false))?, Some(timed(|| trained.score(&x, true))?)))
+                trained.score(&trained.source.encode_sample(frame, index)?)
             }
             (Rows::Posteriors(posteriors), None) => {
                 check_count("classes", model.holdout.n_classes(), posteriors.n_classes())?;
-                Ok(((posteriors.clone(), 0.0), None))
+                Ok(Scoring::ready_made(posteriors.clone()))
             }
             _ => Err(Error::UnlikeSample),
         }
@@ -124,15 +119,12 @@ impl Pass<'_> {
         fit: &Fit,
         index: usize,
         sample: &Rows,
-        (refit, by_folds): &Scores,
+        scoring: &Scoring,
     ) -> Result<(Solved, f64)> {
         let train_prior = self.models.list[fit.model].holdout.train_prior();
         let (estimate, seconds) = match &fit.fitted {
             Fitted::OnScores(quantifier, requirements) => {
-                let (scores, scoring) = by_folds
-                    .as_ref()
-                    .filter(|_| requirements.needs_holdout_scores())
-                    .unwrap_or(refit);
+                let (scores, scoring) = scoring.for_method(*requirements);
                 let (summary, summing) = timed(|| Ok(quantifier.encode(scores)?.summarize_all()))?;
                 let (estimate, solving) = timed(|| Ok(quantifier.solve(&summary)?))?;
                 let level = self.models.level(index, self.samples.truths.len());

@@ -4,7 +4,7 @@ use ls_render::{Entry, Table};
 
 use super::units::{Kind, Units};
 use crate::results::Results;
-use crate::statistics::{corrected_t_test, holm, wilcoxon};
+use crate::statistics::{corrected_t_test, holm, signed_ranks, wilcoxon};
 
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -33,15 +33,7 @@ pub(super) fn tests(results: &Results, units: &Units) -> Vec<Test> {
                 corrected_t_test(&own, &reference, results.test_fraction),
                 differences.iter().sum(),
             ),
-            _ => {
-                let ranks = crate::statistics::ranks(&Vec::from_iter(
-                    differences.iter().map(|gap| gap.abs()),
-                ));
-                (
-                    wilcoxon(&own, &reference),
-                    ranks.iter().zip(&differences).map(|(rank, gap)| rank.copysign(*gap)).sum(),
-                )
-            }
+            _ => (wilcoxon(&own, &reference), signed_ranks(&differences).iter().sum()),
         };
         // Too few pairs are no evidence.
         Test {

@@ -1,7 +1,7 @@
 //! The units across which methods are ranked and tested.
 
 use crate::results::averages::mean;
-use crate::results::{Results, Series};
+use crate::results::{Cell, Results, Series};
 use crate::statistics::ranks;
 
 /// Errors that differ by less than this share differ only by rounding and the solvers' tolerance.
@@ -41,9 +41,6 @@ impl Units {
     pub(super) fn within(results: &Results, series: &[Series<'_>]) -> Self {
         let metric = results.metric;
         let cells = || series.iter().flat_map(|series| &series.0);
-        let names = |cell: &crate::Cell| {
-            Vec::from_iter(cell.batches().iter().filter_map(|batch| batch.period.clone()))
-        };
         let named = cells().map(|cell| names(cell)).find(|names| !names.is_empty());
         let Some(named) = named else {
             let split = |split: usize| {
@@ -84,6 +81,11 @@ impl Units {
         }
         sums.iter().map(|sum| sum / self.errors.len() as f64).collect()
     }
+}
+
+/// Those of its samples or periods.
+fn names(cell: &Cell) -> Vec<&str> {
+    cell.batches().iter().filter_map(|batch| batch.period.as_deref()).collect()
 }
 
 pub(super) fn is_tied(a: f64, b: f64) -> bool {

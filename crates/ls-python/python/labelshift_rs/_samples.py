@@ -53,8 +53,10 @@ def of_features(
             return sample.select(own) if isinstance(sample, pa.Table) else sample[own]
         return sample.toarray() if sparse.issparse(sample) else sample
 
-    cached = lru_cache(_HELD)(rows)
-    return _samples(names, lambda index: converted(cached(index), "the sample"), prevalences, classes, cached)
+    samples: Samples = _samples(
+        names, lambda index: converted(samples.rows(index), "the sample"), prevalences, classes, rows
+    )
+    return samples
 
 
 def of_scores(given: Any, prevalences: Any, classes: list[str], form: _core.Form, reading: Reading) -> Samples:

@@ -210,15 +210,16 @@ impl Adapt {
             Some(samples) => passes.estimate_samples(samples)?,
             None => passes.estimate(&input, reader)?,
         };
-        let adapter = self.adapter(strategy, Arc::clone(&learner), &validated, &analyzer, data)?;
+        let adapter = || self.adapter(strategy, Arc::clone(&learner), &validated, &analyzer, data);
         if let Some(samples) = &samples {
-            let reports = analysis.reports();
-            let adapted = |group: usize| Ok(adapter.adapt_to(reports[group].estimate())?);
-            let written = is_predicted
-                .then(|| passes.predict(&samples.table(), adapted, &mut analysis, writer));
-            written.transpose()?.flatten().map(WrittenRows::commit).transpose()?;
+            if is_predicted {
+                let (adapter, reports) = (adapter()?, analysis.reports());
+                let adapted = |group: usize| Ok(adapter.adapt_to(reports[group].estimate())?);
+                let written = passes.predict(&samples.table(), adapted, &mut analysis, writer)?;
+                written.map(WrittenRows::commit).transpose()?;
+            }
         } else {
-            let adapted = adapter.adapt_to(analysis.reports()[0].estimate())?;
+            let adapted = adapter()?.adapt_to(analysis.reports()[0].estimate())?;
             let plan = analyzer.plan();
             let is_needed = strategy == StrategyFlag::Retrain
                 && (self.plan.performance || plan.goal().is_some() || plan.sets().is_some());

@@ -8,7 +8,7 @@ use ls_adapt::{
 };
 use ls_analyze::{Analysis, Analyzer, Stream, Target};
 use ls_io::{FeatureReader, Input, Samples, Side};
-use ls_quantify::{Estimate, FittedOnFeatures, Summary};
+use ls_quantify::{Estimate, FittedOnFeatures, RowWeights, Summary};
 use rayon::prelude::*;
 
 use crate::failure::{Result, about};
@@ -136,7 +136,6 @@ impl<'a> Passes<'a> {
     }
 
     fn add(&self, sums: &mut Sums<'_>, input: &Input, x: &Features<'_>, side: &Side) -> Result<()> {
-        let located_row = || in_target(input, &self.training.preprocessor, side);
         let own_weights = row_weights(side)?;
         if let Some(fitted) = self.on_features {
             let encoded = fitted.encode(&x.dense()?).map_err(about(input.name()))?;
@@ -151,6 +150,28 @@ impl<'a> Passes<'a> {
                 None => sums.features = Some(summary),
             }
         }
+        if self.needs_folds || sums.tests.is_some() {
+            self.add_by_folds(sums, input, x, side, own_weights)?;
+        }
+        if self.needs_folds {
+            return Ok(());
+        }
+        let by_refit = self.validated.classifier().predict_proba(x);
+        let by_refit = by_refit.map_err(in_target(input, &self.training.preprocessor, side))?;
+        let rows = of_sample(target(&by_refit, side)?, sums.name, x.n_rows())?;
+        sums.scores.add(&rows).map_err(located(side))
+    }
+
+    /// Gives the folds' scores to the tests, and to a method that estimates from them.
+    fn add_by_folds(
+        &self,
+        sums: &mut Sums<'_>,
+        input: &Input,
+        x: &Features<'_>,
+        side: &Side,
+        own_weights: Option<RowWeights>,
+    ) -> Result<()> {
+        let located_row = || in_target(input, &self.training.preprocessor, side);
         let counted = own_weights.map(|weights| sums.scorer.score_counted(x, &weights));
         let (parts, by_folds, weights, rows) = match counted.transpose().map_err(located_row())? {
             Some((parts, by_folds, weights, rows)) => (Some(parts), by_folds, Some(weights), rows),
@@ -169,9 +190,7 @@ impl<'a> Passes<'a> {
             .map_err(about(input.name()))?;
         }
         if !self.needs_folds {
-            let by_refit = self.validated.classifier().predict_proba(x).map_err(located_row())?;
-            let rows = of_sample(target(&by_refit, side)?, sums.name, x.n_rows())?;
-            return sums.scores.add(&rows).map_err(located(side));
+            return Ok(());
         }
         let mut dealt = match weights {
             Some(weights) => Target::new(&by_folds).weights(weights)?,
