@@ -36,21 +36,25 @@ impl Analyzer {
         Ok(analysis)
     }
 
-    /// What a [`LabelStream`] would keep of one part of a target with no groups, for
-    /// [`LabelStream::merge`] on another machine. The analyzer must hold the first pass's corrections.
+    /// What a [`LabelStream`] would keep of one part of a target, for [`LabelStream::merge`] on another machine:
+    /// the number of each group that the part has, with its sample. The analyzer must hold the first pass's corrections.
     ///
     /// # Errors
     ///
     /// [`Error::NoCorrection`], and those of [`LabelStream::add`].
-    pub fn label_shard(&self, target: &Target<'_>) -> Result<LabelledSample> {
-        Groups::default().check(target.groups.is_some())?;
+    pub fn label_shard(&self, target: &Target<'_>) -> Result<Vec<(usize, LabelledSample)>> {
         let corrections = self.corrections.as_deref().ok_or(Error::NoCorrection)?;
         let posteriors = BestGuess::new(Some(self), corrections.clone())?.rows(target)?;
-        let mut sample = LabelledSample::new(posteriors.n_classes());
-        for (row, probabilities) in posteriors.rows().enumerate() {
-            sample.add(&target.row(row, probabilities))?;
+        let rows: Vec<&[f64]> = posteriors.rows().collect();
+        let mut samples = Vec::new();
+        for part in corrections.groups.split(target)? {
+            let mut sample = LabelledSample::new(posteriors.n_classes());
+            for row in part.rows {
+                sample.add(&target.row(row, rows[row]))?;
+            }
+            samples.push((part.group, sample));
         }
-        Ok(sample)
+        Ok(samples)
     }
 }
 
@@ -174,13 +178,14 @@ impl LabelStream {
     ///
     /// # Errors
     ///
-    /// A stream with groups or with no holdout, or another number of classes.
-    pub fn merge(&mut self, part: LabelledSample) -> Result<()> {
-        let Start::Analysis(analysis, _) = &self.start else {
-            return Err(ls_quantify::Error::DifferentFit.into());
-        };
-        analysis.corrections.groups.check(false)?;
-        Ok(self.samples[0].merge(part)?)
+    /// A part of another analysis.
+    pub fn merge(&mut self, part: Vec<(usize, LabelledSample)>) -> Result<()> {
+        for (group, sample) in part {
+            let is_first_pass = matches!(self.start, Start::NoHoldout { .. });
+            let total = self.samples.get_mut(group).filter(|_| !is_first_pass);
+            total.ok_or(ls_quantify::Error::DifferentFit)?.merge(sample)?;
+        }
+        Ok(())
     }
 
     /// The analysis with the labels in it. A group keeps its estimate, with a warning, if it has none or if they are

@@ -18,6 +18,7 @@ mod labels;
 mod layout;
 mod outside;
 mod own_decisions;
+mod passes;
 mod performance;
 mod pick;
 pub mod registry;
@@ -33,6 +34,7 @@ mod storable;
 #[cfg(feature = "serde")]
 mod stored;
 mod stream;
+mod sums;
 mod target;
 mod warnings;
 mod workflow;
@@ -65,7 +67,6 @@ pub use shard::Shard;
 pub use shares::{GroupShares, Shares};
 #[cfg(feature = "serde")]
 pub use storable::StorableQuantifier;
-pub use stream::BlockSummary;
 pub use stream::Stream;
 pub use target::Target;
 pub use warnings::distinct_warnings;

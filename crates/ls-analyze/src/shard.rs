@@ -1,38 +1,49 @@
-//! A target whose parts stay on other machines.
+//! One part of a target, as it is kept and sent.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
-use ls_auto::ModelAverage;
-use ls_diagnose::Diagnosis;
-use ls_quantify::{Estimate, Interval, Summary};
 use ls_store::{frame, split_frame};
-use ls_survey::Clusters;
 
-use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
-use crate::error::{Error, Result};
-use crate::groups::{Groups, Part};
-use crate::own_decisions::OwnDecisions;
-use crate::report::Report;
+use crate::error::Result;
+use crate::groups::{Groups, split};
+use crate::sums::{Sums, damaged};
 use crate::target::Target;
 
-/// What an [`Analyzer`] keeps of some rows: a summary for the estimate, and sums for the tests.
+/// What an [`Analyzer`] keeps of some rows. For each of their groups, that is a summary for the estimate and
+/// sums for the tests.
 #[derive(Clone, Debug)]
 pub struct Shard {
-    pub(crate) summary: Summary,
-    pub(crate) checks: Option<Checks>,
-    /// The mass of all its rows, and of the unscored ones.
-    masses: [f64; 2],
-    /// What its clusters are called, and their sums.
-    clusters: Option<(String, Clusters)>,
+    /// In order of first appearance. Rows with no groups make one piece, which has no name.
+    pub(crate) pieces: Vec<Piece>,
+    pub(crate) n_rows: usize,
 }
 
-/// What is summed unless only the point is asked for.
+/// The rows of one group.
 #[derive(Clone, Debug)]
-pub(crate) struct Checks {
-    pub(crate) cells: Summary,
-    pub(crate) probabilities: Summary,
-    decisions: OwnDecisions,
+pub(crate) struct Piece {
+    pub(crate) group: Option<String>,
+    pub(crate) first_row: usize,
+    pub(crate) sums: Sums,
+}
+
+impl Analyzer {
+    /// Does the per-row work on one part of a target. Any thread can do that for
+    /// [`Stream::add_shard`](crate::Stream::add_shard), and any machine for [`analyze_shards`](Self::analyze_shards).
+    ///
+    /// # Errors
+    ///
+    /// Another number of classes, or too many groups.
+    pub fn shard(&self, target: &Target<'_>) -> Result<Shard> {
+        let mut groups = Groups::default();
+        let parts = split(target, |row, name| groups.insert(row, name))?;
+        let pieces = parts.iter().zip(self.sums(target, &parts)?).map(|(part, sums)| Piece {
+            group: groups.name(part.group).map(str::to_owned),
+            first_row: part.rows[0],
+            sums,
+        });
+        Ok(Shard { pieces: pieces.collect(), n_rows: target.posteriors.n_rows() })
+    }
 }
 
 impl Shard {
@@ -40,229 +51,79 @@ impl Shard {
     ///
     /// # Errors
     ///
-    /// [`Error::Quantify`] if `point` is not one that its analyzer asks about.
+    /// [`Error::Quantify`](crate::Error::Quantify) if `point` is not one that its analyzer asks about.
     pub fn reduce(&self, point: &[f64]) -> Result<Self> {
-        // Only the first pass, which has no point, brings the sums for the tests.
-        let checks = self.checks.clone().filter(|_| point.is_empty());
-        let clusters = self.clusters.clone().filter(|_| point.is_empty());
-        Ok(Self { summary: self.summary.reduce(point)?, checks, masses: self.masses, clusters })
+        let asked = unpack(point).ok_or(ls_quantify::Error::DifferentFit)?;
+        let mut pieces = Vec::new();
+        for Piece { group, first_row, sums } in &self.pieces {
+            // The first pass has no point, and is for every group.
+            let own = asked.get(group.as_deref().unwrap_or_default().as_bytes()).copied();
+            if let Some(own) = own.or(point.is_empty().then_some(point)) {
+                let sums = sums.reduce(own)?;
+                pieces.push(Piece { group: group.clone(), first_row: *first_row, sums });
+            }
+        }
+        Ok(Self { pieces, n_rows: self.n_rows })
     }
 
-    /// The bytes to send: two parts, four or five, each after its length as a little-endian word.
+    /// The bytes to send. They are for the same release, and not for storing.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut head = self.masses.map(f64::to_le_bytes).concat();
-        if let Some((name, clusters)) = &self.clusters {
-            head.extend(frame(vec![name.clone().into_bytes()]));
-            head.extend(clusters.to_bytes());
+        let word = |number: usize| (number as u64).to_le_bytes().to_vec();
+        let mut bytes = [word(self.n_rows), word(self.pieces.len())].concat();
+        for Piece { group, first_row, sums } in &self.pieces {
+            bytes.extend(word(*first_row));
+            bytes.extend(frame([frame(group.clone().map(String::into_bytes)), sums.to_bytes()]));
         }
-        let mut parts = vec![head, self.summary.to_bytes()];
-        if let Some(Checks { cells, probabilities, decisions }) = &self.checks {
-            parts.push(cells.to_bytes());
-            parts.push(probabilities.to_bytes());
-            parts.extend(Some(decisions.to_bytes()).filter(|bytes| !bytes.is_empty()));
-        }
-        frame(parts)
+        bytes
     }
 
     /// Loads bytes that were sent.
     ///
     /// # Errors
     ///
-    /// [`Error::Quantify`] if they are damaged.
+    /// [`Error::Quantify`](crate::Error::Quantify) if they are damaged.
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
-        let damaged = || ls_quantify::Error::Stored("the shard is damaged or cut short".to_owned());
-        let head;
-        (head, bytes) = split_frame(bytes).ok_or_else(damaged)?;
-        let (masses, named) = head.split_at_checked(16).ok_or_else(damaged)?;
-        let clusters = |named| {
-            let (name, sums) = split_frame(named)?;
-            Some((String::from_utf8(name.to_vec()).ok()?, Clusters::from_bytes(sums)?))
-        };
-        let clusters =
-            (!named.is_empty()).then(|| clusters(named).ok_or_else(damaged)).transpose()?;
-        let (&[all, unscored], []) = masses.as_chunks() else { return Err(damaged().into()) };
-        let masses = [all, unscored].map(f64::from_le_bytes);
-        if !(0.0..=masses[0]).contains(&masses[1]) {
-            return Err(damaged().into());
-        }
-        let mut parts = Vec::new();
-        while !bytes.is_empty() && parts.len() <= 4 {
-            let (part, rest) = split_frame(bytes).ok_or_else(damaged)?;
-            parts.push(part);
+        let n_rows = take_word(&mut bytes)?;
+        let mut pieces = Vec::new();
+        for _ in 0..take_word(&mut bytes)? {
+            let first_row = take_word(&mut bytes)?;
+            let (name, rest) = split_frame(bytes).ok_or_else(damaged)?;
+            let (sums, rest) = split_frame(rest).ok_or_else(damaged)?;
             bytes = rest;
+            let group = split_frame(name).map(|(name, _)| String::from_utf8(name.to_vec()));
+            let group = group.transpose().map_err(|_| damaged())?;
+            pieces.push(Piece { group, first_row, sums: Sums::from_bytes(sums)? });
         }
-        let checks = match parts[..] {
-            [_] => None,
-            [_, cells, sums] | [_, cells, sums, _] => Some(Checks {
-                decisions: OwnDecisions::from_bytes(parts.get(3).unwrap_or(&&[][..]))
-                    .ok_or_else(damaged)?,
-                cells: Summary::from_bytes(cells)?,
-                probabilities: Summary::from_bytes(sums)?,
-            }),
-            _ => return Err(damaged().into()),
-        };
-        Ok(Self { summary: Summary::from_bytes(parts[0])?, checks, masses, clusters })
-    }
-
-    pub(crate) fn design_effect(&self) -> f64 {
-        self.clusters.as_ref().map_or(1.0, |(_, clusters)| clusters.design_effect())
-    }
-
-    /// Makes its sums as uncertain as its clusters do, once all rows are in. It returns the design effect.
-    pub(crate) fn allow_for_clusters(&mut self) -> f64 {
-        let effect = self.design_effect();
-        self.summary.apply_design_effect(effect);
-        if let Some(Checks { cells, probabilities, .. }) = &mut self.checks {
-            cells.apply_design_effect(effect);
-            probabilities.apply_design_effect(effect);
-        }
-        effect
-    }
-
-    pub(crate) fn merge(&mut self, other: Self) -> ls_quantify::Result<()> {
-        let is_alike = self.clusters.is_some() == other.clusters.is_some();
-        ls_quantify::check_usable("clusters", is_alike, "given for all rows, or for none")?;
-        self.summary.merge(other.summary)?;
-        if let Some(((_, clusters), (_, more))) = self.clusters.as_mut().zip(other.clusters) {
-            clusters.merge(&more)?;
-        }
-        ls_kernels::add(&mut self.masses, &other.masses);
-        match (&mut self.checks, other.checks) {
-            (Some(checks), Some(more)) => {
-                checks.probabilities.merge(more.probabilities)?;
-                checks.decisions.merge(&more.decisions);
-                checks.cells.merge(more.cells)
-            }
-            (None, None) => Ok(()),
-            _ => Err(ls_quantify::Error::DifferentFit),
-        }
+        if bytes.is_empty() { Ok(Self { pieces, n_rows }) } else { Err(damaged().into()) }
     }
 }
 
-impl Analyzer {
-    /// Does the per-row work on one part of a target with no groups.
-    ///
-    /// # Errors
-    ///
-    /// Posteriors with another number of classes, and [`Error::GroupsNotTaken`].
-    pub fn shard(&self, target: &Target<'_>) -> Result<Shard> {
-        Ok(self.shards(target, &Groups::default().split(target)?)?.swap_remove(0))
-    }
+fn take_word(bytes: &mut &[u8]) -> Result<usize> {
+    let (word, rest) = bytes.split_first_chunk().ok_or_else(damaged)?;
+    *bytes = rest;
+    Ok(usize::try_from(u64::from_le_bytes(*word)).map_err(|_| damaged())?)
+}
 
-    /// Analyses a target whose rows are never gathered. `pass` gets a point, and returns
-    /// [`Shard::reduce`] of every shard at it. Moment matching makes one pass, and a likelihood
-    /// method a few.
-    ///
-    /// # Errors
-    ///
-    /// Those of `pass` and of the method, or shards of another analyzer.
-    pub fn analyze_shards(
-        &self,
-        mut pass: impl FnMut(&[f64]) -> ls_quantify::Result<Vec<Shard>>,
-    ) -> Result<Analysis> {
-        let mut first: Option<(Shard, f64)> = None;
-        let mut merged_pass = |point: &[f64]| {
-            let mut shards = pass(point)?.into_iter();
-            let mut total = shards.next().ok_or(ls_core::Error::NoRows)?;
-            for shard in shards {
-                total.merge(shard)?;
-            }
-            match &first {
-                Some((_, effect)) => total.summary.apply_design_effect(*effect),
-                None => {
-                    let effect = total.allow_for_clusters();
-                    first = Some((total.clone(), effect));
-                }
-            }
-            Ok(total.summary)
-        };
-        let (estimate, interval) = self.quantifier.solve_in_passes(&mut merged_pass, self.level)?;
-        let (first, _) = first.ok_or(Error::Core(ls_core::Error::NoRows))?;
-        let diagnosis = self.diagnose(&first)?;
-        let reports = vec![self.report(&first, estimate, interval, diagnosis)?];
-        self.check_holdout(&reports)?;
-        Analysis::new(self, reports)
-    }
+/// Appends one group's point to that of a pass: the bytes of its name and then its numbers, each after their count.
+pub(crate) fn pack(group: &str, point: &[f64], packed: &mut Vec<f64>) {
+    packed.push(group.len() as f64);
+    packed.extend(group.bytes().map(f64::from));
+    packed.push(point.len() as f64);
+    packed.extend(point);
+}
 
-    pub(crate) fn diagnose(&self, shard: &Shard) -> ls_quantify::Result<Option<Diagnosis>> {
-        let checks = shard.checks.as_ref().filter(|_| self.level.is_some());
-        checks.map(|checks| self.diagnostics().solve(&checks.cells)).transpose()
+/// Each group's point, by its name.
+fn unpack(mut packed: &[f64]) -> Option<HashMap<Vec<u8>, &[f64]>> {
+    fn counted(numbers: &[f64]) -> Option<(&[f64], &[f64])> {
+        let (count, rest) = numbers.split_first()?;
+        rest.split_at_checked(*count as usize)
     }
-
-    /// The report on the rows of a shard.
-    pub(crate) fn report(
-        &self,
-        shard: &Shard,
-        estimate: Estimate,
-        interval: Option<Interval>,
-        diagnosis: Option<Diagnosis>,
-    ) -> ls_quantify::Result<Report> {
-        let checks = shard.checks.as_ref().filter(|_| self.level.is_some());
-        let sums = checks.map(|checks| checks.probabilities.clone());
-        let mean = sums
-            .as_ref()
-            .filter(|_| !self.layout.is_hard)
-            .map(Summary::mean_probability)
-            .transpose()?;
-        let other_warnings = Vec::from_iter(self.unused_periods(&estimate));
-        let unscored = shard.masses[1] / shard.masses[0];
-        Ok(Report {
-            if_inputs_shifted: ModelAverage::of(&estimate)
-                .map(|average| average.if_inputs_shifted().clone())
-                .or(mean),
-            interval: interval.map(|interval| interval.allowing_for(unscored)),
-            diagnosis,
-            holdout_warning: self
-                .heading
-                .order_warning
-                .clone()
-                .or_else(|| self.holdout_warning(&diagnosis?)),
-            // A comparison then takes the groups' own intervals, which allow for those rows.
-            sums: sums.filter(|_| unscored == 0.0),
-            cells: checks.map(|checks| checks.cells.clone()),
-            own_decisions: checks
-                .map(|checks| checks.decisions.clone())
-                .filter(OwnDecisions::differ),
-            other_warnings,
-            unknown: self.unknown_share(&estimate)?,
-            clusters: shard
-                .clusters
-                .as_ref()
-                .map(|(name, sums)| (name.clone(), sums.design_effect())),
-            influence: shard.clusters.as_ref().map(|(_, sums)| Arc::new(sums.influence())),
-            ..Report::new(Arc::clone(&self.heading), &shard.summary, estimate)
-        })
+    let mut points = HashMap::new();
+    while !packed.is_empty() {
+        let (name, rest) = counted(packed)?;
+        let (point, rest) = counted(rest)?;
+        points.insert(name.iter().map(|&byte| byte as u8).collect(), point);
+        packed = rest;
     }
-
-    /// The shard of each part of a block.
-    pub(crate) fn shards(&self, all: &Target<'_>, parts: &[Part]) -> Result<Vec<Shard>> {
-        let scored = all.scored()?;
-        let target = scored.as_ref().unwrap_or(all);
-        let rows = target.posteriors;
-        let encoded = self.quantifier.encode(rows)?;
-        let checks = match self.level {
-            Some(_) => Some((
-                self.diagnostics().encode(rows)?,
-                ls_quantify::Encoded::of_probabilities(rows),
-            )),
-            None => None,
-        };
-        let shard = |Part { rows, .. }: &Part| {
-            let checks = match &checks {
-                Some((cells, probabilities)) => Some(Checks {
-                    cells: target.summarize(cells, rows)?,
-                    probabilities: target.summarize(probabilities, rows)?,
-                    decisions: target.own_decisions(rows),
-                }),
-                None => None,
-            };
-            Ok(Shard {
-                summary: target.summarize(&encoded, rows)?,
-                checks,
-                masses: all.masses(rows),
-                clusters: target.sum_clusters(rows),
-            })
-        };
-        parts.iter().map(shard).collect()
-    }
+    Some(points)
 }

@@ -10,9 +10,10 @@ use ls_quantify::Error::NoWeight;
 use crate::analysis::Analysis;
 use crate::analyzer::Analyzer;
 use crate::error::{Error, Result};
-use crate::groups::{Groups, Part, split};
+use crate::groups::Groups;
 use crate::report::Report;
-use crate::shard::Shard;
+use crate::shard::{Piece, Shard};
+use crate::sums::Sums;
 use crate::target::Target;
 
 impl Analyzer {
@@ -59,28 +60,6 @@ impl Analyzer {
             n_rows: 0,
         }
     }
-
-    /// Does the per-row work of [`Stream::add`], which any thread can do, for [`Stream::add_summary`].
-    ///
-    /// # Errors
-    ///
-    /// Another number of classes, or too many groups.
-    pub fn summarize(&self, target: &Target<'_>) -> Result<BlockSummary> {
-        let mut groups = Groups::default();
-        let parts = split(target, |row, name| groups.insert(row, name))?;
-        let shards = self.shards(target, &parts)?;
-        Ok(BlockSummary { groups, parts, shards, n_rows: target.posteriors.n_rows() })
-    }
-}
-
-/// What a [`Stream`] keeps of one block.
-#[derive(Debug)]
-pub struct BlockSummary {
-    groups: Groups,
-    parts: Vec<Part>,
-    shards: Vec<Shard>,
-
-    n_rows: usize,
 }
 
 /// The first pass over a target. With a moment method, its memory does not grow with the rows. The
@@ -88,18 +67,18 @@ pub struct BlockSummary {
 #[derive(Debug)]
 pub struct Stream<'a> {
     analyzer: &'a Analyzer,
-    groups: Groups,
-    totals: Vec<Total>,
+    pub(crate) groups: Groups,
+    pub(crate) totals: Vec<Total>,
     /// The first groups, which take no more rows.
-    solved: Vec<Solved>,
+    pub(crate) solved: Vec<Solved>,
     n_rows: usize,
 }
 
 /// One group's rows so far.
 #[derive(Debug)]
-struct Total {
+pub(crate) struct Total {
     first_row: usize,
-    shard: Shard,
+    pub(crate) sums: Sums,
 }
 
 impl Stream<'_> {
@@ -110,37 +89,35 @@ impl Stream<'_> {
     /// Another number of classes, too many groups, or groups in only some blocks. None of the
     /// block has then been taken.
     pub fn add(&mut self, target: &Target<'_>) -> Result<()> {
-        self.add_summary(self.analyzer.summarize(target)?)
+        self.add_shard(self.analyzer.shard(target)?)
     }
 
-    /// As [`add`](Self::add), for a block that the same analyzer has [summarized](Analyzer::summarize).
+    /// As [`add`](Self::add), for a block of which the same analyzer has made a [shard](Analyzer::shard).
     ///
     /// # Errors
     ///
-    /// Those of `add`, and a summary from another fit.
-    pub fn add_summary(&mut self, block: BlockSummary) -> Result<()> {
-        let names = block.groups.names();
-        if !self.totals.is_empty() {
-            self.groups.check(!names.is_empty())?;
-        }
-        let groups = block.parts.iter().enumerate().map(|(index, part)| {
-            names.get(index).map_or(Ok(0), |name| self.groups.insert(part.rows[0], name))
-        });
-        let groups: Result<Vec<usize>> = groups.collect();
-        // A block that is refused must leave no group without rows.
-        let groups = groups.and_then(|groups| {
-            let is_open = groups.iter().all(|&group| group >= self.solved.len());
+    /// Those of `add`, and a shard of another fit.
+    pub fn add_shard(&mut self, shard: Shard) -> Result<()> {
+        let mut place = |piece: &Piece| {
+            if !self.totals.is_empty() {
+                self.groups.check(piece.group.is_some())?;
+            }
+            let name = piece.group.as_deref();
+            let group = name.map_or(Ok(0), |name| self.groups.insert(piece.first_row, name))?;
+            let is_open = group >= self.solved.len();
             ls_quantify::check_usable("a group's rows", is_open, "added before it is closed")?;
-            Ok(groups)
-        });
+            Ok(group)
+        };
+        let groups: Result<Vec<usize>> = shard.pieces.iter().map(&mut place).collect();
+        // A block that is refused must leave no group without rows.
         let groups = groups.inspect_err(|_| self.groups.truncate(self.totals.len()))?;
-        for ((group, part), shard) in groups.into_iter().zip(&block.parts).zip(block.shards) {
+        for (group, Piece { first_row, sums, .. }) in groups.into_iter().zip(shard.pieces) {
             match self.totals.get_mut(group) {
-                Some(total) => total.shard.merge(shard)?,
-                None => self.totals.push(Total { first_row: self.n_rows + part.rows[0], shard }),
+                Some(total) => total.sums.merge(sums)?,
+                None => self.totals.push(Total { first_row: self.n_rows + first_row, sums }),
             }
         }
-        self.n_rows += block.n_rows;
+        self.n_rows += shard.n_rows;
         Ok(())
     }
 
@@ -159,15 +136,15 @@ impl Stream<'_> {
         let groups =
             self.solved.len()..self.totals.len().saturating_sub(kept).max(self.solved.len());
         for total in &mut self.totals[groups.clone()] {
-            total.shard.allow_for_clusters();
+            total.sums.allow_for_clusters();
         }
         let Analyzer { quantifier, level, .. } = self.analyzer;
-        let solved = self.each_group(groups.clone(), |_, Shard { summary, .. }| {
+        let solved = self.each_group(groups.clone(), |_, Sums { summary, .. }| {
             Solved::new(&**quantifier, summary, quantifier.solve(summary)?, *level)
         })?;
         self.solved.extend(solved);
-        for Total { shard, .. } in &mut self.totals[groups] {
-            shard.summary = shard.summary.size_alone();
+        for Total { sums, .. } in &mut self.totals[groups] {
+            sums.summary = sums.summary.size_alone();
         }
         Ok(())
     }
@@ -201,7 +178,7 @@ impl Stream<'_> {
     /// No rows, [`Error::NoWeight`], [`Error::TrainedOnHoldout`], or the failure of the method on a group.
     pub fn finish(mut self) -> Result<Analysis> {
         let analyzer = self.analyzer;
-        let reports = self.reports(|shard| analyzer.diagnose(shard))?;
+        let reports = self.reports(|sums| analyzer.diagnose(sums))?;
         self.analyzer.check_holdout(&reports)?;
         Ok(Analysis::new(self.analyzer, reports)?.in_order())
     }
@@ -220,7 +197,7 @@ impl Stream<'_> {
     ) -> Result<Analysis> {
         Groups::default().check(!self.groups.names().is_empty())?;
         let total = self.totals.first().ok_or(ls_core::Error::NoRows)?;
-        let diagnosis = match diagnose(total.shard.design_effect()) {
+        let diagnosis = match diagnose(total.sums.design_effect()) {
             Err(NoWeight) => return Err(Error::NoWeight { first_row: 0, group: None }),
             diagnosis => diagnosis?,
         };
@@ -234,7 +211,7 @@ impl Stream<'_> {
 
     fn reports(
         &mut self,
-        diagnose: impl Fn(&Shard) -> ls_quantify::Result<Option<Diagnosis>> + Sync,
+        diagnose: impl Fn(&Sums) -> ls_quantify::Result<Option<Diagnosis>> + Sync,
     ) -> Result<Vec<Report>> {
         if self.totals.is_empty() {
             return Err(ls_core::Error::NoRows.into());
@@ -244,22 +221,22 @@ impl Stream<'_> {
         let prepare = || analyzer.level.map(|_| analyzer.sample().is_ok());
         join(|| self.close_groups(0), prepare).0?;
         let pooled = Solved::pool(std::mem::take(&mut self.solved))?;
-        self.each_group(0..pooled.len(), |group, shard| {
+        self.each_group(0..pooled.len(), |group, sums| {
             let (estimate, interval) = pooled[group].clone();
             let group = self.groups.name(group).map(str::to_owned);
-            Ok(Report { group, ..analyzer.report(shard, estimate, interval, diagnose(shard)?)? })
+            Ok(Report { group, ..analyzer.report(sums, estimate, interval, diagnose(sums)?)? })
         })
     }
 
     /// The result of `work` on each group, or an error that names the first group on which it fails.
-    fn each_group<T: Send>(
+    pub(crate) fn each_group<T: Send>(
         &self,
         mut groups: Range<usize>,
-        work: impl Fn(usize, &Shard) -> ls_quantify::Result<T> + Sync,
+        work: impl Fn(usize, &Sums) -> ls_quantify::Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let work = |group: usize| {
-            let Total { first_row, shard } = &self.totals[group];
-            work(group, shard).map_err(|error| {
+            let Total { first_row, sums } = &self.totals[group];
+            work(group, sums).map_err(|error| {
                 match (error, self.groups.name(group).map(str::to_owned)) {
                     (NoWeight, group) => Error::NoWeight { first_row: *first_row, group },
                     (source, Some(group)) => Error::InGroup { group, source },

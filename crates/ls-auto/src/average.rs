@@ -56,6 +56,8 @@ pub struct ModelAverage {
     excess: Option<Excess>,
     /// The [support](Self::support) of other batches of the same source.
     of_others: f64,
+    /// Kept if it was found in passes, after which the rows cannot be reached.
+    pub(crate) label_shift_interval: Option<Interval>,
 }
 
 impl Details for ModelAverage {}
@@ -88,7 +90,14 @@ impl ModelAverage {
         let batch = model.batch(label_shift, means, rows)?;
         let evidence = model.evidence(&batch, means)?;
         let excess = model.excess(&batch, means);
-        Ok(Self { model: Arc::clone(model), batch, evidence, excess, of_others: 0.0 })
+        Ok(Self {
+            model: Arc::clone(model),
+            batch,
+            evidence,
+            excess,
+            of_others: 0.0,
+            label_shift_interval: None,
+        })
     }
 
     /// The same batch, beside others of its source whose [`support`](Self::support) has this sum.

@@ -82,15 +82,21 @@ impl FittedAuto {
 
     /// Weighs the estimate that assumes label shift against drift. A summary that an earlier release
     /// stored has no sums to weigh, and keeps that estimate.
-    fn weigh(&self, label_shift: Estimate, summary: &Summary) -> Result<Estimate> {
+    fn weigh(
+        &self,
+        label_shift: Estimate,
+        summary: &Summary,
+        interval: Option<&Interval>,
+    ) -> Result<Estimate> {
         let Some(means) = summary.mean_features() else { return Ok(label_shift) };
-        ModelAverage::new(
+        let mut average = ModelAverage::new(
             &self.model,
             label_shift.target_prior(),
             &means,
             summary.effective_rows(),
-        )?
-        .revise(&label_shift)
+        )?;
+        average.label_shift_interval = interval.cloned();
+        average.revise(&label_shift)
     }
 }
 
@@ -106,7 +112,7 @@ impl Quantifier for FittedAuto {
     }
 
     fn solve(&self, summary: &Summary) -> Result<Estimate> {
-        self.weigh(self.mixture.solve(&summary.pooled())?, summary)
+        self.weigh(self.mixture.solve(&summary.pooled())?, summary, None)
     }
 
     fn interval(&self, summary: &Summary, estimate: &Estimate, level: f64) -> Result<Interval> {
@@ -130,7 +136,7 @@ impl Quantifier for FittedAuto {
         let mut remembered =
             |point: &[f64]| if point.is_empty() { Ok(first.clone()) } else { pass(point) };
         let (label_shift, mut interval) = self.mixture.solve_in_passes(&mut remembered, level)?;
-        let estimate = self.weigh(label_shift, &first)?;
+        let estimate = self.weigh(label_shift, &first, interval.as_ref())?;
         if let (Some(average), Some(interval)) = (ModelAverage::of(&estimate), &mut interval) {
             *interval = average.interval(estimate.target_prior(), interval)?;
         }

@@ -1,6 +1,6 @@
 //! Batches that are solved one at a time, and pooled when their rows are gone.
 
-use ls_quantify::{Error, Estimate, Interval, Quantifier, Result, Summary};
+use ls_quantify::{Error, Estimate, Interval, Pass, Quantifier, Result, Summary};
 
 use crate::average::{ModelAverage, pool};
 
@@ -31,6 +31,22 @@ impl Solved {
             None | Some(Err(Error::NoInterval)) => None,
             Some(interval) => Some(interval?),
         };
+        Ok(Self { estimate, interval })
+    }
+
+    /// Solves a batch whose rows are reached only through passes.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Quantifier::solve_in_passes`].
+    pub fn in_passes(
+        quantifier: &dyn Quantifier,
+        pass: &mut Pass<'_>,
+        level: Option<f64>,
+    ) -> Result<Self> {
+        let (estimate, interval) = quantifier.solve_in_passes(pass, level)?;
+        let interval = ModelAverage::of(&estimate)
+            .map_or(interval, |average| average.label_shift_interval.clone());
         Ok(Self { estimate, interval })
     }
 

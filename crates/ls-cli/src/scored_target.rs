@@ -64,9 +64,9 @@ impl ScoredTarget<'_> {
         self.pass_after(
             "estimating",
             reader,
-            |target, side| analyzer.summarize(target).map_err(located(side)),
-            |summary, _, side| {
-                first_pass.add_summary(summary).map_err(located(side))?;
+            |target, side| analyzer.shard(target).map_err(located(side)),
+            |shard, _, side| {
+                first_pass.add_shard(shard).map_err(located(side))?;
                 // A folder's samples come one after another, so only the last can have more rows.
                 if self.by == Some(Samples::COLUMN)
                     && self.input.is_of_samples()

@@ -207,6 +207,7 @@ impl Fitted {
         one_pass: Py<PyAny>,
         label_pass: Option<Py<PyAny>>,
         level: Option<f64>,
+        comparison: Comparison,
     ) -> PyResult<Findings> {
         let pass = |point: &[f64]| {
             let parts =
@@ -220,7 +221,7 @@ impl Fitted {
         detached(py, || {
             let analysis = self.at(level).analyze_shards(pass)?;
             let Some(label_pass) = label_pass else {
-                return reports(analysis, &Comparison::default());
+                return reports(analysis, &comparison);
             };
             let corrected = Self(self.0.with_corrections(analysis.corrections().clone()));
             let mut stream = analysis.label_stream()?;
@@ -230,7 +231,7 @@ impl Fitted {
             for part in parts.map_err(other)? {
                 stream.merge(serde_json::from_str(&part).map_err(other)?)?;
             }
-            reports(stream.finish()?, &Comparison::default())
+            reports(stream.finish()?, &comparison)
         })
     }
 }

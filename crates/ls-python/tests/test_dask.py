@@ -126,3 +126,34 @@ def test_the_declared_types_are_the_real_ones(scores, dtype):
     parts = dd.from_pandas(frame, npartitions=2)
     for lazy in (lsd.rescale(quantifier, parts, found), lsd.correct(parts, prior, prior)):
         assert list(lazy.dtypes) == list(lazy.compute().dtypes) == [np.float64] * 3 + [np.float32]
+
+
+@pytest.mark.parametrize("method", ["auto", "em-bcts", "pacc", "ensemble"])
+@pytest.mark.parametrize(
+    "options", [{}, {"use_labels": True, "weight": "mass"}, {"cluster": "visit", "compare": True, "reference": 3}]
+)
+def test_groups_give_the_answer_of_one_machine(client, scores, features, method, options):
+    rows = np.arange(2000)
+    labels = np.where(rows % 7 == 0, np.array(NAMES)[features[3]], None)
+    # Site 12 is only in the first partition, and the others are in all three.
+    site = np.where(rows < 300, 12, 1 + rows % 3)
+    frame = pd.DataFrame(scores[2], columns=NAMES).assign(site=site, mass=1 + rows % 2, visit=rows // 12)
+    frame = frame.assign(label=labels) if "use_labels" in options else frame
+    quantifier, parts = fit(scores, method), dd.from_pandas(frame, npartitions=3)
+
+    found = lsd.estimate(quantifier, parts, by="site", **options)
+    expected = quantifier.estimate(frame, by="site", **options)
+    assert list(found) == [1, 2, 3, 12]
+    pd.testing.assert_frame_equal(found.frame, expected.frame, atol=1e-6)
+    rescaled = lsd.rescale(quantifier, parts, found, by="site").compute()
+    assert rescaled[NAMES].to_numpy() == pytest.approx(quantifier.rescale(frame, found, by="site")[NAMES].to_numpy())
+    with pytest.raises(ValueError, match="by="):
+        lsd.rescale(quantifier, parts, found)
+
+
+def test_groups_share_their_passes(scores, monkeypatch):
+    frame = pd.DataFrame(scores[2], columns=NAMES).assign(site=np.arange(2000) % 40)
+    compute, passes = dask.compute, []
+    monkeypatch.setattr(dask, "compute", lambda *work: passes.append(1) or compute(*work, scheduler="sync"))
+    assert len(lsd.estimate(fit(scores, "em-bcts"), dd.from_pandas(frame, npartitions=3), by="site")) == 40
+    assert len(passes) < 40

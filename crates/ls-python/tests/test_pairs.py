@@ -46,7 +46,8 @@ def in_memory(quantifier, target, options):
 
 
 def on_dask(quantifier, target, options):
-    return ls.dask.estimate(quantifier, dd.from_pandas(target, npartitions=3), **options)
+    found = ls.dask.estimate(quantifier, dd.from_pandas(target, npartitions=3), **options)
+    return found[1] if "by" in options else found
 
 
 def monitored(quantifier, target, options):
@@ -64,7 +65,7 @@ def run(way, tables, names, file=None):
 
 @pytest.mark.parametrize("way", [in_memory, on_dask, monitored])
 def test_beside_any_other_feature_each_still_counts_and_a_saved_fit_changes_nothing(way, tables, tmp_path):
-    taken = [name for name in FEATURES if way is in_memory or name != "groups"]
+    taken = [name for name in FEATURES if way is not monitored or name != "groups"]
     alone = {name: run(way, tables, [name]) for name in taken}
     for pair in combinations(taken, 2):
         both = run(way, tables, pair)
@@ -76,16 +77,15 @@ def test_beside_any_other_feature_each_still_counts_and_a_saved_fit_changes_noth
         assert saved.frame.equals(alone[name].frame) and FEATURES[name][1](saved) == FEATURES[name][1](alone[name])
 
 
-@pytest.mark.parametrize("name", [name for name in FEATURES if name != "groups"])
+@pytest.mark.parametrize("name", FEATURES)
 def test_dask_gives_what_memory_does(name, tables):
     frames = [run(way, tables, [name]).frame for way in (in_memory, on_dask)]
     assert np.allclose(*frames, atol=1e-6)
 
 
 def test_the_other_pairs_are_refused_with_a_reason(tables):
-    for way, reason in [(on_dask, "select each group's rows"), (monitored, "one for each group")]:
-        with pytest.raises(TypeError, match=reason):
-            run(way, tables, ["groups"])
+    with pytest.raises(TypeError, match="one for each group"):
+        run(monitored, tables, ["groups"])
     monitor, target = ls.Monitor(ls.Quantifier(*tables[:2]), use_labels=True), tables[2]
     with pytest.raises(ValueError, match="in memory; compute them"):
         monitor.update(dd.from_pandas(target, npartitions=3), "day")

@@ -102,6 +102,7 @@ class Fitted:
         one_pass: Callable[[list[float]], Sequence[bytes]],
         label_pass: Callable[[Fitted], Sequence[str]] | None,
         level: float | None,
+        comparison: _Comparison,
     ) -> Findings: ...
 
 class Results:

@@ -1,5 +1,6 @@
 """The estimates of a target's groups, as a dict, a table and a figure."""
 
+import json
 from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import repeat
@@ -7,7 +8,7 @@ from math import nan
 from typing import Any
 
 from . import _core
-from ._estimate import Estimate
+from ._estimate import Estimate, LabelShiftWarning
 from ._reading import texts
 
 _COMPARED = ["difference", "difference_lower", "difference_upper"]
@@ -88,6 +89,21 @@ class Estimates(dict[Any, Estimate]):
             "groups": groups,
         }
         return _core.render_shares(stated, form, self._warnings)
+
+
+def by_group(
+    findings: "_core.Findings",
+    estimates: Sequence[Estimate],
+    groups: Mapping[str, Any],
+    notes: Sequence[LabelShiftWarning],
+    by: str,
+    positive: int | None,
+    times: tuple[str | None, str | None],
+) -> Estimates:
+    """The findings' estimates, each under the value that ``groups`` gives for its group's name."""
+    keys = [groups[json.loads(report)["group"]] for report, _ in findings["reports"]]
+    messages = [message for _, message in findings["warnings"]] + [str(note) for note in notes]
+    return Estimates(dict(zip(keys, estimates, strict=True)), by, positive, times, messages)
 
 
 def _bounds(found: Estimate) -> list[tuple[float, float]]:

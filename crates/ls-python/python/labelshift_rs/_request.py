@@ -1,13 +1,12 @@
 """One call of ``estimate``: its arguments as the library's rows, and the reports as its result."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from . import _core, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked, announced
-from ._groups import Estimates
+from ._groups import Estimates, by_group
 from ._pick import OTHER_TARGET, check_target
 from ._plan import PlanOptions
 from ._reading import Reading, Table, Target, texts
@@ -113,11 +112,8 @@ class Request:
         found = announced(classes, findings, notes, depth=1)
         if self.by is None:
             return found[0]
-        groups = target.groups(self.by)
-        keys = [groups[json.loads(report)["group"]] for report, _ in findings["reports"]]
         by = self.by if isinstance(self.by, str) else str(getattr(self.by, "name", None) or "group")
-        messages = [message for _, message in findings["warnings"]] + [str(note) for note in notes]
-        return Estimates(dict(zip(keys, found, strict=True)), by, target.reader.positive, times, messages)
+        return by_group(findings, found, target.groups(self.by), notes, by, target.reader.positive, times)
 
     def _columns(self) -> dict[str, Column | None]:
         picks = None if self.picked is None else self._spread(self.picked, self.picked.weights.tolist())

@@ -1,8 +1,8 @@
 """Estimating from, and correcting, a Dask DataFrame or array of scores. No rows are gathered."""
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, Unpack
 
 import dask
@@ -11,15 +11,26 @@ import numpy as np
 from . import _commands, _core, _tables
 from ._classes import Shares
 from ._estimate import Estimate, LabelShiftWarning, announced
+from ._groups import Estimates, by_group
 from ._plan import PlanOptions, refuse
 from ._quantifier import Quantifier, opened
 from ._reading import Known, Reading, Table, Target
-from ._request import LABEL, PICK_WEIGHT
+from ._request import LABEL, PICK_WEIGHT, comparison
 
 __all__ = ["correct", "estimate", "rescale"]
 
-_Shard: TypeAlias = tuple[bytes, list[LabelShiftWarning], str | None]
-"""A partition as the library keeps it, any hint about its columns, and the one that has its clusters."""
+
+@dataclass(frozen=True)
+class _Reading:
+    """What was found in reading one partition."""
+
+    notes: list[LabelShiftWarning]
+    cluster: str | None
+    positive: int | None
+    groups: Mapping[str, Any]
+
+
+_Shard: TypeAlias = tuple[bytes, _Reading]
 
 
 def estimate(
@@ -33,25 +44,24 @@ def estimate(
     cluster: str | None = None,
     labels: str | None = None,
     use_labels: bool = False,
+    by: str | None = None,
+    compare: bool = False,
+    reference: Any = None,
+    time_format: str | None = None,
+    date_order: str | None = None,
     **plan: Unpack[PlanOptions],
-) -> Estimate:
+) -> Estimate | Estimates:
     """As :meth:`Quantifier.estimate`. The workers keep the target's encoding.
 
-    It is read once, and once more for labels.
+    It is read once, and once more for labels. All groups share each pass, and their rows may be in any partitions.
 
-    ``count``, ``weight``, ``cluster`` and ``labels`` name columns of a DataFrame. Labels
+    ``count``, ``weight``, ``cluster``, ``labels`` and ``by`` name columns of a DataFrame. Labels
     need ``use_labels``, and only the rows that have one are gathered. They give no ``scores``.
     """
-    refuse(
-        plan,
-        ["by", "compare", "reference"],
-        "Dask",
-        "it gives one estimate; select each group's rows, and estimate those",
-    )
     refuse(plan, ["picked"], "Dask", "they are known by their positions; use a pandas frame")
     refuse(plan, ["holdout_by"], "Dask", "history comes with the quantifier")
-    if not all(column is None or isinstance(column, str) for column in (count, weight, cluster, labels)):
-        raise ValueError("on Dask, count, weight, cluster and labels are the names of columns of the target")
+    _check_columns(target, count=count, weight=weight, cluster=cluster, labels=labels, by=by)
+    compared = comparison(time_format, date_order, compare, reference)
     if labels is not None and not use_labels:
         raise ValueError("on Dask, labels are taken only with use_labels=True")
     names = _tables.column_names(target) or []
@@ -65,37 +75,50 @@ def estimate(
     shared = dask.delayed(quantifier, traverse=False)
     parts = np.ravel(_whole_rows(target).to_delayed())
 
-    columns = {"count": count, "weight": weight, "cluster": cluster, "labels": labels}
+    columns = {"count": count, "weight": weight, "cluster": cluster, "labels": labels, "by": by}
 
     def read() -> Any:
         return dask.persist(*(dask.delayed(_shard)(shared, part, asked, **columns) for part in parts))
 
     shards = read()
-    found = {name for names in dask.compute(*map(dask.delayed(_cluster), shards)) for name in names}
-    columns["cluster"] = min(filter(None, found), default=None)
-    if len(found) > 1:
+    readings = [reading for reading in dask.compute(*map(dask.delayed(_reading), shards)) if reading]
+    clusters = {reading.cluster for reading in readings}
+    columns["cluster"] = min(filter(None, clusters), default=None)
+    if len(clusters) > 1:
         # An id repeats in only some partitions, and all must take it for their clusters.
         shards = read()
-    hints: list[LabelShiftWarning] = []
 
     def one_pass(point: list[float]) -> list[bytes]:
-        answers = [answer for answer in dask.compute(*(dask.delayed(_reduce)(s, point) for s in shards)) if answer]
-        hints.extend(hint for _, shard_hints, _ in answers for hint in shard_hints)
-        return [sums for sums, *_ in answers]
+        asked = dask.delayed(np.array(point), traverse=False)
+        return [sums for sums in dask.compute(*(dask.delayed(_reduce)(shard, asked) for shard in shards)) if sums]
 
     def label_pass(corrected: _core.Fitted) -> list[str]:
         fit, shard = dask.delayed(corrected, traverse=False), dask.delayed(_label_shard)
         return [sums for sums in dask.compute(*(shard(shared, fit, part, **columns) for part in parts)) if sums]
 
-    reports = fitted.analyze_shards(one_pass, label_pass if use_labels else None, asked)
-    return announced(quantifier.classes, reports, hints[:1])[0]
+    findings = fitted.analyze_shards(one_pass, label_pass if use_labels else None, asked, compared)
+    notes = [note for reading in readings for note in reading.notes][:1]
+    found = announced(quantifier.classes, findings, notes)
+    if by is None:
+        return found[0]
+    groups = {name: value for reading in readings for name, value in reading.groups.items()}
+    return by_group(findings, found, groups, notes, by, readings[0].positive, compared[:2])
 
 
-def rescale(quantifier: Quantifier | str | os.PathLike[str], target: Any, estimate: Estimate) -> Any:
-    """As :meth:`Quantifier.rescale`, lazily."""
+def rescale(
+    quantifier: Quantifier | str | os.PathLike[str],
+    target: Any,
+    estimate: Estimate | Mapping[Any, Estimate],
+    *,
+    by: str | None = None,
+) -> Any:
+    """As :meth:`Quantifier.rescale`, lazily. With an estimate for each group, ``by`` names the groups' column."""
     quantifier = opened(quantifier)
-    shared = [dask.delayed(value, traverse=False) for value in (quantifier, estimate)]
-    return _map(target, _rescale, quantifier._fitted.form, quantifier._how, *shared)
+    _check_columns(target, by=by)
+    if isinstance(estimate, Mapping) != (by is not None):
+        raise ValueError("give one estimate, or one for each group together with by=, the name of their column")
+    shared = [dask.delayed(value, traverse=False) for value in (quantifier, quantifier._corrected_for(estimate))]
+    return _map(target, _rescale, quantifier._fitted.form, quantifier._how, *shared, by)
 
 
 def correct(
@@ -124,11 +147,13 @@ def _shard(quantifier: Quantifier, part: Any, level: float | None, **columns: st
     if len(part) == 0:
         return None
     target = quantifier._read(part, **columns)
-    return quantifier._fitted.shard(target.rows, level), target.notes(), target.reader.cluster
+    groups = {} if (by := columns["by"]) is None else target.groups(by)
+    reading = _Reading(target.notes(), target.reader.cluster, target.reader.positive, groups)
+    return quantifier._fitted.shard(target.rows, level), reading
 
 
-def _cluster(shard: _Shard | None) -> list[str | None]:
-    return [shard[2]] if shard else []
+def _reading(shard: _Shard | None) -> _Reading | None:
+    return shard[1] if shard else None
 
 
 def _label_shard(quantifier: Quantifier, corrected: _core.Fitted, part: Any, **columns: str | None) -> str | None:
@@ -138,12 +163,18 @@ def _label_shard(quantifier: Quantifier, corrected: _core.Fitted, part: Any, **c
     return corrected.label_shard(Target.read(part, corrected.form, reading, **columns).rows)
 
 
-def _reduce(shard: _Shard | None, point: list[float]) -> _Shard | None:
-    return shard and (_core.reduce(shard[0], point), *shard[1:])
+def _reduce(shard: _Shard | None, point: _tables.Floats) -> bytes | None:
+    return _core.reduce(shard[0], point.tolist()) if shard else None
 
 
-def _rescale(part: Any, quantifier: Quantifier, estimate: Estimate) -> Any:
-    return quantifier.rescale(part, estimate)
+def _rescale(part: Any, quantifier: Quantifier, corrected: _core.Fitted, by: str | None) -> Any:
+    return quantifier._correct(corrected, part, by)
+
+
+def _check_columns(target: Any, **columns: object) -> None:
+    for role, column in columns.items():
+        if column is not None and not (isinstance(column, str) and column in (_tables.column_names(target) or [])):
+            raise ValueError(f"on Dask, {role} must be the name of a column of the target, which is a DataFrame")
 
 
 def _whole_rows(scores: Any) -> Any:
