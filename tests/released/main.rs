@@ -2,5 +2,6 @@
 
 mod files_0_1;
 mod files_0_2;
+mod files_0_3;
 mod programs_0_1;
 mod programs_0_2;

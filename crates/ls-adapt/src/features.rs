@@ -67,15 +67,6 @@ impl<'a> Features<'a> {
         Self::checked(values.into())
     }
 
-    /// Features that borrow a matrix. One that is not in row order is copied.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NoFeatures`] or [`Error::FeatureValue`].
-    pub fn from_view(values: ArrayView2<'a, f64>) -> Result<Self> {
-        Self::checked(values.into())
-    }
-
     /// Features from one slice per row.
     ///
     /// # Errors

@@ -96,7 +96,7 @@ impl Analyzer {
     }
 
     /// The same fit, for a holdout that is known to be out of sample, however it looks. It never gives
-    /// [`Error::TrainedOnHoldout`]. This is not saved with it.
+    /// [`Error::TrainedOnHoldout`]. A saved fit keeps this.
     #[must_use]
     pub fn trusting_holdout(&self) -> Self {
         Self { trusts_holdout: true, ..self.clone() }
@@ -271,14 +271,22 @@ impl Analyzer {
     /// [`Error::TrainedOnHoldout`], unless the holdout is [trusted](Self::trusting_holdout) or the method takes nothing
     /// from its scores.
     pub fn check_holdout(&self, reports: &[Report]) -> Result<()> {
+        self.check_holdout_beside(&Vec::from_iter(reports.iter().filter_map(Report::diagnosis)))
+    }
+
+    /// Whether a target's cells are counted: for its tests, or else to check a suspect holdout.
+    pub(crate) fn counts_cells(&self) -> bool {
+        self.level.is_some() || (!self.trusts_holdout && self.diagnostics().suspects_training())
+    }
+
+    pub(crate) fn check_holdout_beside(&self, diagnoses: &[Diagnosis]) -> Result<()> {
         let ignores_scores = !self.is_calibrated_first()
             && registry::method(self.method())
                 .is_ok_and(|method| !method.requirements().needs_holdout_scores());
         if self.trusts_holdout || ignores_scores {
             return Ok(());
         }
-        let diagnoses = Vec::from_iter(reports.iter().filter_map(Report::diagnosis));
-        match self.diagnostics().evidence_of_training(&diagnoses) {
+        match self.diagnostics().evidence_of_training(diagnoses) {
             Some(evidence) => Err(Error::TrainedOnHoldout { evidence }),
             None => Ok(()),
         }

@@ -99,7 +99,12 @@ impl Covariates {
         {
             return Err(Error::NoCategory { category: self.references[unused].clone() });
         }
-        if self.reader.has_format() && self.times.is_empty() && self.categorical.is_empty() {
+        let reads_numbers = matches!(self.reader.read("1"), Ok(Moment::Number(_)));
+        if self.reader.has_format()
+            && !reads_numbers
+            && self.times.is_empty()
+            && self.categorical.is_empty()
+        {
             return Err(Error::NoTimes);
         }
         Ok(&self.columns)

@@ -140,7 +140,8 @@ pub enum Error {
     LabelsNotRandom { group: Option<String> },
 
     #[error(
-        "most labels{} are none of the classes; spell them as the classes are, and leave a cell empty where there is no label",
+        "most labels{} are none of the classes; spell them as the classes are, and leave a cell empty where there is no label. \
+         If they are of new classes, label more rows of the known ones, or add those classes to the classifier",
         in_group(.group)
     )]
     #[non_exhaustive]

@@ -29,7 +29,7 @@ impl RegressionReport {
             "rows": self.regression().rows(),
             "labelled_rows": self.regression().labelled_rows(),
             "level": self.level(),
-            "terms": Vec::from_iter(terms.iter().map(|term| term.meaning.to_string())),
+            "terms": Vec::from_iter(terms.iter().map(|term| term.kind.to_string())),
             "coefficients": each(|term| term.coefficient),
             "standard_errors": each(|term| term.standard_error),
             "lower": each(|term| term.lower),

@@ -199,11 +199,11 @@ impl LabelStream {
         let are_biased = are_biased(&self.samples);
         let analysis = match self.start {
             Start::Analysis(analysis, _) => {
-                let Analysis { mut reports, analyzer, .. } = *analysis;
+                let Analysis { mut reports, analyzer, corrections, .. } = *analysis;
+                check_known(&self.samples, &corrections.groups)?;
                 for ((report, sample), is_biased) in
                     reports.iter_mut().zip(&self.samples).zip(are_biased)
                 {
-                    check_known(sample, report.group())?;
                     if is_biased {
                         report.has_biased_labels = true;
                         report.other_warnings.push(not_random("they were set aside"));
@@ -222,17 +222,17 @@ impl LabelStream {
                 Analysis::new(&analyzer.expect("the stream was started with one"), reports)?
             }
             Start::NoHoldout { classes, groups, mut sizes, fitted_sets, cluster_name } => {
-                let n_labels: f64 = self.samples.iter().map(|sample| sample.n_labels().0).sum();
+                check_known(&self.samples, &groups)?;
+                let n_labels: f64 = self.samples.iter().map(LabelledSample::n_labels).sum();
                 let mut found = Vec::new();
                 for (index, sample) in self.samples.into_iter().enumerate() {
-                    check_known(&sample, groups.name(index))?;
                     let group = || groups.name(index).map(str::to_owned);
                     if are_biased[index] {
                         return Err(Error::LabelsNotRandom { group: group() });
                     }
                     let effect = sample.design_effect();
                     sizes[index].apply_design_effect(effect.unwrap_or(1.0));
-                    let share = sample.n_labels().0 / n_labels.max(1.0);
+                    let share = sample.n_labels() / n_labels.max(1.0);
                     let assisted =
                         sample.with_fitted_means(fitted_sets, share).solve(None, self.level)?;
                     found.push((
@@ -254,24 +254,23 @@ pub(crate) fn fitted_sets(verdicts: Option<&Verdicts>) -> usize {
 
 /// Whether each group's labels are plainly no random sample: by themselves, or with those of all groups.
 fn are_biased(samples: &[LabelledSample]) -> Vec<bool> {
-    let mut pooled = Imbalance::default();
-    for sample in samples {
-        pooled.add(&sample.imbalance(samples.len()));
-    }
-    let is_evident_in_all = pooled.is_evident();
-    let is_biased = |sample: &LabelledSample| {
-        let imbalance = sample.imbalance(1);
-        imbalance.is_evident() || (imbalance.is_possible() && is_evident_in_all)
-    };
-    samples.iter().map(is_biased).collect()
+    let imbalances = Vec::from_iter(
+        samples.iter().map(|sample| [1, samples.len()].map(|n| sample.imbalance(n))),
+    );
+    Imbalance::are_not_random(imbalances.iter().map(<[Imbalance; 2]>::each_ref))
 }
 
-fn check_known(sample: &LabelledSample, group: Option<&str>) -> Result<()> {
-    let (n_labels, n_unknown) = sample.n_labels();
-    if 2.0 * n_unknown > n_labels {
-        return Err(Error::MostlyUnknown { group: group.map(str::to_owned) });
+/// Refuses labels that mostly stand for no known class, since they are then coded in another way. One group may have
+/// many such rows, but needs a label of a known class.
+fn check_known(samples: &[LabelledSample], groups: &Groups) -> Result<()> {
+    let weights = Vec::from_iter(samples.iter().map(LabelledSample::label_weights));
+    if weights.iter().map(|[known, unknown]| unknown - known).sum::<f64>() > 0.0 {
+        return Err(Error::MostlyUnknown { group: None });
     }
-    Ok(())
+    match weights.iter().position(|&[known, unknown]| known == 0.0 && unknown > 0.0) {
+        Some(group) => Err(Error::MostlyUnknown { group: groups.name(group).map(str::to_owned) }),
+        None => Ok(()),
+    }
 }
 
 fn revise(report: &mut Report, assisted: &Assisted) {

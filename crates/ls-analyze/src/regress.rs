@@ -147,7 +147,7 @@ impl RegressionReport {
         let row = |term: &Term| {
             let numbers =
                 [term.coefficient, term.standard_error, term.lower, term.upper, term.p_value];
-            [term.meaning.to_string()]
+            [term.kind.to_string()]
                 .into_iter()
                 .chain(numbers.map(|number| format!("{number:?}")))
                 .collect()
@@ -167,7 +167,7 @@ impl RegressionReport {
             };
             let cells =
                 numbers.map(|number| format!("{number:.decimals$}")).into_iter().chain([p_value]);
-            (term.meaning.to_string(), cells.map(Into::into).collect())
+            (term.kind.to_string(), cells.map(Into::into).collect())
         };
         let scale = if self.model == Model::Linear { "share" } else { "log-odds" };
         let mut caption = format!(

@@ -112,11 +112,11 @@ impl Tally {
         if report.has_biased_labels {
             return;
         }
-        if report.labels.is_none() && self.balance.imbalance(effect).is_evident() {
+        if report.labels.is_none() && self.balance.imbalance(effect).is_significant() {
             return report.other_warnings.push(not_random("the result is not scored against them"));
         }
         // A word that most rows have stands for no label, or the labels are coded in another way.
-        let is_marker = self.unknown_rows > self.known_rows;
+        let is_marker = self.unknown_mass > self.class_masses.iter().sum();
         let unscored = self.unlabelled_rows + if is_marker { self.unknown_rows } else { 0.0 };
         if unscored > 0.0 && !uses_labels {
             let or_unknown = if is_marker { " or, as most labels are, no known class" } else { "" };

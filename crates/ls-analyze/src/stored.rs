@@ -30,6 +30,9 @@ impl Analyzer {
         let state = self.state();
         let Some(corrections) = self.corrections.as_ref().filter(|_| self.is_for_serving) else {
             let mut state = state.with_part("tests", self.diagnostics().state());
+            if self.trusts_holdout {
+                state = state.with_flag("trusts_holdout", true);
+            }
             if let Some(quality) = self.heading.calibration {
                 state = state.with_part("calibration", quality.state());
             }
@@ -119,6 +122,7 @@ impl Analyzer {
             heading.calibration_after = Some(CalibrationQuality::restore(quality)?);
         }
         let mut analyzer = Self::new(heading, &holdout, Arc::new(stored), layout);
+        analyzer.trusts_holdout = state.has("trusts_holdout");
         analyzer.diagnostics =
             Arc::new(Diagnostics::restore(state.part("tests")?, &holdout)?.into());
         if state.has("plan") {

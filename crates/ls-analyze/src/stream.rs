@@ -49,7 +49,7 @@ impl Analyzer {
     /// ```
     pub fn stream(&self) -> Stream<'_> {
         // The tests are fitted once here, and not by each thread that meets its first block.
-        if self.level.is_some() {
+        if self.counts_cells() {
             self.diagnostics();
         }
         Stream {
@@ -87,7 +87,7 @@ impl Stream<'_> {
     /// # Errors
     ///
     /// Another number of classes, too many groups, or groups in only some blocks. None of the
-    /// block has then been taken.
+    /// block has then been taken. After clusters in only some blocks, the stream is of no further use.
     pub fn add(&mut self, target: &Target<'_>) -> Result<()> {
         self.add_shard(self.analyzer.shard(target)?)
     }
@@ -131,7 +131,7 @@ impl Stream<'_> {
     ///
     /// # Errors
     ///
-    /// [`Error::NoWeight`], or the failure of the method on a group.
+    /// [`Error::NoWeight`], or the failure of the method on a group. The stream is then of no further use.
     pub fn close_groups(&mut self, kept: usize) -> Result<()> {
         let groups =
             self.solved.len()..self.totals.len().saturating_sub(kept).max(self.solved.len());
@@ -144,7 +144,7 @@ impl Stream<'_> {
         })?;
         self.solved.extend(solved);
         for Total { sums, .. } in &mut self.totals[groups] {
-            sums.summary = sums.summary.size_alone();
+            sums.summary = sums.summary.size_only();
         }
         Ok(())
     }
@@ -178,8 +178,14 @@ impl Stream<'_> {
     /// No rows, [`Error::NoWeight`], [`Error::TrainedOnHoldout`], or the failure of the method on a group.
     pub fn finish(mut self) -> Result<Analysis> {
         let analyzer = self.analyzer;
-        let reports = self.reports(|sums| analyzer.diagnose(sums))?;
-        self.analyzer.check_holdout(&reports)?;
+        let reports =
+            self.reports(|sums| analyzer.level.map_or(Ok(None), |_| analyzer.diagnose(sums)))?;
+        if analyzer.level.is_some() {
+            analyzer.check_holdout(&reports)?;
+        } else {
+            let diagnoses = self.each_group(0..reports.len(), |_, sums| analyzer.diagnose(sums))?;
+            analyzer.check_holdout_beside(&Vec::from_iter(diagnoses.into_iter().flatten()))?;
+        }
         Ok(Analysis::new(self.analyzer, reports)?.in_order())
     }
 

@@ -26,7 +26,7 @@ pub(crate) struct Sums {
     clusters: Option<(String, Clusters)>,
 }
 
-/// What is summed unless only the point is asked for.
+/// What is summed for the tests.
 #[derive(Clone, Debug)]
 pub(crate) struct Checks {
     pub(crate) cells: Summary,
@@ -133,8 +133,7 @@ impl Sums {
 
 impl Analyzer {
     pub(crate) fn diagnose(&self, sums: &Sums) -> ls_quantify::Result<Option<Diagnosis>> {
-        let checks = sums.checks.as_ref().filter(|_| self.level.is_some());
-        checks.map(|checks| self.diagnostics().solve(&checks.cells)).transpose()
+        sums.checks.as_ref().map(|checks| self.diagnostics().solve(&checks.cells)).transpose()
     }
 
     /// The report on one group's rows.
@@ -158,7 +157,7 @@ impl Analyzer {
             if_inputs_shifted: ModelAverage::of(&estimate)
                 .map(|average| average.if_inputs_shifted().clone())
                 .or(mean),
-            interval: interval.map(|interval| interval.allowing_for(unscored)),
+            interval: interval.map(|interval| interval.with_missing_share(unscored)),
             diagnosis,
             holdout_warning: self
                 .heading
@@ -188,12 +187,12 @@ impl Analyzer {
         let target = scored.as_ref().unwrap_or(all);
         let rows = target.posteriors;
         let encoded = self.quantifier.encode(rows)?;
-        let checks = match self.level {
-            Some(_) => Some((
+        let checks = match self.counts_cells() {
+            true => Some((
                 self.diagnostics().encode(rows)?,
                 ls_quantify::Encoded::of_probabilities(rows),
             )),
-            None => None,
+            false => None,
         };
         let sums = |Part { rows, .. }: &Part| {
             let checks = match &checks {

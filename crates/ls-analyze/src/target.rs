@@ -257,7 +257,7 @@ impl<'a> Target<'a> {
     ///
     /// # Errors
     ///
-    /// None is known.
+    /// Weights for another number of rows.
     pub fn probability_sums(&self) -> Result<Summary> {
         let all = Vec::from_iter(0..self.posteriors.n_rows());
         self.summarize(&Encoded::of_probabilities(self.posteriors), &all)

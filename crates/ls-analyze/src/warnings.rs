@@ -56,6 +56,6 @@ impl Shared<'_> {
             1 => format!("in the {unit} '{group}'"),
             _ => format!("in {n_groups} of {of} {unit}s, such as '{group}'"),
         };
-        Warning::new(first.kind(), format_args!("{place}: {first}"))
+        first.placed(&place)
     }
 }

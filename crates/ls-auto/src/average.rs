@@ -196,7 +196,7 @@ impl ModelAverage {
     ///
     /// # Errors
     ///
-    /// None is known.
+    /// Shares that are not finite, which only a damaged fit gives.
     pub fn revise(self, estimate: &Estimate) -> Result<Estimate> {
         let mut mix = self.batch.blend(self.blend())?;
         let (calibrated_by, weights) = self.correction(&mix)?;
@@ -321,7 +321,7 @@ impl ModelAverage {
 ///
 /// # Errors
 ///
-/// None is known.
+/// Shares that are not finite, which only a damaged fit gives.
 pub fn pool(estimates: Vec<Estimate>) -> Result<Vec<Estimate>> {
     let total: f64 = estimates.iter().filter_map(ModelAverage::of).map(ModelAverage::support).sum();
     let revised = |estimate: Estimate| match ModelAverage::of(&estimate) {

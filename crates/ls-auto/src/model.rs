@@ -70,7 +70,7 @@ impl ShiftModel {
             features,
             needed: calibrations.needed,
             assumes_label_shift,
-            was_drawn_by_class: is_too_even(holdout.counts()),
+            was_drawn_by_class: is_too_even(&class_sizes(holdout)),
             history: None,
         })
     }
@@ -176,9 +176,19 @@ impl fmt::Debug for ShiftModel {
 }
 
 /// The lower tail of Pearson's test of equal classes. Counts that differ only by rounding are equal.
-fn is_too_even(counts: &[usize]) -> bool {
-    let mean = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
-    let gaps = counts.iter().map(|&count| (count as f64 - mean).abs().floor());
+fn is_too_even(counts: &[f64]) -> bool {
+    let mean = counts.iter().sum::<f64>() / counts.len() as f64;
+    let gaps = counts.iter().map(|&count| (count - mean).abs().floor());
     let statistic: f64 = gaps.map(|gap| gap * gap / mean).sum();
     ChiSquared::new((counts.len() - 1) as f64).is_ok_and(|chance| chance.cdf(statistic) < TOO_EVEN)
+}
+
+/// The classes' counts. Where rows were repeated for their weights, they are scaled to what the holdout is worth.
+fn class_sizes(holdout: &Holdout) -> Vec<f64> {
+    let scale = if holdout.has_dependent_rows() {
+        holdout.effective_rows() / holdout.n_rows() as f64
+    } else {
+        1.0
+    };
+    holdout.counts().iter().map(|&count| scale * count as f64).collect()
 }

@@ -54,7 +54,7 @@ impl Solved {
     ///
     /// # Errors
     ///
-    /// None is known.
+    /// Shares that are not finite, which only a damaged fit gives.
     pub fn pool(batches: Vec<Self>) -> Result<Vec<(Estimate, Option<Interval>)>> {
         let (estimates, intervals): (Vec<_>, Vec<_>) =
             batches.into_iter().map(|batch| (batch.estimate, batch.interval)).unzip();

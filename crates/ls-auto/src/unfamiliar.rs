@@ -9,7 +9,7 @@
 
 use ls_core::ndarray::ArrayRef2;
 use ls_kernels::{add_scaled, dot};
-use ls_quantify::intervals::deviations;
+use ls_quantify::intervals::critical_value;
 use ls_quantify::{Prior, Result, UnknownShare};
 
 use crate::distance::Distances;
@@ -114,7 +114,7 @@ impl Unfamiliar {
 impl Excess {
     /// The upper end holds if the new rows are all further out than the holdout's median row.
     pub(crate) fn share(&self, level: f64) -> Result<UnknownShare> {
-        let z = deviations(level)?;
+        let z = critical_value(level)?;
         let [value, error] = self.best;
         let upper = (value + z * error).max(self.at_median[0] + z * self.at_median[1]);
         Ok(UnknownShare::new(value, value - z * error, upper))

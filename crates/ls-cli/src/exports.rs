@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use ls_analyze::Shares;
 use ls_analyze::render::Table;
-use ls_io::{Input, PendingFile, Samples};
+use ls_io::{Input, PendingFile, Samples, WrittenFile};
 
 use crate::failure::{Failure, Result};
 use crate::help;
@@ -53,7 +53,7 @@ impl ExportFlags {
 
     /// Those of a target that is a folder of samples.
     pub fn samples(&self, target: &Input, by: Option<&str>) -> Result<Option<Samples>> {
-        samples_of(target, self.submission.is_some() || by == Some(Samples::COLUMN))
+        samples_of(target, by.map_or(self.submission.is_some(), |by| by == Samples::COLUMN))
     }
 
     /// Whether a file has every group's shares.
@@ -75,19 +75,24 @@ impl ExportFlags {
 }
 
 impl Exports {
-    pub fn write(self, shares: &Shares, warnings: &[String]) -> Result<()> {
+    /// Writes its own files, and only then puts those and the `written` ones in their places.
+    pub fn write(
+        self,
+        shares: &Shares,
+        warnings: &[String],
+        mut written: Vec<WrittenFile>,
+    ) -> Result<()> {
         if let Some(file) = self.table {
-            file.write(shares.records(), &shares.table())?;
+            written.push(file.fill(shares.records(), &shares.table())?);
         }
         if let Some(file) = self.submission {
-            file.fill_table(shares.submission().into_iter())?.commit()?;
+            written.push(file.fill_table(shares.submission().into_iter())?);
         }
         if let Some((file, extension)) = self.report {
-            file.write(
-                if extension == "svg" { shares.svg() } else { shares.html(warnings) }.as_bytes(),
-            )?;
+            let text = if extension == "svg" { shares.svg() } else { shares.html(warnings) };
+            written.push(file.fill(text.as_bytes())?);
         }
-        Ok(())
+        Ok(written.into_iter().try_for_each(WrittenFile::commit)?)
     }
 }
 
@@ -101,13 +106,13 @@ impl TableFile {
     }
 
     /// CSV has the `records`, with every digit. The other formats have the `table`.
-    pub fn write(self, records: Vec<Vec<String>>, table: &Table) -> Result<()> {
+    pub fn fill(self, records: Vec<Vec<String>>, table: &Table) -> Result<WrittenFile> {
         let written = match self.1 {
             "csv" => self.0.fill_table(records.into_iter()),
             "md" => self.0.fill(table.markdown().as_bytes()),
             _ => self.0.fill(table.latex().as_bytes()),
         };
-        Ok(written?.commit()?)
+        Ok(written?)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The passes of `adapt` and `predict` over a file of target features.
 
-use ls_adapt::{Error, Features, Frame, Preprocessor, Repairs};
-use ls_io::{Column, FeatureReader, Input, Side};
+use ls_adapt::{Error, Features, Preprocessor, Repairs};
+use ls_convert::frame;
+use ls_io::{FeatureReader, Input, Side};
 
 use crate::failure::{Failure, Result, about};
 use crate::flags::shell_word;
@@ -81,16 +82,4 @@ pub fn bad_value(error: &Error, preprocessor: &Preprocessor) -> Option<(usize, S
         row,
         format!("'{}' is {value}; it must be {expected}", preprocessor.feature_name(column)?),
     ))
-}
-
-pub fn frame(columns: impl IntoIterator<Item = (String, Column)>) -> Result<Frame> {
-    let add = |frame: Frame, (name, column): (String, Column)| match column {
-        Column::Numbers(values) => Ok(frame.numbers(&name, values)?),
-        Column::Text(values) => Ok(frame.text(&name, values)?),
-        Column::Sparse { width, rows, .. } => {
-            Ok(frame.sparse(&name, Features::sparse(width, rows)?)?)
-        }
-        _ => Err(Failure::Data(format!("column '{name}' holds neither numbers nor text"))),
-    };
-    columns.into_iter().try_fold(Frame::new(), add)
 }

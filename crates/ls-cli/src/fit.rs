@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ls_analyze::{Analyzer, Layout, Plan, RowWeights, Workflow};
+use ls_analyze::{Analyzer, Plan, RowWeights, Workflow};
 use ls_io::{LabelledScores, ScoreForm};
 use ls_quantify::{Calibration, Holdout};
 
@@ -170,11 +170,7 @@ impl FitFlags {
         holdout = holdout
             .sampled(weights.as_ref(), scores.clusters.as_deref())
             .map_err(about(file.name()))?;
-        let mut layout = Layout::default();
-        layout.is_hard = form.is_hard;
-        layout.is_paired = form.is_paired;
-        layout.columns = form.columns();
-        layout.verdicts.clone_from(&form.verdicts);
+        let mut layout = ls_convert::layout(&form);
         layout.is_logits = inputs.options.logits;
         layout.positive =
             stated_positive(&form, inputs.options.positive.as_deref())?.or(form.positive);

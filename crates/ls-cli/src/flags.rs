@@ -133,7 +133,7 @@ pub struct TimeFlags {
     #[arg(long, value_name = "PATTERN")]
     pub time_format: Option<String>,
 
-    /// How to read 03/04/2026: dmy or mdy [default: as some date shows]
+    /// How to read 03/04/2026: dmy, mdy or ymd [default: as some date shows]
     #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
 }
@@ -179,7 +179,9 @@ impl WeightFlags {
     }
 
     pub fn describe(&self) -> String {
-        [&self.count, &self.weight].map(|column| column.as_deref().unwrap_or_default()).join(",")
+        let weighting =
+            [&self.count, &self.weight].map(|column| column.as_deref().unwrap_or_default());
+        Vec::from_iter(weighting.into_iter().chain(self.cluster.as_deref())).join(",")
     }
 }
 

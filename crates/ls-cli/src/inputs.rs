@@ -10,7 +10,7 @@ use crate::terminal;
 pub struct Inputs {
     /// How the files that are opened next are read.
     pub options: Options,
-    /// Sentences on how their times were read.
+    /// Sentences on how their times and clusters were read.
     pub notes: Vec<String>,
     outputs: Vec<std::path::PathBuf>,
     opened: Vec<Input>,
@@ -51,6 +51,12 @@ impl Inputs {
         let input = Input::open(path, &self.options)?;
         self.opened.push(input.clone());
         Ok(input)
+    }
+
+    /// Opens a target as one table, even if it is a folder of samples.
+    pub fn open_target(&mut self, path: &Path) -> Result<Input> {
+        let input = self.open(path)?;
+        Ok(Samples::find(&input)?.map_or(input, |samples| samples.table()))
     }
 
     /// Opens a small table with a header. Of how the other files are read, only the encoding holds for it.

@@ -43,21 +43,24 @@ pub fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
 }
 
-/// Saves unless writing the rows has failed, and only then puts both files in their places. A reader
-/// that has had enough of the rows is no failure. `content` gives the bytes, and whether they
-/// hold rows. It returns the rows' warning.
+/// Writes the file of `--save` unless writing the rows has failed, and returns both files, to be put in their places.
+/// `content` gives the bytes, and whether they hold rows. If a reader has had enough of the rows, the run ends, and
+/// the saved file is put in its place at once.
 pub fn save_after(
     written: Result<Option<WrittenRows>>,
     file: Option<PendingFile>,
     content: impl FnOnce() -> Result<(Vec<u8>, bool)>,
-) -> Result<Option<String>> {
+) -> Result<Vec<WrittenFile>> {
+    let mut files = Vec::new();
     if let Some(file) = file
         && matches!(written, Ok(_) | Err(Failure::ClosedPipe))
     {
         let (bytes, holds_rows) = content()?;
-        file.private(holds_rows)?.write(&bytes)?;
+        let saved = file.private(holds_rows)?.fill(&bytes)?;
+        if written.is_ok() { files.push(saved) } else { saved.commit()? }
     }
-    written?.map_or(Ok(None), WrittenRows::commit)
+    files.extend(written?.map(|rows| rows.file));
+    Ok(files)
 }
 
 /// Whether the output has the columns `decision` and `set`.
@@ -106,7 +109,7 @@ pub struct Encoded {
 
 /// A whole file of corrected rows, which is not yet in its place.
 pub struct WrittenRows {
-    file: WrittenFile,
+    pub file: WrittenFile,
     undefined: usize,
 }
 
@@ -189,11 +192,16 @@ impl Encoder {
 impl WrittenRows {
     /// Puts the file in its place, and gives a warning if it has empty rows.
     pub fn commit(self) -> Result<Option<String>> {
+        let warning = self.warning();
         self.file.commit()?;
+        Ok(warning)
+    }
+
+    pub fn warning(&self) -> Option<String> {
         let undefined = self.undefined;
-        Ok((undefined > 0).then(|| {
+        (undefined > 0).then(|| {
             format!("{undefined} rows are impossible under the target prior, and were left empty")
-        }))
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use clap::error::{ContextKind, ErrorKind};
 const ESTIMATES_NOTHING: &str = "it estimates nothing; give that flag to estimate or adapt, and --save the result for this command";
 
 /// A command, flags, and the reason.
-const REASONS: [(&str, &str, &str); 17] = [
+const REASONS: [(&str, &str, &str); 18] = [
     (
         "monitor",
         "--by --compare --reference",
@@ -62,6 +62,7 @@ const REASONS: [(&str, &str, &str); 17] = [
         "--holdout --quantifier --method",
         "it learns the classifier's errors from labels of the target itself; leave the flag out and, if there are none, label the rows that pick chooses",
     ),
+    ("regress", "--use-labels", "it always uses the target's labels; leave the flag out"),
     ("regress", "--by --compare", "name that column in --on, and each group gets a coefficient"),
     ("regress", "--report", "--table writes its coefficients, and estimate --by draws the shares"),
     (

@@ -31,11 +31,5 @@ pub fn open_quantifier(inputs: &mut Inputs, path: &Path) -> Result<Analyzer> {
 
 /// The form in which an analyzer's scores are read.
 pub fn score_form(analyzer: &Analyzer) -> Result<ScoreForm> {
-    let mut form = ScoreForm::new(analyzer.classes().clone());
-    form.is_hard = analyzer.layout().is_hard;
-    form.is_paired = analyzer.layout().is_paired;
-    form.positive = analyzer.layout().positive;
-    form.verdicts = analyzer.layout().verdicts.clone().filter(|verdicts| !verdicts.are_classes());
-    let damaged = || Failure::Data("the quantifier's record of its columns is damaged".to_owned());
-    form.with_columns(analyzer.layout().columns.as_deref()).ok_or_else(damaged)
+    ls_convert::score_form(analyzer).map_err(|error| Failure::Data(error.to_string()))
 }

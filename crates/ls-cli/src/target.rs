@@ -1,6 +1,7 @@
 //! A chunk of a file as a target of the library, and the library's errors as places in that file.
 
-use ls_analyze::{Error, RowWeights, Target};
+use ls_analyze::{Error, Target};
+use ls_convert::LeftOut;
 use ls_core::Posteriors;
 use ls_io::{Input, Side};
 
@@ -8,38 +9,7 @@ use crate::failure::{Failure, Result, about};
 
 /// The scores of a chunk, with whatever groups, clusters, weights and labels came beside them.
 pub fn target<'a>(posteriors: &'a Posteriors, side: &'a Side) -> Result<Target<'a>> {
-    let mut target = Target::new(posteriors);
-    if side.groups().len() > 0 {
-        target = target.groups(side.groups())?;
-    }
-    if !side.labels().is_empty() {
-        target = target.labels(side.labels())?;
-    }
-    if !side.unknown().is_empty() {
-        target = target.unknown(side.unknown())?;
-    }
-    if let Some((name, ids)) = side.clusters() {
-        target = target.clusters(name, ids)?;
-    }
-    if !side.decisions().is_empty() {
-        target = target.decisions(side.decisions())?;
-    }
-    if !side.unscored().is_empty() {
-        target = target.unscored(side.unscored())?;
-    }
-    if !side.pick_weights().is_empty() {
-        target = target.picked(side.pick_weights())?;
-    }
-    match row_weights(side)? {
-        Some(weights) => Ok(target.weights(weights)?),
-        None => Ok(target),
-    }
-}
-
-/// The counts and sampling weights of a chunk, if it has any.
-pub fn row_weights(side: &Side) -> Result<Option<RowWeights>> {
-    RowWeights::new(side.counts().map(<[f64]>::to_vec), side.weights().map(<[f64]>::to_vec))
-        .map_err(|error| located(side)(error.into()))
+    ls_convert::target(posteriors, side, LeftOut::default()).map_err(located(side))
 }
 
 /// Restates an error about a row of a chunk with its file and line.
@@ -99,5 +69,5 @@ pub fn located_in_file(
 
 /// That refusal, with the flag that overrides it.
 pub fn trained_on_holdout(error: Error) -> Failure {
-    about("--holdout")(format!("{error}. If it has not seen them, add --trust-holdout"))
+    Failure::Data(format!("{error}. If it has not seen them, add --trust-holdout"))
 }

@@ -170,6 +170,11 @@ impl Diagnostics {
         Ok((!is_rescored).then_some(means.by_mass))
     }
 
+    /// Whether the holdout has so few errors that a batch could complete the [evidence](Self::evidence_of_training).
+    pub fn suspects_training(&self) -> bool {
+        self.overfit.is_too_right
+    }
+
     /// The evidence in words, if the classifier was plainly trained on the holdout's rows. That shows in the holdout
     /// itself, or in its being nearly free of errors and far surer than at least half of these batches.
     pub fn evidence_of_training(&self, batches: &[Diagnosis]) -> Option<&'static str> {

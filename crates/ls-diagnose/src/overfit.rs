@@ -35,14 +35,22 @@ impl Overfit {
         let n_rows = holdout.n_rows() as f64;
         let values = holdout.posteriors().as_slice();
 
+        let are_many =
+            |count: f64| count * holdout.effective_rows() / n_rows >= NARROW_ESCAPES as f64;
+        // A weighted holdout repeats its rows, which is no further evidence.
+        let are_enough = |count: usize| match holdout.has_dependent_rows() {
+            true => are_many(count as f64),
+            false => count >= NARROW_ESCAPES,
+        };
+
         let one_vote = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::min);
         let certain = of_labels().filter(|&value| value == 1.0).count();
-        let is_full_tree = certain >= NARROW_ESCAPES && certain as f64 >= NEARLY_ALL * n_rows;
+        let is_full_tree = are_enough(certain) && certain as f64 >= NEARLY_ALL * n_rows;
         // Where neighbours tie, more of them vote, and one vote is worth less.
         let escapes = of_labels().filter(|&value| value < (2.0 * one_vote).min(1.0)).count();
         let is_memorised = values.contains(&0.0)
             && of_labels().all(|value| value > 0.0)
-            && (is_full_tree || escapes >= NARROW_ESCAPES);
+            && (is_full_tree || are_enough(escapes));
 
         let (mut errors, mut promised) = (0.0, 0.0);
         for (row, &label) in rows() {
@@ -50,8 +58,6 @@ impl Overfit {
             errors += f64::from(row[label] < largest);
             promised += 1.0 - largest;
         }
-        let worth = || holdout.effective_rows() / n_rows;
-        let are_many = |count: f64| count * worth() >= NARROW_ESCAPES as f64;
         // A score of a half between two certain ones is a judge's "unsure", and no single vote.
         let has_votes = one_vote < 0.5;
         Self {

@@ -18,7 +18,7 @@ const ID_ENDINGS: [&str; 3] = ["id", "uuid", "guid"];
 const OUTCOMES: &str = "class label category target pred predicted prediction true verdict";
 
 /// Another id with fewer values than this in the first rows is that of a model or a site, and not of a sampled unit.
-const FEWEST_IDS: usize = 10;
+pub(crate) const FEWEST_IDS: usize = 10;
 
 /// How a column's name says that it has clusters.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +46,9 @@ pub(crate) fn stated(table: &Table) -> Option<usize> {
 }
 
 /// The stated column, or else the one among `free` that is named for clusters. Of several, it is the one with the
-/// largest clusters in the first rows. An id that has not repeated there still may.
-pub(crate) fn find(table: &Table, free: &[usize]) -> Option<usize> {
+/// largest clusters in the first rows. An id that has not repeated there still may. Where the table `has_counts`, the
+/// rows of one line are a cluster if the column is named for a unit.
+pub(crate) fn find(table: &Table, free: &[usize], has_counts: bool) -> Option<usize> {
     if table.input.options().cluster.is_some() {
         return stated(table).inspect(|&column| table.input.set_cluster(&table.names[column]));
     }
@@ -55,13 +56,24 @@ pub(crate) fn find(table: &Table, free: &[usize]) -> Option<usize> {
         let name = named(table, column)?;
         let distinct = table.words(column).len();
         let repeats = table.sample().filter(|row| !row.has_no_word(column)).count() - distinct;
+        let may_repeat =
+            repeats > 0 || if has_counts { name == Named::Unit } else { !table.is_all_sampled };
         let is_possible = (name == Named::Unit || distinct >= FEWEST_IDS)
-            && (!table.is_all_sampled || (repeats > 0 && distinct > 1));
+            && may_repeat
+            && (distinct > 1 || !table.is_all_sampled);
         is_possible.then_some((std::cmp::Reverse(repeats), name, column))
     };
     let (repeats, _, column) = free.iter().filter_map(candidate).min()?;
-    if repeats.0 > 0 {
-        table.input.set_cluster(&table.names[column]);
+    let name = &table.names[column];
+    if repeats.0 > 0 || has_counts {
+        table.input.set_cluster(name);
+    }
+    if table.words(column).len() < FEWEST_IDS {
+        table.input.warn(format_args!(
+            "column {} was taken for clusters, and so few of them widen the intervals; if its rows are independent, pass {}",
+            quoted(name),
+            table.input.advice(&[(Setting::Ignore, name)])
+        ));
     }
     Some(column)
 }
@@ -85,9 +97,10 @@ impl Numbering {
         self.numbers.push(number);
     }
 
-    /// Each row's number, if some of several clusters have more than one row.
-    pub(crate) fn finish(self) -> Option<Vec<usize>> {
-        (2..self.numbers.len()).contains(&self.len).then_some(self.numbers)
+    /// Each row's number, if some of several clusters have more than one row, as any line may that `has_counts`.
+    pub(crate) fn finish(self, has_counts: bool) -> Option<Vec<usize>> {
+        let repeats = self.len < self.numbers.len() || (has_counts && !self.known.is_empty());
+        (self.len > 1 && repeats).then_some(self.numbers)
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) fn open(input: &Input, samples: &Samples) -> Result<Table> {
     let traits = Traits {
         format: format!("{} files of {}", samples.names().len(), file.traits.format),
         sparse: None,
+        // Like an index, the name of a sample is no score, label or feature.
+        index: [&file.traits.index[..], &[names.len()]].concat(),
         ..file.traits.clone()
     };
     let all = Names::Given([&names[..], &[Samples::COLUMN.to_owned()]].concat());
@@ -86,6 +88,16 @@ impl Cells for Named {
             Some(&own) => self.block.row(row).raw(own),
             None => self.cell(row, column).raw(),
         }
+    }
+
+    #[cfg(feature = "arrow")]
+    fn array(
+        &self,
+        rows: Range<usize>,
+        column: usize,
+    ) -> Option<(arrow_schema::FieldRef, arrow_array::ArrayRef)> {
+        let start = self.block.range.start;
+        self.block.cells.array(start + rows.start..start + rows.end, *self.order.get(column)?)
     }
 
     fn numbers(&self, rows: Range<usize>, columns: &[usize], mark: Mark) -> Vec<f64> {

@@ -3,14 +3,25 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::Input;
+
 /// Partitions are seldom more than a few deep, and a link could lead round in a circle.
 const MAX_DEPTH: usize = 16;
 
 /// The files under a folder, with `part-2` before `part-10`. Hidden ones are left out, and so are a writer's notes,
 /// whose names start with `_` and pass `is_note`.
-pub(crate) fn files_under(folder: &Path, is_note: fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn files_under(
+    input: &Input,
+    folder: &Path,
+    is_note: fn(&str) -> bool,
+) -> Result<Vec<PathBuf>> {
+    if ["_delta_log", ".hoodie", "_spark_metadata"].iter().any(|log| folder.join(log).exists()) {
+        let message = "this table has a log, so some of its parts may be out of date; export it as plain Parquet";
+        return Err(input.error(ErrorKind::Format, message));
+    }
     let mut paths = Vec::new();
-    list(folder, 0, is_note, &mut paths)?;
+    list(folder, 0, is_note, &mut paths).map_err(Error::io(input.name()))?;
     Ok(paths)
 }
 

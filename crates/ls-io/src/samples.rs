@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{ErrorKind, Result, quoted};
 use crate::input::Input;
 use crate::listing::files_under;
 
@@ -57,8 +57,7 @@ impl Samples {
                 input.error(ErrorKind::Format, "samples are a folder, with a file for each")
             );
         };
-        let paths =
-            files_under(folder, |name| !name.contains('.')).map_err(Error::io(input.name()))?;
+        let paths = files_under(input, folder, |name| !name.contains('.'))?;
         if paths.is_empty() {
             return Err(input.error(ErrorKind::Format, "the folder has no files"));
         }

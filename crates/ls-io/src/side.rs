@@ -178,7 +178,7 @@ impl SideColumns {
                 [roles.count.is_some(), roles.weight.is_some()],
                 roles.settings,
             );
-            cluster = clusters::find(table, &spare)
+            cluster = clusters::find(table, &spare, roles.count.is_some())
                 .map(|column| (table.names[column].as_str().into(), column));
         }
         let telling = match roles.id.zip(table.input.options().id.clone()) {

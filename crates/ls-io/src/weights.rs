@@ -1,6 +1,6 @@
 //! Columns that look like counts or sampling weights. An estimate that passed over one would be wrong.
 
-use crate::block::Block;
+use crate::block::{Block, Row};
 use crate::error::{ErrorKind, Result, quoted};
 use crate::header::{is_in, name_words};
 use crate::options::Setting;
@@ -82,13 +82,19 @@ impl Unused {
     pub(crate) fn check(&self, table: &Table, block: &Block) -> Result<()> {
         for &(column, kind, harmless) in &self.columns {
             let values = block.cells.numbers(block.range.clone(), &[column], table.mark);
-            if values.iter().all(|value| value.is_nan() || *value == harmless) {
+            let is_harmless = |(row, value): (Row<'_>, f64)| {
+                let value =
+                    if value.is_nan() { row.number(column, table.mark) } else { Some(value) };
+                value.is_none_or(|value| value.is_nan() || value == harmless)
+            };
+            if block.rows().zip(values).all(is_harmless) {
                 continue;
             }
             let name = &table.names[column];
             let advice = |setting| table.input.advice(&[(setting, name)]);
             let uses = match self.settings[..] {
                 [_, weight] if kind == Kind::Weight => format!("{} to use it, or ", advice(weight)),
+                [weight] => format!("{} to weigh each row by it, or ", advice(weight)),
                 [count, weight] => format!(
                     "{} if a row stands for so many, {} for sampling weights, or ",
                     advice(count),

@@ -72,20 +72,13 @@ impl Past {
 }
 
 /// The latest periods whose labels can be used, newest first, and whether any were set aside as no random sample.
-/// Those of a period are if they show it themselves, or together with the others'.
 pub(crate) fn usable(records: &[Record]) -> (Vec<&Record>, bool) {
     let has_labels = |record: &&Record| record.labels.mass > 2.0 * record.labels.unknown;
     let mut labelled = Vec::from_iter(records.iter().rev().filter(has_labels).take(MEMORY));
     let n_labelled = labelled.len();
-    labelled.retain(|record| !record.imbalance.is_evident());
-    let mut pooled = Imbalance::default();
-    for record in &labelled {
-        pooled.add(&record.imbalance);
-    }
-    // Where most periods show it, the others' labels were chosen in the same way.
-    if pooled.is_evident() || 2 * labelled.len() < n_labelled {
-        labelled.retain(|record| !record.imbalance.is_possible());
-    }
+    let mut are_not_random =
+        Imbalance::are_not_random(labelled.iter().map(|record| [&record.imbalance; 2])).into_iter();
+    labelled.retain(|_| are_not_random.next() == Some(false));
     let are_any_set_aside = labelled.len() < n_labelled;
     (labelled, are_any_set_aside)
 }

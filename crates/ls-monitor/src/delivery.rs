@@ -79,6 +79,10 @@ impl Delivery<'_> {
         }
         let analysis =
             (!findings.is_empty()).then(|| self.fit.analyzer.analysis_of(findings)).transpose()?;
+        // Later in a stream, rows that are less sure than the holdout's are a sign of drift instead.
+        if let Some(analysis) = analysis.as_ref().filter(|_| self.state.records.is_empty()) {
+            self.fit.analyzer.check_holdout(&analysis.reports())?;
+        }
 
         let periods = self.periods(&mut state.records, first, analysis.as_ref());
         let mut warnings = self.warnings(&state, equal_by_chance);

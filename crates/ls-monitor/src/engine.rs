@@ -111,7 +111,7 @@ impl Engine {
         let labels = tally.labels.with(&tally.unlisted_labels);
         let unknown = match labels
             .unknown_share(*level, design_effect)?
-            .filter(|_| !imbalance.is_evident())
+            .filter(|_| !imbalance.is_significant())
         {
             Some(share) => Some(share),
             None => average.map_or(Ok(None), |average| average.unknown(*level))?,
@@ -135,14 +135,15 @@ impl Engine {
         {
             (estimate, interval) = revised(&estimate, &interval, readings, combined, &variances)?;
         }
-        if are_any_set_aside || imbalance.is_evident() {
+        if are_any_set_aside || imbalance.is_significant() {
             let message = "labelled rows were set aside: they are no random sample, since their scores are unlike the \
                            others'; label all of a period's rows, or a random sample";
             estimate =
                 estimate.with_warnings([Warning::new(WarningKind::LabelsNotRandom, message)]);
         }
 
-        interval = interval.allowing_for(tally.unscored / (tally.unscored + tally.cells.mass()));
+        interval =
+            interval.with_missing_share(tally.unscored / (tally.unscored + tally.cells.mass()));
 
         let classes = analyzer.classes().labels();
         let printed = Printed {

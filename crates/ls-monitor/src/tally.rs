@@ -3,7 +3,7 @@
 use ls_analyze::OwnDecisions;
 use ls_analyze::diagnose::Diagnostics;
 use ls_analyze::survey::{Balance, ClusterId, Clusters};
-use ls_quantify::intervals::{deviations, wilson};
+use ls_quantify::intervals::{critical_value, wilson};
 use ls_quantify::{Summary, UnknownShare};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +81,7 @@ impl Labels {
         }
         let share = (self.unknown / self.mass).min(1.0);
         let (lower, upper) =
-            wilson(share, deviations(level)?.powi(2), (self.rows / effect).max(1.0));
+            wilson(share, critical_value(level)?.powi(2), (self.rows / effect).max(1.0));
         Ok(Some(UnknownShare::new(share, lower, upper)))
     }
 

@@ -4,7 +4,7 @@ use ls_quantify::{CalibratedBy, Estimate};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use crate::arguments::{Matrix, detached, holdout};
+use crate::arguments::{Matrix, detached, holdout, value_error};
 use crate::findings::{Comparison, Findings, reports};
 use crate::plan::{self, Wanted};
 use crate::reading::{Form, Labelled, Rows};
@@ -39,13 +39,8 @@ impl Fitted {
             if let Some(name) = calibration {
                 workflow = workflow.calibration(name.parse()?);
             }
-            let (form, mut layout) = (rows.scores.form(), ls_analyze::Layout::default());
-            layout.columns = form.columns();
-            layout.is_hard = form.is_hard;
-            layout.is_paired = form.is_paired;
+            let mut layout = ls_convert::layout(&rows.scores.form());
             layout.is_logits = rows.is_logits;
-            layout.positive = form.positive;
-            layout.verdicts = form.verdicts;
             let mut holdout = holdout(&rows.scores, classes)?;
             if let Some(periods) = periods {
                 holdout = holdout.holdout_by(&periods)?;
@@ -95,7 +90,7 @@ impl Fitted {
 
     #[getter]
     fn form(&self) -> PyResult<Form> {
-        Form::of(&self.0)
+        ls_convert::score_form(&self.0).map(Form).map_err(value_error)
     }
 
     fn with_layout(&self, stated: Layout) -> Self {

@@ -127,6 +127,9 @@ fn raised(error: Error) -> PyErr {
         Error::Io(error) => error.into(),
         Error::Locked => PyBlockingIOError::new_err(error.to_string()),
         Error::UnreadTime { cause, .. } => time_advice(&cause),
+        Error::Analyze(error @ ls_analyze::Error::TrainedOnHoldout { .. }) => {
+            trained_on_holdout(&error)
+        }
         Error::Overlap { .. } => PyValueError::new_err(format!(
             "{error}. Nothing was counted. Monitor's id= names the ids, and a column that is dropped is ignored"
         )),

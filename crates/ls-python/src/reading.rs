@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use ls_analyze::{Analyzer, RowWeights, Target};
+use ls_analyze::Target;
+use ls_convert::LeftOut;
 use ls_core::Posteriors;
 use ls_core::ndarray::Array2;
 use ls_io::{Input, LabelledScores, Options, ScoreForm, ScorePlace, ScoreReader, Setting, Side};
@@ -44,6 +45,7 @@ struct Reading {
     holdout_weight: Option<String>,
     cluster: Option<String>,
     row_by_row: bool,
+    task: String,
 }
 
 impl Table {
@@ -78,7 +80,18 @@ impl Table {
         options.holdout_weight = own.holdout_weight;
         options.cluster = own.cluster;
         options.row_by_row = own.row_by_row;
-        options.setting_names = Some(argument_for);
+        // An empty name keeps an argument that the task lacks out of the reader's advice.
+        options.setting_names = Some(match own.task.as_str() {
+            "pick" => |setting| if setting == Setting::Count { "" } else { argument_for(setting) },
+            "experiment" => |setting| match setting {
+                Setting::Count
+                | Setting::Weight
+                | Setting::HoldoutCount
+                | Setting::HoldoutWeight => "",
+                _ => argument_for(setting),
+            },
+            _ => argument_for,
+        });
         Input::of_table(&self.name, self.batch.into_inner(), &options)
     }
 }
@@ -121,19 +134,6 @@ fn read<T: Send>(py: Python<'_>, work: impl FnOnce() -> ls_io::Result<T> + Send)
 #[derive(Clone, Debug)]
 #[pyclass(frozen, from_py_object, module = "labelshift_rs._core")]
 pub struct Form(pub ScoreForm);
-
-impl Form {
-    pub fn of(analyzer: &Analyzer) -> PyResult<Self> {
-        let (layout, mut form) = (analyzer.layout(), ScoreForm::new(analyzer.classes().clone()));
-        form.verdicts = layout.verdicts.clone().filter(|verdicts| !verdicts.are_classes());
-        form.is_hard = layout.is_hard;
-        form.is_paired = layout.is_paired;
-        form.positive = layout.positive;
-        let form = form.with_columns(layout.columns.as_deref());
-        form.map(Self)
-            .ok_or_else(|| value_error("the quantifier's record of its columns is damaged"))
-    }
-}
 
 #[pymethods]
 impl Form {
@@ -346,37 +346,18 @@ impl Rows {
 
 impl Rows {
     pub fn target(&self) -> ls_analyze::Result<Target<'_>> {
-        let target = self.ungrouped()?;
-        if self.side.groups().len() > 0 { target.groups(self.side.groups()) } else { Ok(target) }
+        ls_convert::target(
+            &self.posteriors,
+            &self.side,
+            LeftOut { groups: false, labels: !self.with_labels },
+        )
     }
 
     pub fn ungrouped(&self) -> ls_analyze::Result<Target<'_>> {
-        let (side, mut target) = (&self.side, Target::new(&self.posteriors));
-        if self.with_labels && !side.labels().is_empty() {
-            target = target.labels(side.labels())?;
-        }
-        if self.with_labels && !side.unknown().is_empty() {
-            target = target.unknown(side.unknown())?;
-        }
-        if let Some((name, ids)) = side.clusters() {
-            // Values that came as an argument are in a column that is named for it.
-            target = target.clusters(name.trim_end_matches('='), ids)?;
-        }
-        if !side.decisions().is_empty() {
-            target = target.decisions(side.decisions())?;
-        }
-        if !side.unscored().is_empty() {
-            target = target.unscored(side.unscored())?;
-        }
-        if !side.pick_weights().is_empty() {
-            target = target.picked(side.pick_weights())?;
-        }
-        match RowWeights::new(
-            side.counts().map(<[f64]>::to_vec),
-            side.weights().map(<[f64]>::to_vec),
-        )? {
-            Some(weights) => target.weights(weights),
-            None => Ok(target),
-        }
+        ls_convert::target(
+            &self.posteriors,
+            &self.side,
+            LeftOut { groups: true, labels: !self.with_labels },
+        )
     }
 }

@@ -2,7 +2,7 @@
 
 use ls_analyze::survey::regression::Model;
 use ls_analyze::{Covariates, Error, Regressor};
-use ls_io::{Column, read_covariates};
+use ls_io::read_covariates;
 use ls_quantify::{Warning, WarningKind};
 use pyo3::prelude::*;
 
@@ -46,13 +46,8 @@ pub fn regress(
             read_covariates(&input, &settings.on, settings.is_target.then_some(&form), |text| {
                 covariates.is_time(text)
             });
-        for (name, column) in columns.map_err(value_error)? {
-            match column {
-                Column::Numbers(values) => covariates.add_numbers(&name, values),
-                Column::Text(values) => covariates.add_words(&name, &values).map_err(failure)?,
-                _ => unreachable!("covariates are never sparse"),
-            }
-        }
+        ls_convert::add_covariates(&mut covariates, columns.map_err(value_error)?)
+            .map_err(failure)?;
         let mut regressor =
             Regressor::new(&form.classes, form.verdicts.as_ref(), settings.positive)
                 .map_err(failure)?;

@@ -151,9 +151,9 @@ def test_groups_give_the_answer_of_one_machine(client, scores, features, method,
         lsd.rescale(quantifier, parts, found)
 
 
-def test_groups_share_their_passes(scores, monkeypatch):
+def test_groups_share_their_passes(client, scores, monkeypatch):
     frame = pd.DataFrame(scores[2], columns=NAMES).assign(site=np.arange(2000) % 40)
     compute, passes = dask.compute, []
-    monkeypatch.setattr(dask, "compute", lambda *work: passes.append(1) or compute(*work, scheduler="sync"))
+    monkeypatch.setattr(dask, "compute", lambda *work: passes.append(1) or compute(*work))
     assert len(lsd.estimate(fit(scores, "em-bcts"), dd.from_pandas(frame, npartitions=3), by="site")) == 40
     assert len(passes) < 40

@@ -122,3 +122,10 @@ def test_bayes_cc_gives_its_draws():
     found = ls.Quantifier(model.predict_proba(X), Y, method="bayes-cc").estimate(model.predict_proba(SAMPLES[1]))
     assert found.draws.shape == (1000, 2)
     np.testing.assert_allclose(found.draws.mean(axis=0), found.target_prior)
+
+
+def test_an_array_of_true_mixes_is_in_the_order_of_the_sorted_labels():
+    frame = pd.DataFrame({"p_dog": [0.1, 0.9] * 20, "p_cat": [0.9, 0.1] * 20})
+    samples, labels = [frame.iloc[[0, 0, 0, 1]]] * 2, ["cat", "dog"] * 20
+    results = ls.evaluate(scores=frame, labels=labels, samples=samples, prevalences=[[0.75, 0.25]] * 2, methods=["cc"])
+    assert results.frame["ae"].max() == pytest.approx(0)

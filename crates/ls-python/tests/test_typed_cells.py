@@ -102,3 +102,26 @@ def test_different_values_are_different_groups(by):
 def test_times_fall_on_their_own_days(scores, times):
     periods = ls.Monitor(ls.Quantifier(*scores[:2])).update(scores[2][:2], time=times)
     assert [one.period for one in periods] == ["2026-01-01", "2026-01-02"]
+
+
+@pytest.mark.parametrize("values", [pd.Categorical([10, 20, 30] * 40), ["10", "20", "30"] * 40])
+def test_a_categorical_type_is_one_of_categories(values):
+    frame = pd.DataFrame({"score": 0.5, "dose": values, "label": [0, 1, 0, 0, 1, 1] * 20})
+    fit = ls.regress(frame, "dose", positive=1)
+    assert fit.coefficients == pytest.approx([0, 1, 0.5], abs=1e-9)
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "uint64", "int16"])
+def test_unused_counts_are_refused_in_any_type(dtype):
+    frame = pd.DataFrame({"score": [0.25, 0.75], "count": np.array([1, 3], dtype)})
+    quantifier = ls.Quantifier([0.25, 0.75], [0, 1], method="pacc")
+    with pytest.raises(ValueError, match="looks like counts"):
+        quantifier.estimate(frame)
+    assert quantifier.estimate(frame, ignore="count").target_prior == pytest.approx([0.5, 0.5])
+    with pytest.raises(ValueError, match=r"pass `ignore=\S+` to count"):
+        ls.evaluate(scores=frame, labels=[0, 1])
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_is_an_array():
+    assert ls.correct(np.matrix([[0.25, 0.75]]), [0.5, 0.5], [0.75, 0.25]) == pytest.approx(np.full((1, 2), 0.5))

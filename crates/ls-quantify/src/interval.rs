@@ -100,7 +100,7 @@ impl Interval {
 
     /// The same interval, widened where it must be to hold these shares.
     #[must_use]
-    pub fn holding(mut self, shares: &[f64]) -> Self {
+    pub fn widened_to(mut self, shares: &[f64]) -> Self {
         for ((lower, upper), share) in self.lower.iter_mut().zip(&mut self.upper).zip(shares) {
             *lower = lower.min(share.max(0.0));
             *upper = upper.max(share.min(1.0));
@@ -111,7 +111,7 @@ impl Interval {
     /// The interval for a batch of which a share `u` was left out, and could be of any class:
     /// from `(1 − u) lower` to `(1 − u) upper + u` (Manski, 1989).
     #[must_use]
-    pub fn allowing_for(mut self, left_out: f64) -> Self {
+    pub fn with_missing_share(mut self, left_out: f64) -> Self {
         let left_out = left_out.clamp(0.0, 1.0);
         for (lower, upper) in self.lower.iter_mut().zip(&mut self.upper) {
             *lower *= 1.0 - left_out;

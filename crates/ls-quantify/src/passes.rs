@@ -26,7 +26,7 @@ impl Summary {
             (Content::Rows(rows), _) => rows,
             (Content::Sums(_), _) => return Ok(self.clone()),
             // The first pass over several methods brings only the size. A later point starts with a part's number.
-            (Content::Parts(_), []) => return Ok(self.size_alone()),
+            (Content::Parts(_), []) => return Ok(self.size_only()),
             (Content::Parts(parts), [part, point @ ..]) => {
                 return parts.get(*part as usize).ok_or(Error::DifferentFit)?.reduce(point);
             }

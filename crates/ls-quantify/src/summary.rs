@@ -285,7 +285,7 @@ impl Summary {
 
     /// A summary of the same size that holds nothing else, and so takes no memory.
     #[must_use]
-    pub fn size_alone(&self) -> Self {
+    pub fn size_only(&self) -> Self {
         Self {
             fit: self.fit,
             size: self.size,

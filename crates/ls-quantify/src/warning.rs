@@ -130,6 +130,12 @@ impl Warning {
         Self { kind, classes, message: message.to_owned() }
     }
 
+    /// The same warning, with its place before its message.
+    #[must_use]
+    pub fn placed(self, place: &str) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
     /// What the warning is about.
     pub fn kind(&self) -> WarningKind {
         self.kind

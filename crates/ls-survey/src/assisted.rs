@@ -7,7 +7,7 @@
 use ls_core::{Prior, Weights};
 
 use ls_quantify::Estimate;
-use ls_quantify::intervals::{deviations, per_class, wilson};
+use ls_quantify::intervals::{critical_value, per_class, wilson};
 use ls_quantify::{Covers, Interval, Limit, UnknownShare};
 use ls_quantify::{Result, check_usable};
 use ls_quantify::{Warning, WarningKind};
@@ -111,7 +111,7 @@ impl LabelledSample {
     ///
     /// # Errors
     ///
-    /// A level that is not between 0 and 1, an estimate for another number of classes, labels that are mostly of no
+    /// A level that is not between 0 and 1, an estimate for another number of classes, no label of a
     /// known class, or labelled rows whose [`imbalance`](Self::imbalance) is evident.
     pub fn solve(
         &self,
@@ -129,9 +129,9 @@ impl LabelledSample {
             };
             return Ok(picks.solve(unlabelled, level)?.map(warned));
         }
-        let (n_labels, n_unknown) = self.n_labels();
-        check_usable("most labels", 2.0 * n_unknown <= n_labels, "of the known classes")?;
-        let is_random = !self.imbalance(1).is_evident();
+        let [known, unknown] = self.label_weights();
+        check_usable("some label", known > 0.0, "of a known class")?;
+        let is_random = !self.imbalance(1).is_significant();
         check_usable(
             "the labelled rows",
             is_random,
@@ -149,7 +149,7 @@ impl LabelledSample {
                 (
                     estimate.clone(),
                     // Rows of no known class are in the estimate that was made without labels.
-                    if self.has_unlabelled && n_unknown == 0.0 { joined } else { alone.clone() },
+                    if self.has_unlabelled && unknown == 0.0 { joined } else { alone.clone() },
                     Some(p_value),
                 )
             }
@@ -163,7 +163,7 @@ impl LabelledSample {
             }
         };
         let weights = self.refit(&survey, &start, &target_prior)?;
-        let z2 = deviations(level)?.powi(2);
+        let z2 = critical_value(level)?.powi(2);
         let unknown = survey.unknown.map(|(share, variance)| {
             // Wilson's interval, for as many rows as would give this variance.
             let (lower, upper) = wilson(share, z2, share * (1.0 - share) / variance);
@@ -183,7 +183,7 @@ impl LabelledSample {
 
     /// The joint estimate, and the p-value of `t − q` under label shift.
     fn join(&self, survey: &Survey<'_>, q: &Prior, interval: &Interval) -> Result<(Prior, f64)> {
-        let z = deviations(interval.level())?;
+        let z = critical_value(interval.level())?;
         // The shares sum to 1, so one class's gap follows from the others'.
         let freedom = (q.len() - 1) as f64;
         let mut statistic = 0.0;
@@ -227,9 +227,9 @@ impl LabelledSample {
         let interval = per_class(estimate, level, Covers::PopulationPrior, |class, z2| {
             let t = survey.estimate[class].clamp(0.0, 1.0);
             let variance = survey.variances[class];
-            let reach = |end: f64| (z2 * variance.of_labels() + (end - t).powi(2)).sqrt();
+            let margin = |end: f64| (z2 * variance.of_labels() + (end - t).powi(2)).sqrt();
             let (low, high) = wilson(t, z2, variance.rows);
-            ((t - reach(low)).max(0.0), (t + reach(high)).min(1.0))
+            ((t - margin(low)).max(0.0), (t + margin(high)).min(1.0))
         })?;
         let width = |class: &usize| interval.upper()[*class] - interval.lower()[*class];
         let widest = (0..estimate.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
@@ -255,7 +255,7 @@ impl LabelledSample {
     }
 
     /// Changes the weights until the labelled rows' mean probability has moved as far as that of all
-    /// rows must, to reach `goal`. Where `goal` is `t`, this is about the weights' maximum likelihood.
+    /// rows must, to margin `goal`. Where `goal` is `t`, this is about the weights' maximum likelihood.
     fn refit(&self, survey: &Survey<'_>, start: &Estimate, goal: &Prior) -> Result<Weights> {
         let n_classes = self.n_classes();
         if self.mean(n_classes) > CERTAIN {

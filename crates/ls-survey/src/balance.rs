@@ -1,10 +1,10 @@
 //! Whether a target's labelled rows are a random sample, as far as their scores can tell.
 
 use ls_kernels::add;
-use ls_quantify::intervals::deviations;
+use ls_quantify::intervals::critical_value;
 
 use crate::moments::Moments;
-use crate::survey::LEAST_DOUBT;
+use crate::survey::LEAST_VARIANCE;
 
 /// The level of the test, over all the scores together.
 const LEVEL: f64 = 1e-4;
@@ -66,7 +66,7 @@ impl Balance {
         let labels = by_mass.mass * (by_mass.mass / by_squares.mass);
         let of_score = |score: usize| {
             let (centre, own) = (self.all.mean(score), by_mass.mean(score));
-            let variance = self.all.about(score, centre) / self.all.mass + LEAST_DOUBT;
+            let variance = self.all.about(score, centre) / self.all.mass + LEAST_VARIANCE;
             // A rare class's scores are skewed, and then the labelled rows' own spread is the larger.
             let spread = (by_squares.about(score, own) / by_squares.mass / variance).max(1.0);
             (
@@ -90,8 +90,22 @@ pub struct Imbalance {
 }
 
 impl Imbalance {
-    /// Adds that of other rows.
-    pub fn add(&mut self, other: &Self) {
+    /// Whether the labels of each of several samples are no random sample. That is so if a sample shows it by itself. It is
+    /// so for all if most of them do, or if the others do together. Each has its own imbalance, and the one to add to the others'.
+    pub fn are_not_random<'a>(samples: impl IntoIterator<Item = [&'a Self; 2]>) -> Vec<bool> {
+        let samples = Vec::from_iter(samples);
+        let (mut pooled, mut n_significant) = (Self::default(), 0);
+        for [own, to_add] in &samples {
+            if own.is_significant() { n_significant += 1 } else { pooled.add(to_add) }
+        }
+        let holds_for_all = pooled.is_significant() || 2 * n_significant > samples.len();
+        samples
+            .iter()
+            .map(|[own, _]| own.is_significant() || (holds_for_all && own.is_testable()))
+            .collect()
+    }
+
+    fn add(&mut self, other: &Self) {
         self.labels += other.labels;
         for (own, more) in [(&mut self.gaps, &other.gaps), (&mut self.variances, &other.variances)]
         {
@@ -101,14 +115,14 @@ impl Imbalance {
     }
 
     /// Whether some of its rows have labels, and some have none.
-    pub fn is_possible(&self) -> bool {
+    fn is_testable(&self) -> bool {
         self.labels > 0.0
     }
 
     /// Whether some score's mean is off by a quarter of its standard deviation, and by more than chance gives
     /// once in 10,000 samples.
-    pub fn is_evident(&self) -> bool {
-        let z = deviations(1.0 - LEVEL / self.gaps.len().max(1) as f64).unwrap_or(f64::MAX);
+    pub fn is_significant(&self) -> bool {
+        let z = critical_value(1.0 - LEVEL / self.gaps.len().max(1) as f64).unwrap_or(f64::MAX);
         let is_off = |(gap, variance): (&f64, &f64)| {
             gap.abs() > (NOTABLE_GAP * self.labels).max(z * variance.sqrt())
         };

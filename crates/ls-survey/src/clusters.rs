@@ -26,7 +26,8 @@ impl ClusterId {
     /// A whole number is the same with or without `.0`.
     pub fn of(name: &str) -> Self {
         let name = name.trim();
-        match name.strip_suffix(".0").unwrap_or(name) {
+        let whole = name.strip_suffix(".0").filter(|whole| whole.parse::<i128>().is_ok());
+        match whole.unwrap_or(name) {
             "" => Self::BLANK,
             // The two further words spread the last one over all the bits.
             name => Self(mix(0, name.bytes().map(u64::from).chain([0, 0])).max(1)),
@@ -54,8 +55,8 @@ pub struct Clusters {
     is_merged: bool,
     /// For each cluster or bucket, its sum of each probability and then its mass.
     totals: BTreeMap<u64, Vec<f64>>,
-    /// The number of rows that have a cluster, with no regard to their counts.
-    lines: f64,
+    /// The number of rows that have a cluster. One with a count is that many.
+    rows: f64,
     /// Over all rows, by `c w` and by `c w²`; and by `c w²` over those in no cluster.
     by_mass: Moments,
     by_squares: Moments,
@@ -75,7 +76,7 @@ impl Clusters {
             buckets: buckets.max(2) as u64,
             is_merged: false,
             totals: BTreeMap::new(),
-            lines: 0.0,
+            rows: 0.0,
             by_mass: none.clone(),
             by_squares: none.clone(),
             loose: none,
@@ -93,7 +94,7 @@ impl Clusters {
         if id == ClusterId::BLANK {
             return self.loose.add(probabilities.iter().copied(), mass * weight);
         }
-        self.lines += 1.0;
+        self.rows += count;
         let total = self.totals.entry(self.key(id)).or_insert_with(|| vec![0.0; n_classes + 1]);
         add_scaled(&mut total[..n_classes], mass, probabilities);
         total[n_classes] += mass;
@@ -108,7 +109,7 @@ impl Clusters {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         let is_alike = other.fits(self.n_classes()) && other.buckets == self.buckets;
         check_usable("clusters", is_alike, "of the same classes")?;
-        self.lines += other.lines;
+        self.rows += other.rows;
         self.by_mass.merge(&other.by_mass);
         self.by_squares.merge(&other.by_squares);
         self.loose.merge(&other.loose);
@@ -140,16 +141,18 @@ impl Clusters {
         let clustered: f64 = influence.variances().iter().sum();
         let own = |class: usize| self.by_squares.about(class, self.by_mass.mean(class));
         let independent = (0..self.n_classes()).map(own).sum::<f64>() / self.by_mass.mass.powi(2);
-        let rows = self.by_mass.mass * (self.by_mass.mass / self.by_squares.mass);
+        let effective_rows = self.by_mass.mass * (self.by_mass.mass / self.by_squares.mass);
         // Scores that are equal but for rounding show nothing.
-        if independent * rows < 1e-12 {
+        if independent * effective_rows < 1e-12 {
             return 1.0;
         }
-        let effect = self.evident(clustered / independent * (1.0 - 1.0 / self.lines));
+        let effect = self.evident(clustered / independent * (1.0 - 1.0 / self.rows));
         if self.is_merged && effect == 1.0 {
             return 1.0;
         }
-        (effect * few_clusters_factor(self.totals.len() as f64, self.lines)).min(rows).max(1.0)
+        (effect * few_clusters_factor(self.totals.len() as f64, self.rows))
+            .min(effective_rows)
+            .max(1.0)
     }
 
     /// Each cluster's part in the error of the mean probabilities, by which batches are paired.
@@ -159,7 +162,7 @@ impl Clusters {
 
     /// Whether some of several clusters have more than one row, as far as is known.
     pub(crate) fn do_repeat(&self) -> bool {
-        self.totals.len() > 1 && self.lines > self.totals.len() as f64
+        self.totals.len() > 1 && self.rows > self.totals.len() as f64
     }
 
     /// A ratio of variances, or 1 if it is less or if merging alone could have given it.
@@ -187,7 +190,7 @@ impl Clusters {
     /// The bytes to send, as little-endian words.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut words = vec![self.n_classes() as u64, self.buckets, u64::from(self.is_merged)];
-        words.push(self.lines.to_bits());
+        words.push(self.rows.to_bits());
         for Moments { mass, sums, squares } in [&self.by_mass, &self.by_squares, &self.loose] {
             words.extend([mass].into_iter().chain(sums).chain(squares).map(|sum| sum.to_bits()));
         }
@@ -202,7 +205,7 @@ impl Clusters {
         let (words, []) = bytes.as_chunks() else { return None };
         let words = Vec::from_iter(words.iter().copied().map(u64::from_le_bytes));
         let numbers = |words: &[u64]| Vec::from_iter(words.iter().copied().map(f64::from_bits));
-        let (&[n_classes, buckets, is_merged, lines], rest) = words.split_first_chunk()?;
+        let (&[n_classes, buckets, is_merged, rows], rest) = words.split_first_chunk()?;
         let n_classes = usize::try_from(n_classes).ok().filter(|&n| n < words.len())?;
         let (moments, totals) = rest.split_at_checked(3 * (1 + 2 * n_classes))?;
         let [by_mass, by_squares, loose] = std::array::from_fn(|index| {
@@ -211,8 +214,8 @@ impl Clusters {
             Moments { mass: own[0], sums: sums.to_vec(), squares: squares.to_vec() }
         });
         let totals = totals.chunks(n_classes + 2).map(|own| (own[0], numbers(&own[1..]))).collect();
-        let (is_merged, lines) = (is_merged == 1, f64::from_bits(lines));
-        Some(Self { buckets, is_merged, totals, lines, by_mass, by_squares, loose })
+        let (is_merged, rows) = (is_merged == 1, f64::from_bits(rows));
+        Some(Self { buckets, is_merged, totals, rows, by_mass, by_squares, loose })
             .filter(|clusters| clusters.fits(n_classes))
     }
 

@@ -1,7 +1,7 @@
 //! The differences between the class mixes of groups, and which of them could be highest.
 
 use ls_core::Prior;
-use ls_quantify::intervals::{LinearEstimator, deviations};
+use ls_quantify::intervals::{LinearEstimator, critical_value};
 use ls_quantify::{Holdout, Interval, Result, Summary, check_usable};
 
 use crate::influence::Influence;
@@ -168,12 +168,12 @@ impl Comparer {
             }
             None => {
                 // The variances are recovered from the groups' own intervals (Zou and Donner 2008).
-                let reach = |Group { mix, interval, .. }: &Group<'_>| {
-                    let scale = deviations(level)? / deviations(interval.level())?;
+                let margin = |Group { mix, interval, .. }: &Group<'_>| {
+                    let scale = critical_value(level)? / critical_value(interval.level())?;
                     let ends = [interval.lower()[class], interval.upper()[class]];
                     Ok::<_, ls_quantify::Error>(ends.map(|end| scale * (end - mix[class]).abs()))
                 };
-                let ([down, up], [base_down, base_up]) = (reach(group)?, reach(base)?);
+                let ([down, up], [base_down, base_up]) = (margin(group)?, margin(base)?);
                 let sum =
                     |a: f64, b: f64| (a * a + b * b - 2.0 * correlation * a * b).max(0.0).sqrt();
                 (value - sum(down, base_up), value + sum(up, base_down))

@@ -4,17 +4,18 @@
 //! to the rows in proportion to the deviation of their label (Neyman's allocation). The rows are then
 //! sorted by score and taken at even steps of their chances, so that every kind has its due.
 //!
-//! Rows in clusters are taken a whole cluster at a time, with the mean chance and score of its rows.
+//! Rows in clusters are taken a whole cluster at a time, with the summed weight and the mean score of its rows. A large
+//! cluster is then likelier to be taken, as in sampling with probability proportional to size.
 
 use ls_core::Prior;
-use ls_quantify::intervals::deviations;
+use ls_quantify::intervals::critical_value;
 use ls_quantify::{Error, Result, check_setting};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use crate::clusters::ClusterId;
 use crate::sample::TargetRow;
-use crate::survey::{doubt, unseen};
+use crate::survey::{bernoulli_variance, unseen};
 
 /// The share of the budget that takes no notice of the scores.
 const EVEN_SHARE: f64 = 0.5;
@@ -42,7 +43,7 @@ struct Candidate {
     mass: f64,
     /// The sum over classes, and the root of the same sum with a rare class counting more.
     doubt: f64,
-    worth: f64,
+    deviation: f64,
 }
 
 /// The rows to label.
@@ -85,7 +86,8 @@ impl Picker {
         }
     }
 
-    /// Picks single rows, in spite of their clusters, if the budget buys fewer clusters than this. It is 2 by default.
+    /// Picks single rows, in spite of their clusters, if the budget buys fewer clusters than this, or if one cluster would
+    /// take over half of it. It is 2 by default.
     #[must_use]
     pub fn with_fewest_clusters(self, fewest_clusters: usize) -> Self {
         Self { fewest_clusters: fewest_clusters.max(1), ..self }
@@ -104,7 +106,7 @@ impl Picker {
             order: 0.0,
             mass: row.mass(),
             doubt: 0.0,
-            worth: 0.0,
+            deviation: 0.0,
         };
         let mut largest = 0.0;
         for (class, &probability) in row.probabilities.iter().enumerate() {
@@ -112,17 +114,18 @@ impl Picker {
                 largest = probability;
                 candidate.order = class as f64 + 0.5 * probability;
             }
-            self.doubts[class] += row.mass() * doubt(probability);
-            candidate.doubt += doubt(probability);
-            candidate.worth += doubt(probability) / self.estimate[class].max(RAREST).sqrt();
+            self.doubts[class] += row.mass() * bernoulli_variance(probability);
+            candidate.doubt += bernoulli_variance(probability);
+            candidate.deviation +=
+                bernoulli_variance(probability) / self.estimate[class].max(RAREST).sqrt();
         }
         self.squares += row.square();
-        self.rows.push(Candidate { worth: candidate.worth.sqrt(), ..candidate });
+        self.rows.push(Candidate { deviation: candidate.deviation.sqrt(), ..candidate });
         Ok(())
     }
 
     /// Chooses `budget` rows or, if there are fewer with any weight, all of those. The widths are for
-    /// intervals at `level`. Whole clusters may leave some of the budget unspent.
+    /// intervals at `level`. Whole clusters of unequal sizes come to the budget only on average.
     ///
     /// # Errors
     ///
@@ -138,9 +141,13 @@ impl Picker {
         self.rows.sort_by_key(|row| row.cluster);
         let is_same =
             |a: &Candidate, b: &Candidate| a.cluster == b.cluster && a.cluster != ClusterId::BLANK;
-        let n_clusters = self.rows.chunk_by(is_same).count();
-        let affordable = budget * n_clusters / self.rows.len();
-        if n_clusters == self.rows.len() || affordable < self.fewest_clusters {
+        let sizes = || self.rows.chunk_by(is_same).map(<[Candidate]>::len);
+        let largest = sizes().max().unwrap_or(1);
+        // The mean size of a picked cluster is that of the cluster of a random row.
+        let affordable = (budget as u128 * self.rows.len() as u128
+            / sizes().map(|size| (size as u128).pow(2)).sum::<u128>())
+            as usize;
+        if largest == 1 || 2 * largest > budget || affordable < self.fewest_clusters {
             let (chances, drawn) = draw(&mut self.rows, budget, &mut rng);
             let rows = drawn.iter().map(|&index| (self.rows[index].row, 1.0 / chances[index]));
             let widths = self.widths(&chances, level)?;
@@ -150,14 +157,10 @@ impl Picker {
         let members = Vec::from_iter(self.rows.chunk_by(is_same));
         let mut clusters = Vec::from_iter(members.iter().enumerate().map(Candidate::of_cluster));
         let (chances, drawn) = draw(&mut clusters, affordable, &mut rng);
-        let (mut rows, mut n_taken) = (Vec::new(), 0);
-        for index in drawn {
+        let mut rows = Vec::new();
+        for &index in &drawn {
             let members = members[clusters[index].row];
-            if n_taken > 0 && rows.len() + members.len() > budget {
-                break;
-            }
             rows.extend(members.iter().map(|member| (member.row, 1.0 / chances[index])));
-            n_taken += 1;
         }
         let mut of_members = vec![Vec::new(); members.len()];
         for (cluster, &chance) in clusters.iter().zip(&chances) {
@@ -166,12 +169,12 @@ impl Picker {
         Ok(Picked {
             rows,
             widths: self.widths(&of_members.concat(), level)?,
-            clusters: Some(n_taken),
+            clusters: Some(drawn.len()),
         })
     }
 
     fn widths(&self, chances: &[f64], level: f64) -> Result<Vec<f64>> {
-        let z = deviations(level)?;
+        let z = critical_value(level)?;
         let mass: f64 = self.rows.iter().map(|row| row.mass).sum();
         let all_doubts: f64 = self.doubts.iter().sum();
         let noise = |(row, chance): (&Candidate, &f64)| {
@@ -183,8 +186,8 @@ impl Picker {
         let width = |(doubts, share): (&f64, &f64)| {
             let batch = share * (1.0 - share) * self.squares / mass / mass;
             let unseen = unseen(typical, any, *share, self.estimate.len());
-            let reach = z * ((typical * doubts / mass).hypot(unseen) + batch).sqrt();
-            (share + reach).min(1.0) - (share - reach).max(0.0)
+            let margin = z * ((typical * doubts / mass).hypot(unseen) + batch).sqrt();
+            (share + margin).min(1.0) - (share - margin).max(0.0)
         };
         Ok(self.doubts.iter().zip(self.estimate.iter()).map(width).collect())
     }
@@ -199,9 +202,9 @@ impl Candidate {
             row,
             cluster: members[0].cluster,
             order: mean(|member| member.order),
-            mass: mean(|member| member.mass),
+            mass: members.iter().map(|member| member.mass).sum(),
             doubt: mean(|member| member.doubt),
-            worth: mean(|member| member.worth),
+            deviation: mean(|member| member.deviation),
         }
     }
 }
@@ -228,9 +231,10 @@ fn draw(candidates: &mut [Candidate], budget: usize, rng: &mut impl Rng) -> (Vec
 /// Each one's chance, at most 1. They sum to the budget.
 fn chances(rows: &[Candidate], budget: usize) -> Vec<f64> {
     let mass: f64 = rows.iter().map(|row| row.mass).sum();
-    let worth: f64 = rows.iter().map(|row| row.mass * row.worth).sum();
-    let due =
-        |row: &Candidate| row.mass * (EVEN_SHARE / mass + (1.0 - EVEN_SHARE) * row.worth / worth);
+    let deviation: f64 = rows.iter().map(|row| row.mass * row.deviation).sum();
+    let due = |row: &Candidate| {
+        row.mass * (EVEN_SHARE / mass + (1.0 - EVEN_SHARE) * row.deviation / deviation)
+    };
     let mut dues: Vec<f64> = rows.iter().map(due).collect();
     dues.sort_unstable_by(f64::total_cmp);
     // The largest dues are taken for certain, and the others share what is left.

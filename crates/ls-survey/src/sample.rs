@@ -224,10 +224,19 @@ impl LabelledSample {
         Ok(())
     }
 
-    /// The number of its labels, and of those among them that are of no known class.
-    pub fn n_labels(&self) -> (f64, f64) {
-        let unknown = self.labelled.iter().filter(|row| row.label == self.n_classes());
-        (self.labelled.iter().map(|row| row.count).sum(), unknown.map(|row| row.count).sum())
+    /// The number of its labels.
+    pub fn n_labels(&self) -> f64 {
+        self.labelled.iter().map(|row| row.count).sum()
+    }
+
+    /// The weight of the rows that its labels stand for: those of a known class, and those of none.
+    pub fn label_weights(&self) -> [f64; 2] {
+        let mut weights = [0.0; 2];
+        for row in &self.labelled {
+            weights[usize::from(row.label == self.n_classes())] +=
+                row.count * row.weight * row.pick_weight;
+        }
+        weights
     }
 
     /// The [design effect](Clusters::design_effect) of all its rows, if they have clusters.

@@ -25,8 +25,8 @@ use crate::sample::{Labelled, LabelledSample};
 /// A class counts as common from a share of about `1 / SPREAD²`.
 const SPREAD: f64 = 4.0;
 
-/// Every row is given this much doubt, so that certain rows have a typical weight too.
-pub(crate) const LEAST_DOUBT: f64 = 1e-9;
+/// Every row is given this much variance, so that certain rows have a typical weight too.
+pub(crate) const LEAST_VARIANCE: f64 = 1e-9;
 
 pub(crate) struct Survey<'a> {
     sample: &'a LabelledSample,
@@ -74,18 +74,18 @@ impl<'a> Survey<'a> {
         let [plain, regressed] = fits(sample, &survey.shares, survey.rows);
         let mut fits = if noise(&regressed) < noise(&plain) { regressed } else { plain };
 
-        // Each fitted mean makes the residuals smaller by a row's worth, and the error larger.
+        // Each fitted mean makes the residuals smaller by a row's deviation, and the error larger.
         let means = sample.fitted_means;
-        let unfitting = (survey.rows + means - 1.0) / (survey.rows - means).max(1.0);
+        let freedom_correction = (survey.rows + means - 1.0) / (survey.rows - means).max(1.0);
         let unknown = fits.split_off(n_classes).pop();
         let mut known = 1.0;
         if let Some(Fit { estimate, residuals, .. }) = &unknown {
             let is_unknown = |row: &&Labelled| row.label == n_classes;
             let seen = sample.labelled.iter().filter(is_unknown).map(|row| row.count * row.weight);
             let share =
-                estimate.clamp(seen.sum::<f64>() / sample.mass, 1.0 - 0.5 / survey.rows.max(1.0));
+                estimate.min(1.0 - 0.5 / survey.rows.max(1.0)).max(seen.sum::<f64>() / sample.mass);
             let batch = share * (1.0 - share) / sample.effective_rows();
-            survey.unknown = Some((share, survey.noise_of(residuals) * unfitting + batch));
+            survey.unknown = Some((share, survey.noise_of(residuals) * freedom_correction + batch));
             known = 1.0 - share;
             for fit in &mut fits {
                 fit.estimate /= known;
@@ -95,12 +95,12 @@ impl<'a> Survey<'a> {
             }
         }
         for (class, fit) in fits.iter().enumerate() {
-            let expected = survey.noise(|row| doubt(row.scores[class]));
-            let in_doubt = expected / survey.mean(|row| doubt(row.scores[class]));
+            let expected = survey.noise(|row| bernoulli_variance(row.scores[class]));
+            let in_doubt = expected / survey.mean(|row| bernoulli_variance(row.scores[class]));
             let any = survey.noise(|_| 1.0);
             let shares = [sample.mean(class), fit.estimate];
             survey.variances.push(Variance {
-                seen: survey.noise_of(&fit.residuals) * unfitting,
+                seen: survey.noise_of(&fit.residuals) * freedom_correction,
                 expected,
                 of_one_error: one_error(in_doubt, any, shares[0]),
                 unseen: shares
@@ -164,10 +164,16 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        let ids =
-            || labelled.iter().filter_map(|row| row.cluster).filter(|&id| id != ClusterId::BLANK);
-        let factor =
-            few_clusters_factor(BTreeSet::from_iter(ids()).len() as f64, ids().count() as f64);
+        let id = |row: &Labelled| row.cluster.filter(|&id| id != ClusterId::BLANK);
+        let n_clusters = BTreeSet::from_iter(labelled.iter().filter_map(id)).len() as f64;
+        let n_rows: f64 =
+            labelled.iter().filter(|row| id(row).is_some()).map(|row| row.count).sum();
+        // The residuals of a single cluster sum to 0 and show nothing, so its labels are worth no more than one.
+        let is_single = n_clusters == 1.0 && n_rows == self.rows;
+        let factor = match is_single {
+            true => n_rows * few_clusters_factor(2.0, n_rows),
+            false => few_clusters_factor(n_clusters, n_rows),
+        };
         let mut largest = 1.0;
         for (class, clustered) in influence.variances().into_iter().enumerate() {
             let (variance, t) = (&mut self.variances[class], self.estimate[class].clamp(0.0, 1.0));
@@ -207,8 +213,8 @@ impl<'a> Survey<'a> {
 }
 
 /// The variance of a label that has this probability.
-pub(crate) fn doubt(probability: f64) -> f64 {
-    probability * (1.0 - probability) + LEAST_DOUBT
+pub(crate) fn bernoulli_variance(probability: f64) -> f64 {
+    probability * (1.0 - probability) + LEAST_VARIANCE
 }
 
 /// 1 for a common class, and less for a rare one.

@@ -152,7 +152,7 @@ fn each_category_may_be_labelled_at_its_own_rate() {
     };
     let found =
         by_category(&Vec::from_iter(group(0.0, 2000, 4).chain(group(1.0, 100, 2)))).unwrap();
-    assert_eq!(found.terms()[1].meaning.to_string(), "x=b");
+    assert_eq!(found.terms()[1].kind.to_string(), "x=b");
     assert!((found.terms()[1].coefficient - 0.25).abs() < 1e-9);
 }
 

@@ -1,3 +1,5 @@
+use crate::reader::DateOrder;
+
 /// The result of reading a time.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,17 +17,18 @@ pub enum Error {
     Format { text: String, format: String },
 
     #[error(
-        "the date '{text}' could have the day or the month first, and no other date shows which"
+        "the date '{text}' could have {} first, and no other date shows which",
+        if .orders.contains(&DateOrder::YearFirst) { "the day, the month or the year" } else { "the day or the month" }
     )]
     #[non_exhaustive]
-    DateOrder { text: String },
+    DateOrder { text: String, orders: Vec<DateOrder> },
 
     /// `formats` are those that read it, the likeliest first.
     #[error("the time '{text}' could be {readings}")]
     #[non_exhaustive]
     Ambiguous { text: String, readings: &'static str, formats: &'static [&'static str] },
 
-    #[error("'{text}' is no order of dates; give dmy or mdy")]
+    #[error("'{text}' is no order of dates; give dmy, mdy or ymd")]
     #[non_exhaustive]
     Setting { text: String },
 }
@@ -41,8 +44,9 @@ impl Error {
             Self::Unknown { .. } => {
                 format!("{self}; give its pattern, as in {}", setting("time_format", "%d|%m|%Y"))
             }
-            Self::DateOrder { .. } => {
-                format!("{self}; pass {}", choices("date_order", &["dmy", "mdy"]))
+            Self::DateOrder { orders, .. } => {
+                let names = Vec::from_iter(orders.iter().map(|order| order.name()));
+                format!("{self}; pass {}", choices("date_order", &names))
             }
             Self::Ambiguous { formats, .. } => {
                 format!("{self}; pass {}", choices("time_format", formats))

@@ -77,11 +77,13 @@ pub(crate) fn unambiguous(text: &str) -> Option<Moment> {
         .or_else(|| range_of_days(text))
 }
 
-/// A date of three numbers that ends in its year.
+/// A date of three numbers that does not start with a year of four digits.
 pub(crate) fn in_order(order: DateOrder, text: &str) -> Option<Moment> {
     match order {
         DateOrder::DayFirst => dated(&["%d-%m-%Y", "%d-%m-%y"], text),
         DateOrder::MonthFirst => dated(&["%m-%d-%Y", "%m-%d-%y"], text),
+        DateOrder::YearFirst => dated(&["%y-%m-%d"], text)
+            .filter(|_| text.bytes().take(2).all(|byte| byte.is_ascii_digit())),
     }
 }
 

@@ -15,16 +15,31 @@ pub enum DateOrder {
     DayFirst,
     /// The fourth of March.
     MonthFirst,
+    /// For a year of two digits, as in 26-03-04.
+    YearFirst,
 }
 
 impl DateOrder {
     /// The order that a date shows, if only one fits it.
     pub fn shown_by(text: &str) -> Option<Self> {
-        let fits = |order| patterns::in_order(order, text.trim()).is_some();
-        match (fits(Self::DayFirst), fits(Self::MonthFirst)) {
-            (true, false) => Some(Self::DayFirst),
-            (false, true) => Some(Self::MonthFirst),
-            _ => None,
+        if let [order] = Self::fitting(text.trim())[..] { Some(order) } else { None }
+    }
+
+    /// The orders in which a text could be a date. One with points never starts with its year.
+    fn fitting(text: &str) -> Vec<Self> {
+        let date = text.split([' ', 'T']).next().unwrap_or(text);
+        let has_points = date.contains('.');
+        let mut orders = vec![Self::DayFirst, Self::MonthFirst];
+        orders.extend((!has_points).then_some(Self::YearFirst));
+        orders.retain(|&order| patterns::in_order(order, text).is_some());
+        orders
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::DayFirst => "dmy",
+            Self::MonthFirst => "mdy",
+            Self::YearFirst => "ymd",
         }
     }
 }
@@ -36,6 +51,7 @@ impl FromStr for DateOrder {
         match text.to_lowercase().as_str() {
             "dmy" => Ok(Self::DayFirst),
             "mdy" => Ok(Self::MonthFirst),
+            "ymd" => Ok(Self::YearFirst),
             _ => Err(Error::Setting { text: text.to_owned() }),
         }
     }
@@ -102,19 +118,20 @@ impl TimeReader {
         if let Some(moment) = patterns::unambiguous(text) {
             return Ok(moment);
         }
-        // Where dates have points, the day comes first.
-        let has_points = text.find('.').is_some_and(|point| point < 3);
-        let order = self.order.or(has_points.then_some(DateOrder::DayFirst));
-        let fits = |order| patterns::in_order(order, text);
-        match order.map(fits) {
-            Some(Some(moment)) => Ok(moment),
-            _ if self.order.is_none()
-                && fits(DateOrder::DayFirst).or(fits(DateOrder::MonthFirst)).is_some() =>
-            {
-                Err(Error::DateOrder { text: owned() })
+        let order = match self.order {
+            Some(order) => order,
+            None => {
+                let orders = DateOrder::fitting(text);
+                // Where dates have points, the day comes first.
+                let has_points = text.find('.').is_some_and(|point| point < 3);
+                match orders[..] {
+                    [] => return Err(Error::Unknown { text: owned() }),
+                    [DateOrder::DayFirst, ..] if has_points => DateOrder::DayFirst,
+                    _ => return Err(Error::DateOrder { text: owned(), orders }),
+                }
             }
-            _ => Err(Error::Unknown { text: owned() }),
-        }
+        };
+        patterns::in_order(order, text).ok_or_else(|| Error::Unknown { text: owned() })
     }
 
     /// The positions of some names from the earliest to the latest, with any empty one last. It is `None` if no format was
@@ -151,12 +168,17 @@ impl TimeReader {
     }
 
     /// The time from the earliest of some texts to each, in the unit that they all name, or else in days. It is `None`
-    /// unless they are all dates.
+    /// unless they are all dates. With no stated order or format, texts such as `1.2.10` are versions.
     ///
     /// # Errors
     ///
     /// A text that is not in the stated format, or that could be two times.
     pub fn elapsed(&self, texts: &[impl AsRef<str>]) -> Result<Option<(Unit, Vec<f64>)>> {
+        let is_version =
+            |text: &str| text.matches('.').count() == 2 && text.len() < "01.02.10".len();
+        if *self == Self::new() && texts.iter().any(|text| is_version(text.as_ref())) {
+            return Ok(None);
+        }
         let reader = self.for_column(texts);
         let read = Vec::from_iter(texts.iter().map(|text| reader.read(text.as_ref())));
         if read.iter().any(|moment| matches!(moment, Err(Error::Unknown { .. }))) {

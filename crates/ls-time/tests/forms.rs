@@ -102,3 +102,20 @@ fn names_are_put_in_order_only_where_that_is_certain() {
         "as dates ('5/3/2026' is 2026-03-05)"
     );
 }
+
+#[test]
+fn a_year_of_two_digits_may_come_first() {
+    let names = ["26-01-03", "25-12-29"];
+    let advice =
+        TimeReader::new().order(&names).unwrap_err().with_advice(|_, value| value.to_owned());
+    assert!(advice.ends_with("dmy or ymd"), "{advice}");
+    assert_eq!(
+        TimeReader::new().with_order(Some(DateOrder::YearFirst)).order(&names),
+        Ok(Some(vec![1, 0]))
+    );
+}
+
+#[test]
+fn a_version_is_no_date() {
+    assert_eq!(TimeReader::new().elapsed(&["1.2.10", "1.10.11", "2.1.10"]), Ok(None));
+}

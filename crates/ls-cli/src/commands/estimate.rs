@@ -10,7 +10,7 @@ use crate::fit::FitFlags;
 use crate::flags::{ScoreFlags, TimeFlags, WeightFlags, level, time_advice};
 use crate::help;
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, is_stdout, save_after};
+use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, save_after};
 use crate::periods::Batches;
 use crate::plan::{NO_PROBABILITIES, PlanFlags, planned};
 use crate::report::{self, Format, Question, Style, file_warnings};
@@ -142,7 +142,12 @@ impl Estimate {
         let picked = inputs.open_optional(self.picked.as_deref())?;
         let form = match &source {
             Some(source) => source.form.clone(),
-            None => ScoreForm::of_partly_labelled(picked.as_ref().unwrap_or(&input), by)?,
+            None => match &picked {
+                // The picked rows need not have the column of groups.
+                Some(file) => ScoreForm::of_partly_labelled(file, by)
+                    .or_else(|_| ScoreForm::of_partly_labelled(file, None))?,
+                None => ScoreForm::of_partly_labelled(&input, by)?,
+            },
         };
         let saved = source.as_ref().map(|source| source.plan.clone());
         let plan = self.plan.read(&mut inputs, &form.classes, saved.unwrap_or_default())?;
@@ -172,7 +177,8 @@ impl Estimate {
         if output.is_some() || has_labels {
             written = target.correct(&mut analysis, output);
         }
-        let undefined = save_after(written, save, || {
+        let undefined = written.iter().flatten().find_map(WrittenRows::warning);
+        let files = save_after(written, save, || {
             let analyzer = analyzer.as_ref().expect("saving needs a fit");
             let mut layout = analyzer.layout().clone();
             layout.group_column = by.map(str::to_owned);
@@ -204,7 +210,7 @@ impl Estimate {
         shares.by = by.map(str::to_owned);
         shares.positive = reader.positive();
         shares.times = self.times.reader();
-        exports.write(&shares, &report::warnings(&reports))?;
+        exports.write(&shares, &report::warnings(&reports), files)?;
         report::print(
             &reports,
             Format::new(self.json, is_stdout(self.out.as_deref())),
@@ -334,7 +340,9 @@ impl Estimate {
         inputs: &Inputs,
         save: Option<PendingFile>,
     ) -> Result<()> {
-        save_after(Ok(None), save, || Ok((analyzer.to_bytes()?, analyzer.saves_rows())))?;
+        if let Some(file) = save {
+            file.private(analyzer.saves_rows())?.write(&analyzer.to_bytes()?)?;
+        }
         for warning in inputs.warnings() {
             terminal::note("warning", warning);
         }

@@ -137,7 +137,7 @@ impl Monitor {
         let source = fit.open(&mut inputs, Some(batches))?.expect("one is required");
         let plan = self.plan.read(&mut inputs, &source.form.classes, source.plan.clone())?;
         inputs.options.id.clone_from(&self.id);
-        let input = inputs.open(&self.target)?;
+        let input = inputs.open_target(&self.target)?;
         let target =
             ScoredTarget { input, form: source.form.clone(), by: Some(&self.time), picked: None };
         let mut reader = target.reader()?;
@@ -182,6 +182,9 @@ impl Monitor {
             Stop::Monitor(error @ Error::Overlap { .. }) => {
                 let advice = "--id COLUMN names the ids, and --ignore COLUMN leaves a column out";
                 about(target.input.name())(format!("{error}. Nothing was counted. {advice}"))
+            }
+            Stop::Monitor(Error::Analyze(error @ ls_analyze::Error::TrainedOnHoldout { .. })) => {
+                trained_on_holdout(error)
             }
             Stop::Monitor(error) => about(target.input.name())(error),
         })?;

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use clap::Args;
 use ls_analyze::survey::Picked;
 use ls_analyze::{Analyzer, PickStream, Plan, Report};
-use ls_io::{PickWriter, ScoreForm, ScoreReader};
+use ls_io::{PickWriter, ScoreForm, ScoreReader, Setting};
 use ls_quantify::{Prior, Summary};
 
 use crate::failure::{Result, about};
 use crate::fit::FitFlags;
-use crate::flags::{ScoreFlags, level};
+use crate::flags::{ScoreFlags, flag_for, level};
 use crate::help;
 use crate::inputs::Inputs;
 use crate::outputs::is_stdout;
@@ -84,9 +84,12 @@ impl Pick {
         let mut options = self.reading.options();
         options.weight.clone_from(&self.weight);
         options.cluster.clone_from(&self.cluster);
+        // An empty name keeps a flag that this command lacks out of the reader's advice.
+        options.setting_names =
+            Some(|setting| if setting == Setting::Count { "" } else { flag_for(setting) });
         let mut inputs = Inputs::new(options, &[Some(&self.out)]);
         let source = self.fit.open(&mut inputs, None)?;
-        let input = inputs.open(&self.target)?;
+        let input = inputs.open_target(&self.target)?;
         let form = match &source {
             Some(source) => source.form.clone(),
             None => ScoreForm::of_unlabelled(&input)?,

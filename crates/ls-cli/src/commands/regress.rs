@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use ls_analyze::survey::regression::Model;
 use ls_analyze::{Analyzer, Covariates, Error, Regressor};
-use ls_io::{Column, PickedRows, ScoreForm, read_covariates};
+use ls_io::{PickedRows, ScoreForm, read_covariates};
 
 use crate::exports::TableFile;
 use crate::failure::{Failure, Result, about};
@@ -47,10 +47,6 @@ pub struct Regress {
     #[arg(long, value_name = "CATEGORY", allow_hyphen_values = true, help_heading = help::FITTING)]
     reference: Vec<String>,
 
-    /// As for estimate. A regression always uses the labels
-    #[arg(long, hide = true)]
-    use_labels: bool,
-
     #[command(flatten)]
     weights: WeightFlags,
 
@@ -85,7 +81,7 @@ impl Regress {
         options.categorical.clone_from(&categorical);
         let mut inputs = Inputs::new(options, &[self.table.as_deref()]);
         let table = self.table.as_deref().map(TableFile::create).transpose()?;
-        let input = inputs.open(&self.target)?;
+        let input = inputs.open_target(&self.target)?;
         let picked = inputs.open_optional(self.picked.as_deref())?;
         let form = ScoreForm::of_partly_labelled(picked.as_ref().unwrap_or(&input), None)?;
         let picked = picked.map(|file| PickedRows::read(&file, &form)).transpose()?;
@@ -99,15 +95,8 @@ impl Regress {
 
         let mut covariates =
             Covariates::new(self.times.reader(), categorical, self.reference.clone());
-        for (name, column) in
-            read_covariates(input, &on, Some(form), |text| covariates.is_time(text))?
-        {
-            match column {
-                Column::Numbers(values) => covariates.add_numbers(&name, values),
-                Column::Text(values) => covariates.add_words(&name, &values).map_err(failure)?,
-                _ => unreachable!("covariates are never sparse"),
-            }
-        }
+        let columns = read_covariates(input, &on, Some(form), |text| covariates.is_time(text))?;
+        ls_convert::add_covariates(&mut covariates, columns).map_err(failure)?;
         let reader = target.reader()?;
         inputs.check_cluster()?;
         let positive =
@@ -118,7 +107,9 @@ impl Regress {
         let mut found = regressor.fit(&covariates, self.model, self.level).map_err(failure)?;
         found.warn(file_warnings(inputs.warnings()));
 
-        table.map(|file| file.write(found.records(), &found.table())).transpose()?;
+        if let Some(file) = table {
+            file.fill(found.records(), &found.table())?.commit()?;
+        }
         for warning in found.warnings() {
             terminal::note("warning", warning);
         }

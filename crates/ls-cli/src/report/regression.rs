@@ -1,7 +1,7 @@
 //! The text of a regression.
 
 use ls_analyze::RegressionReport;
-use ls_analyze::survey::regression::{Meaning, Model, Term};
+use ls_analyze::survey::regression::{Model, Term, TermKind};
 
 use super::paragraphs;
 use super::style::Style;
@@ -65,27 +65,27 @@ fn is_clear(term: &Term) -> bool {
 /// What one coefficient says, as a sentence.
 fn finding(report: &RegressionReport, term: &Term) -> Option<String> {
     // A number such as a count of followers has a tiny effect for each 1, so the sentence takes a larger step.
-    let step = match &term.meaning {
-        Meaning::Slope { covariate } if report.time_scale(covariate).is_none() => {
+    let step = match &term.kind {
+        TermKind::Slope { covariate } if report.time_scale(covariate).is_none() => {
             10f64.powf((SMALLEST_ERROR / term.standard_error).log10().ceil().clamp(0.0, 15.0))
         }
         _ => 1.0,
     };
-    let (place, unclear) = match &term.meaning {
-        Meaning::Intercept => return None,
-        Meaning::Slope { covariate } => (
+    let (place, unclear) = match &term.kind {
+        TermKind::Intercept => return None,
+        TermKind::Slope { covariate } => (
             match report.time_scale(covariate) {
                 Some((unit, _)) => format!("with each {}", unit.name()),
                 None => format!("for each increase of {step} in '{covariate}'"),
             },
             format!("does not clearly rise or fall with '{covariate}'"),
         ),
-        Meaning::Contrast { covariate, category, reference } => (
+        TermKind::Contrast { covariate, category, reference } => (
             format!("in the {covariate} '{category}' than in '{reference}'"),
             format!("in the {covariate} '{category}' cannot be told from that in '{reference}'"),
         ),
     };
-    let is_slope = matches!(term.meaning, Meaning::Slope { .. });
+    let is_slope = matches!(term.kind, TermKind::Slope { .. });
     // Points of the share, or percent of the odds.
     let (subject, unit, change): (_, _, fn(f64) -> f64) = match report.model() {
         Model::Linear => {
@@ -118,13 +118,13 @@ fn finding(report: &RegressionReport, term: &Term) -> Option<String> {
 fn key(report: &RegressionReport) -> Option<String> {
     let scale = if report.model() == Model::Linear { "share" } else { "log-odds" };
     let mut origins =
-        Vec::from_iter(report.regression().terms().iter().filter_map(|term| match &term.meaning {
-            Meaning::Intercept => None,
-            Meaning::Slope { covariate } => Some(format!(
+        Vec::from_iter(report.regression().terms().iter().filter_map(|term| match &term.kind {
+            TermKind::Intercept => None,
+            TermKind::Slope { covariate } => Some(format!(
                 "{covariate} is {}",
                 report.time_scale(covariate).map_or("0", |(_, start)| start)
             )),
-            Meaning::Contrast { covariate, reference, .. } => {
+            TermKind::Contrast { covariate, reference, .. } => {
                 Some(format!("{covariate} is '{reference}'"))
             }
         }));

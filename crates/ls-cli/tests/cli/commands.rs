@@ -8,9 +8,8 @@ use crate::support::{ADAPT, ESTIMATE, Folder, assert_near, features, warning_kin
 fn the_demo_gains_accuracy() {
     let output = Folder::new().run("demo");
     let words = output.lines().last().unwrap().split_whitespace();
-    let numbers: Vec<f64> =
-        words.filter(|word| word.starts_with("0.")).map(|word| word.parse().unwrap()).collect();
-    assert!(output.contains("estimated prior") && numbers[1] > numbers[0] + 0.03, "{output}");
+    let numbers: Vec<f64> = words.filter_map(|word| word.split_once('%')?.0.parse().ok()).collect();
+    assert!(output.contains("true share now") && numbers[1] > numbers[0] + 3.0, "{output}");
 }
 
 #[test]

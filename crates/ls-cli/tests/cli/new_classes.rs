@@ -138,3 +138,48 @@ fn a_holdout_of_training_rows_is_refused_unless_it_is_trusted() {
         );
     }
 }
+
+#[test]
+fn most_labels_may_be_of_a_new_class_if_most_rows_are_not() {
+    let folder = Folder::new();
+    // Thirty labelled foxes stand for 60 rows, and twenty others for 940.
+    let rows = ["fox,2", "cat,47", "dog,47", ","].into_iter().zip([30, 10, 10, 950]);
+    let rows =
+        String::from_iter(rows.map(|(cells, times)| format!("0.5,0.5,{cells}\n").repeat(times)));
+    folder.write("target.csv", "cat,dog,label,pick_weight\n".to_owned() + &rows);
+    let report = folder.json(&format!("{ESTIMATE} --use-labels"));
+    assert_near(&json!([report["unknown"]["value"]]), &[0.06], 1e-6);
+}
+
+#[test]
+fn one_heavy_row_may_be_of_a_new_class() {
+    let folder = Folder::new();
+    let light = "0.5,0.5,cat,1,a\n0.5,0.5,dog,1,a\n0.5,0.5,,1,a\n0.5,0.5,fox,300,a\n";
+    folder.write(
+        "target.csv",
+        "cat,dog,label,w,site\n".to_owned()
+            + light
+            + &"0.5,0.5,cat,9,b\n0.5,0.5,dog,9,b\n".repeat(50),
+    );
+    let output = folder.run(&format!("{ESTIMATE} --use-labels --weight w --by site --json"));
+    let report: Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
+    assert_near(&json!([report["unknown"]["value"]]), &[300.0 / 303.0], 0.005);
+}
+
+#[test]
+fn one_group_of_chosen_labels_leaves_the_others_theirs() {
+    let folder = folder(|_| false);
+    let target = each_line(&timid_scores(1000, 1000), |row, line| {
+        let (scores, label) = line.rsplit_once(',').unwrap();
+        let has_label = if row % 2 == 0 { row % 10 == 0 } else { row > 1600 };
+        match row {
+            0 => format!("site,{line}"),
+            _ => format!("{},{scores},{}", row % 2, if has_label { label } else { "" }),
+        }
+    });
+    folder.write("target.csv", target);
+    let output = folder.run(&format!("{ESTIMATE} --use-labels --by site --json"));
+    let has_labels =
+        |line: &str| serde_json::from_str::<Value>(line).unwrap()["labels"].is_object();
+    assert_eq!(Vec::from_iter(output.lines().map(has_labels)), [true, false]);
+}

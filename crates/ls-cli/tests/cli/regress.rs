@@ -102,3 +102,25 @@ fn with_no_labels_the_advice_is_to_pick() {
     folder.refuses(&POSTS.replace("likes", "shares"), 1, &["'shares' for --on"]);
     folder.refuses(&format!("{POSTS} --reference nowhere"), 1, &["'nowhere'"]);
 }
+
+#[test]
+fn a_class_that_no_row_has_depends_on_nothing() {
+    let folder = Folder::new();
+    let rows = String::from_iter((0..50).map(|x| format!("0.8,0.2,{x},cat\n")));
+    folder.write("cats.csv", "cat,dog,x,label\n".to_owned() + &rows);
+    folder.refuses(
+        "regress --target cats.csv --on x --positive dog --classes cat,dog",
+        1,
+        &["all or none"],
+    );
+}
+
+#[test]
+fn numbers_that_could_be_months_can_be_stated_to_be_numbers() {
+    let folder = Folder::new();
+    let rows =
+        (0..60).map(|row| format!("0.5,0.5,2021.{},{}\n", 1 + row % 2, ["cat", "dog"][row % 2]));
+    folder.write("rows.csv", "cat,dog,x,label\n".to_owned() + &String::from_iter(rows));
+    let fit = folder.json("regress --target rows.csv --on x --positive dog --time-format number");
+    assert!((fit["coefficients"][1].as_f64().unwrap() - 10.0).abs() < 1e-6);
+}

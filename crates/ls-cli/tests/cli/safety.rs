@@ -143,3 +143,22 @@ fn outputs_that_are_streams_or_links() {
         assert!(!folder.run(&format!("{command} --out \u{1b}[2J.csv")).contains('\u{1b}'));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_table_that_cannot_be_written_leaves_the_other_outputs_alone() {
+    let folder = Folder::new();
+    for command in [
+        "estimate --holdout holdout.csv --target target.csv",
+        "adapt --train train.csv --target batch.csv",
+    ] {
+        folder.write("out.csv", "old");
+        folder.write("saved", "old");
+        folder.refuses(
+            &format!("{command} --out out.csv --save saved --submission /dev/full"),
+            1,
+            &["/dev/full"],
+        );
+        assert_eq!([folder.read("out.csv"), folder.read("saved")], ["old"; 2]);
+    }
+}

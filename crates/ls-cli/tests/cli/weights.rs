@@ -191,3 +191,17 @@ fn training_rows_take_no_weights() {
     folder.refuses(&format!("{ADAPT} --count n"), 1, &["train.csv, column 'n'", "`--ignore n`"]);
     assert_eq!(folder.json(&format!("{ADAPT} --count n --ignore n"))["rows"], 120);
 }
+
+#[test]
+fn unused_counts_are_refused_in_any_format() {
+    let folder = Folder::new();
+    folder.write(
+        "target.jsonl",
+        r#"{"cat": 0.75, "dog": 0.25, "count": 1}
+{"cat": 0.25, "dog": 0.75, "count": 3}"#,
+    );
+    for line in ["estimate --holdout holdout.csv", "pick --budget 1 --out picks.csv"] {
+        let advised = folder.advised(&format!("{line} --target target.jsonl"));
+        assert!(advised.iter().all(|output| output.status.success()), "{line}");
+    }
+}

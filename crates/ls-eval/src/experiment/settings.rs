@@ -117,7 +117,11 @@ impl Experiment {
 
     /// Adds a method that needs no classifier. Its estimates correct the first learner's classifier.
     #[must_use]
-    pub fn method_on_features(self, name: &str, method: impl Into<Arc<dyn OnFeatures>>) -> Self {
+    pub(crate) fn method_on_features(
+        self,
+        name: &str,
+        method: impl Into<Arc<dyn OnFeatures>>,
+    ) -> Self {
         self.with(name, Estimator::OnFeatures(method.into()))
     }
 

@@ -11,7 +11,6 @@ use crate::table::Table;
 
 /// One feature's values. `None` is a missing value.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Column {
     /// Finite numbers.
     Numbers(Vec<Option<f64>>),

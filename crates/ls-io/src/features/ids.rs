@@ -1,14 +1,15 @@
 //! The clusters of a table of labelled features.
 
 use crate::block::Block;
-use crate::clusters::{self, Named, Numbering};
+use crate::clusters::{self, FEWEST_IDS, Named, Numbering};
+use crate::error::{ErrorKind, Result};
+use crate::options::Setting;
 use crate::side::cluster_name;
 use crate::table::Table;
 
-/// A column with fewer values is a category, whatever it is called.
+/// An id that is not named for a unit, such as that of a shop, is a category if it has fewer values than this, or so
+/// many rows for each on average.
 const FEWEST_CLUSTERS: usize = 20;
-
-/// So is an id, such as that of a shop, whose values have so many rows on average.
 const ROWS_OF_CATEGORY: usize = 10;
 
 /// The columns that may have clusters. One that is ignored still counts, since an id is no feature anyway.
@@ -37,25 +38,41 @@ impl Ids {
         }
     }
 
-    /// The column with the fewest clusters, and each row's number in it. The only feature stays one.
+    /// The column with the fewest clusters, and each row's number in it. The only feature stays one. A few units
+    /// are refused, since they could as well be a category.
     pub(super) fn finish(
         self,
         table: &Table,
         n_rows: usize,
         n_features: usize,
-    ) -> Option<(usize, Vec<usize>)> {
-        let has_clusters =
-            |(column, named, numbering): &(usize, Option<Named>, Numbering)| match named {
+    ) -> Result<Option<(usize, Vec<usize>)>> {
+        let mut found = Vec::new();
+        for (column, named, numbering) in self.0 {
+            let (len, is_ignored) = (numbering.len, table.is_ignored(column));
+            let has_clusters = match named {
                 None => true,
-                Some(named) => {
-                    (FEWEST_CLUSTERS..n_rows).contains(&numbering.len)
-                        && (*named == Named::Unit || ROWS_OF_CATEGORY * numbering.len > n_rows)
-                        && (n_features > 1 || table.is_ignored(*column))
+                Some(_) if len == n_rows || (n_features == 1 && !is_ignored) => false,
+                Some(Named::Id) => len >= FEWEST_CLUSTERS && ROWS_OF_CATEGORY * len > n_rows,
+                Some(Named::Unit) if (3..FEWEST_IDS).contains(&len) && !is_ignored => {
+                    let advice = |setting| table.input.advice(&[(setting, &table.names[column])]);
+                    let message = format_args!(
+                        "its {len} values could be clusters or categories; pass {} to keep each one's rows together in \
+                         the folds, or {} to make it a feature",
+                        advice(Setting::Cluster),
+                        advice(Setting::Categorical)
+                    );
+                    return Err(table.column_error(ErrorKind::Ambiguous, column, message));
                 }
+                Some(Named::Unit) => len >= FEWEST_IDS,
             };
-        let (column, _, numbering) =
-            self.0.into_iter().filter(has_clusters).min_by_key(|(.., numbering)| numbering.len)?;
+            found.extend(has_clusters.then_some((column, numbering)));
+        }
+        let Some((column, numbering)) =
+            found.into_iter().min_by_key(|(_, numbering)| numbering.len)
+        else {
+            return Ok(None);
+        };
         table.input.set_cluster(&table.names[column]);
-        Some((column, numbering.finish()?))
+        Ok(numbering.finish(false).map(|numbers| (column, numbers)))
     }
 }

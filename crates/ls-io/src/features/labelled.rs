@@ -204,7 +204,7 @@ impl LabelledFeatures {
             );
             return Err(input.error(ErrorKind::Columns, message));
         }
-        let (cluster, clusters) = ids.finish(&table, n_rows, features.len()).unzip();
+        let (cluster, clusters) = ids.finish(&table, n_rows, features.len())?.unzip();
         let has_values = |(name, column): &(String, Column)| {
             if cluster.is_some_and(|column| table.names[column] == *name) {
                 input.warn(format_args!(

@@ -44,7 +44,14 @@ pub(super) fn open(input: &Input, table: &RecordBatch) -> Result<Opened> {
     let columns = fields.iter().cloned().zip(table.columns().iter().cloned()).collect();
     let mut block = Some(Block::new(input.name(), Batch { first: 0, columns }).into_pending());
     let names = Names::Given(fields.iter().map(|field| field.name().clone()).collect());
-    Ok(Opened::new("a table", Box::new(move || Ok(block.take())), names))
+    let mut opened = Opened::new("a table", Box::new(move || Ok(block.take())), names);
+    // Strings and dictionaries hold categories, even where they look like numbers.
+    let is_categorical = |&column: &usize| {
+        use DataType::{Dictionary, LargeUtf8, Utf8, Utf8View};
+        matches!(fields[column].data_type(), Dictionary(..) | LargeUtf8 | Utf8 | Utf8View)
+    };
+    opened.traits.categorical = (0..fields.len()).filter(is_categorical).collect();
+    Ok(opened)
 }
 
 /// A time in an unknown zone would fall on the wrong day.

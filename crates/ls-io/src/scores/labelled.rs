@@ -105,7 +105,7 @@ impl LabelledScores {
         })?;
         let [counts, weights] =
             [counts, weights].map(|values| (!values.is_empty()).then_some(values));
-        let clusters = clusters.finish();
+        let clusters = clusters.finish(counts.is_some());
         if let Some(name) = reader.side.cluster().filter(|_| clusters.is_some()) {
             input.set_cluster(name);
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::binder::Binder;
 use super::layout::{Form, Layout, SUM_TOLERANCE};
-use super::names::Wrapping;
+use super::names::{Wrapping, is_class_name};
 use crate::block::{Block, Records, Row};
 use crate::cell::Cell;
 use crate::classes::ClassIndex;
@@ -33,6 +33,8 @@ const LEAST_MEAN_SUM: f64 = 0.75;
 pub(crate) enum Stacking {
     /// A matrix of so many columns, written row by row as one.
     Flat(usize),
+    /// The same, in this column of a wider table.
+    FlatColumn { len: usize, score: String },
     /// A row for each item and class. With no `key`, an item ends before a class comes again.
     Long { key: Vec<String>, class: String, score: String },
 }
@@ -53,14 +55,41 @@ fn stated_stacking(table: &Table, classes: &ClassIndex) -> Result<Option<Stackin
     let key = table.find_each(&options.item_columns);
     let lacks_classes =
         !options.class_columns.is_empty() && table.find_each(&options.class_columns).is_empty();
-    if options.stacked && table.width() == 1 {
-        return Ok(Some(Stacking::Flat(classes.len())));
+    let pairs = pairs(table, classes, true);
+    let names_classes = |&(column, _): &(usize, usize)| match classes.len() {
+        0 => is_class_name(&table.names[column]),
+        _ => wrapping(table, column, classes).is_some(),
+    };
+    if key.is_empty()
+        && options.class_columns.is_empty()
+        && pairs.iter().any(|pair| pair.1 != pairs[0].1)
+    {
+        // This file has a column for each class, and another is the stacked one.
+        return Ok(None);
+    }
+    let has_classes = !options.class_columns.is_empty() || pairs.iter().any(names_classes);
+    if options.stacked && (table.width() == 1 || !has_classes) {
+        let len = classes.len();
+        if len == 0 {
+            let message = format_args!(
+                "nothing says how many rows an item has; name the classes with {}",
+                table.input.setting(Setting::Classes)
+            );
+            return Err(table.input.error(ErrorKind::Ambiguous, message));
+        }
+        return Ok(match &pairs[..] {
+            _ if table.width() == 1 => Some(Stacking::Flat(len)),
+            [(_, score), ..] => {
+                Some(Stacking::FlatColumn { len, score: table.names[*score].clone() })
+            }
+            [] => None,
+        });
     }
     if (key.is_empty() && !options.stacked) || lacks_classes {
         return Ok(None);
     }
     let sample = Vec::from_iter(table.sample());
-    let stacks = pairs(table, classes, true)
+    let stacks = pairs
         .into_iter()
         .map(|(class, score)| Stack::new(table, key.clone(), class, score, classes));
     match stacks
@@ -159,7 +188,12 @@ fn pairs(table: &Table, classes: &ClassIndex, is_stated: bool) -> Vec<(usize, us
         !table.has_fractions(i) && (is_stated || is_known(i))
     });
     columns.sort_by_key(|&column| {
-        (!is_known(column), table.is_numeric(column), table.name_has(column, &["rank"]))
+        (
+            !is_known(column),
+            table.is_numeric(column),
+            table.name_has(column, &["rank"]),
+            !is_class_name(&table.names[column]),
+        )
     });
     columns.iter().flat_map(|&class| scores.iter().map(move |&score| (class, score))).collect()
 }
@@ -232,8 +266,12 @@ impl Stacking {
     pub(super) fn apply(stacking: Option<&Self>, table: Table) -> Result<Table> {
         match stacking {
             Some(&Self::Flat(len)) if table.width() == 1 && table.is_numeric(0) => {
-                unflatten(&table, len.max(1))
+                unflatten(&table, 0, len.max(1))
             }
+            Some(Self::FlatColumn { len, score }) => match table.find_own(score) {
+                Some(column) => unflatten(&table, column, (*len).max(1)),
+                None => Ok(table),
+            },
             Some(Self::Long { key: names, class, score }) => {
                 let key = table.find_each(names);
                 let Some((class, score)) = table.find_own(class).zip(table.find_own(score)) else {
@@ -255,14 +293,17 @@ impl Stacking {
     }
 }
 
-fn unflatten(table: &Table, len: usize) -> Result<Table> {
+/// An item keeps the other cells of its last row.
+fn unflatten(table: &Table, column: usize, len: usize) -> Result<Table> {
     let mut records = Records::new();
     let (mut n_rows, mut scores) = (0, Vec::new());
     table.each_row(|row| {
         check_size(row, &mut n_rows)?;
-        scores.push(table.number(row, 0, &"")?);
+        scores.push(table.number(row, column, &"")?);
         if scores.len() == len {
-            records.push((row.place(), vec![Cell::Numbers(std::mem::take(&mut scores).into())]));
+            let mut cells = Vec::from_iter((0..table.width()).map(|i| row.cell(i).into_owned()));
+            cells[column] = Cell::Numbers(std::mem::take(&mut scores).into());
+            records.push((row.place(), cells));
         }
         Ok(())
     })?;
@@ -272,7 +313,9 @@ fn unflatten(table: &Table, len: usize) -> Result<Table> {
             format_args!("its {n_rows} scores are not {len} for each item"),
         ));
     }
-    regrouped(table, records, vec![UNNAMED_SCORES.to_owned()], &format!("{len} rows for each item"))
+    let mut names = table.names.clone();
+    names[column] = UNNAMED_SCORES.to_owned();
+    regrouped(table, records, names, &format!("{len} rows for each item"))
 }
 
 fn check_size(row: Row<'_>, n_rows: &mut usize) -> Result<()> {

@@ -33,7 +33,11 @@ impl Binder<'_> {
                     let is_positional = !recorded.is_named
                         && matches!(form, Form::Columns(_) | Form::Vector { .. });
                     Layout {
-                        scaling: recorded.scaling,
+                        scaling: if self.table.input.options().normalize {
+                            Scaling::All
+                        } else {
+                            recorded.scaling
+                        },
                         is_positional,
                         ..self.layout(form, classes, naming)
                     }

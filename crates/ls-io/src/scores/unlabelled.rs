@@ -28,7 +28,8 @@ impl ScoreForm {
     ///
     /// A file that cannot be read, or whose names and options do not say which columns have its scores.
     pub fn of_unlabelled(input: &Input) -> Result<Self> {
-        let table = open_items(input, None, None)?;
+        let table =
+            open_items(input, Some(&ClassIndex::new(input, &input.options().classes)), None)?;
         let binder = Binder::new(&table, &Roles::with_picks(&table, None)?.columns(), None);
         let layout = match binder.stated_verdict() {
             Some(column) => binder.of_verdicts(column),

@@ -12,18 +12,13 @@ from . import _classes, _core, _reading, _tables
 from ._classes import Shares
 from ._estimate import Estimate, Picked
 from ._groups import Estimates
-from ._plan import PlanOptions
 from ._quantifier import Gapped, Quantifier, opened
 from ._reading import Known, Reading, ReadOptions, Target
-from ._request import Request, TargetOptions, comparison
+from ._request import OtherOptions, Request, TargetOptions, comparison, split_options
 from ._tables import Column
 
 
-class _Others(PlanOptions, ReadOptions):
-    pass
-
-
-class _Options(TargetOptions, ReadOptions, total=False):
+class _Options(TargetOptions, total=False):
     method: str
     classes: Sequence[Any] | None
     train_prior: Shares | None
@@ -95,7 +90,7 @@ def estimate(
     save: str | os.PathLike[str] | None = None,
     time_format: str | None = None,
     date_order: str | None = None,
-    **others: Unpack[_Others],
+    **others: Unpack[OtherOptions],
 ) -> Estimate | Estimates:
     """Fits a :class:`Quantifier`, and estimates the class mix of one target.
 
@@ -106,8 +101,7 @@ def estimate(
     """
     if target is None:
         raise ValueError("give a target; to fit without one, use Quantifier")
-    told: Any = {name: value for name, value in others.items() if name in ReadOptions.__annotations__}
-    plan: Any = {name: value for name, value in others.items() if name not in told}
+    told, plan = split_options(others)
     of_holdout = (train_prior, calibration, holdout_by, holdout_count, holdout_weight, holdout_cluster)
     if quantifier is not None:
         settings = (holdout, labels, *of_holdout)

@@ -1,7 +1,7 @@
 """A data set of an experiment."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +25,7 @@ class Data:
     every row, or the name of a column. ``by`` is the period or site that makes each batch, and ``holdout_by``
     the one from which ``auto`` learns. Splits and folds keep a ``cluster`` whole.
     ``classes`` gives the classes an order. ``time_format`` and ``date_order``
-    say how ``by`` is read.
+    say how ``by`` is read. ``ignore`` names columns to leave out, and ``categorical`` features that hold categories.
 
     With ``samples``, all of these rows are the source, and each sample is a batch. They are a folder of files,
     or a list or a dict of tables, which may be made as they are asked for. ``prevalences`` has their true mixes:
@@ -48,6 +48,8 @@ class Data:
     date_order: str | None = None
     samples: Any = None
     prevalences: Any = None
+    ignore: Sequence[str] | str = ()
+    categorical: Sequence[str] | str = ()
 
 
 @dataclass
@@ -81,10 +83,16 @@ class Converted:
             raise ValueError(f"{data.name}: samples and prevalences go together, and without by")
         own = cls._without_samples(data)
         if data.samples is not None and own.has_scores:
-            reading = Reading().told(classes=data.classes, logits=data.logits, positive=data.positive)
-            own.samples = _samples.of_scores(data.samples, data.prevalences, own.classes, own.rows.form, reading)
+            classes = own.classes
+            if data.classes is None:
+                table: Any = data.scores
+                labels = table[data.labels] if isinstance(data.labels, str) else data.labels
+                classes = [str(label) for label in sorted(_reading.classes_of(own.rows.form, labels))]
+            prevalences = _samples.named(data.prevalences, classes)
+            own.samples = _samples.of_scores(data.samples, prevalences, own.classes, own.rows.form, _reading_of(data))
         elif data.samples is not None:
-            own.samples = _samples.of_features(data.samples, data.prevalences, own.classes, own.x, _features)
+            prevalences = _samples.named(data.prevalences, own.classes)
+            own.samples = _samples.of_features(data.samples, prevalences, own.classes, own.x, _features)
         return own
 
     @classmethod
@@ -97,8 +105,7 @@ class Converted:
         times = data.time_format, data.date_order
         if data.scores is not None:
             others = [column for column in (data.by, data.holdout_by, data.cluster) if isinstance(column, str)]
-            reading = Reading().told(classes=data.classes, logits=data.logits, positive=data.positive, ignore=others)
-            rows, found = _reading.labelled(table, data.labels, reading, data.name)
+            rows, found = _reading.labelled(table, data.labels, _reading_of(data, others), data.name)
             names = [str(label) for label in (found if data.classes is None else data.classes)]
             return cls(
                 data.name,
@@ -117,9 +124,8 @@ class Converted:
             raise ValueError(f"{data.name}: logits and positive describe scores, and not features")
         classes, indices = encoded(_values(table, data.labels, "labels"), data.classes)
         x = table.tocsr() if sparse.issparse(table) else table
-        if used := [
-            column for column in (data.labels, data.by, data.holdout_by, data.cluster) if isinstance(column, str)
-        ]:
+        roles = (data.labels, data.by, data.holdout_by, data.cluster, *_names(data.ignore))
+        if used := [column for column in roles if isinstance(column, str)]:
             kept = [name for name in _tables.column_names(x) or [] if name not in used]
             x = x.select(kept) if hasattr(x, "column_names") else x[kept]
         names = [str(label) for label in classes]
@@ -127,7 +133,7 @@ class Converted:
             data.name,
             names,
             indices,
-            _features(x, data.name, indices),
+            _features(x, data.name, indices, _names(data.categorical)),
             periods,
             history,
             clusters,
@@ -154,6 +160,17 @@ def encoded(labels: Any, stated: Sequence[Any] | None = None) -> tuple[list[Any]
     return classes, [positions[text] for text in texts]
 
 
+def _names(columns: Sequence[str] | str) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(columns)
+
+
+def _reading_of(data: Data, others: Sequence[str] = ()) -> Reading:
+    ignore = [*_names(data.ignore), *others]
+    return Reading(task="experiment").told(
+        classes=data.classes, logits=data.logits, positive=data.positive, ignore=ignore
+    )
+
+
 def _values(table: Any, column: Column, name: str) -> Any:
     if not isinstance(column, str):
         _tables.check_index(table, column, name)
@@ -167,7 +184,7 @@ def _periods(table: Any, column: Column | None, name: str) -> list[str] | None:
     return None if column is None else _reading.texts(_values(table, column, name), name)
 
 
-def _features(x: Any, name: str, labels: list[int] | None = None) -> Any:
+def _features(x: Any, name: str, labels: list[int] | None = None, categorical: Sequence[str] = ()) -> Any:
     if sparse.issparse(x):
         rows = x.astype(np.float64)
         rows.sum_duplicates()
@@ -180,7 +197,4 @@ def _features(x: Any, name: str, labels: list[int] | None = None) -> Any:
                 for index, column in enumerate(values.reshape(len(values), -1).T)
             }
         )
-    table = Table.of(x, name, Reading(), labels=labels)
-    # A column of strings holds categories, even where they look like numbers.
-    texts = [field.name for field in table.batch.schema if "string" in str(field.type)]
-    return replace(table, reading=replace(table.reading, categorical=texts))
+    return Table.of(x, name, Reading(categorical=list(categorical), task="experiment"), labels=labels)

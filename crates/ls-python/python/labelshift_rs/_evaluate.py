@@ -1,7 +1,7 @@
 """The command ``eval`` as a function, and its protocols alone."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -50,6 +50,8 @@ def evaluate(
     cluster: Column | None = None,
     samples: Any = None,
     prevalences: Any = None,
+    ignore: Sequence[str] | str = (),
+    categorical: Sequence[str] | str = (),
     methods: Any = tuple(_core.USUAL_METHODS),
     reference: str | None = None,
     classifiers: Any = None,
@@ -72,7 +74,7 @@ def evaluate(
     """Compares methods on the same splits and batches. The settings are the flags of ``labelshift eval``.
 
     ``data`` is features with their ``labels``, or one :class:`Data`, or a list of them. ``scores`` stands
-    in place of features, and ``samples`` and ``prevalences`` are as for :class:`Data`.
+    in place of features, and the arguments from ``by`` to ``categorical`` are as for :class:`Data`.
     ``methods`` is a list, or a dict by name, of any of these:
 
     - one of ours, such as ``"kdey:bandwidth=0.05|0.1"``;
@@ -85,7 +87,16 @@ def evaluate(
     The latter get the features as they are, whatever ``standardize`` says, and ``seed`` for an unset
     ``random_state``. An exception in a method fails that cell alone, with a warning.
     """
-    stated = Data(data, labels, scores=scores, by=by, holdout_by=holdout_by, cluster=cluster)
+    stated = Data(
+        data,
+        labels,
+        scores=scores,
+        by=by,
+        holdout_by=holdout_by,
+        cluster=cluster,
+        ignore=ignore,
+        categorical=categorical,
+    )
     sets = [Converted.of(each) for each in _data_sets(data, replace(stated, samples=samples, prevalences=prevalences))]
     if classifiers is not None and all(each.has_scores for each in sets):
         raise ValueError("scores need no classifier; leave it out, or give features")

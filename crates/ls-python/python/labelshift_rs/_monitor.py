@@ -102,7 +102,7 @@ class Monitor:
             [(class_name(label, quantifier.classes), share) for label, share in (shares or {}).items()]
             for shares in (above, below)
         )
-        weighting = ",".join(column or "" for column in (count, weight))
+        weighting = ",".join([count or "", weight or "", *([cluster] if cluster else [])])
         self._settings = MonitorSettings(
             None if every is None else str(every),
             time_zone,

@@ -31,7 +31,7 @@ def pick(
     **options: Unpack[ReadOptions],
 ) -> Picked:
     """As :meth:`Quantifier.pick`, before any label exists. Give the result to :func:`estimate`, with no holdout."""
-    reading = Reading().told(classes=classes, logits=logits, positive=positive, verdict=verdict, **options)
+    reading = Reading(task="pick").told(classes=classes, logits=logits, positive=positive, verdict=verdict, **options)
     form = _core.Form.unlabelled(Table.of(target, "the target", reading, weight=weight, cluster=cluster))
     read = Target.read(target, form, reading, weight=weight, cluster=cluster)
     found = chosen(None, read, cluster, budget, level, seed)

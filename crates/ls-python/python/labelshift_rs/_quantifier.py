@@ -18,7 +18,7 @@ from ._groups import Estimates
 from ._pick import chosen
 from ._plan import PlanOptions, Wanted
 from ._reading import Reading, ReadOptions, Target
-from ._request import Request, TargetOptions, comparison
+from ._request import OtherOptions, Request, TargetOptions, comparison, split_options
 from ._tables import Column, Floats
 
 # How each type of label is stored, and read back from its text. Any other comes back as text.
@@ -136,7 +136,7 @@ class Quantifier:
     def save(self, path: str | os.PathLike[str], estimate: Estimate | Mapping[Any, Estimate] | None = None) -> None:
         """Writes the fit, whole or not at all, for its owner alone to read. With an estimate, or one for each group,
         it writes only that correction and its decisions, for :meth:`correct` and ``labelshift correct``."""
-        fitted = self._fitted if estimate is None else self._corrected_for(estimate)
+        fitted = self._planned({}) if estimate is None else self._corrected_for(estimate)
         types = {_label_type(label) for label in self.classes}
         label_type = types.pop() if len(types) == 1 else "text"
         layout = fitted.layout | {"is_logits": self._logits, "label_type": label_type}
@@ -169,7 +169,7 @@ class Quantifier:
         reference: Any = None,
         time_format: str | None = None,
         date_order: str | None = None,
-        **plan: Unpack[PlanOptions],
+        **others: Unpack[OtherOptions],
     ) -> Estimate | Estimates:
         """The target's class mix, with intervals and tests unless ``point_only``.
 
@@ -186,12 +186,16 @@ class Quantifier:
 
         One of ``cost``, ``costs``, ``precision`` and ``recall`` gives the estimate its ``decisions``, and
         ``sets``, with or without ``per_class``, its ``sets``. :meth:`decide` then applies them to rows.
+        The options for reading, such as ``ignore``, hold for this target beside the quantifier's own.
         """
+        told, plan = split_options(others)
         fitted = self._planned(plan)
         request = Request(target, count, weight, labels, use_labels, picked, by, cluster)
         asked = None if point_only else level
         groups = comparison(time_format, date_order, compare, reference)
-        return self._run(request, lambda rows: fitted.analyze(rows, asked, request.uses_labels, groups), groups[:2])
+        return opened(self, **told)._run(
+            request, lambda rows: fitted.analyze(rows, asked, request.uses_labels, groups), groups[:2]
+        )
 
     def pick(
         self,
@@ -205,7 +209,8 @@ class Quantifier:
     ) -> Picked:
         """The ``budget`` rows that are most worth labelling, as whole clusters if there are any. Give it to
         :meth:`estimate`, with their labels."""
-        return chosen(self._fitted, self._read(target, weight=weight, cluster=cluster), cluster, budget, level, seed)
+        read = Target.read(target, self._fitted.form, replace(self._how, task="pick"), weight=weight, cluster=cluster)
+        return chosen(self._fitted, read, cluster, budget, level, seed)
 
     def quantify_and_weigh(self, target: ArrayLike) -> tuple[Floats, Floats]:
         """The target's prevalence and its importance weights."""

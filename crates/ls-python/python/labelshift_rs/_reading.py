@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias, TypedDict
+from typing import Any, Literal, Self, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -61,6 +61,12 @@ class Reading:
     holdout_weight: str | None = None
     cluster: str | None = None
     row_by_row: bool = False
+    task: Literal["estimate", "pick", "experiment"] = "estimate"
+    """It decides which arguments the reader's advice may name."""
+
+    def __post_init__(self) -> None:
+        if self.normalize and self.logits:
+            raise ValueError("normalize is for probabilities, and logits need none; leave one of them out")
 
     def told(self, **options: Any) -> Self:
         """With those of these arguments that are not None or False."""

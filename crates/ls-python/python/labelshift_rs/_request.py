@@ -9,7 +9,7 @@ from ._estimate import Estimate, LabelShiftWarning, Picked, announced
 from ._groups import Estimates, by_group
 from ._pick import OTHER_TARGET, check_target
 from ._plan import PlanOptions
-from ._reading import Reading, Table, Target, texts
+from ._reading import Reading, ReadOptions, Table, Target, texts
 from ._tables import Column
 
 # The label column that the command looks for, and the column of weights that ``labelshift pick`` adds to a file.
@@ -17,7 +17,17 @@ LABEL = "label"
 PICK_WEIGHT = "pick_weight"
 
 
-class TargetOptions(PlanOptions, total=False):
+class OtherOptions(PlanOptions, ReadOptions):
+    pass
+
+
+def split_options(options: OtherOptions) -> tuple[Any, Any]:
+    """Those for reading, and those of the plan."""
+    told = {name: value for name, value in options.items() if name in ReadOptions.__annotations__}
+    return told, {name: value for name, value in options.items() if name not in told}
+
+
+class TargetOptions(OtherOptions, total=False):
     level: float
     point_only: bool
     count: Column | None

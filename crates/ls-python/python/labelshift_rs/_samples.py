@@ -75,6 +75,16 @@ def of_scores(given: Any, prevalences: Any, classes: list[str], form: _core.Form
     return _samples(names, table, prevalences, classes, probabilities)
 
 
+def named(prevalences: Any, classes: list[str]) -> Any:
+    """True mixes whose columns have names. Those of an array are these classes."""
+    if isinstance(prevalences, str | os.PathLike) or _tables.column_names(prevalences) is not None:
+        return prevalences
+    shares = np.asarray(prevalences, np.float64)
+    if shares.shape[1:] != (len(classes),):
+        raise ValueError(f"prevalences has the shape {shares.shape}; it must have {len(classes)} columns")
+    return pa.table(dict(zip(classes, shares.T, strict=True)))
+
+
 # So many samples stay in memory, since several threads may each be at work on one.
 _HELD = 16
 
@@ -85,13 +95,10 @@ def _samples(
     rows = lru_cache(_HELD)(rows)
     if isinstance(prevalences, str | os.PathLike):
         return Samples(names, source, Path(prevalences), rows)
-    if _tables.column_names(prevalences) is None:
-        shares = np.asarray(prevalences, np.float64)
-        if shares.shape != (len(names), len(classes)):
-            raise ValueError(f"prevalences has the shape {shares.shape}; it must be {len(names), len(classes)}")
-        prevalences = pa.table(dict(zip(classes, shares.T, strict=True)))
     ids = {}
     if len(_tables.column_names(prevalences) or []) == len(classes):
+        if isinstance(prevalences, pa.Table) and len(prevalences) != len(names):
+            raise ValueError(f"prevalences has the shape {prevalences.shape}; it must be {len(names), len(classes)}")
         # A pandas index names the samples, unless it only counts the rows and the samples have other names.
         index = [str(name) for name in getattr(prevalences, "index", range(len(prevalences)))]
         is_in_order = index == [str(row) for row in range(len(names))] and set(index) != set(names)

@@ -201,6 +201,7 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
     """
 
     _sample_weight: Floats | None = None
+    _groups: ArrayLike | None = None
 
     def __init__(
         self, classifier: Any, quantifier: Any = "auto", weight_epsilon: float = 1e-4, *, n_jobs: int | None = None
@@ -236,6 +237,7 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
             raise ValueError(f"the quantifier has the classes {quantifier.classes_}, but the data has {classes}")
         self.quantifier_, self.classes_ = quantifier, classes
         self.X_, self.y_, self._sample_weight = clone(X, safe=False), y.copy(), weights
+        self._groups = clone(groups, safe=False)
         self._note_features(quantifier)
         return self
 
@@ -268,9 +270,8 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
         warnings.warn(LabelShiftWarning(message, "approximate_weights"), stacklevel=2)
         if is_own:
             return RescaledClassifier(self.quantifier_, found)
-        own = ClassifierQuantifier(self.classifier, "em-bcts", n_jobs=self.n_jobs).fit(
-            self.X_, self.y_, self._sample_weight
-        )
+        own = ClassifierQuantifier(self.classifier, "em-bcts", n_jobs=self.n_jobs)
+        own.fit(self.X_, self.y_, self._sample_weight, groups=self._groups)
         return RescaledClassifier(own, replace(found, calibrated_by=None))
 
     def predict(self, X: Any) -> Any:

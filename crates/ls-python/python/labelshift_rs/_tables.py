@@ -69,7 +69,7 @@ def _array(values: Any) -> Any:
     if isinstance(values, list | tuple) and np.ndim(values[:1]) == 2:
         values = np.asarray(values)
     if not (hasattr(values, "iloc") or isinstance(values, pa.Array | pa.ChunkedArray | list | tuple)):
-        values = np.asanyarray(values)
+        values = values if np.ma.isMaskedArray(values) else np.asarray(values)
     if isinstance(values, np.ndarray):
         if values.ndim not in (1, 2):
             raise ValueError(f"scores must have 1 or 2 dimensions, not {values.ndim}")

@@ -2,7 +2,7 @@
 
 use ls_core::Classes;
 use ls_eval::adapt::{Features, Frame};
-use ls_io::{Column, LabelledFeatures};
+use ls_io::LabelledFeatures;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -78,9 +78,7 @@ impl Data {
                 let LabelledFeatures { columns, clusters, .. } =
                     LabelledFeatures::read(&table.input(), None).map_err(value_error)?;
                 found = clusters;
-                features(
-                    columns.into_iter().try_fold(Frame::new(), with_column).map_err(value_error)?,
-                )
+                features(ls_convert::frame(columns).map_err(value_error)?)
             }
         };
         let mut data = data.map_err(value_error)?;
@@ -105,16 +103,5 @@ impl Data {
             Some(samples) => samples.add_to(data, classes, form, caller).map_err(value_error),
             None => Ok(data),
         }
-    }
-}
-
-pub fn with_column(
-    frame: Frame,
-    (name, column): (String, Column),
-) -> ls_eval::adapt::Result<Frame> {
-    match column {
-        Column::Numbers(values) => frame.numbers(&name, values),
-        Column::Text(values) => frame.text(&name, values),
-        _ => unreachable!("only a LIBSVM file has a sparse column"),
     }
 }

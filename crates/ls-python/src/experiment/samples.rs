@@ -11,7 +11,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use super::caller::{Caller, Failure};
-use super::data::{Sparse, with_column};
+use super::data::Sparse;
 use crate::arguments::{Matrix, value_error};
 use crate::reading::{Form, Table};
 
@@ -64,11 +64,11 @@ impl Samples {
         let priors = ls_io::read_prevalences(&input, &self.names, &classes)?;
         let origin = match self.source {
             Source::Folder(folder) => Origin::Folder(folder),
-            Source::Function(load) => Origin::Python(caller.clone(), Arc::new(load)),
+            Source::Function(load) => Origin::Python(Arc::new(load)),
         };
         Ok(data.samples(
             self.names.into_iter().zip(priors).collect(),
-            Reader { origin, classes, form },
+            Reader { origin, classes, form, caller: caller.clone() },
         )?)
     }
 }
@@ -78,21 +78,22 @@ struct Reader {
     origin: Origin,
     classes: Classes<String>,
     form: Option<ScoreForm>,
+    caller: Caller,
 }
 
 #[derive(Debug)]
 enum Origin {
     Folder(Py<Folder>),
-    Python(Caller, Arc<Py<PyAny>>),
+    Python(Arc<Py<PyAny>>),
 }
 
 impl Reader {
     fn rows(&self, index: usize, columns: &[(String, bool)]) -> Result<Rows, Failure> {
         let input = match &self.origin {
             Origin::Folder(folder) => folder.get().samples.open(index)?,
-            Origin::Python(caller, load) => {
+            Origin::Python(load) => {
                 let load = Arc::clone(load);
-                match caller.call(move |py| load.bind(py).call1((index,))?.extract())? {
+                match self.caller.call(move |py| load.bind(py).call1((index,))?.extract())? {
                     Sample::Sparse(rows) => return Ok(Rows::Features(rows.into_frame()?)),
                     // Only the user's own classifier can read these rows, and it is told just their numbers.
                     Sample::Table(table) if columns.is_empty() && self.form.is_none() => {
@@ -104,14 +105,17 @@ impl Reader {
                 }
             }
         };
-        if let Some(form) = &self.form {
-            return Ok(Rows::Posteriors(
-                ScoreReader::in_form(&input, form, None)?.into_posteriors()?,
-            ));
+        let rows = match &self.form {
+            Some(form) => ls_convert::sample_scores(&input, form)?,
+            None => ls_convert::sample_features(&input, columns, &self.classes, None)?,
+        };
+        let warnings = input.warnings();
+        if !warnings.is_empty() {
+            self.caller.call(|py| {
+                py.import("labelshift_rs._reading")?.call_method1("warn", (warnings,)).map(drop)
+            })?;
         }
-        let values = FeatureReader::new(&input, columns, &self.classes, None)?.into_columns()?;
-        let mut named = columns.iter().map(|(name, _)| name.clone()).zip(values);
-        Ok(Rows::Features(named.try_fold(Frame::new(), with_column)?))
+        Ok(rows)
     }
 }
 

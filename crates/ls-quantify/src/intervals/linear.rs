@@ -26,7 +26,7 @@ use crate::error::{Result, check_usable};
 use crate::fit_id::FitId;
 use crate::holdout::{Holdout, class_means};
 use crate::interval::{Covers, Interval, Limit};
-use crate::intervals::score_test::{Quadratic, accepted, deviations, per_class, wilson};
+use crate::intervals::score_test::{Quadratic, accepted, critical_value, per_class, wilson};
 use crate::spread::Spread;
 use crate::summary::{Means, Summary};
 
@@ -113,7 +113,7 @@ impl LinearEstimator {
         let n_classes = self.counts.len();
         let fits = [mix.0.len(), base.0.len()] == [n_classes; 2] && class < n_classes;
         check_usable("the mixes", fits, "for the holdout's classes")?;
-        let z = deviations(level)?;
+        let z = critical_value(level)?;
         let means = [mix.1.means(FitId::NONE, n_classes)?, base.1.means(FitId::NONE, n_classes)?];
         let batches = [(mix.0, &means[0]), (base.0, &means[1])];
         Ok(self.fieller(class, batches, correlation.clamp(-1.0, 1.0), z * z))

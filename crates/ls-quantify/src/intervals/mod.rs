@@ -4,4 +4,4 @@ pub(crate) mod linear;
 pub(crate) mod score_test;
 
 pub use linear::LinearEstimator;
-pub use score_test::{deviations, per_class, wilson};
+pub use score_test::{critical_value, per_class, wilson};

@@ -19,7 +19,7 @@ pub fn wilson(share: f64, z2: f64, rows: f64) -> (f64, f64) {
 /// # Errors
 ///
 /// A level that is not between 0 and 1.
-pub fn deviations(level: f64) -> Result<f64> {
+pub fn critical_value(level: f64) -> Result<f64> {
     check_level(level)?;
     Ok(-Normal::standard().inverse_cdf((1.0 - level) / 2.0))
 }
@@ -35,7 +35,7 @@ pub fn per_class(
     covers: Covers,
     mut range: impl FnMut(usize, f64) -> (f64, f64),
 ) -> Result<Interval> {
-    let z = deviations(level)?;
+    let z = critical_value(level)?;
     let mut lower = Vec::new();
     let mut upper = Vec::new();
     for (class, &share) in estimate.iter().enumerate() {

@@ -13,9 +13,13 @@ use crate::holdout::Holdout;
 use crate::interval::{Covers, Interval};
 use crate::quantifier::{Method, Quantifier, built_in_method};
 use crate::requirements::Requirements;
+use crate::warning::{Warning, WarningKind};
 
 /// Each draw costs `K²` steps, and with more classes the flat prior outweighs any usual holdout.
 const MOST_CLASSES: usize = 200;
+
+/// With fewer rows of a class for each error that the prior adds, its recall is understated by a tenth.
+const ROWS_PER_PSEUDO_COUNT: f64 = 10.0;
 
 /// Bayesian CC: the posterior of the target prior `q`, given only predicted labels.
 ///
@@ -144,21 +148,34 @@ impl Matching for Model {
         Prediction::Hard
     }
 
-    fn solve(&self, holdout: &Holdout, mean: &[f64]) -> Result<Estimate> {
-        self.solve_for(holdout, mean, holdout.effective_rows())
+    fn solve(&self, _: &Holdout, _: &[f64]) -> Result<Estimate> {
+        Err(Error::Other("Bayesian CC needs the target's number of rows".into()))
     }
 
     fn solve_for(&self, holdout: &Holdout, mean: &[f64], rows: f64) -> Result<Estimate> {
         let predicted = Vec::from_iter(mean.iter().map(|share| (share * rows).round() as u64));
         let draws = sample(&self.counts, &predicted, self.settings.draws, self.settings.seed);
         let target_prior = Prior::from_counts(draws.sum_axis(Axis(0)))?;
+        let is_outweighed = |class: &usize| {
+            self.counts.row(*class).sum() < ROWS_PER_PSEUDO_COUNT * (mean.len() - 1) as f64
+        };
+        let warning = Warning::about(
+            WarningKind::RareClass,
+            (0..mean.len())
+                .filter(is_outweighed)
+                .map(|class| holdout.classes()[class].clone())
+                .collect(),
+            "the flat prior adds a false prediction of each other class, which is much beside so few holdout rows, and \
+             biases the estimate and its interval; label more rows, or use acc or auto",
+        );
         Ok(Estimate::from_prior(holdout.label_prior().clone(), target_prior)?
+            .with_warnings(warning)
             .with_details(Draws(draws)))
     }
 
     fn interval(&self, estimate: &Estimate, level: f64) -> Option<Result<Interval>> {
         let interval = estimate.details::<Draws>()?.interval(level);
-        Some(interval.map(|interval| interval.holding(estimate.target_prior())))
+        Some(interval.map(|interval| interval.widened_to(estimate.target_prior())))
     }
 
     fn state(&self) -> Option<State> {

@@ -179,10 +179,10 @@ impl Histograms {
                 next.point.iter().zip(&solution.point).all(|(a, b)| (a - b).abs() < TOLERANCE);
             solution = next;
             if has_settled {
-                break;
+                return Ok(solution);
             }
         }
-        Ok(solution)
+        Ok(Solution::new(solution.point, false))
     }
 }
 
@@ -200,7 +200,10 @@ impl Moments for Histograms {
         let mut first = 0;
         for &bins in &self.sizes {
             // Fine histograms of a small batch may share no bin with the classes', and have no say.
-            answers.extend(self.least_distance(means, first, bins, source_prior));
+            match self.least_distance(means, first, bins, source_prior) {
+                Err(Error::Unexplained) => {}
+                answer => answers.push(answer?),
+            }
             first += bins * self.ranges.len();
         }
         let share = |class: usize| {

@@ -146,7 +146,7 @@ impl Quantifier for Fitted {
         Ok(self
             .pacc
             .interval(sums, &self.pacc.solve(sums)?, level)?
-            .holding(estimate.target_prior()))
+            .widened_to(estimate.target_prior()))
     }
 
     fn solve_in_passes(

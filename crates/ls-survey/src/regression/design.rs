@@ -78,7 +78,7 @@ impl Covariate {
 /// `covariate` or `covariate=category`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each variant documents its fields")]
-pub enum Meaning {
+pub enum TermKind {
     /// The level where each number is 0 and each category is the reference.
     Intercept,
     /// The change for one more of a numeric covariate.
@@ -87,7 +87,7 @@ pub enum Meaning {
     Contrast { covariate: String, category: String, reference: String },
 }
 
-impl fmt::Display for Meaning {
+impl fmt::Display for TermKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Intercept => f.write_str("intercept"),
@@ -99,7 +99,7 @@ impl fmt::Display for Meaning {
 
 /// The design matrix, with one cell in each row for the intercept and one for each covariate. Numbers are standardised.
 pub(super) struct Design {
-    pub(super) meanings: Vec<Meaning>,
+    pub(super) kinds: Vec<TermKind>,
     cells: Vec<Cell>,
     width: usize,
     /// What was taken from each term, and what it was then divided by.
@@ -111,7 +111,7 @@ impl Design {
     pub(super) fn new(covariates: &[Covariate], rows: &[usize]) -> Result<Self, Error> {
         let width = 1 + covariates.len();
         let mut design = Self {
-            meanings: vec![Meaning::Intercept],
+            kinds: vec![TermKind::Intercept],
             cells: vec![(0, 1.0); rows.len() * width],
             width,
             scalings: vec![[0.0, 1.0]],
@@ -151,7 +151,7 @@ impl Design {
             return Err(Error::Scale { term: name.to_owned() });
         }
         let (term, deviation) = (self.n_terms(), variance.sqrt());
-        self.meanings.push(Meaning::Slope { covariate: name.to_owned() });
+        self.kinds.push(TermKind::Slope { covariate: name.to_owned() });
         self.scalings.push([mean, deviation]);
         Ok(values.iter().map(|value| (term, (value - mean) / deviation)).collect())
     }
@@ -167,7 +167,7 @@ impl Design {
         let present = Vec::from_iter((0..names.len()).filter(|&category| has_rows[category]));
         for &category in present.iter().skip(1) {
             cells[category] = (self.n_terms(), 1.0);
-            self.meanings.push(Meaning::Contrast {
+            self.kinds.push(TermKind::Contrast {
                 covariate: covariate.name.clone(),
                 category: names[category].clone(),
                 reference: names[present[0]].clone(),
@@ -178,7 +178,7 @@ impl Design {
     }
 
     pub(super) fn n_terms(&self) -> usize {
-        self.meanings.len()
+        self.kinds.len()
     }
 
     pub(super) fn row(&self, row: usize) -> &[Cell] {

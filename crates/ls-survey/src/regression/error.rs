@@ -27,6 +27,11 @@ pub enum Error {
     MostlyUnknown,
 
     #[error(
+        "every row has a label, and either all or none are of the class, so its share depends on nothing"
+    )]
+    ConstantOutcome,
+
+    #[error(
         "the covariate '{covariate}' is the same in every row, so it has no effect to estimate; leave it out"
     )]
     #[non_exhaustive]

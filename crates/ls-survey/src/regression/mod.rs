@@ -29,11 +29,11 @@ mod prediction;
 mod sample;
 mod variance;
 
-use ls_quantify::intervals::deviations;
+use ls_quantify::intervals::critical_value;
 use ls_quantify::{Warning, check_usable};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-pub use design::{Covariate, Meaning};
+pub use design::{Covariate, TermKind};
 pub use error::Error;
 pub use model::Model;
 
@@ -88,7 +88,7 @@ impl Rows {
         model: Model,
         level: f64,
     ) -> Result<Regression, Error> {
-        deviations(level)?;
+        critical_value(level)?;
         let (sample, warnings) = Sample::new(&self.rows, covariates)?;
         let mut prediction = Prediction::new(&sample, None)?;
         let mut solution = model.solve(&sample, &prediction.totals)?;
@@ -99,23 +99,23 @@ impl Rows {
         }
         let spreads = variance::spreads(&sample, &prediction, &solution, self.fitted_means);
         let coefficients = sample.design.to_own_units().dot(&solution.coefficients);
-        let term = |((meaning, coefficient), spread): ((&Meaning, f64), variance::Spread)| {
+        let term = |((kind, coefficient), spread): ((&TermKind, f64), variance::Spread)| {
             let standard_error = spread.variance.sqrt();
             let student = StudentsT::new(0.0, 1.0, spread.freedom.clamp(1.0, MOST_FREEDOM)).ok();
             let student = student.filter(|_| coefficient.is_finite() && standard_error.is_finite());
-            let student = student.ok_or_else(|| Error::Scale { term: meaning.to_string() })?;
-            let reach = standard_error * student.inverse_cdf(0.5 + 0.5 * level);
+            let student = student.ok_or_else(|| Error::Scale { term: kind.to_string() })?;
+            let margin = standard_error * student.inverse_cdf(0.5 + 0.5 * level);
             let statistic = coefficient.abs() / standard_error.max(f64::MIN_POSITIVE);
             Ok(Term {
-                meaning: meaning.clone(),
+                kind: kind.clone(),
                 coefficient,
                 standard_error,
-                lower: coefficient - reach,
-                upper: coefficient + reach,
+                lower: coefficient - margin,
+                upper: coefficient + margin,
                 p_value: 2.0 * student.sf(statistic),
             })
         };
-        let terms = sample.design.meanings.iter().zip(coefficients).zip(spreads).map(term);
+        let terms = sample.design.kinds.iter().zip(coefficients).zip(spreads).map(term);
         Ok(Regression {
             terms: terms.collect::<Result<_, Error>>()?,
             rows: sample.rows.iter().map(|row| row.count).sum::<f64>() as usize,
@@ -141,7 +141,7 @@ pub struct Regression {
 #[non_exhaustive]
 pub struct Term {
     /// What it measures, which displays as its name.
-    pub meaning: Meaning,
+    pub kind: TermKind,
     /// On the scale of a share or, in a logistic model, of log-odds.
     pub coefficient: f64,
     /// It allows for the sampling of the rows, and of the labels among them.
@@ -175,7 +175,7 @@ impl Regression {
         self.clusters
     }
 
-    /// What was left out.
+    /// Warnings of rows or labels that were left out.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }

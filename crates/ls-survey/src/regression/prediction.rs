@@ -7,7 +7,7 @@
 use ls_core::ndarray::Array2;
 use ls_kernels::Cholesky;
 
-use super::design::{Cell, Meaning, add_outer, add_row, product, quadratic_form};
+use super::design::{Cell, TermKind, add_outer, add_row, product, quadratic_form};
 use super::error::Error;
 use super::sample::Sample;
 use crate::ridge::{ODDS, RIDGE, at_odds};
@@ -53,7 +53,7 @@ impl Prediction {
             add_outer(&mut information, row.mass() * row.expansion, &z, &z);
             add_row(&mut coefficients, row.mass() * row.expansion * (outcome - row.score), &z);
         }
-        check_rank(&information, &sample.design.meanings)?;
+        check_rank(&information, &sample.design.kinds)?;
         let of_one_label = information[[0, 0]] / sample.n_labels();
         for term in n_terms..width {
             information[[term, term]] += RIDGE * of_one_label;
@@ -86,7 +86,7 @@ impl Prediction {
 }
 
 /// Names the first term that follows from those before it.
-fn check_rank(information: &Array2<f64>, terms: &[Meaning]) -> Result<(), Error> {
+fn check_rank(information: &Array2<f64>, terms: &[TermKind]) -> Result<(), Error> {
     let mut factor = Cholesky::default();
     let are_independent = |&last: &usize| {
         factor.factor(last + 1, |i, j| information[[i, j]]);

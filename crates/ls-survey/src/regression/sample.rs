@@ -93,7 +93,14 @@ impl Sample {
         }
         warnings.extend(keep_picks_only(&mut rows));
         let n_clusters = rows.chunk_by(are_together).count();
-        let n_clusters = (n_clusters > 1 && n_clusters < rows.len()).then_some(n_clusters);
+        let has_several = |rows: &[Row]| {
+            rows[0].cluster != ClusterId::BLANK && (rows.len() > 1 || rows[0].count > 1.0)
+        };
+        let n_clusters =
+            (n_clusters > 1 && rows.chunk_by(are_together).any(has_several)).then_some(n_clusters);
+        if rows.iter().all(|row| row.outcome == rows[0].outcome) {
+            return Err(Error::ConstantOutcome);
+        }
         let mut sample = Self { rows, design: Design::new(covariates, &kept)?, n_clusters };
         sample.check_units(covariates, &kept)?;
         // A model of one set of categories compares their shares, so each may have been sampled at its own rate.
@@ -201,7 +208,7 @@ impl Sample {
             labels * labels / unit.copies
         };
         let design_effect = self.units().map(square).sum::<f64>() / self.n_labels();
-        if balance.imbalance(design_effect).is_evident() {
+        if balance.imbalance(design_effect).is_significant() {
             Err(Error::LabelsNotRandom)
         } else {
             Ok(())
@@ -215,12 +222,13 @@ fn are_together(one: &Row, other: &Row) -> bool {
 
 fn check_labels(rows: &[Row]) -> Result<(), Error> {
     let labelled = || rows.iter().filter(|row| row.outcome.is_some() && row.mass() > 0.0);
-    let n_labels: f64 = labelled().map(|row| row.count).sum();
-    let n_unknown: f64 = labelled().filter(|row| row.is_unknown).map(|row| row.count).sum();
-    if n_labels == 0.0 {
+    let weight = |row: &Row| row.mass() * row.expansion;
+    let all: f64 = labelled().map(weight).sum();
+    let unknown: f64 = labelled().filter(|row| row.is_unknown).map(weight).sum();
+    if all == 0.0 {
         return Err(Error::NoLabels);
     }
-    if 2.0 * n_unknown > n_labels { Err(Error::MostlyUnknown) } else { Ok(()) }
+    if 2.0 * unknown > all { Err(Error::MostlyUnknown) } else { Ok(()) }
 }
 
 /// Beside picked rows, drops the labels of rows that were not picked, whose chance is unknown.

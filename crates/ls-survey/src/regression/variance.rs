@@ -38,9 +38,10 @@ pub(super) fn spreads(
     let of_terms =
         sample.design.to_own_units().dot(&solution.inverse).as_standard_layout().into_owned();
     let of_labels = of_terms.dot(&prediction.sensitivity).as_standard_layout().into_owned();
-    // Each further mean makes the residuals smaller by a row's worth, and the error larger.
+    // Each further mean makes the residuals smaller by a row's deviation, and the error larger.
     let further = (fitted_means - 1) as f64;
-    let unfitting = ((sample.n_labels() + further) / (sample.n_labels() - further).max(1.0)).sqrt();
+    let freedom_correction =
+        ((sample.n_labels() + further) / (sample.n_labels() - further).max(1.0)).sqrt();
 
     let mut labelled = prediction.labelled.iter();
     let mut squares = vec![Parts::default(); n_terms];
@@ -65,7 +66,7 @@ pub(super) fn spreads(
                 parts[term].error += count * own * residual;
                 let Some(label) = label else { continue };
                 let whole = row.weight * row.expansion * product(&label.z, through_label);
-                let error = count * (whole - own) * label.residual * unfitting;
+                let error = count * (whole - own) * label.residual * freedom_correction;
                 parts[term].error += error;
                 parts[term].of_labels += error;
                 parts[term].expected += count * whole * whole * slope;

@@ -9,16 +9,16 @@ use ls_adapt::{
     Learner, Prefitted, Preprocessing, Repairs, Strategy, Validated, Validation,
 };
 use ls_analyze::{Adaptation, Analysis, Analyzer, Layout, Plan, Shares, Workflow, registry};
-use ls_io::{Input, LabelledFeatures, PendingFile, Samples, ScoreForm, Setting};
+use ls_io::{Input, LabelledFeatures, PendingFile, Samples, ScoreForm, Setting, WrittenFile};
 use ls_quantify::Pacc;
 
 use crate::exports::{ExportFlags, Exports};
 use crate::failure::{Failure, Result, about, usage};
-use crate::feature_target::{bad_value, frame};
+use crate::feature_target::bad_value;
 use crate::flags::{FileFlags, WeightFlags, flag_for, stated_positive};
 use crate::help::{self, classifiers_help, methods_help};
 use crate::inputs::Inputs;
-use crate::outputs::{CorrectedOutput, WrittenRows, is_stdout, save_after};
+use crate::outputs::{CorrectedOutput, is_stdout, save_after};
 use crate::periods;
 use crate::plan::{PlanFlags, planned};
 use crate::report::{self, Format, Question, Style, file_warnings};
@@ -211,12 +211,13 @@ impl Adapt {
             None => passes.estimate(&input, reader)?,
         };
         let adapter = || self.adapter(strategy, Arc::clone(&learner), &validated, &analyzer, data);
+        let mut files = Vec::new();
         if let Some(samples) = &samples {
             if is_predicted {
                 let (adapter, reports) = (adapter()?, analysis.reports());
                 let adapted = |group: usize| Ok(adapter.adapt_to(reports[group].estimate())?);
                 let written = passes.predict(&samples.table(), adapted, &mut analysis, writer)?;
-                written.map(WrittenRows::commit).transpose()?;
+                files.extend(written.map(|rows| rows.file));
             }
         } else {
             let adapted = adapter()?.adapt_to(analysis.reports()[0].estimate())?;
@@ -237,7 +238,7 @@ impl Adapt {
                 true => passes.predict(&input, |_| Ok(adapted.clone()), &mut analysis, writer),
                 false => Ok(None),
             };
-            save_after(written, save, || {
+            files = save_after(written, save, || {
                 let model = adapted.to_model()?.with_preprocessor(training.preprocessor.clone())?;
                 let model = model.with_decider(analysis.corrections().deciders()[0].clone())?;
                 Ok((model.to_bytes(), model.saves_rows()))
@@ -253,7 +254,7 @@ impl Adapt {
             positive: analyzer.positive(),
             ..style
         };
-        self.print(&analysis, exports, style, &inputs)
+        self.print(&analysis, exports, files, style, &inputs)
     }
 
     /// Each sample would need a classifier of its own, so a folder is only rescaled.
@@ -286,13 +287,14 @@ impl Adapt {
         &self,
         analysis: &Analysis,
         exports: Exports,
+        files: Vec<WrittenFile>,
         style: Style<'_>,
         inputs: &Inputs,
     ) -> Result<()> {
         let reports = analysis.reports();
         let mut shares = Shares::of(&reports);
         shares.by = reports[0].group().map(|_| Samples::COLUMN.to_owned());
-        exports.write(&shares, &report::warnings(&reports))?;
+        exports.write(&shares, &report::warnings(&reports), files)?;
         let format = Format::new(self.json, is_stdout(self.out.as_deref()));
         report::print(&reports, format, style, &inputs.readings())
     }
@@ -321,7 +323,7 @@ impl Adapt {
             .transpose()?;
         let LabelledFeatures { columns, classes, labels, label_name, clusters, .. } =
             LabelledFeatures::read(train, labels)?;
-        let frame = frame(columns)?;
+        let frame = ls_convert::frame(columns)?;
 
         let preprocessor = Preprocessing::new()
             .standardize(self.standardizes(learner))

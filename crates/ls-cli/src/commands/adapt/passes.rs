@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::failure::{Result, about};
 use crate::feature_target::{check_repairs, for_each_chunk, in_target, visit_chunks};
 use crate::outputs::{CorrectedOutput, WrittenRows};
-use crate::target::{located, located_in_file, row_weights, target};
+use crate::target::{located, located_in_file, target};
 use crate::terminal::Progress;
 
 /// The first error among so many samples is reported before any more are read.
@@ -136,7 +136,7 @@ impl<'a> Passes<'a> {
     }
 
     fn add(&self, sums: &mut Sums<'_>, input: &Input, x: &Features<'_>, side: &Side) -> Result<()> {
-        let own_weights = row_weights(side)?;
+        let own_weights = ls_convert::row_weights(side).map_err(located(side))?;
         if let Some(fitted) = self.on_features {
             let encoded = fitted.encode(&x.dense()?).map_err(about(input.name()))?;
             let summary = match &own_weights {

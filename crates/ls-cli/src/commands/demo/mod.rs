@@ -12,7 +12,7 @@ use ls_eval::{Protocol, metrics};
 
 use crate::builtin;
 use crate::failure::Result;
-use crate::terminal;
+use crate::terminal::{self, percent};
 
 /// Batches that the closing averages are taken over.
 const BATCHES: usize = 20;
@@ -78,20 +78,19 @@ fn print(outcomes: &[Outcome], n_train: usize) -> Result<()> {
     let Outcome { truth, estimate, before, after } = &outcomes[0];
     let row = |digit: usize| {
         let shares = [estimate.source_prior()[digit], truth[digit], estimate.target_prior()[digit]];
-        [digit.to_string()].into_iter().chain(shares.map(|share| format!("{share:.3}"))).collect()
+        [digit.to_string()].into_iter().chain(shares.map(percent)).collect()
     };
     let mean =
         |of: fn(&Outcome) -> f64| outcomes.iter().map(of).sum::<f64>() / outcomes.len() as f64;
     terminal::print(format_args!(
-        "Logistic regression learns {n_train} digits from the top 3 of their 8 pixel rows.\n\
-         It then meets 500 unlabelled digits in another mix.\n\n{}\n\n\
-         Accuracy on this batch:      {before:.3} before, {after:.3} after adapting\n\
-         Mean of {BATCHES} random mixes:     {:.3} before, {:.3} after adapting",
-        terminal::table(
-            &["digit", "source prior", "true prior", "estimated prior"],
-            (0..10).map(row)
-        ),
-        mean(|outcome| outcome.before),
-        mean(|outcome| outcome.after),
+        "A classifier learns {n_train} handwritten digits, from the top 3 of their 8 pixel rows.\n\
+         It then meets 500 unlabelled digits in another mix, which labelshift estimates.\n\n{}\n\n\
+         Adapting to that estimate takes its accuracy from {} to {}.\n\
+         Over {BATCHES} random mixes, it goes from {} to {}.",
+        terminal::table(&["digit", "in training", "true share now", "estimate"], (0..10).map(row)),
+        percent(*before),
+        percent(*after),
+        percent(mean(|outcome| outcome.before)),
+        percent(mean(|outcome| outcome.after)),
     ))
 }

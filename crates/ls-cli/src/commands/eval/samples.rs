@@ -4,10 +4,9 @@ use std::path::Path;
 
 use ls_core::Classes;
 use ls_eval::{Data, Rows, SampleReader};
-use ls_io::{FeatureReader, Samples, ScoreForm, ScoreReader};
+use ls_io::{Samples, ScoreForm};
 
-use crate::failure::{Failure, Result};
-use crate::feature_target::frame;
+use crate::failure::Result;
 use crate::inputs::Inputs;
 
 /// What a data set's file says of its samples' columns.
@@ -38,30 +37,16 @@ pub fn add(
     Ok(data.samples(names.into_iter().zip(priors).collect(), Folder(samples, form))?)
 }
 
-impl Folder {
-    fn rows(&self, index: usize, columns: &[(String, bool)]) -> Result<Rows> {
-        let input = self.0.open(index)?;
-        Ok(match &self.1 {
-            Form::Scores(form) => {
-                Rows::Posteriors(ScoreReader::in_form(&input, form, None)?.into_posteriors()?)
-            }
-            Form::Features(classes, label) => {
-                let values = FeatureReader::new(&input, columns, classes, label.as_deref())?
-                    .into_columns()?;
-                Rows::Features(frame(columns.iter().map(|(name, _)| name.clone()).zip(values))?)
-            }
-        })
-    }
-}
-
 impl SampleReader for Folder {
     fn read(&self, index: usize, columns: &[(String, bool)]) -> ls_eval::Result<Rows> {
-        self.rows(index, columns).map_err(|failure| match failure {
-            Failure::Data(message) | Failure::Usage(message) => {
-                ls_eval::Error::Other(message.into())
+        let input = self.0.open(index).map_err(|error| ls_eval::Error::Other(error.into()))?;
+        let rows = match &self.1 {
+            Form::Scores(form) => ls_convert::sample_scores(&input, form),
+            Form::Features(classes, label) => {
+                ls_convert::sample_features(&input, columns, classes, label.as_deref())
             }
-            Failure::ClosedPipe | Failure::Alarm => ls_eval::Error::Stopped,
-        })
+        };
+        rows.map_err(ls_eval::Error::Other)
     }
 
     fn definition(&self) -> String {

@@ -11,7 +11,6 @@ use serde::Deserialize;
 use super::samples::{self, Form};
 use crate::builtin;
 use crate::failure::{Failure, Result, about};
-use crate::feature_target::frame;
 use crate::flags::{TimeFlags, time_advice};
 use crate::inputs::Inputs;
 use crate::{periods, terminal};
@@ -130,7 +129,7 @@ impl Source {
             let LabelledFeatures { columns, classes, labels, clusters, label_name, .. } =
                 LabelledFeatures::read(&input, labels.as_ref())?;
             (
-                Data::features(&name, frame(columns)?, &classes, &labels),
+                Data::features(&name, ls_convert::frame(columns)?, &classes, &labels),
                 clusters,
                 Form::Features(classes, label_name),
             )

@@ -8,7 +8,7 @@ use arrow_schema::{DataType, Field};
 
 use super::file::File;
 use crate::block::{Block, Cells};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::formats::opened::{Names, Opened};
 use crate::input::Input;
 use crate::listing::files_under;
@@ -17,11 +17,7 @@ use crate::listing::files_under;
 const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 pub(crate) fn open_folder(input: &Input, folder: &Path) -> Result<Opened> {
-    if ["_delta_log", ".hoodie", "_spark_metadata"].iter().any(|log| folder.join(log).exists()) {
-        let message = "this table has a log, so some of its parts may be out of date; export it as plain Parquet";
-        return Err(input.error(ErrorKind::Format, message));
-    }
-    let paths = files_under(folder, |_| true).map_err(Error::io(input.name()))?;
+    let paths = files_under(input, folder, |_| true)?;
     let Some(first) = paths.first() else {
         return Err(input.error(ErrorKind::Format, "the folder has no Parquet files"));
     };
