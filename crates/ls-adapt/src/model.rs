@@ -1,4 +1,4 @@
-//! A trained classifier as it is saved. `docs/files.md` describes the format.
+//! A trained classifier as it is saved. `docs/formats.md` describes the format.
 
 use ls_core::{Classes, Label, Posteriors, Prior, Weights};
 use ls_decide::Decider;

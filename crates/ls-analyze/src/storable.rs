@@ -1,4 +1,4 @@
-//! A built-in quantifier that can be saved. `docs/files.md` describes the format.
+//! A built-in quantifier that can be saved. `docs/formats.md` describes the format.
 
 use ls_core::ndarray::Array2;
 use ls_core::{Classes, Posteriors, Prior};

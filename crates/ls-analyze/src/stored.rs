@@ -1,5 +1,5 @@
 //! An analyzer as it is saved: a quantifier file with one more part, or that part alone with the calibrations
-//! that its corrections need. `docs/files.md` has the format.
+//! that its corrections need. `docs/formats.md` has the format.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;

@@ -1,4 +1,4 @@
-//! Opening a fit, or its calibration alone. `docs/files.md` describes the format.
+//! Opening a fit, or its calibration alone. `docs/formats.md` describes the format.
 
 use std::sync::Arc;
 

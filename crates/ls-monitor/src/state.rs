@@ -1,4 +1,4 @@
-//! What a monitor stores. `docs/files.md` describes it.
+//! What a monitor stores. `docs/formats.md` describes it.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! A summary as it is stored or sent. `docs/files.md` describes the format.
+//! A summary as it is stored or sent. `docs/formats.md` describes the format.
 
 use ls_kernels::{Panel, matrix};
 use ls_store::{frame, seal, split_frame, unseal};

@@ -85,3 +85,23 @@ fn the_samples_hold_what_the_manual_says_and_replace_nothing() {
     own.refuses("demo --files .", 2, &["train.csv is there already"]);
     assert!(own.read("train.csv") == before && !own.path("validation.csv").exists());
 }
+
+#[test]
+fn each_link_leads_to_a_file_and_a_heading() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name)));
+    for path in pages.filter(|path| path.extension().unwrap() == "md") {
+        for rest in std::fs::read_to_string(&path).unwrap().split("](").skip(1) {
+            let link = rest.split(')').next().unwrap();
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let is_heading = |line: &str| {
+                let words = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+                line.starts_with('#') && words.replace(|c: char| !c.is_alphanumeric() && c != '-', "") == anchor
+            };
+            let has_heading = || std::fs::read_to_string(&target).unwrap().lines().any(is_heading);
+            assert!(target.exists() && (anchor.is_empty() || has_heading()), "{}: {link}", path.display());
+        }
+    }
+}
