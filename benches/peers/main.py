@@ -80,17 +80,17 @@ SECTIONS: dict[str, Callable[[Data], str]] = {
 
 
 def write(name: str, text: str) -> None:
-    """Replaces a marked section, in whichever page of the manual has it."""
+    """Replaces a marked section, in the page of results."""
     section = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
-    for page in ROOT.glob("docs/*.md"):
-        page.write_text(section.sub(lambda _: text + "\n", page.read_text()))
+    page = ROOT / "docs/results.md"
+    page.write_text(section.sub(lambda _: text + "\n", page.read_text()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, help="the folder of public data [default: built-in data]")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the sections to measure")
-    parser.add_argument("--write", action="store_true", help="put the tables into docs/")
+    parser.add_argument("--write", action="store_true", help="put the tables into docs/results.md")
     arguments = parser.parse_args()
     if arguments.data and not (arguments.data / "tabular").is_dir():
         parser.error(f"{arguments.data} has no folder called tabular")

@@ -65,9 +65,12 @@ impl State {
             _ => serde_json::from_slice(content).ok(),
         }
         .ok_or_else(damaged)?;
-        if let Some((what, _)) =
-            self.settings.iter().find(|(name, value)| state.settings.get(*name) != Some(value))
-        {
+        // The command lists the columns that weigh its rows, so only commas mean the same as nothing.
+        let differs = |(name, value): &(&String, &String)| {
+            state.settings.get(*name).map(|old| old.trim_end_matches(','))
+                != Some(value.trim_end_matches(','))
+        };
+        if let Some((what, _)) = self.settings.iter().find(differs) {
             return Err(Error::OtherSettings { what: what.clone() });
         }
         let n_classes = fit.estimator.source_prior().len();

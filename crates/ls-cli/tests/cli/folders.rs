@@ -29,6 +29,7 @@ fn a_folder_gives_the_answer_of_its_rows_in_one_file() {
     ] {
         cut(&folder, name);
         let [of_folder, of_file] = [name.to_owned(), format!("{name}.csv")].map(|target| {
+            std::fs::remove_file(folder.path("picks.csv")).ok();
             let output = folder.run(&format!("{line} --target {target} --json"));
             serde_json::from_str::<Value>(output.lines().last().unwrap()).unwrap()[key].clone()
         });

@@ -98,10 +98,15 @@ fn each_link_leads_to_a_file_and_a_heading() {
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let is_heading = |line: &str| {
                 let words = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-                line.starts_with('#') && words.replace(|c: char| !c.is_alphanumeric() && c != '-', "") == anchor
+                line.starts_with('#')
+                    && words.replace(|c: char| !c.is_alphanumeric() && c != '-', "") == anchor
             };
             let has_heading = || std::fs::read_to_string(&target).unwrap().lines().any(is_heading);
-            assert!(target.exists() && (anchor.is_empty() || has_heading()), "{}: {link}", path.display());
+            assert!(
+                target.exists() && (anchor.is_empty() || has_heading()),
+                "{}: {link}",
+                path.display()
+            );
         }
     }
 }

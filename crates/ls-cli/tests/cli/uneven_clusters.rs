@@ -18,7 +18,7 @@ fn a_cluster_on_one_counted_line_is_that_of_its_rows_written_out() {
                 0.1 + 0.1 * (question % 9) as f64,
                 ["cat", "dog"][usize::from(question % 9 + question % 4 > 5)],
             );
-            let label = if question % 5 == 0 { label } else { "" };
+            let label = if question.is_multiple_of(5) { label } else { "" };
             format!("q{question},{dog:.1},{},{label}{count}\n", question % 7).repeat(copies)
         };
         String::from_iter((0..200).map(of_question))
@@ -39,7 +39,7 @@ fn a_cluster_on_one_counted_line_is_that_of_its_rows_written_out() {
 fn the_labels_of_a_single_cluster_settle_nothing() {
     let folder = Folder::new();
     let row = |row: usize| {
-        let label = if row < 100 { ["cat", "dog"][usize::from(row % 3 == 0)] } else { "" };
+        let label = if row < 100 { ["cat", "dog"][usize::from(row.is_multiple_of(3))] } else { "" };
         format!("{},0.{},{label}\n", row / 100, 1 + row % 9)
     };
     folder.write(

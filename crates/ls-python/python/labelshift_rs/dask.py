@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack, overload
 
 import dask
 import numpy as np
@@ -12,10 +12,10 @@ from . import _commands, _core, _tables
 from ._classes import Shares
 from ._estimate import Estimate, LabelShiftWarning, announced
 from ._groups import Estimates, by_group
-from ._plan import PlanOptions, refuse
+from ._plan import refuse
 from ._quantifier import Quantifier, opened
 from ._reading import Known, Reading, Table, Target
-from ._request import LABEL, PICK_WEIGHT, comparison
+from ._request import LABEL, PICK_WEIGHT, OtherOptions, comparison, split_options
 
 __all__ = ["correct", "estimate", "rescale"]
 
@@ -31,6 +31,32 @@ class _Reading:
 
 
 _Shard: TypeAlias = tuple[bytes, _Reading]
+
+
+class _Options(OtherOptions, total=False):
+    level: float
+    point_only: bool
+    count: str | None
+    weight: str | None
+    cluster: str | None
+    labels: str | None
+    use_labels: bool
+    compare: bool
+    reference: Any
+    time_format: str | None
+    date_order: str | None
+
+
+@overload
+def estimate(
+    quantifier: Quantifier | str | os.PathLike[str], target: Any, *, by: None = ..., **options: Unpack[_Options]
+) -> Estimate: ...
+
+
+@overload
+def estimate(
+    quantifier: Quantifier | str | os.PathLike[str], target: Any, *, by: str, **options: Unpack[_Options]
+) -> Estimates: ...
 
 
 def estimate(
@@ -49,7 +75,7 @@ def estimate(
     reference: Any = None,
     time_format: str | None = None,
     date_order: str | None = None,
-    **plan: Unpack[PlanOptions],
+    **others: Unpack[OtherOptions],
 ) -> Estimate | Estimates:
     """As :meth:`Quantifier.estimate`. The workers keep the target's encoding.
 
@@ -58,6 +84,7 @@ def estimate(
     ``count``, ``weight``, ``cluster``, ``labels`` and ``by`` name columns of a DataFrame. Labels
     need ``use_labels``, and only the rows that have one are gathered. They give no ``scores``.
     """
+    told, plan = split_options(others)
     refuse(plan, ["picked"], "Dask", "they are known by their positions; use a pandas frame")
     refuse(plan, ["holdout_by"], "Dask", "history comes with the quantifier")
     _check_columns(target, count=count, weight=weight, cluster=cluster, labels=labels, by=by)
@@ -69,7 +96,7 @@ def estimate(
         raise ValueError(f"on Dask, picked rows are not taken; drop the column {PICK_WEIGHT!r}, or use a pandas frame")
     if use_labels and (labels := labels or LABEL) not in names:
         raise ValueError(f"there are no labels to use; give a DataFrame with a column {labels!r}")
-    quantifier = opened(quantifier)
+    quantifier = opened(quantifier, **told)
     fitted = quantifier._planned(plan)
     asked = None if point_only else level
     shared = dask.delayed(quantifier, traverse=False)
