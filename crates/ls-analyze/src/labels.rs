@@ -180,8 +180,8 @@ impl LabelStream {
     ///
     /// A part of another analysis.
     pub fn merge(&mut self, part: Vec<(usize, LabelledSample)>) -> Result<()> {
+        let is_first_pass = matches!(self.start, Start::NoHoldout { .. });
         for (group, sample) in part {
-            let is_first_pass = matches!(self.start, Start::NoHoldout { .. });
             let total = self.samples.get_mut(group).filter(|_| !is_first_pass);
             total.ok_or(ls_quantify::Error::DifferentFit)?.merge(sample)?;
         }

@@ -126,7 +126,7 @@ impl Verdicts {
     ///
     /// # Errors
     ///
-    /// Shares that are not finite, which only a damaged fit gives.
+    /// None is known.
     pub fn certain<L: Label>(classes: &Classes<L>) -> Result<Self> {
         let names = classes.labels().iter().map(ToString::to_string).collect();
         Self::new(names, Posteriors::new(Array2::eye(classes.n_classes()))?)

@@ -255,7 +255,7 @@ impl LabelledSample {
     }
 
     /// Changes the weights until the labelled rows' mean probability has moved as far as that of all
-    /// rows must, to margin `goal`. Where `goal` is `t`, this is about the weights' maximum likelihood.
+    /// rows must, to reach `goal`. Where `goal` is `t`, this is about the weights' maximum likelihood.
     fn refit(&self, survey: &Survey<'_>, start: &Estimate, goal: &Prior) -> Result<Weights> {
         let n_classes = self.n_classes();
         if self.mean(n_classes) > CERTAIN {

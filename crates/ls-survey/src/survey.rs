@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
         let [plain, regressed] = fits(sample, &survey.shares, survey.rows);
         let mut fits = if noise(&regressed) < noise(&plain) { regressed } else { plain };
 
-        // Each fitted mean makes the residuals smaller by a row's deviation, and the error larger.
+        // Each fitted mean makes the residuals smaller by a row's worth, and the error larger.
         let means = sample.fitted_means;
         let freedom_correction = (survey.rows + means - 1.0) / (survey.rows - means).max(1.0);
         let unknown = fits.split_off(n_classes).pop();

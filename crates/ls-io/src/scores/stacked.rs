@@ -53,6 +53,9 @@ pub(crate) fn open_items(
 fn stated_stacking(table: &Table, classes: &ClassIndex) -> Result<Option<Stacking>> {
     let options = table.input.options();
     let key = table.find_each(&options.item_columns);
+    if key.is_empty() && !options.stacked {
+        return Ok(None);
+    }
     let lacks_classes =
         !options.class_columns.is_empty() && table.find_each(&options.class_columns).is_empty();
     let pairs = pairs(table, classes, true);
@@ -85,7 +88,7 @@ fn stated_stacking(table: &Table, classes: &ClassIndex) -> Result<Option<Stackin
             [] => None,
         });
     }
-    if (key.is_empty() && !options.stacked) || lacks_classes {
+    if lacks_classes {
         return Ok(None);
     }
     let sample = Vec::from_iter(table.sample());

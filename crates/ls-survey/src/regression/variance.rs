@@ -38,7 +38,7 @@ pub(super) fn spreads(
     let of_terms =
         sample.design.to_own_units().dot(&solution.inverse).as_standard_layout().into_owned();
     let of_labels = of_terms.dot(&prediction.sensitivity).as_standard_layout().into_owned();
-    // Each further mean makes the residuals smaller by a row's deviation, and the error larger.
+    // Each further mean makes the residuals smaller by a row's worth, and the error larger.
     let further = (fitted_means - 1) as f64;
     let freedom_correction =
         ((sample.n_labels() + further) / (sample.n_labels() - further).max(1.0)).sqrt();
