@@ -178,10 +178,10 @@ impl WeightFlags {
         options.cluster.clone_from(&self.cluster);
     }
 
-    pub fn describe(&self) -> String {
-        let weighting =
-            [&self.count, &self.weight].map(|column| column.as_deref().unwrap_or_default());
-        Vec::from_iter(weighting.into_iter().chain(self.cluster.as_deref())).join(",")
+    pub fn add_to_monitor(&self, settings: &mut ls_monitor::Settings) {
+        settings.count.clone_from(&self.count);
+        settings.weight.clone_from(&self.weight);
+        settings.cluster.clone_from(&self.cluster);
     }
 }
 

@@ -37,11 +37,11 @@ pub fn sample_features(
     Ok(ls_eval::Rows::Features(frame(columns.iter().map(|(name, _)| name.clone()).zip(values))?))
 }
 
-/// Adds the columns from [`ls_io::read_covariates`], none of which is sparse.
+/// Adds the columns from [`ls_io::read_covariates`].
 ///
 /// # Errors
 ///
-/// Those of [`Covariates::add_words`].
+/// Those of [`Covariates::add_words`], or a sparse column.
 pub fn add_covariates(
     covariates: &mut Covariates,
     columns: Vec<(String, Column)>,
@@ -50,7 +50,10 @@ pub fn add_covariates(
         match column {
             Column::Numbers(values) => covariates.add_numbers(&name, values),
             Column::Text(values) => covariates.add_words(&name, &values)?,
-            Column::Sparse { .. } => {}
+            Column::Sparse { .. } => {
+                let message = format!("the covariate '{name}' is sparse; give it as numbers");
+                return Err(ls_analyze::quantify::Error::Other(message.into()).into());
+            }
         }
     }
     Ok(())

@@ -70,8 +70,12 @@ pub struct Settings {
     /// The [column](crate::Rows::with_column) that tells rows apart. By default it is one with a name such as
     /// `id` or `request_id`, or else the whole row does.
     pub id: Option<String>,
-    /// Any text that says how the rows are weighted. A state is refused with another.
-    pub weighting: String,
+    /// The name of the column that the rows' counts come from. A state is refused with another, as for the next two.
+    pub count: Option<String>,
+    /// That of their sampling weights.
+    pub weight: Option<String>,
+    /// That of their clusters.
+    pub cluster: Option<String>,
 }
 
 impl Settings {

@@ -65,7 +65,7 @@ impl State {
             _ => serde_json::from_slice(content).ok(),
         }
         .ok_or_else(damaged)?;
-        // The command lists the columns that weigh its rows, so only commas mean the same as nothing.
+        // A list of columns may leave out the empty places at its end.
         let differs = |(name, value): &(&String, &String)| {
             state.settings.get(*name).map(|old| old.trim_end_matches(','))
                 != Some(value.trim_end_matches(','))
@@ -101,6 +101,8 @@ fn shared(fit: &Fit, settings: &Settings, engine: &Engine) -> BTreeMap<String, S
         .and_then(|model| model.history())
         .map(|history| history.periods().to_string());
     let calibration = if fit.analyzer.is_calibrated_first() { CALIBRATED } else { "" };
+    let weighting = [&settings.count, &settings.weight, &settings.cluster]
+        .map(|column| column.as_deref().unwrap_or_default());
     let json = |value: serde_json::Value| value.to_string();
     [
         (
@@ -118,7 +120,7 @@ fn shared(fit: &Fit, settings: &Settings, engine: &Engine) -> BTreeMap<String, S
         ("time zone", settings.time_zone.clone().unwrap_or_else(|| "UTC".to_owned())),
         ("use of labels", settings.use_labels.to_string()),
         ("level to watch", json(serde_json::json!(engine.levels))),
-        ("weighting of rows", settings.weighting.clone()),
+        ("weighting of rows", weighting.join(",")),
     ]
     .map(|(name, value)| (name.to_owned(), value))
     .into()

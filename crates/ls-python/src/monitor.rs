@@ -19,7 +19,6 @@ pub struct Stated {
     use_labels: bool,
     above: Vec<(String, f64)>,
     below: Vec<(String, f64)>,
-    weighting: String,
     level: f64,
     id: Option<String>,
     min_accuracy: Option<f64>,
@@ -44,6 +43,7 @@ impl Monitor {
         py: Python<'_>,
         fitted: &Fitted,
         stated: Stated,
+        columns: (Option<String>, Option<String>, Option<String>),
         stored: Option<&[u8]>,
     ) -> PyResult<Self> {
         fitted.0.check_holdout(&[]).map_err(|error| trained_on_holdout(&error))?;
@@ -63,7 +63,7 @@ impl Monitor {
             settings.id = stated.id;
             settings.min_accuracy = stated.min_accuracy;
             settings.below = stated.below;
-            settings.weighting = stated.weighting;
+            (settings.count, settings.weight, settings.cluster) = columns;
             let monitor = ls_monitor::Monitor::new(&fitted.0.at_level(stated.level), settings)?;
             match stored {
                 Some(bytes) => monitor.resume(bytes).map(Self),

@@ -163,6 +163,22 @@ def test_a_classifier_that_weights_do_not_move_is_rescaled(features, quantifier)
     assert isinstance(ls.LabelShiftedClassifier(GaussianNB(), quantifier).fit(x, y).get_classifier(target), GaussianNB)
 
 
+def test_the_folds_of_a_rescaled_classifier_keep_its_groups_whole(features):
+    x, y, target, _ = features
+    groups, trained_on = np.arange(len(y)) // 3, []
+
+    class Watched(GaussianNB):
+        def fit(self, X, y, sample_weight=None):
+            trained_on.append(groups[np.isin(x[:, 0], X[:, 0])])
+            return super().fit(X, y, sample_weight)
+
+    adapter = LabelShiftedClassifier(Watched(priors=[1 / 3] * 3), ClassifierQuantifier(LogisticRegression(), "pacc"))
+    with pytest.warns(ls.LabelShiftWarning, match="rescaled instead"):
+        adapter.fit(x, y, groups=groups).get_classifier(target)
+    folds = [rows for rows in trained_on if len(rows) < len(y)]
+    assert len(folds) == 5 and all(len(rows) == np.isin(groups, rows).sum() for rows in folds)
+
+
 def test_weights_inside_another_estimator_are_taken_from_the_scores(features):
     _, _, x, y = features
     balanced = LogisticRegression(class_weight="balanced")

@@ -129,3 +129,12 @@ def test_an_array_of_true_mixes_is_in_the_order_of_the_sorted_labels():
     samples, labels = [frame.iloc[[0, 0, 0, 1]]] * 2, ["cat", "dog"] * 20
     results = ls.evaluate(scores=frame, labels=labels, samples=samples, prevalences=[[0.75, 0.25]] * 2, methods=["cc"])
     assert results.frame["ae"].max() == pytest.approx(0)
+
+
+def test_what_the_reader_assumed_of_a_sample_is_warned_of():
+    frame = pd.DataFrame({"cat": [0.9, 0.1] * 20, "dog": [0.1, 0.9] * 20})
+    samples = [frame.iloc[:4].assign(like_count=[1, 5, 2, 3])] * 2
+    with pytest.warns(ls.LabelShiftWarning, match="like_count"):
+        ls.evaluate(
+            scores=frame, labels=["cat", "dog"] * 20, samples=samples, prevalences=[[0.5, 0.5]] * 2, methods=["cc"]
+        )

@@ -122,6 +122,14 @@ def test_unused_counts_are_refused_in_any_type(dtype):
         ls.evaluate(scores=frame, labels=[0, 1])
 
 
+def test_a_target_s_ignored_columns_add_to_the_quantifier_s():
+    frame = pd.DataFrame({"score": [0.25, 0.75], "count": [1, 3], "weight": [0.5, 2.5]})
+    quantifier = ls.Quantifier(frame[["score", "count"]], [0, 1], method="pacc", ignore="count")
+    assert quantifier.estimate(frame, ignore="weight").target_prior == pytest.approx([0.5, 0.5])
+    with pytest.raises(ValueError, match="weight"):
+        quantifier.estimate(frame)
+
+
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_a_matrix_is_an_array():
     assert ls.correct(np.matrix([[0.25, 0.75]]), [0.5, 0.5], [0.75, 0.25]) == pytest.approx(np.full((1, 2), 0.5))

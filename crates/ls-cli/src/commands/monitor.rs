@@ -248,7 +248,7 @@ impl Monitor {
         settings.min_accuracy = self.min_accuracy;
         settings.above.clone_from(&self.above);
         settings.below.clone_from(&self.below);
-        settings.weighting = self.weights.describe();
+        self.weights.add_to_monitor(&mut settings);
         settings
     }
 

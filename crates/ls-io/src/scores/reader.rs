@@ -5,7 +5,7 @@ use super::binder::Binder;
 use super::layout::{Form, Layout, Naming};
 use super::names::is_decision_name;
 use super::recorded::{Recorded, ScoreForm};
-use super::stacked::{open_items, refuse_stacked};
+use super::stack_search::{open_items, refuse_stacked};
 use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};

@@ -9,7 +9,7 @@ use super::decoder::verdict;
 use super::layout::{Form, Layout, Naming};
 use super::names::{Wrapping, is_decision_name, is_verdict_name};
 use super::recorded::ScoreForm;
-use super::stacked::open_items;
+use super::stack_search::open_items;
 use crate::classes::ClassIndex;
 use crate::error::{ErrorKind, Result};
 use crate::input::Input;

@@ -53,7 +53,6 @@ class MonitorSettings:
     use_labels: bool
     above: list[tuple[str, float]]
     below: list[tuple[str, float]]
-    weighting: str
     level: float
     id: str | None = None
     min_accuracy: float | None = None
@@ -102,7 +101,6 @@ class Monitor:
             [(class_name(label, quantifier.classes), share) for label, share in (shares or {}).items()]
             for shares in (above, below)
         )
-        weighting = ",".join([count or "", weight or "", *([cluster] if cluster else [])])
         self._settings = MonitorSettings(
             None if every is None else str(every),
             time_zone,
@@ -110,7 +108,6 @@ class Monitor:
             use_labels,
             ceilings,
             floors,
-            weighting,
             level,
             id,
             min_accuracy,
@@ -120,7 +117,7 @@ class Monitor:
         self._count, self._weight, self._cluster = count, weight, cluster
         self._state = None if state is None else os.fspath(state)
         stored = Path(self._state).read_bytes() if self._state and Path(self._state).exists() else None
-        self._monitor = _core.Monitor(self._fitted, self._settings, stored)
+        self._monitor = self._resumed(self._fitted, stored)
 
     def update(self, target: ArrayLike, time: Column, *, labels: Column | None = None) -> list[Period]:
         """Takes more rows, and gives the first period that changed and all after it. Each row counts once.
@@ -166,7 +163,10 @@ class Monitor:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._monitor = _core.Monitor(self._fitted.trusting_holdout(), self._settings, state["_monitor"])
+        self._monitor = self._resumed(self._fitted.trusting_holdout(), state["_monitor"])
+
+    def _resumed(self, fitted: _core.Fitted, stored: bytes | None) -> _core.Monitor:
+        return _core.Monitor(fitted, self._settings, (self._count, self._weight, self._cluster), stored)
 
 
 def _period(classes: tuple[Any, ...], report: dict[str, Any], decider: str | None) -> Period:

@@ -186,7 +186,7 @@ class Quantifier:
 
         One of ``cost``, ``costs``, ``precision`` and ``recall`` gives the estimate its ``decisions``, and
         ``sets``, with or without ``per_class``, its ``sets``. :meth:`decide` then applies them to rows.
-        The options for reading, such as ``ignore``, hold for this target beside the quantifier's own.
+        An option for reading replaces the quantifier's own for this target, except that ``ignore`` adds to it.
         """
         told, plan = split_options(others)
         fitted = self._planned(plan)

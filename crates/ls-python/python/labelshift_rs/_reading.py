@@ -69,7 +69,7 @@ class Reading:
             raise ValueError("normalize is for probabilities, and logits need none; leave one of them out")
 
     def told(self, **options: Any) -> Self:
-        """With those of these arguments that are not None or False."""
+        """With those of these arguments that are not None or False. Columns that were ignored stay so."""
         given: dict[str, Any] = {}
         for name, value in options.items():
             if name not in {*ReadOptions.__annotations__, "classes", "positive", "logits", "verdict"}:
@@ -78,6 +78,8 @@ class Reading:
                 continue
             if isinstance(getattr(self, name), list):
                 value = [value] if isinstance(value, str) else [str(part) for part in value]
+            if name == "ignore":
+                value = list(dict.fromkeys([*self.ignore, *value]))
             given[name] = str(value) if name == "positive" else value
         return replace(self, **given) if given else self
 

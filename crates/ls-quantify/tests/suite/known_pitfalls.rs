@@ -244,3 +244,17 @@ fn a_classifier_that_always_says_the_same_is_named() {
         );
     }
 }
+
+#[test]
+fn bayes_cc_warns_where_its_flat_prior_outweighs_a_class_s_rows() {
+    // With three classes the prior adds two errors to each, so a class needs 20 rows.
+    for (rows, is_outweighed) in [(19, true), (20, false)] {
+        let mut world = World::new(1, 3.0);
+        let holdout = world.holdout(&[300, 300, rows]);
+        let target = world.posteriors(&[100, 100, 100], holdout.label_prior());
+        let estimate = fit("bayes-cc", &holdout).estimate(&target).unwrap();
+        let is_warned =
+            estimate.warnings().iter().any(|warning| warning.kind() == WarningKind::RareClass);
+        assert_eq!(is_warned, is_outweighed, "{rows} rows");
+    }
+}
