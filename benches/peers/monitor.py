@@ -175,7 +175,9 @@ def alarms(_: Data) -> str:
             raised = [(t, alarm) for t, period in enumerate(jumped) for alarm in period.alarms if t >= 50]
             delay = raised[0][0] - 50 if raised else 50
             is_dated = bool(raised) and abs(int(raised[0][1].start) - 50) <= 1
-            runs.append([any(period.alarms for period in quiet), delay <= 1, delay <= 2, len(raised) == 1, is_dated])
+            is_noisy, first = any(period.alarms for period in quiet), jumped[50].estimate.interval
+            is_covered = first is not None and first.lower[-1] <= 0.6 <= first.upper[-1]
+            runs.append([is_noisy, delay <= 1, delay <= 2, len(raised) == 1, is_dated, is_covered])
         rows.append([n_classes, *(f"{share:.1%}" for share in np.mean(runs, axis=0))])
     header = [
         "classes",
@@ -184,6 +186,7 @@ def alarms(_: Data) -> str:
         "on three",
         "just one alarm",
         "start within one",
+        "coverage in the jump's own period",
     ]
     return table(header, rows)
 

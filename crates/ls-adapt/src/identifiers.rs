@@ -12,6 +12,12 @@ const ROWS_OF_CATEGORY: usize = 10;
 
 const ID_WORDS: [&str; 6] = ["id", "uuid", "guid", "email", "phone", "username"];
 
+/// A column that is called one of these with `name`, or `surname`, has people's names.
+const NAME_WORDS: [&str; 7] = ["first", "last", "full", "given", "family", "person", "sur"];
+
+/// A name that ends in one of these numbers the rows, if its values are in order.
+const NUMBER_WORDS: [&str; 4] = ["no", "nr", "num", "number"];
+
 /// These may name a measurement too.
 const DOUBTFUL_WORDS: [&str; 3] = ["index", "key", "code"];
 
@@ -33,7 +39,14 @@ pub(crate) fn role(name: &str, values: &Values) -> Role {
             if 2 * known.iter().filter(|text| is_address(text)).count() > known.len() {
                 return Role::Identifier;
             }
-            (known.len(), known.iter().collect::<HashSet<_>>().len(), Role::Identifier)
+            let whole_name = words.concat();
+            let is_of_people = (whole_name.strip_suffix("name"))
+                .is_some_and(|start| NAME_WORDS.iter().any(|word| start.ends_with(word)));
+            let different = known.iter().collect::<HashSet<_>>().len();
+            if is_of_people && different >= FEWEST_VALUES {
+                return Role::Identifier;
+            }
+            (known.len(), different, Role::Identifier)
         }
         Values::Numbers(values) => {
             let known = Vec::from_iter(values.iter().flatten().copied());
@@ -46,7 +59,9 @@ pub(crate) fn role(name: &str, values: &Values) -> Role {
             let is_telling = known.is_sorted()
                 || name == "1"
                 || words.iter().any(|word| DOUBTFUL_WORDS.contains(&&**word));
-            let if_all_differ = match (is_telling, spread < 2.0 * known.len() as f64) {
+            let is_numbering = spread < 2.0 * known.len() as f64
+                || words.last().is_some_and(|word| NUMBER_WORDS.contains(&&**word));
+            let if_all_differ = match (is_telling, is_numbering) {
                 (true, true) => Role::Identifier,
                 (true, false) => Role::Doubtful,
                 (false, _) => Role::Feature,

@@ -53,7 +53,10 @@ pub(crate) trait Cells: Any + Send + Sync {
 
     /// A column with its type, if the format gives it one.
     #[cfg(feature = "arrow")]
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    #[cfg_attr(
+        not(feature = "parquet"),
+        allow(dead_code, reason = "only Parquet output keeps types")
+    )]
     fn array(
         &self,
         _rows: Range<usize>,

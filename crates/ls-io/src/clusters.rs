@@ -12,6 +12,9 @@ use crate::table::Table;
 const UNITS: &str =
     "question prompt conversation patient participant respondent user customer author speaker";
 
+/// Those units whose names do not tell them apart. A person's name does.
+const TEXTS: &str = "question prompt conversation";
+
 const ID_ENDINGS: [&str; 3] = ["id", "uuid", "guid"];
 
 /// An id of these is an outcome.
@@ -32,6 +35,7 @@ pub(crate) fn named(table: &Table, column: usize) -> Option<Named> {
     let (last, stem) = words.split_last().filter(|_| table.has_header)?;
     let found = match (stem, last.strip_suffix("id").unwrap_or(last)) {
         ([], unit) if is_in(UNITS, unit) => Named::Unit,
+        ([.., unit], "name") if is_in(UNITS, unit) && !is_in(TEXTS, unit) => Named::Unit,
         _ if !ID_ENDINGS.contains(&last.as_str()) => return None,
         _ if stem.iter().any(|word| is_in(OUTCOMES, word)) => return None,
         ([.., unit], _) if is_in(UNITS, unit) => Named::Unit,

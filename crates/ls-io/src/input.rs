@@ -228,6 +228,9 @@ impl Input {
 
     /// Settings with their values, as a user would type them. Lists are joined by commas.
     pub(crate) fn advice(&self, settings: &[(Setting, impl AsRef<str>)]) -> String {
+        if settings.iter().any(|(setting, _)| self.setting(*setting).is_empty()) {
+            return "a table that you have parsed yourself".to_owned();
+        }
         let typed = |(setting, value): &(Setting, _)| {
             let (name, value): (_, &str) = (self.setting(*setting), AsRef::as_ref(value));
             let is_plain = value.chars().all(|c| c.is_alphanumeric() || "_-+.,:=/".contains(c));
@@ -253,13 +256,15 @@ impl Input {
     }
 
     /// The first few values that a setting could have.
-    pub(crate) fn choices<'a>(
+    pub(crate) fn choices(
         &self,
         setting: Setting,
-        values: impl IntoIterator<Item = &'a String>,
+        values: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> String {
-        let choices = values.into_iter().take(4).map(|value| self.advice(&[(setting, value)]));
-        choices.collect::<Vec<_>>().join(" or ")
+        let advice = |value| self.advice(&[(setting, value)]);
+        let mut choices = Vec::from_iter(values.into_iter().take(4).map(advice));
+        choices.dedup();
+        choices.join(" or ")
     }
 
     pub(crate) fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {

@@ -220,6 +220,35 @@ pub(crate) fn label_column(table: &Table) -> Option<usize> {
     table.find(options.label.as_deref().unwrap_or("label")).or_else(usual)
 }
 
+/// Some tools call the predicted class `label`. That is likely if every row has one, and a column that is named for
+/// the truth has the same classes for only some rows.
+pub(crate) fn check_not_predicted(table: &Table, label: usize) -> Result<()> {
+    let options = table.input.options();
+    let is_full = |column: usize| table.sample().all(|row| !row.has_no_word(column));
+    if !options.use_labels || options.label.is_some() || !is_full(label) {
+        return Ok(());
+    }
+    let classes = ClassIndex::ignoring_case(&Vec::from_iter(table.words(label)));
+    let has_classes = |column: usize| {
+        let words = table.words(column);
+        !words.is_empty() && words.iter().all(|word| classes.find(word).is_some())
+    };
+    let is_rival = |&column: &usize| {
+        let is_named =
+            is_named_as_truth(table, column) || table.name_has(column, &["label", "human"]);
+        is_named && !is_full(column) && has_classes(column)
+    };
+    let Some(rival) = table.columns_besides(&[Some(label)]).into_iter().find(is_rival) else {
+        return Ok(());
+    };
+    let choices = table.input.choices(Setting::Label, [&table.names[rival], &table.names[label]]);
+    let message = format_args!(
+        "this may be the predicted class, since every row has one and {} has classes too; name the true labels with {choices}",
+        quoted(&table.names[rival])
+    );
+    Err(table.column_error(ErrorKind::Ambiguous, label, message))
+}
+
 pub(crate) fn missing_label_column(table: &Table) -> Error {
     no_label_column(
         table,

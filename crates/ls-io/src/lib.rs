@@ -36,6 +36,7 @@ pub use costs::CostTable;
 pub use error::{Error, ErrorKind, Result};
 pub use features::{Column, FeatureReader, LabelledFeatures, read_covariates};
 pub use input::Input;
+pub use limits::FIRST_ROWS;
 pub use ls_core;
 pub use options::{Decimal, Options, Setting};
 pub use output::{EncodedRows, PendingFile, RowEncoder, WrittenFile};

@@ -27,3 +27,6 @@ pub(crate) const FEWEST_BLOCK_ROWS: usize = 128;
 pub(crate) fn block_rows(width: usize) -> usize {
     BLOCK_CELLS.div_ceil(width.max(1)).max(FEWEST_BLOCK_ROWS)
 }
+
+/// The most rows at the start of a table that decide how it is read.
+pub const FIRST_ROWS: usize = 2_000;

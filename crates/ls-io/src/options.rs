@@ -39,6 +39,9 @@ pub struct Options {
     pub cluster: Option<String>,
     /// Whether a target's rows are only corrected or predicted one by one, so that it does not matter how they were drawn.
     pub row_by_row: bool,
+    /// Whether a table is one part of a target. What is judged by a target's first rows is then left to the caller,
+    /// who reads [`FIRST_ROWS`](crate::FIRST_ROWS) of the whole as a table of their own.
+    pub is_part: bool,
     /// The column of a target that tells its rows apart.
     pub id: Option<String>,
     /// The column that holds a judge's verdicts, or predicted labels, in place of scores.
@@ -59,7 +62,7 @@ pub struct Options {
     pub keep_scores: bool,
     /// What the program's own users call each setting, for the advice in errors and warnings.
     /// The default is [`Setting::name`]. A name that ends in `=` is written with its value as Python would.
-    /// An empty name for a holdout's counts or weights says that the program takes none.
+    /// An empty name says that the program has no such setting, so that it is not advised.
     pub setting_names: Option<fn(Setting) -> &'static str>,
 }
 

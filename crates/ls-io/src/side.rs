@@ -7,7 +7,7 @@ use crate::block::{Block, Row};
 use crate::classes::ClassIndex;
 use crate::clusters;
 use crate::error::{Error, ErrorKind, Result};
-use crate::labels::{TargetLabels, label_column};
+use crate::labels::{TargetLabels, check_not_predicted, label_column};
 use crate::options::Setting;
 use crate::samples::Samples;
 use crate::table::Table;
@@ -111,6 +111,9 @@ impl Roles {
     pub(crate) fn with_picks(table: &Table, group: Option<&str>) -> Result<Self> {
         let roles = Self::find(table, group)?;
         let pick_weight = table.named(PICK_WEIGHT).filter(|&column| roles.weight != Some(column));
+        if let (Some(label), None) = (roles.label, pick_weight) {
+            check_not_predicted(table, label)?;
+        }
         Ok(Self { pick_row: table.named(PICK_ROW), pick_weight, ..roles })
     }
 

@@ -11,12 +11,13 @@ use crate::formats::{self, Extent, Names, Opened, Traits};
 use crate::header::{Header, find_header};
 use crate::input::{Input, locked};
 use crate::joined;
+use crate::limits::FIRST_ROWS;
 use crate::limits::{MAX_COLUMNS, SAMPLE_CELLS};
 use crate::number::{self, Mark};
 use crate::options::{Decimal, Setting};
 
 /// The sample has at least this many rows, however wide they are, and at most this many.
-const SAMPLE_ROWS: std::ops::Range<usize> = 20..2_000;
+const SAMPLE_ROWS: std::ops::Range<usize> = 20..FIRST_ROWS;
 
 /// So many numbers settle the decimal mark.
 const DECIMAL_WITNESSES: usize = 10_000;
@@ -335,10 +336,9 @@ impl Table {
             (
                 ErrorKind::Ambiguous,
                 format!(
-                    "{} {problem}; pass {} or {}",
+                    "{} {problem}; pass {}",
                     quoted(&text),
-                    self.input.advice(&[(Setting::Decimal, "point")]),
-                    self.input.advice(&[(Setting::Decimal, "comma")])
+                    self.input.choices(Setting::Decimal, ["point", "comma"])
                 ),
             )
         } else {

@@ -8,7 +8,10 @@ use crate::table::Table;
 
 /// A name that is made of these words alone counts rows, if it has one of the first list.
 const COUNTS: &str = "n num cnt count counts freq frequency nrows nobs";
-const COUNTED: &str = "row rows obs case cases record records of total";
+const COUNTED: &str = "row rows obs case cases record records of total star";
+
+/// What pandas and polars call the last column of a table of groups' sizes.
+const GROUP_SIZES: &str = "size len";
 
 /// A name with these words is of a weight on the scales, or of a model's.
 const NOT_SAMPLING: &str = "body birth kg kgs g lb lbs oz gram grams net gross package parcel product item \
@@ -26,10 +29,13 @@ fn kind(name: &str) -> Option<Kind> {
     let words = name_words(name);
     let last = words.last()?.as_str();
     let is_weight = |word: &String| {
-        ["weight", "weights", "wgt"].iter().any(|stem| word.ends_with(stem))
-            && !["overweight", "underweight", "birthweight", "bodyweight"].contains(&word.as_str())
+        // Surveys run their names together, as in PERWT, WTMEC2YR and pspwght.
+        let is_run_together = word.len() > 3 && (word.starts_with("wt") || word.ends_with("wt"));
+        (["weight", "weights", "wgt", "wght"].iter().any(|stem| word.ends_with(stem))
+            || is_run_together)
+            && !["over", "under", "birth", "body"].iter().any(|start| word.starts_with(start))
     };
-    if words.iter().any(is_weight) || ["w", "wt", "ipw"].contains(&last) {
+    if words.iter().any(is_weight) || ["w", "wt", "pw", "ipw"].contains(&last) {
         (!words.iter().any(|word| is_in(NOT_SAMPLING, word))).then_some(Kind::Weight)
     } else if words.iter().all(|word| is_in(COUNTS, word) || is_in(COUNTED, word)) {
         words.iter().any(|word| is_in(COUNTS, word)).then_some(Kind::Count)
@@ -63,7 +69,11 @@ impl Unused {
         settings: [Setting; 2],
     ) -> Self {
         let suspect = |&column: &usize| {
-            let kind = kind(&table.names[column])?;
+            let name = &table.names[column];
+            let is_sizes = column + 1 == table.width()
+                && is_in(GROUP_SIZES, name)
+                && !table.has_fractions(column);
+            let kind = if is_sizes { Kind::Count } else { kind(name)? };
             let first = table.sample_numbers(column).next()?;
             let is_open = if kind == Kind::Weight { !used[1] } else { !used[0] };
             (is_open

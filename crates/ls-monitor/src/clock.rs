@@ -68,6 +68,11 @@ impl Clock {
         if let Some(Every::Rows(rows)) = self.habits.every { Some(rows.get()) } else { None }
     }
 
+    /// Whether the periods are those of the calendar, of which neighbours' positions are 1 apart.
+    pub(crate) fn is_calendar(&self) -> bool {
+        !matches!(self.habits.every, None | Some(Every::Rows(_)))
+    }
+
     /// The ledger's sheet for a row. Periods of so many rows share one.
     pub(crate) fn sheet(&self, stamp: Stamp) -> i64 {
         if self.rows_per_period().is_some() { 0 } else { ordered(stamp.position) }

@@ -152,7 +152,10 @@ fn polish(points: &[(i64, f64)], length: i64, sampling: f64) -> Option<Offsets> 
             let values = members.iter().map(|&index| residuals[index]);
             let centre = match is_last {
                 true => values.map(|value| value.clamp(-cut, cut) / members.len() as f64).sum(),
-                false => median(values).unwrap_or(0.0),
+                // Of two middle values it takes the one nearer 0, so that one odd turn in two makes no offset.
+                false => {
+                    median(values.chain((members.len() % 2 == 0).then_some(0.0))).unwrap_or(0.0)
+                }
             };
             for &index in members {
                 residuals[index] -= centre;

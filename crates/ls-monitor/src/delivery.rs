@@ -7,12 +7,12 @@ use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Warning, WarningKind
 use crate::accuracy::accuracy_fell;
 use crate::alarm::Alarm;
 use crate::clock::{Clock, ordered};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::intake::Intake;
 use crate::record::Record;
 use crate::state::State;
-use crate::tally::Cells;
+use crate::tally::{Cells, Tally};
 use crate::unlisted::relabel;
 use crate::update::{Period, Update};
 use crate::warnings;
@@ -20,6 +20,10 @@ use crate::warnings;
 /// The engine is saved as it was so many periods before the last. Only a change to an earlier period makes it
 /// start over.
 const CHECKPOINT: usize = 10;
+
+/// A last period is taken for a mistyped time if it is so many steps ahead, with at most this part of the usual rows.
+const FAR_STEPS: f64 = 100.0;
+const FEW_ROWS: f64 = 0.02;
 
 pub(crate) struct Delivery<'a> {
     pub(crate) fit: &'a Fit,
@@ -48,6 +52,11 @@ impl Delivery<'_> {
             tallies: tallies.into_values().collect(),
             ..self.state.clone()
         };
+        if let [earlier @ .., last] = &state.tallies[..]
+            && new_rows.get(&ordered(last.position)).is_some_and(|&rows| rows > 0)
+        {
+            self.check_latest(earlier, last)?;
+        }
         let frozen = self.state.n_frozen();
         relabelled.extend(relabel(
             &mut state.records[..frozen],
@@ -98,6 +107,24 @@ impl Delivery<'_> {
             sorter,
         };
         Ok((state, update))
+    }
+
+    /// A year that is mistyped would be reported as the present by every later run.
+    fn check_latest(&self, earlier: &[Tally], last: &Tally) -> Result<()> {
+        let (Some(first), Some(before)) = (earlier.first(), earlier.last()) else { return Ok(()) };
+        let step = match earlier.len() {
+            1 if !self.clock.is_calendar() => return Ok(()),
+            1 => 1.0,
+            len => (before.position - first.position) / (len - 1) as f64,
+        };
+        let usual =
+            earlier.iter().map(|tally| tally.cells.rows).sum::<f64>() / earlier.len() as f64;
+        if last.position - before.position > FAR_STEPS * step && last.cells.rows <= FEW_ROWS * usual
+        {
+            let [period, before] = [last, before].map(|tally| self.clock.name(tally.position));
+            return Err(Error::FarAhead { period, before });
+        }
+        Ok(())
     }
 
     /// Runs the engine to the last period, and gives the findings of all but the first `unchanged` tallies.

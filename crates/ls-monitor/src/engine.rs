@@ -5,6 +5,7 @@ use ls_analyze::auto::ModelAverage;
 use ls_core::{Prior, Weights};
 use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit, Warning, WarningKind};
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::clock::Clock;
 use crate::combination::{Combined, combine, usable};
@@ -91,6 +92,7 @@ impl Engine {
         let shifted = onto_simplex(&shares, &variances)?;
         let inputs = Prior::from_counts(clipped(&tracked.means[..n_classes]))?;
         let (mut estimate, mut interval) = estimator.estimate(&shifted, &variances, *level)?;
+        interval = allowing_a_jump(interval, fit, reference, &shifted, &own, rows);
         if let Some(model) = &fit.model {
             let weigh = |shares: &Prior, means: &[f64], rows| {
                 ModelAverage::new(model, shares, &means[estimator.resting().len()..], rows)
@@ -197,6 +199,29 @@ impl Engine {
             record,
         ))
     }
+}
+
+/// A jump shows in its own period's rows before the filters believe it. So where those rows reject a `tracked` share,
+/// at the interval's level, it also holds all that they alone allow.
+fn allowing_a_jump(
+    interval: Interval,
+    fit: &Fit,
+    reference: usize,
+    tracked: &Prior,
+    own: &[f64],
+    rows: f64,
+) -> Interval {
+    let z = Normal::standard().inverse_cdf(0.5 + 0.5 * fit.level);
+    let at_tracked = fit.estimator.variances(reference, tracked);
+    let at_own = fit.estimator.variances(reference, &clipped(own));
+    let farthest = |class: usize| {
+        let (gap, [row, holdout]) = (own[class] - tracked[class], at_own[class]);
+        match gap.abs() > z * (at_tracked[class][0] / rows).sqrt() {
+            true => own[class] + gap.signum() * z * (row / rows + holdout).sqrt(),
+            false => tracked[class],
+        }
+    };
+    interval.widened_to(&Vec::from_iter((0..own.len()).map(farthest)))
 }
 
 /// The nearest mix, where a share moves in proportion to its variance.

@@ -33,6 +33,13 @@ pub enum Error {
     #[non_exhaustive]
     NoWeight { period: String },
 
+    #[error(
+        "the few rows of {period} come long after those of {before}, and would stay the latest; mend their time or, \
+         if it is right, run again when that period has more rows"
+    )]
+    #[non_exhaustive]
+    FarAhead { period: String, before: String },
+
     #[error("row {row}: the id is missing; fill it in")]
     #[non_exhaustive]
     NoId { row: usize },

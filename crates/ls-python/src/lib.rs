@@ -115,6 +115,7 @@ fn write_whole(py: Python<'_>, path: PathBuf, content: &[u8], is_private: bool) 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("METHODS", ls_analyze::registry::names().collect::<Vec<_>>())?;
+    module.add("FIRST_ROWS", ls_io::FIRST_ROWS)?;
     module.add("USUAL_METHODS", ls_eval::Experiment::USUAL_METHODS)?;
     module.add_class::<experiment::Results>()?;
     module.add_class::<experiment::samples::Folder>()?;

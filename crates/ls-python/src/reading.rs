@@ -23,7 +23,7 @@ pub struct Table {
 
 /// The attributes of Python's `Reading`.
 #[derive(FromPyObject)]
-struct Reading {
+pub struct Reading {
     classes: Vec<String>,
     positive: Option<String>,
     logits: bool,
@@ -45,6 +45,7 @@ struct Reading {
     holdout_weight: Option<String>,
     cluster: Option<String>,
     row_by_row: bool,
+    partition: Option<usize>,
     task: String,
 }
 
@@ -58,30 +59,37 @@ impl Table {
     }
 
     pub fn input(self) -> Input {
-        let (own, mut options) = (self.reading, Options::default());
-        options.classes = own.classes;
-        options.positive = own.positive;
-        options.logits = own.logits;
-        options.verdict = own.verdict;
-        options.score_columns = own.score_columns;
-        options.class_columns = own.class_column;
-        options.item_columns = own.item_column;
-        options.stacked = own.stacked;
-        options.normalize = own.normalize;
-        options.case_sensitive = own.case_sensitive;
-        options.ignore = own.ignore;
-        options.categorical = own.categorical;
-        options.label = own.label;
-        options.use_labels = own.use_labels;
-        options.count = own.count;
-        options.weight = own.weight;
-        options.id = own.id;
-        options.holdout_count = own.holdout_count;
-        options.holdout_weight = own.holdout_weight;
-        options.cluster = own.cluster;
-        options.row_by_row = own.row_by_row;
+        Input::of_table(&self.name, self.batch.into_inner(), &self.reading.options())
+    }
+}
+
+impl Reading {
+    pub fn options(self) -> Options {
+        let mut options = Options::default();
+        options.classes = self.classes;
+        options.positive = self.positive;
+        options.logits = self.logits;
+        options.verdict = self.verdict;
+        options.score_columns = self.score_columns;
+        options.class_columns = self.class_column;
+        options.item_columns = self.item_column;
+        options.stacked = self.stacked;
+        options.normalize = self.normalize;
+        options.case_sensitive = self.case_sensitive;
+        options.ignore = self.ignore;
+        options.categorical = self.categorical;
+        options.label = self.label;
+        options.use_labels = self.use_labels;
+        options.count = self.count;
+        options.weight = self.weight;
+        options.id = self.id;
+        options.holdout_count = self.holdout_count;
+        options.holdout_weight = self.holdout_weight;
+        options.cluster = self.cluster;
+        options.row_by_row = self.row_by_row;
+        options.is_part = self.partition.is_some();
         // An empty name keeps an argument that the task lacks out of the reader's advice.
-        options.setting_names = Some(match own.task.as_str() {
+        options.setting_names = Some(match self.task.as_str() {
             "pick" => |setting| if setting == Setting::Count { "" } else { argument_for(setting) },
             "experiment" => |setting| match setting {
                 Setting::Count
@@ -92,7 +100,7 @@ impl Table {
             },
             _ => argument_for,
         });
-        Input::of_table(&self.name, self.batch.into_inner(), &options)
+        options
     }
 }
 
@@ -121,7 +129,8 @@ fn argument_for(setting: Setting) -> &'static str {
         Setting::ItemColumn => "item_column=",
         Setting::Stacked => "stacked=",
         Setting::Normalize => "normalize=",
-        _ => setting.name(),
+        Setting::Separator => "separator",
+        _ => "",
     }
 }
 

@@ -186,3 +186,21 @@ def test_weights_inside_another_estimator_are_taken_from_the_scores(features):
         found = ls.ClassifierQuantifier(classifier, "em").fit(x, y).estimate(x, point_only=True)
         assert found.source_prior == pytest.approx([1 / 3] * 3, abs=0.07)
         assert found.target_prior == pytest.approx([0.05, 0.15, 0.8], abs=0.01)
+
+
+def test_a_series_must_have_the_index_of_the_features(features):
+    x, y, target, truth = features
+    fitted = ClassifierQuantifier(LogisticRegression()).fit(x, y)
+    shuffled, column = pd.DataFrame(target).sample(frac=1, random_state=0), pd.Series(truth + 1)
+    picked = fitted.pick(shuffled, 50)
+    calls = [partial(fitted.estimate, shuffled, **{name: column}) for name in ("by", "weight", "labels", "cluster")]
+    calls += [
+        partial(fitted.rescale, shuffled, by=column),
+        partial(fitted.pick, shuffled, 50, weight=column),
+        partial(fitted.estimate, shuffled, picked=picked, labels=column[50:100] - 1),
+        partial(clone(fitted).fit, shuffled, truth[shuffled.index], holdout_by=column),
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match="another index"):
+            call()
+    assert fitted.estimate(shuffled, by=column[shuffled.index])[3].target_prior[2] > 0.95

@@ -138,3 +138,35 @@ def test_what_the_reader_assumed_of_a_sample_is_warned_of():
         ls.evaluate(
             scores=frame, labels=["cat", "dog"] * 20, samples=samples, prevalences=[[0.5, 0.5]] * 2, methods=["cc"]
         )
+
+
+@pytest.mark.parametrize("kind", ["scores", "data"])
+def test_advice_on_a_folder_can_be_followed(tmp_path, kind):
+    frame = pd.DataFrame({"cat": [0.9, 0.1] * 20, "dog": [0.1, 0.9] * 20})
+    sample = frame.iloc[[0, 0, 0, 1]].assign(count=[1, 5, 2, 3], note="café")
+
+    def error(**options):
+        given = {kind: frame, "labels": ["cat", "dog"] * 20, "prevalences": [[0.75, 0.25]], "methods": ["cc"]}
+        found = ls.evaluate(**given, samples=tmp_path, progress=False, **options)
+        return found.frame.failure[0] or found.frame["ae"][0]
+
+    sample.to_csv(tmp_path / "0.csv", index=False)
+    assert "pass `ignore=" in error()
+    assert error(ignore=["count", "note"]) == pytest.approx(0)
+    sample.to_csv(tmp_path / "0.csv", index=False, encoding="windows-1252")
+    assert "pass a table that you have parsed yourself" in error(ignore=["count", "note"])
+    (tmp_path / "0.csv").unlink()
+    sample.to_parquet(tmp_path / "0.parquet")
+    assert "this is Parquet" in error()
+
+
+def test_arrays_of_samples_are_lined_up_with_a_frame():
+    np.testing.assert_allclose(
+        estimates(pd.DataFrame(X, columns=list("abc")), methods=["cc"]), estimates(methods=["cc"])
+    )
+    frame = pd.DataFrame({"dog": [0.1, 0.9] * 20, "cat": [0.9, 0.1] * 20})
+    given = {"samples": [frame.to_numpy()[[0, 0, 0, 1]]], "prevalences": [[0.25, 0.75]], "classes": ["dog", "cat"]}
+    found = ls.evaluate(scores=frame, labels=["cat", "dog"] * 20, methods=["cc"], **given)
+    assert found.frame["ae"][0] == pytest.approx(0)
+    with pytest.raises(ValueError, match="a Data has its own ignore"):
+        ls.evaluate(ls.Data(X, Y), ignore="a")

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import labelshift_rs as ls
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -133,3 +134,35 @@ def test_a_target_s_ignored_columns_add_to_the_quantifier_s():
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_a_matrix_is_an_array():
     assert ls.correct(np.matrix([[0.25, 0.75]]), [0.5, 0.5], [0.75, 0.25]) == pytest.approx(np.full((1, 2), 0.5))
+
+
+def test_a_warning_names_the_caller_s_line():
+    scores = [0.25, 0.75] * 20
+    with pytest.warns(ls.LabelShiftWarning, match="too few") as caught:
+        ls.estimate(scores, [0, 1] * 20, scores[:3], method="pacc")
+        ls.Quantifier(scores, [0, 1] * 20, method="pacc").rescale(scores[:3])
+    assert {note.filename for note in caught} == {__file__} and len({note.lineno for note in caught}) == 2
+
+
+def test_a_bare_categorical_of_numbers_is_a_category():
+    labels, region = np.tile([0, 1, 1, 1, 0, 0], 20), np.tile([1, 2, 3], 40)
+    fit = ls.regress(0.25 + 0.5 * labels, {"region": pd.Categorical(region)}, labels=labels, positive=1)
+    assert fit.terms == ("intercept", "region=2", "region=3")
+
+
+def test_a_predicted_class_called_label_is_not_used_for_the_truth():
+    frame = pd.DataFrame({"label": ["cat", "dog"] * 60, "score": 0.8, "gold": ["cat", "dog", None] * 40})
+    with pytest.raises(ValueError, match='labels="gold"'):
+        ls.regress(frame, {"x": np.arange(120)}, positive="dog")
+
+
+def test_slips_get_advice_that_fits():
+    quantifier = ls.Quantifier([0.25, 0.75] * 20, [0, 1] * 20, method="pacc")
+    frame = pd.DataFrame({"score": [0.25, 0.75] * 20, "site": 1, "day": 2})
+    with pytest.raises(ValueError, match="join several into one"):
+        quantifier.estimate(frame, by=["site", "day"])
+    with pytest.raises(ValueError, match=r"call its collect\(\)"):
+        quantifier.estimate(pl.from_pandas(frame).lazy())
+    for time in ("2026-03-30", pd.Timestamp("2026-03-30")):
+        with pytest.raises(ValueError, match=r"give \[time\] \* len"):
+            ls.Monitor(quantifier).update(frame, time)

@@ -15,6 +15,7 @@ mod labels;
 mod layouts;
 mod manual;
 mod meanings;
+mod misleading_columns;
 mod monitor;
 mod new_classes;
 mod one_answer;

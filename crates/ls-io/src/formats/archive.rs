@@ -52,7 +52,7 @@ pub(super) fn open(input: &Input) -> Result<Holds> {
         _ => {
             let choices = input.choices(Setting::Sheet, &names);
             let message =
-                format_args!("the archive holds {}; choose one with {choices}", listed(&names));
+                format_args!("the archive holds {}; to choose one, pass {choices}", listed(&names));
             Err(input.error(ErrorKind::Ambiguous, message))
         }
     }

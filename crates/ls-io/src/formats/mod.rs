@@ -30,7 +30,7 @@ pub(crate) use opened::{Names, Opened, Traits, UNNAMED_SCORES, gathered};
 pub(crate) use sparse::pairs;
 
 /// The first bytes of formats that are not read, their names, and what to save instead.
-const REFUSED: [(&[u8], &str, &str); 8] = [
+const REFUSED: &[(&[u8], &str, &str)] = &[
     (b"\xd0\xcf\x11\xe0", "an old .xls workbook", ".xlsx or .csv"),
     (b"ARROW1", "a Feather or Arrow file", ".parquet"),
     (b"\x80\x04\x95", "a pickle", ".npy or .csv"),
@@ -39,6 +39,16 @@ const REFUSED: [(&[u8], &str, &str); 8] = [
     (b"X\n\0\0", "an R object", ".csv"),
     (b"7z\xbc\xaf", "a 7z archive", ".zip or .gz"),
     (b"SQLite f", "an SQLite database", ".csv"),
+    #[cfg(not(feature = "parquet"))]
+    (b"PAR1\x15", "Parquet", ".csv"),
+    #[cfg(not(feature = "archives"))]
+    (b"PK\x03\x04", "a workbook or a zip archive", ".csv"),
+    #[cfg(not(feature = "archives"))]
+    (b"BZh91AY", "compressed by bzip2", ".gz"),
+    #[cfg(not(feature = "archives"))]
+    (b"\xfd7zXZ", "compressed by xz", ".gz"),
+    #[cfg(not(feature = "archives"))]
+    (b"\x28\xb5\x2f\xfd", "compressed by Zstandard", ".gz"),
 ];
 
 /// Opens a file by its first bytes, so that its name does not matter.

@@ -154,7 +154,7 @@ pub(super) fn count_lines(text: &[u8]) -> u64 {
 
 pub(super) fn not_utf8(input: &Input, line: u64) -> Error {
     let message = format!(
-        "the text is not UTF-8; name its encoding, as in {}",
+        "the text is not UTF-8, and does not say its encoding; for most files from Windows, pass {}",
         input.advice(&[(Setting::Encoding, "windows-1252")])
     );
     input.error(ErrorKind::Ambiguous, message).at(Place::Line(line))

@@ -45,7 +45,7 @@ pub(super) fn open(input: &Input) -> Result<Opened> {
                 return Err(input.error(
                     ErrorKind::Ambiguous,
                     format_args!(
-                        "the sheets are {}; choose one with {}",
+                        "the sheets are {}; to choose one, pass {}",
                         listed(&names),
                         input.choices(Setting::Sheet, &names)
                     ),

@@ -241,6 +241,12 @@ impl Binder<'_> {
         let is_flat = table.width() == 1
             && values.len() >= classes.len()
             && values.chunks_exact(classes.len().max(1)).all(adds_up);
+        let stated = table.find_each(&input.options().score_columns);
+        let scaled = (0..table.width()).find(|&column| {
+            (stated.contains(&column) || table.name_has(column, &["score", "prob", "risk"]))
+                && !table.is_share(column)
+                && table.sample_numbers(column).all(|value| value >= 0.0)
+        });
         let advice = match (&self.fractions()[..], &self.class_columns(classes, false)[..]) {
             _ if is_flat => format!(
                 "if each item's scores are in consecutive rows, pass {}",
@@ -259,6 +265,10 @@ impl Binder<'_> {
                     pair.choices(table)[0]
                 )
             }
+            _ if scaled.is_some() => format!(
+                "the numbers in {} go past 1; if they are the scores, divide them by the top of their scale",
+                listed(&Vec::from_iter(scaled.map(|column| table.names[column].clone())))
+            ),
             _ => format!(
                 "name the scores' columns with {} and their classes with {}, or a judge's column with {}",
                 input.setting(Setting::ScoreColumns),

@@ -254,8 +254,8 @@ impl Binder<'_> {
                 .sample()
                 .filter(|row| !row.is_empty(column) && names.find(&row.text(column)).is_none()),
         );
-        if let Some(&row) = unknown.first().filter(|_| 2 * unknown.len() >= table.sample().count())
-        {
+        let are_most = 2 * unknown.len() >= table.sample().count();
+        if let Some(&row) = unknown.first().filter(|_| are_most && !table.input.options().is_part) {
             let message = format_args!(
                 "{} is none of the holdout's verdicts {}; spell them alike, or label some rows that have it",
                 quoted(&row.text(column)),

@@ -110,3 +110,22 @@ fn the_accuracy_is_that_of_the_model_s_own_decisions() {
         assert!((before.recall()[1].value() - 0.9753).abs() < 0.015);
     }
 }
+
+#[test]
+fn one_spike_is_not_learnt_as_a_cycle() {
+    for seed in 0..5 {
+        let course = |day: usize| if (10..12).contains(&day) { 0.4 } else { 0.1 };
+        assert_eq!(alarmed(&run(seed, 24, 800, Settings::new(), course)), [10, 12], "seed {seed}");
+    }
+}
+
+#[test]
+fn the_interval_of_a_jump_s_own_period_mostly_holds_the_new_share() {
+    // The jump is about three standard errors of one period, so its rows reject the old share in most runs.
+    let holds = |&seed: &u64| {
+        let periods = run(seed, 31, 200, Settings::new(), |day| if day < 30 { 0.1 } else { 0.2 });
+        periods[30].report().interval().unwrap().contains(1, 0.2)
+    };
+    let held = (0..40).filter(holds).count();
+    assert!(held >= 30, "{held} of 40");
+}

@@ -188,6 +188,7 @@ def correct(
     logits: bool = False,
     positive: Any = None,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
+    by: Column | None = None,
     classes: Sequence[Any] | None = None,
     **options: Unpack[ReadOptions],
 ) -> Any:
@@ -196,12 +197,12 @@ def correct(
     A prior is a share per column, a dict or Series by class name, or one number for one class of two:
     ``positive``, or the class of a single score, or the conventional one. A row that is impossible under the target
     prior raises ValueError. A ``quantifier`` that was saved with an estimate stands for both priors, as in
-    :meth:`Quantifier.correct`.
+    :meth:`Quantifier.correct`. If it has one for each group, ``by`` is each row's group or the name of that column.
     """
     if quantifier is not None and train_prior is None and target_prior is None:
-        return opened(quantifier, logits, positive=positive, classes=classes, **options).correct(probs)
-    if quantifier is not None or train_prior is None or target_prior is None:
-        raise ValueError("give either train_prior and target_prior, or a quantifier")
+        return opened(quantifier, logits, positive=positive, classes=classes, **options).correct(probs, by=by)
+    if quantifier is not None or by is not None or train_prior is None or target_prior is None:
+        raise ValueError("give either train_prior and target_prior, or a quantifier with any by")
     reading = Reading(row_by_row=True).told(classes=classes, logits=logits, positive=positive, **options)
     target = Target.read(probs, known(train_prior, target_prior, classes), reading)
     names, single = target.reader.classes, target.reader.positive

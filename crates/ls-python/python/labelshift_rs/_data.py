@@ -92,7 +92,9 @@ class Converted:
             own.samples = _samples.of_scores(data.samples, prevalences, own.classes, own.rows.form, _reading_of(data))
         elif data.samples is not None:
             prevalences = _samples.named(data.prevalences, own.classes)
-            own.samples = _samples.of_features(data.samples, prevalences, own.classes, own.x, _features)
+            own.samples = _samples.of_features(
+                data.samples, prevalences, own.classes, own.x, _features, _reading_of(data)
+            )
         return own
 
     @classmethod

@@ -2,7 +2,6 @@
 
 import html
 import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _decisions
+from ._caller import warn_caller
 from ._decisions import Decisions, Performance, Sets
 from ._tables import Floats
 
@@ -198,11 +198,11 @@ class Estimate:
 
 
 def announced(
-    classes: tuple[Any, ...], findings: "_core.Findings", notes: Sequence[LabelShiftWarning] = (), depth: int = 0
+    classes: tuple[Any, ...], findings: "_core.Findings", notes: Sequence[LabelShiftWarning] = ()
 ) -> list[Estimate]:
     """The library's JSON reports as estimates, after each different warning has been raised."""
     for note in (*(LabelShiftWarning(message, kind) for kind, message in findings["warnings"]), *notes):
-        warnings.warn(note, stacklevel=3 + depth)
+        warn_caller(note)
     return [parsed(classes, json.loads(report), decider, notes) for report, decider in findings["reports"]]
 
 

@@ -1,8 +1,7 @@
 """The command ``eval`` as a function, and its protocols alone."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from tqdm import tqdm
 
 from . import _core, _outside
+from ._caller import warn_caller
 from ._data import Converted, Data, encoded
 from ._estimate import LabelShiftWarning
 from ._outside import OnRows, OnScores
@@ -50,6 +50,9 @@ def evaluate(
     cluster: Column | None = None,
     samples: Any = None,
     prevalences: Any = None,
+    classes: Sequence[Any] | None = None,
+    logits: bool = False,
+    positive: Any = None,
     ignore: Sequence[str] | str = (),
     categorical: Sequence[str] | str = (),
     methods: Any = tuple(_core.USUAL_METHODS),
@@ -94,6 +97,9 @@ def evaluate(
         by=by,
         holdout_by=holdout_by,
         cluster=cluster,
+        classes=classes,
+        logits=logits,
+        positive=positive,
         ignore=ignore,
         categorical=categorical,
     )
@@ -129,7 +135,7 @@ def evaluate(
 
         found = _core.evaluate(study, threads, on_cell)
     for failure in sorted(found.failures()):
-        warnings.warn(LabelShiftWarning(failure, "failed_cell"), stacklevel=2)
+        warn_caller(LabelShiftWarning(failure, "failed_cell"))
     return Results(found)
 
 
@@ -165,8 +171,12 @@ def _data_sets(data: Any, stated: Data) -> list[Data]:
     listed = _listed(data)
     if not listed or not all(isinstance(each, Data) for each in listed):
         return [stated]
-    own = ("labels", "scores", "by", "holdout_by", "cluster", "samples", "prevalences")
-    if any(getattr(stated, name) is not None for name in own):
+    own = [
+        field.name
+        for field in fields(Data)
+        if field.name != "features" and getattr(stated, field.name) is not field.default
+    ]
+    if own:
         raise ValueError(f"a Data has its own {', '.join(own)}; give them there")
     return listed
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._caller import warn_caller
 from ._estimate import Estimate, LabelShiftWarning, parsed
 from ._plan import PlanOptions, class_name, refuse
 from ._quantifier import Quantifier, opened
 from ._reading import Target, warn
-from ._tables import Column, Floats
+from ._tables import Column, Floats, column_names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +126,8 @@ class Monitor:
         """
         if hasattr(target, "dask"):
             raise ValueError("a monitor takes rows that are in memory; compute them, a period or a few at a time")
+        if (time not in (column_names(target) or [])) if isinstance(time, str) else np.ndim(time) == 0:
+            raise ValueError(f"time {time!r} is no column of the target; for one period, give [time] * len(target)")
         if labels is not None and not self._settings.use_labels:
             raise ValueError("a monitor takes labels only with use_labels=True")
         reading = replace(self._quantifier._how, id=self._settings.id, use_labels=self._settings.use_labels)
@@ -146,7 +148,7 @@ class Monitor:
             _period(self._quantifier.classes, json.loads(report), decider) for report, decider in updated["periods"]
         ]
         for note in updated["warnings"]:
-            warnings.warn(LabelShiftWarning(*note), stacklevel=2)
+            warn_caller(LabelShiftWarning(*note))
         return periods
 
     @property

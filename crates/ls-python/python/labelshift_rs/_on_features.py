@@ -1,6 +1,5 @@
 """The methods that need no classifier."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
+from ._caller import warn_caller
 from ._estimate import LabelShiftWarning
 from ._tables import Floats
 
@@ -37,7 +37,7 @@ class FeatureQuantifier(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         shares, notes = self._fitted.estimate(validate_data(self, X, dtype=np.float64, reset=False))
         for message, kind in notes:
-            warnings.warn(LabelShiftWarning(message, kind), stacklevel=2)
+            warn_caller(LabelShiftWarning(message, kind))
         return np.array(shares)
 
     def __getstate__(self) -> dict[str, Any]:

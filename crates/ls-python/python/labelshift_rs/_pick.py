@@ -66,3 +66,13 @@ def check_target(picked: Picked, target: Target, **columns: Column | None) -> No
         if any(own.shape == then.shape and np.allclose(own, then, atol=1e-6) for then in thens):
             return
     raise ValueError(OTHER_TARGET)
+
+
+def check_order(picked: Picked, target: Any, labels: Any) -> None:
+    """A Series of labels must have the index of the picked rows, or one that only counts them."""
+    if hasattr(labels, "iloc") and hasattr(target, "iloc") and len(labels) <= len(picked.rows):
+        if picked.rows.max() >= len(target):
+            raise ValueError(OTHER_TARGET)
+        indexes = target.index[picked.rows[: len(labels)]], range(len(labels))
+        if not any(list(labels.index) == list(index) for index in indexes):
+            raise ValueError("the labels have another index than the picked rows; put them in that order")

@@ -1,6 +1,5 @@
 """Handing a holdout or a target to the library's reader, which is that of the command's files."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeAlias, TypedDict
@@ -8,6 +7,7 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict
 import numpy as np
 
 from . import _classes, _core, _tables
+from ._caller import warn_caller
 from ._estimate import LabelShiftWarning
 from ._tables import Column
 
@@ -61,6 +61,8 @@ class Reading:
     holdout_weight: str | None = None
     cluster: str | None = None
     row_by_row: bool = False
+    partition: int | None = None
+    """Its number, if the table is one of a Dask target's."""
     task: Literal["estimate", "pick", "experiment"] = "estimate"
     """It decides which arguments the reader's advice may name."""
 
@@ -162,7 +164,8 @@ class Target:
     @classmethod
     def read(cls, given: Any, known: Known, reading: Reading, **columns: Column | None) -> Self:
         frame = as_frame(given, known, reading)
-        table = Table.of(frame, "the target", reading, **columns)
+        name = "the target" if reading.partition is None else f"the target's partition {reading.partition}"
+        table = Table.of(frame, name, reading, **columns)
         reader = _core.Reader(table, known, table.group)
         return cls(given, frame, reader, reader.rows(reading.use_labels or columns.get("labels") is not None))
 
@@ -185,4 +188,4 @@ class Target:
 
 def warn(messages: Sequence[str]) -> None:
     for message in messages:
-        warnings.warn(LabelShiftWarning(message, "file"), stacklevel=4)
+        warn_caller(LabelShiftWarning(message, "file"))

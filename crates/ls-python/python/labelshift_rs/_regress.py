@@ -1,7 +1,6 @@
 """A regression of one class on covariates."""
 
 import json
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
@@ -11,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from . import _core, _tables
+from ._caller import warn_caller
 from ._estimate import LabelShiftWarning, Picked
 from ._reading import Reading, ReadOptions, Table, texts
 from ._request import Request
@@ -110,7 +110,7 @@ def regress(
     fields = json.loads(report)
     notes = [*(LabelShiftWarning(note["message"], note["kind"]) for note in fields["warnings"]), *notes]
     for note in notes:
-        warnings.warn(note, stacklevel=2)
+        warn_caller(note)
     fields |= {
         name: np.array(fields[name]) for name in ("coefficients", "standard_errors", "lower", "upper", "p_values")
     }

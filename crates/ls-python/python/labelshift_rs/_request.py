@@ -7,7 +7,7 @@ from typing import Any
 from . import _core, _tables
 from ._estimate import Estimate, LabelShiftWarning, Picked, announced
 from ._groups import Estimates, by_group
-from ._pick import OTHER_TARGET, check_target
+from ._pick import OTHER_TARGET, check_order, check_target
 from ._plan import PlanOptions
 from ._reading import Reading, ReadOptions, Table, Target, texts
 from ._tables import Column
@@ -84,10 +84,7 @@ class Request:
         given = _tables.vector(column, "labels").to_pylist()
         if len(given) > len(self.picked.rows):
             raise ValueError(f"there are {len(given)} labels; give them for the picked rows alone, in their order")
-        if hasattr(column, "iloc") and hasattr(self.target, "iloc"):
-            index, rows = column.index, self.picked.rows[: len(given)]
-            if not any(list(index) == list(known) for known in (self.target.index[rows], range(len(given)))):
-                raise ValueError("the labels have another index than the picked rows; put them in that order")
+        check_order(self.picked, self.target, column)
         return self._spread(self.picked, given)
 
     def own_form(self, reading: Reading) -> _core.Form:
@@ -119,16 +116,19 @@ class Request:
     ) -> Estimate | Estimates:
         target, notes = self.read(form, reading)
         findings = analyze(target.rows)
-        found = announced(classes, findings, notes, depth=1)
+        found = announced(classes, findings, notes)
         if self.by is None:
             return found[0]
         by = self.by if isinstance(self.by, str) else str(getattr(self.by, "name", None) or "group")
         return by_group(findings, found, target.groups(self.by), notes, by, target.reader.positive, times)
 
     def _columns(self) -> dict[str, Column | None]:
+        labels = self.label_column()
+        # The reader finds the usual column by itself, and doubts it if another looks more like the truth.
+        is_usual = self.labels is None and self.picked is None
         picks = None if self.picked is None else self._spread(self.picked, self.picked.weights.tolist())
         return {
-            "labels": self.label_column(),
+            "labels": None if is_usual else labels,
             "by": self.by,
             "count": self.count,
             "weight": self.weight,

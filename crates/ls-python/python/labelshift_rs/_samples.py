@@ -21,25 +21,25 @@ class Samples:
 
     names: list[str]
     source: _core.Folder | Callable[[int], Any]
-    prevalences: Path | Table
+    prevalences: tuple[Path, Reading] | Table
     rows: Callable[[int], Any]
 
 
 def of_features(
-    given: Any, prevalences: Any, classes: list[str], x: Any, converted: Callable[[Any, str], Any]
+    given: Any, prevalences: Any, classes: list[str], x: Any, converted: Callable[[Any, str], Any], reading: Reading
 ) -> Samples:
     """``x`` is the data set's own features, and ``converted`` hands such features to the bindings."""
     if isinstance(given, str | os.PathLike):
         if sparse.issparse(x):
             raise ValueError("with sparse features, give the samples as a list of matrices")
-        folder, own = _core.Folder(Path(given), False), _tables.column_names(x)
+        folder, own = _core.Folder(Path(given), reading), _tables.column_names(x)
         columns = [(field.name, not _is_numeric(field.type)) for field in converted(x, "").batch.schema]
 
         def read(index: int) -> Any:
             values: list[Any] = folder.features(index, columns, classes)
             if own is None:
                 return np.column_stack(values).reshape(-1, *np.shape(x)[1:])
-            return (pa.table if isinstance(x, pa.Table) else type(x))(dict(zip(own, values, strict=True)))
+            return _like(x, own, values)
 
         return _samples(folder.names, folder, prevalences, classes, read)
     names, get = _listed(given)
@@ -51,7 +51,10 @@ def of_features(
         own = _tables.column_names(x)
         if own is not None and set(own) <= set(_tables.column_names(sample) or []):
             return sample.select(own) if isinstance(sample, pa.Table) else sample[own]
-        return sample.toarray() if sparse.issparse(sample) else sample
+        sample = sample.toarray() if sparse.issparse(sample) else sample
+        if own is not None and isinstance(sample, np.ndarray) and sample.shape[1:] == (len(own),):
+            return _like(x, own, sample.T)
+        return sample
 
     samples: Samples = _samples(
         names, lambda index: converted(samples.rows(index), "the sample"), prevalences, classes, rows
@@ -61,7 +64,7 @@ def of_features(
 
 def of_scores(given: Any, prevalences: Any, classes: list[str], form: _core.Form, reading: Reading) -> Samples:
     if isinstance(given, str | os.PathLike):
-        folder = _core.Folder(Path(given), reading.logits)
+        folder = _core.Folder(Path(given), reading)
         return _samples(folder.names, folder, prevalences, classes, lambda index: folder.probabilities(index, form))
     names, get = _listed(given)
 
@@ -94,7 +97,7 @@ def _samples(
 ) -> Samples:
     rows = lru_cache(_HELD)(rows)
     if isinstance(prevalences, str | os.PathLike):
-        return Samples(names, source, Path(prevalences), rows)
+        return Samples(names, source, (Path(prevalences), Reading()), rows)
     ids = {}
     if len(_tables.column_names(prevalences) or []) == len(classes):
         if isinstance(prevalences, pa.Table) and len(prevalences) != len(names):
@@ -112,6 +115,10 @@ def _listed(given: Any) -> tuple[list[str], Callable[[int], Any]]:
         raise ValueError("samples must be a folder, or a list or a dict with the rows of each")
     keys = list(given) if isinstance(given, Mapping) else range(len(given))
     return [str(key) for key in keys], lambda index: given[keys[index]]
+
+
+def _like(frame: Any, names: list[Any], columns: Any) -> Any:
+    return (pa.table if isinstance(frame, pa.Table) else type(frame))(dict(zip(names, columns, strict=True)))
 
 
 def _is_numeric(kind: Any) -> bool:

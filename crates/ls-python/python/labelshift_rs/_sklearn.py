@@ -1,6 +1,5 @@
 """scikit-learn estimators."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self, Unpack
@@ -14,9 +13,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
 from . import _core, _folds, _reading, _tables, _training
+from ._caller import warn_caller
 from ._classes import Shares
 from ._decisions import Decided
 from ._estimate import Estimate, LabelShiftWarning, Picked
+from ._pick import check_order
 from ._quantifier import Quantifier, implied_train_prior
 from ._request import TargetOptions
 from ._rescaled import RescaledClassifier, is_unmoved
@@ -90,7 +91,7 @@ class ClassifierQuantifier(_OverClassifier):
         """``sample_weight`` weighs the classifier's loss; in the holdout, each row above 0 counts once.
         ``holdout_by`` is each row's period or site, from which ``auto`` learns how the data drifts.
         ``groups`` is each row's cluster, such as its patient. Folds keep one whole, and the intervals allow for it."""
-        _refuse_names(holdout_by=holdout_by, sample_weight=sample_weight, groups=groups)
+        _check_columns(X, holdout_by=holdout_by, sample_weight=sample_weight, groups=groups)
         scoring = _training.scoring(self.classifier)
         logits = scoring != "predict_proba"
         y, weights = _checked(y, sample_weight)
@@ -132,13 +133,19 @@ class ClassifierQuantifier(_OverClassifier):
 
     def estimate(self, X: Any, *, labels: Any = None, by: Any = None, **options: Unpack[TargetOptions]) -> Any:
         """The class mix of a batch, as :meth:`Quantifier.estimate` gives it."""
-        _refuse_names(labels=labels, by=by, **{name: options.get(name) for name in ("count", "weight", "cluster")})
+        _check_columns(X, by=by, **{name: options.get(name) for name in ("count", "weight", "cluster")})
+        # The labels of picked rows are fewer than the rows.
+        if picked := options.get("picked"):
+            _check_columns(None, labels=labels)
+            check_order(picked, X, labels)
+        else:
+            _check_columns(X, labels=labels)
         scores = self._scores_to_estimate_from(X)
         return self.quantifier_.estimate(scores, labels=labels, by=by, **options)
 
     def rescale(self, X: Any, estimate: Estimate | Mapping[Any, Estimate] | None = None, *, by: Any = None) -> Any:
         """The batch's corrected probabilities, as :meth:`Quantifier.rescale` gives them. Nothing is retrained."""
-        _refuse_names(by=by)
+        _check_columns(X, by=by)
         scores = self._scores(X)
         if estimate is None:
             estimate = self.estimate(X, by=by, point_only=True)
@@ -146,7 +153,7 @@ class ClassifierQuantifier(_OverClassifier):
 
     def decide(self, X: Any, estimate: Estimate | Mapping[Any, Estimate], *, by: Any = None) -> Decided:
         """Each row's decision and set, as :meth:`Quantifier.decide` gives them."""
-        _refuse_names(by=by)
+        _check_columns(X, by=by)
         scores = self._scores(X)
         return self.quantifier_.decide(scores, estimate, by=by)
 
@@ -154,7 +161,7 @@ class ClassifierQuantifier(_OverClassifier):
         self, X: Any, budget: int, *, weight: Any = None, cluster: Any = None, level: float = 0.95, seed: int = 0
     ) -> Picked:
         """The rows that are most worth labelling, as :meth:`Quantifier.pick` gives them."""
-        _refuse_names(weight=weight, cluster=cluster)
+        _check_columns(X, weight=weight, cluster=cluster)
         scores = self._scores_to_estimate_from(X)
         return self.quantifier_.pick(scores, budget, weight=weight, cluster=cluster, level=level, seed=seed)
 
@@ -267,7 +274,7 @@ class LabelShiftedClassifier(ClassifierMixin, _OverClassifier):  # type: ignore[
         if not is_unmoved(unweighted.predict_proba(X), retrained.predict_proba(X), weights):
             return retrained
         message = "class weights do not move this classifier's probabilities, so they were rescaled instead"
-        warnings.warn(LabelShiftWarning(message, "approximate_weights"), stacklevel=2)
+        warn_caller(LabelShiftWarning(message, "approximate_weights"))
         if is_own:
             return RescaledClassifier(self.quantifier_, found)
         own = ClassifierQuantifier(self.classifier, "em-bcts", n_jobs=self.n_jobs)
@@ -305,7 +312,9 @@ def _checked(y: Any, sample_weight: ArrayLike | None) -> tuple[Any, Floats | Non
     return y, weights
 
 
-def _refuse_names(**columns: Any) -> None:
+def _check_columns(X: Any, **columns: Any) -> None:
+    """The scores have no index, so a Series is checked against that of the features."""
     for name, column in columns.items():
         if isinstance(column, str):
             raise ValueError(f"every column of X is a feature, so take {column!r} out and give its values as {name}")
+        _tables.check_index(X, column, name)

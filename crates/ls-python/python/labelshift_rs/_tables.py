@@ -22,6 +22,8 @@ _UNNAMED = "scores"
 
 def column_names(table: Any) -> list[Any] | None:
     """Those of a frame of pandas, polars or pyarrow."""
+    if type(table).__name__ == "LazyFrame":
+        raise ValueError("a LazyFrame has no rows yet; call its collect()")
     if hasattr(table, "column_names"):
         return list(table.column_names)
     return list(table.columns) if hasattr(table, "columns") else None
@@ -34,7 +36,9 @@ def batch(table: Any, beside: Mapping[str, Any]) -> Any:
         check_index(table, values, name.rstrip("="))
         columns.append((name, vector(values, name.rstrip("="))))
         if len(columns[-1][1]) != len(columns[0][1]):
-            raise ValueError(f"{name.rstrip('=')} has {len(columns[-1][1])} values for {len(columns[0][1])} rows")
+            problem = f"{name.rstrip('=')} has {len(columns[-1][1])} values for {len(columns[0][1])} rows"
+            are_names = isinstance(values, list) and all(value in (column_names(table) or []) for value in values)
+            raise ValueError(f"{problem}; name one column, or join several into one" if are_names else problem)
     return pa.RecordBatch.from_arrays([values for _, values in columns], [name for name, _ in columns])
 
 
@@ -64,6 +68,11 @@ def _columns(table: Any) -> list[tuple[str, Any]]:
 
 
 def _array(values: Any) -> Any:
+    if hasattr(values, "categories"):
+        # NumPy would take a bare Categorical of numbers for numbers.
+        import pandas as pd
+
+        values = pd.Series(values)
     if not hasattr(values, "iloc") and hasattr(values, "__arrow_c_stream__"):
         values = pa.chunked_array(values)
     if isinstance(values, list | tuple) and np.ndim(values[:1]) == 2:
@@ -106,7 +115,8 @@ def _converted(values: Any) -> Any:
     except (pa.ArrowException, OverflowError, TypeError):
         return _texts(values)
     # Arrow would give all such objects the type and the zone of the first.
-    return _texts(values) if dtype == np.dtype(object) and pa.types.is_temporal(array.type) else array
+    has_zone = pa.types.is_temporal(array.type) and not pa.types.is_duration(array.type)
+    return _texts(values) if dtype == np.dtype(object) and has_zone else array
 
 
 def _texts(values: Any) -> Any:

@@ -1,12 +1,13 @@
 """Estimating from, and correcting, a Dask DataFrame or array of scores. No rows are gathered."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, Unpack, overload
 
 import dask
 import numpy as np
+import pandas as pd
 
 from . import _commands, _core, _tables
 from ._classes import Shares
@@ -24,13 +25,15 @@ __all__ = ["correct", "estimate", "rescale"]
 class _Reading:
     """What was found in reading one partition."""
 
+    n_rows: int
     notes: list[LabelShiftWarning]
     cluster: str | None
     positive: int | None
     groups: Mapping[str, Any]
 
 
-_Shard: TypeAlias = tuple[bytes, _Reading]
+_Shard: TypeAlias = tuple[bytes, _Reading, Any]
+"""A partition's encoding, its reading and, for a frame or a Series, its first rows."""
 
 
 class _Options(OtherOptions, total=False):
@@ -93,9 +96,9 @@ def estimate(
         raise ValueError("on Dask, labels are taken only with use_labels=True")
     names = _tables.column_names(target) or []
     if PICK_WEIGHT in names and weight != PICK_WEIGHT:
-        raise ValueError(f"on Dask, picked rows are not taken; drop the column {PICK_WEIGHT!r}, or use a pandas frame")
-    if use_labels and (labels := labels or LABEL) not in names:
-        raise ValueError(f"there are no labels to use; give a DataFrame with a column {labels!r}")
+        raise ValueError(f"on Dask, picked rows are not taken; their column {PICK_WEIGHT!r} needs a pandas frame")
+    if use_labels and (labels or LABEL) not in names:
+        raise ValueError(f"there are no labels to use; give a DataFrame with a column {LABEL!r}")
     quantifier = opened(quantifier, **told)
     fitted = quantifier._planned(plan)
     asked = None if point_only else level
@@ -105,14 +108,17 @@ def estimate(
     columns = {"count": count, "weight": weight, "cluster": cluster, "labels": labels, "by": by}
 
     def read() -> Any:
-        return dask.persist(*(dask.delayed(_shard)(shared, part, asked, **columns) for part in parts))
+        shard = dask.delayed(_shard)
+        return dask.persist(*(shard(shared, part, number, asked, **columns) for number, part in enumerate(parts)))
 
     shards = read()
-    readings = [reading for reading in dask.compute(*map(dask.delayed(_reading), shards)) if reading]
+    found_in = dask.compute(*map(dask.delayed(_reading), shards))
+    readings = [reading for reading in found_in if reading]
     clusters = {reading.cluster for reading in readings}
-    columns["cluster"] = min(filter(None, clusters), default=None)
-    if len(clusters) > 1:
-        # An id repeats in only some partitions, and all must take it for their clusters.
+    of_whole = _read_opening(shared, shards, found_in, columns) if readings and hasattr(target, "index") else None
+    columns["cluster"] = of_whole or min(filter(None, clusters), default=None)
+    if clusters - {columns["cluster"]}:
+        # Some partitions alone do not show that an id repeats, and all must take it for their clusters.
         shards = read()
 
     def one_pass(point: list[float]) -> list[bytes]:
@@ -121,7 +127,8 @@ def estimate(
 
     def label_pass(corrected: _core.Fitted) -> list[str]:
         fit, shard = dask.delayed(corrected, traverse=False), dask.delayed(_label_shard)
-        return [sums for sums in dask.compute(*(shard(shared, fit, part, **columns) for part in parts)) if sums]
+        tasks = (shard(shared, fit, part, number, **columns) for number, part in enumerate(parts))
+        return [sums for sums in dask.compute(*tasks) if sums]
 
     findings = fitted.analyze_shards(one_pass, label_pass if use_labels else None, asked, compared)
     notes = [note for reading in readings for note in reading.notes][:1]
@@ -156,13 +163,15 @@ def correct(
     logits: bool = False,
     positive: Any = None,
     quantifier: Quantifier | str | os.PathLike[str] | None = None,
+    by: str | None = None,
 ) -> Any:
     """As :func:`labelshift_rs.correct`, lazily. A file is opened here, and not on the workers."""
+    _check_columns(probs, by=by)
     saved = None if quantifier is None else opened(quantifier, logits)
 
     def correct_part(part: Any, quantifier: Quantifier | None) -> Any:
         return _commands.correct(
-            part, train_prior, target_prior, logits=logits, positive=positive, quantifier=quantifier
+            part, train_prior, target_prior, logits=logits, positive=positive, quantifier=quantifier, by=by
         )
 
     known = saved._fitted.form if saved else _commands.known(train_prior, target_prior, None)
@@ -170,23 +179,50 @@ def correct(
     return _map(probs, correct_part, known, reading, dask.delayed(saved, traverse=False))
 
 
-def _shard(quantifier: Quantifier, part: Any, level: float | None, **columns: str | None) -> _Shard | None:
+def _shard(quantifier: Quantifier, part: Any, number: int, level: float | None, **columns: str | None) -> _Shard | None:
     if len(part) == 0:
         return None
-    target = quantifier._read(part, **columns)
+    target = Target.read(part, quantifier._fitted.form, replace(quantifier._how, partition=number), **columns)
     groups = {} if (by := columns["by"]) is None else target.groups(by)
-    reading = _Reading(target.notes(), target.reader.cluster, target.reader.positive, groups)
-    return quantifier._fitted.shard(target.rows, level), reading
+    reading = _Reading(len(part), target.notes(), target.reader.cluster, target.reader.positive, groups)
+    first_rows = part.iloc[: _core.FIRST_ROWS].copy() if hasattr(part, "iloc") else None
+    return quantifier._fitted.shard(target.rows, level), reading, first_rows
+
+
+def _read_opening(
+    quantifier: Any, shards: Sequence[Any], readings: Sequence[_Reading | None], columns: Mapping[str, str | None]
+) -> str | None:
+    """Reads the rows by which one machine would judge the whole target, and gives their column of clusters.
+
+    They are its first rows, with one of each later partition to show a weight that changes only between partitions.
+    """
+    pieces, before = [], 0
+    for shard, reading in zip(shards, readings, strict=True):
+        if reading:
+            pieces.append(dask.delayed(_first_rows)(shard, max(_core.FIRST_ROWS - before, 1)))
+            before += reading.n_rows
+    cluster: str | None = dask.delayed(_cluster_of)(quantifier, pieces, **columns).compute()
+    return cluster
+
+
+def _first_rows(shard: _Shard, n_rows: int) -> Any:
+    return shard[2].iloc[:n_rows]
+
+
+def _cluster_of(quantifier: Quantifier, pieces: list[Any], **columns: str | None) -> str | None:
+    return quantifier._read(pd.concat(pieces), **columns).reader.cluster
 
 
 def _reading(shard: _Shard | None) -> _Reading | None:
     return shard[1] if shard else None
 
 
-def _label_shard(quantifier: Quantifier, corrected: _core.Fitted, part: Any, **columns: str | None) -> str | None:
+def _label_shard(
+    quantifier: Quantifier, corrected: _core.Fitted, part: Any, number: int, **columns: str | None
+) -> str | None:
     if len(part) == 0:
         return None
-    reading = replace(quantifier._how, use_labels=True)
+    reading = replace(quantifier._how, use_labels=True, partition=number)
     return corrected.label_shard(Target.read(part, corrected.form, reading, **columns).rows)
 
 
@@ -214,8 +250,13 @@ def _map(scores: Any, work: Callable[..., Any], known: Known, reading: Reading, 
         raise ValueError("on Dask, verdicts are not corrected; correct each distinct one once, and join on it")
     columns = None
     if len(names := _tables.column_names(scores) or []) > 1:
-        place = _core.Reader(Table.of(scores._meta_nonempty, "the target", reading), known, None).place
-        columns = [names[column] for column, classes in place if len(classes) == 1]
+        rows = scores._meta_nonempty.copy()
+        classes = known.classes if isinstance(known, _core.Form) else known
+        if (classes if isinstance(classes, int) else len(classes)) == 2:
+            # Dask's stand-in rows have the number 1, which as the one score would pass for a predicted label.
+            rows[rows.select_dtypes("floating").columns] = 0.5
+        place = _core.Reader(Table.of(rows, "the target", reading), known, None).place
+        columns = [names[column] for column, own in place if len(own) == 1]
         if not columns:
             raise ValueError("on Dask, the scores to correct must have a column for each class, or one for two classes")
 

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use ls_core::Classes;
 use ls_eval::adapt::Frame;
 use ls_eval::{Rows, SampleReader};
-use ls_io::{Column, FeatureReader, Input, Options, ScoreForm, ScoreReader};
+use ls_io::{Column, FeatureReader, Input, ScoreForm, ScoreReader};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use super::caller::{Caller, Failure};
 use super::data::Sparse;
 use crate::arguments::{Matrix, value_error};
-use crate::reading::{Form, Table};
+use crate::reading::{Form, Reading, Table};
 
 /// The attributes of Python's `Samples`.
 #[derive(FromPyObject)]
@@ -31,9 +31,8 @@ enum Source {
 }
 
 #[derive(FromPyObject)]
-#[expect(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 enum Prevalences {
-    File(PathBuf),
+    File(PathBuf, Reading),
     Table(Table),
 }
 
@@ -55,8 +54,8 @@ impl Samples {
     ) -> Result<ls_eval::Data, Failure> {
         let input = match self.prevalences {
             Prevalences::Table(table) => table.input(),
-            Prevalences::File(path) => {
-                let mut options = Options::default();
+            Prevalences::File(path, reading) => {
+                let mut options = reading.options();
                 options.header = Some(true);
                 Input::open(&path, &options)?
             }
@@ -149,10 +148,9 @@ enum Values<'py> {
 #[pymethods]
 impl Folder {
     #[new]
-    fn new(path: PathBuf, logits: bool) -> PyResult<Self> {
-        let mut options = Options::default();
-        options.logits = logits;
-        let samples = Input::open(&path, &options).and_then(|input| ls_io::Samples::of(&input));
+    fn new(path: PathBuf, reading: Reading) -> PyResult<Self> {
+        let samples =
+            Input::open(&path, &reading.options()).and_then(|input| ls_io::Samples::of(&input));
         Ok(Self { samples: samples.map_err(value_error)? })
     }
 

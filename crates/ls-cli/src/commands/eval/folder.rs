@@ -33,16 +33,13 @@ impl RunFolder {
     pub fn open(path: &Path, record: Vec<(String, String)>) -> Result<Self> {
         let name = path.display().to_string();
         let settings_path = path.join("settings.json");
-        let refuse = |problem: String| {
-            Err(Failure::Data(format!(
-                "{name} {problem}; choose another --out, or remove the folder"
-            )))
-        };
+        let refuse =
+            |problem: String| Err(Failure::Data(format!("{name} {problem}; choose another --out")));
         if !settings_path.exists()
             && let Some(file) =
                 REPORTS.iter().chain(&[FIGURES]).find(|file| path.join(file).exists())
         {
-            return refuse(format!("has a {file} that no run of this experiment wrote"));
+            return refuse(format!("already has '{file}', which no run of this experiment wrote"));
         }
         fs::create_dir_all(path.join("cells")).map_err(about(&name))?;
         let lock = File::create(path.join("cells/lock")).map_err(about(&name))?;
