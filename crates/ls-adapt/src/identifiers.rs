@@ -12,8 +12,9 @@ const ROWS_OF_CATEGORY: usize = 10;
 
 const ID_WORDS: [&str; 6] = ["id", "uuid", "guid", "email", "phone", "username"];
 
-/// A column that is called one of these with `name`, or `surname`, has people's names.
-const NAME_WORDS: [&str; 7] = ["first", "last", "full", "given", "family", "person", "sur"];
+/// A column has people's names if it is called one of these, or if its name ends in one of the first three.
+const PEOPLE: [&str; 6] =
+    ["firstname", "lastname", "surname", "fullname", "givenname", "personname"];
 
 /// A name that ends in one of these numbers the rows, if its values are in order.
 const NUMBER_WORDS: [&str; 4] = ["no", "nr", "num", "number"];
@@ -40,8 +41,8 @@ pub(crate) fn role(name: &str, values: &Values) -> Role {
                 return Role::Identifier;
             }
             let whole_name = words.concat();
-            let is_of_people = (whole_name.strip_suffix("name"))
-                .is_some_and(|start| NAME_WORDS.iter().any(|word| start.ends_with(word)));
+            let is_of_people = PEOPLE.contains(&&*whole_name)
+                || PEOPLE[..3].iter().any(|end| whole_name.ends_with(end));
             let different = known.iter().collect::<HashSet<_>>().len();
             if is_of_people && different >= FEWEST_VALUES {
                 return Role::Identifier;

@@ -225,7 +225,7 @@ pub(crate) fn label_column(table: &Table) -> Option<usize> {
 pub(crate) fn check_not_predicted(table: &Table, label: usize) -> Result<()> {
     let options = table.input.options();
     let is_full = |column: usize| table.sample().all(|row| !row.has_no_word(column));
-    if !options.use_labels || options.label.is_some() || !is_full(label) {
+    if !options.use_labels || options.label.is_some() || options.is_part || !is_full(label) {
         return Ok(());
     }
     let classes = ClassIndex::ignoring_case(&Vec::from_iter(table.words(label)));
@@ -235,8 +235,8 @@ pub(crate) fn check_not_predicted(table: &Table, label: usize) -> Result<()> {
     };
     let is_rival = |&column: &usize| {
         let is_named =
-            is_named_as_truth(table, column) || table.name_has(column, &["label", "human"]);
-        is_named && !is_full(column) && has_classes(column)
+            is_named_as_truth(table, column) || table.name_has(column, &["human", "manual"]);
+        is_named && !table.name_has(column, &["pred"]) && !is_full(column) && has_classes(column)
     };
     let Some(rival) = table.columns_besides(&[Some(label)]).into_iter().find(is_rival) else {
         return Ok(());

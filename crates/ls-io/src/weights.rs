@@ -4,14 +4,15 @@ use crate::block::{Block, Row};
 use crate::error::{ErrorKind, Result, quoted};
 use crate::header::{is_in, name_words};
 use crate::options::Setting;
+use crate::samples::Samples;
 use crate::table::Table;
 
 /// A name that is made of these words alone counts rows, if it has one of the first list.
 const COUNTS: &str = "n num cnt count counts freq frequency nrows nobs";
-const COUNTED: &str = "row rows obs case cases record records of total star";
+const COUNTED: &str = "row rows obs case cases record records of total";
 
-/// What pandas and polars call the last column of a table of groups' sizes.
-const GROUP_SIZES: &str = "size len";
+/// What pandas, polars and DuckDB call the last column of a table of groups' sizes.
+const GROUP_SIZES: &str = "size len count_star()";
 
 /// A name with these words is of a weight on the scales, or of a model's.
 const NOT_SAMPLING: &str = "body birth kg kgs g lb lbs oz gram grams net gross package parcel product item \
@@ -33,7 +34,7 @@ fn kind(name: &str) -> Option<Kind> {
         let is_run_together = word.len() > 3 && (word.starts_with("wt") || word.ends_with("wt"));
         (["weight", "weights", "wgt", "wght"].iter().any(|stem| word.ends_with(stem))
             || is_run_together)
-            && !["over", "under", "birth", "body"].iter().any(|start| word.starts_with(start))
+            && !is_in("overweight underweight birthweight bodyweight birthwt bodywt", word)
     };
     if words.iter().any(is_weight) || ["w", "wt", "pw", "ipw"].contains(&last) {
         (!words.iter().any(|word| is_in(NOT_SAMPLING, word))).then_some(Kind::Weight)
@@ -68,11 +69,14 @@ impl Unused {
         used: [bool; 2],
         settings: [Setting; 2],
     ) -> Self {
+        // A column that came as an argument, such as `by=`, or from a folder, follows the table's own.
+        let is_own = |name: &String| !name.ends_with('=') && name != Samples::COLUMN;
+        let last =
+            table.names[..table.width() - table.traits.n_partitions].iter().rposition(is_own);
         let suspect = |&column: &usize| {
             let name = &table.names[column];
-            let is_sizes = column + 1 == table.width()
-                && is_in(GROUP_SIZES, name)
-                && !table.has_fractions(column);
+            let is_sizes =
+                Some(column) == last && is_in(GROUP_SIZES, name) && !table.has_fractions(column);
             let kind = if is_sizes { Kind::Count } else { kind(name)? };
             let first = table.sample_numbers(column).next()?;
             let is_open = if kind == Kind::Weight { !used[1] } else { !used[0] };

@@ -2,6 +2,7 @@
 
 use ls_analyze::{Analysis, Finding, OwnDecisions};
 use ls_core::{Prior, Weights};
+use ls_kernels::median;
 use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Warning, WarningKind};
 
 use crate::accuracy::accuracy_fell;
@@ -21,9 +22,9 @@ use crate::warnings;
 /// start over.
 const CHECKPOINT: usize = 10;
 
-/// A last period is taken for a mistyped time if it is so many steps ahead, with at most this part of the usual rows.
-const FAR_STEPS: f64 = 100.0;
-const FEW_ROWS: f64 = 0.02;
+/// The last rows are taken for mistyped if they are so many periods ahead, and under this part of a usual period's.
+const FAR_PERIODS: f64 = 300.0;
+const FEW_ROWS: f64 = 0.1;
 
 pub(crate) struct Delivery<'a> {
     pub(crate) fit: &'a Fit,
@@ -52,10 +53,9 @@ impl Delivery<'_> {
             tallies: tallies.into_values().collect(),
             ..self.state.clone()
         };
-        if let [earlier @ .., last] = &state.tallies[..]
-            && new_rows.get(&ordered(last.position)).is_some_and(|&rows| rows > 0)
-        {
-            self.check_latest(earlier, last)?;
+        let last = state.tallies.last().and_then(|tally| new_rows.get(&ordered(tally.position)));
+        if last.is_some_and(|&rows| rows > 0) {
+            self.check_latest(&state.tallies)?;
         }
         let frozen = self.state.n_frozen();
         relabelled.extend(relabel(
@@ -110,19 +110,21 @@ impl Delivery<'_> {
     }
 
     /// A year that is mistyped would be reported as the present by every later run.
-    fn check_latest(&self, earlier: &[Tally], last: &Tally) -> Result<()> {
-        let (Some(first), Some(before)) = (earlier.first(), earlier.last()) else { return Ok(()) };
-        let step = match earlier.len() {
-            1 if !self.clock.is_calendar() => return Ok(()),
-            1 => 1.0,
-            len => (before.position - first.position) / (len - 1) as f64,
+    fn check_latest(&self, tallies: &[Tally]) -> Result<()> {
+        let gap = |pair: &[Tally]| pair[1].position - pair[0].position;
+        let step = match self.clock.is_calendar() {
+            true => 1.0,
+            false => median(tallies.windows(2).map(gap)).unwrap_or(1.0),
         };
         let usual =
-            earlier.iter().map(|tally| tally.cells.rows).sum::<f64>() / earlier.len() as f64;
-        if last.position - before.position > FAR_STEPS * step && last.cells.rows <= FEW_ROWS * usual
-        {
-            let [period, before] = [last, before].map(|tally| self.clock.name(tally.position));
-            return Err(Error::FarAhead { period, before });
+            tallies.iter().map(|tally| tally.cells.rows).sum::<f64>() / tallies.len() as f64;
+        let mut rows_after = 0.0;
+        for pair in tallies.windows(2).rev() {
+            rows_after += pair[1].cells.rows;
+            if rows_after < FEW_ROWS * usual && gap(pair) > FAR_PERIODS * step {
+                let [before, period] = [0, 1].map(|side| self.clock.name(pair[side].position));
+                return Err(Error::FarAhead { period, before });
+            }
         }
         Ok(())
     }

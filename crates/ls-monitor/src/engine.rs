@@ -92,7 +92,6 @@ impl Engine {
         let shifted = onto_simplex(&shares, &variances)?;
         let inputs = Prior::from_counts(clipped(&tracked.means[..n_classes]))?;
         let (mut estimate, mut interval) = estimator.estimate(&shifted, &variances, *level)?;
-        interval = allowing_a_jump(interval, fit, reference, &shifted, &own, rows);
         if let Some(model) = &fit.model {
             let weigh = |shares: &Prior, means: &[f64], rows| {
                 ModelAverage::new(model, shares, &means[estimator.resting().len()..], rows)
@@ -102,6 +101,7 @@ impl Engine {
             estimate = average.clone().revise(&estimate)?;
             interval = average.interval(estimate.target_prior(), &interval)?;
         }
+        interval = allowing_a_jump(interval, fit, reference, &shifted, &own, rows);
         let average = ModelAverage::of(&estimate);
         let blend = average.map_or([0.0, 0.0, 1.0], ModelAverage::blend);
         let if_inputs_shifted = average.map_or(&inputs, ModelAverage::if_inputs_shifted).clone();

@@ -62,3 +62,23 @@ def test_a_saved_correction_takes_its_groups(groups, tmp_path):
     options = {"quantifier": tmp_path / "saved", "by": "group"}
     for corrected in ls.correct(frame, **options), lsd.correct(dd.from_pandas(frame, 3), **options).compute():
         np.testing.assert_allclose(corrected.score, odds / (1 + odds))
+
+
+def test_a_predicted_label_is_doubted_however_the_rows_are_cut():
+    frame = SCORES.assign(label=(SCORES.score > 0.5) * 1, gold=np.where(ROWS < 300, ROWS % 2, np.nan))
+    with pytest.raises(ValueError, match="may be the predicted class"):
+        lsd.estimate(QUANTIFIER, dd.from_pandas(frame, npartitions=10), use_labels=True)
+    innocent = dd.from_pandas(frame.rename(columns={"gold": "predicted_label"}), npartitions=10)
+    assert lsd.estimate(QUANTIFIER, innocent, use_labels=True).target_prior == pytest.approx([2 / 3, 1 / 3])
+
+
+def test_few_clusters_are_warned_of():
+    frame = dd.from_pandas(SCORES.assign(user_id=ROWS // 1000), npartitions=3)
+    assert sum("so few of them" in str(note) for note in lsd.estimate(QUANTIFIER, frame).warnings) == 1
+
+
+def test_items_of_several_rows_stay_whole():
+    scores = 0.1 + 0.7 * np.eye(3)
+    quantifier = ls.Quantifier(scores[ROWS % 3], ROWS % 3, method="pacc")
+    frame = dd.from_pandas(pd.DataFrame({"score": scores[ROWS % 2].ravel()}), npartitions=10)
+    assert lsd.estimate(quantifier, frame, stacked=True).target_prior == pytest.approx([0.5, 0.5, 0], abs=1e-6)

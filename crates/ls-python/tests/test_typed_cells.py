@@ -166,3 +166,10 @@ def test_slips_get_advice_that_fits():
     for time in ("2026-03-30", pd.Timestamp("2026-03-30")):
         with pytest.raises(ValueError, match=r"give \[time\] \* len"):
             ls.Monitor(quantifier).update(frame, time)
+
+
+def test_sizes_of_groups_are_noticed_beside_other_arguments():
+    quantifier = ls.Quantifier([0.25, 0.75] * 20, [0, 1] * 20, method="pacc")
+    with pytest.raises(ValueError, match="looks like counts"):
+        quantifier.estimate(pd.DataFrame({"score": [0.25, 0.75], "size": [30, 10]}), by=["a", "a"])
+    assert ls.Monitor(quantifier).update([{"score": 0.25, "day": 1}, {"score": 0.75, "day": 1}], "day")[0].period == "1"

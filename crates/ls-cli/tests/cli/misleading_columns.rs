@@ -1,6 +1,6 @@
 //! Columns whose names or values would mislead a reader that took them as they come.
 
-use crate::support::{Folder, assert_near, each_line, features, timid_scores};
+use crate::support::{Folder, assert_near, each_line, features, timid_scores, warning_kinds};
 
 #[test]
 fn a_predicted_class_called_label_is_not_used_for_the_truth() {
@@ -29,13 +29,22 @@ fn the_weights_of_surveys_and_the_sizes_of_groups_are_not_passed_over() {
     let with_column = |name: &str| {
         folder.write("drawn.csv", format!("cat,dog,{name}\n0.75,0.25,30\n0.25,0.75,10\n"));
     };
-    for name in
-        ["WTMEC2YR", "_LLCPWT", "PERWT", "pspwght", "wtssall", "pw", "size", "len", "count_star()"]
-    {
+    for name in [
+        "WTMEC2YR",
+        "_LLCPWT",
+        "PERWT",
+        "pspwght",
+        "overallweight",
+        "wtssall",
+        "pw",
+        "size",
+        "len",
+        "count_star()",
+    ] {
         with_column(name);
         folder.refuses(line, 1, &["looks like", "--weight"]);
     }
-    for name in ["birthwt", "bwt", "wtp", "file_size"] {
+    for name in ["birthwt", "bwt", "wtp", "file_size", "star_count"] {
         with_column(name);
         folder.run(line);
     }
@@ -79,6 +88,7 @@ fn a_mistyped_year_does_not_become_the_monitor_s_present() {
         let dated = move |row: usize, line: &str| match row {
             0 => format!("day,{line}"),
             7 => format!("{odd},{line}"),
+            8 => format!("{}9,{line}", &odd[..9]),
             _ => format!("2026-03-02,{line}"),
         };
         folder.write("log.csv", each_line(&timid_scores(60, 40), dated));
@@ -89,4 +99,16 @@ fn a_mistyped_year_does_not_become_the_monitor_s_present() {
     assert!(!folder.path("state").exists());
     log("2026-03-03");
     folder.run(line);
+}
+
+#[test]
+fn a_category_that_is_called_a_name_stays_a_feature() {
+    let folder = Folder::new();
+    let with_column = |row: usize, line: &str| match row {
+        0 => format!("country_full_name,{line}"),
+        _ => format!("Country {},{line}", row % 25),
+    };
+    folder.write("named.csv", each_line(&features(100, 100), with_column));
+    let report = folder.json("adapt --train named.csv --target named.csv");
+    assert!(!warning_kinds(&report).contains(&"identifier_column"));
 }

@@ -183,3 +183,19 @@ fn the_expected_accuracy_is_not_lowered_by_a_small_period_s_chance_mix() {
         assert!((accuracy - 0.75).abs() < 0.05, "{accuracy}");
     }
 }
+
+#[test]
+fn the_allowance_for_drift_does_not_hide_a_jump_from_its_own_period_s_interval() {
+    // The jump is nearly four standard errors of one period, so its rows reject the old share nine times in ten.
+    let holds = |&seed: &u64| {
+        let holdout = World::new(seed, SEPARATION).holdout(&[700; 3]);
+        let analyzer = Workflow::new().fit(&holdout).unwrap();
+        let course = |period: usize| (if period < 50 { 1.0 / 3.0 } else { 0.6 }, SEPARATION);
+        let stream = Stream::new(100 + seed, 51, 100, course);
+        let mut monitor = Monitor::new(&analyzer, Settings::new()).unwrap();
+        let update = monitor.update(&Target::new(&stream.scores), &stream.times).unwrap();
+        update.periods()[50].report().interval().unwrap().contains(2, 0.6)
+    };
+    let held = (0..40).filter(holds).count();
+    assert!(held >= 32, "{held} of 40");
+}

@@ -126,7 +126,8 @@ class Monitor:
         """
         if hasattr(target, "dask"):
             raise ValueError("a monitor takes rows that are in memory; compute them, a period or a few at a time")
-        if (time not in (column_names(target) or [])) if isinstance(time, str) else np.ndim(time) == 0:
+        names = column_names(target)
+        if (names is not None and time not in names) if isinstance(time, str) else np.ndim(time) == 0:
             raise ValueError(f"time {time!r} is no column of the target; for one period, give [time] * len(target)")
         if labels is not None and not self._settings.use_labels:
             raise ValueError("a monitor takes labels only with use_labels=True")

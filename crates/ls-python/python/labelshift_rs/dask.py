@@ -1,4 +1,4 @@
-"""Estimating from, and correcting, a Dask DataFrame or array of scores. No rows are gathered."""
+"""Estimating from, and correcting, a Dask DataFrame or array of scores."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -26,6 +26,7 @@ class _Reading:
     """What was found in reading one partition."""
 
     n_rows: int
+    has_first_rows: bool
     notes: list[LabelShiftWarning]
     cluster: str | None
     positive: int | None
@@ -33,7 +34,7 @@ class _Reading:
 
 
 _Shard: TypeAlias = tuple[bytes, _Reading, Any]
-"""A partition's encoding, its reading and, for a frame or a Series, its first rows."""
+"""A partition's encoding, its reading and, for a frame or a Series with a row for each item, its first rows."""
 
 
 class _Options(OtherOptions, total=False):
@@ -115,7 +116,9 @@ def estimate(
     found_in = dask.compute(*map(dask.delayed(_reading), shards))
     readings = [reading for reading in found_in if reading]
     clusters = {reading.cluster for reading in readings}
-    of_whole = _read_opening(shared, shards, found_in, columns) if readings and hasattr(target, "index") else None
+    of_whole, notes = None, list[LabelShiftWarning]()
+    if readings and all(reading.has_first_rows for reading in readings):
+        of_whole, notes = dask.delayed(_read_opening)(shared, _opening(shards, found_in), use_labels, columns).compute()
     columns["cluster"] = of_whole or min(filter(None, clusters), default=None)
     if clusters - {columns["cluster"]}:
         # Some partitions alone do not show that an id repeats, and all must take it for their clusters.
@@ -131,7 +134,8 @@ def estimate(
         return [sums for sums in dask.compute(*tasks) if sums]
 
     findings = fitted.analyze_shards(one_pass, label_pass if use_labels else None, asked, compared)
-    notes = [note for reading in readings for note in reading.notes][:1]
+    told_of = {str(note).partition(": ")[2] for note in notes}
+    notes += [note for reading in readings for note in reading.notes if str(note).partition(": ")[2] not in told_of][:1]
     found = announced(quantifier.classes, findings, notes)
     if by is None:
         return found[0]
@@ -184,15 +188,14 @@ def _shard(quantifier: Quantifier, part: Any, number: int, level: float | None, 
         return None
     target = Target.read(part, quantifier._fitted.form, replace(quantifier._how, partition=number), **columns)
     groups = {} if (by := columns["by"]) is None else target.groups(by)
-    reading = _Reading(len(part), target.notes(), target.reader.cluster, target.reader.positive, groups)
-    first_rows = part.iloc[: _core.FIRST_ROWS].copy() if hasattr(part, "iloc") else None
+    has_first_rows = hasattr(part, "iloc") and len(target.rows) == len(part)
+    reading = _Reading(len(part), has_first_rows, target.notes(), target.reader.cluster, target.reader.positive, groups)
+    first_rows = part.iloc[: _core.FIRST_ROWS].copy() if has_first_rows else None
     return quantifier._fitted.shard(target.rows, level), reading, first_rows
 
 
-def _read_opening(
-    quantifier: Any, shards: Sequence[Any], readings: Sequence[_Reading | None], columns: Mapping[str, str | None]
-) -> str | None:
-    """Reads the rows by which one machine would judge the whole target, and gives their column of clusters.
+def _opening(shards: Sequence[Any], readings: Sequence[_Reading | None]) -> list[Any]:
+    """The rows by which one machine would judge the whole target, in delayed pieces.
 
     They are its first rows, with one of each later partition to show a weight that changes only between partitions.
     """
@@ -201,16 +204,22 @@ def _read_opening(
         if reading:
             pieces.append(dask.delayed(_first_rows)(shard, max(_core.FIRST_ROWS - before, 1)))
             before += reading.n_rows
-    cluster: str | None = dask.delayed(_cluster_of)(quantifier, pieces, **columns).compute()
-    return cluster
+    return pieces
 
 
 def _first_rows(shard: _Shard, n_rows: int) -> Any:
     return shard[2].iloc[:n_rows]
 
 
-def _cluster_of(quantifier: Quantifier, pieces: list[Any], **columns: str | None) -> str | None:
-    return quantifier._read(pd.concat(pieces), **columns).reader.cluster
+def _read_opening(
+    quantifier: Quantifier, pieces: list[Any], use_labels: bool, columns: Mapping[str, str | None]
+) -> tuple[str | None, list[LabelShiftWarning]]:
+    """Refuses what one machine would, and gives the column of clusters with the warnings about the columns."""
+    table = Table.of(pd.concat(pieces), "the target", replace(quantifier._how, use_labels=use_labels), **columns)
+    reader = _core.Reader(table, quantifier._fitted.form, table.group)
+    notes = [LabelShiftWarning(message, "file") for message in reader.warnings]
+    reader.rows(False)
+    return reader.cluster, notes
 
 
 def _reading(shard: _Shard | None) -> _Reading | None:
