@@ -153,9 +153,8 @@ fn polish(points: &[(i64, f64)], length: i64, sampling: f64) -> Option<Offsets> 
             let centre = match is_last {
                 true => values.map(|value| value.clamp(-cut, cut) / members.len() as f64).sum(),
                 // Of two middle values it takes the one nearer 0, so that one odd turn in two makes no offset.
-                false => {
-                    median(values.chain((members.len() % 2 == 0).then_some(0.0))).unwrap_or(0.0)
-                }
+                false => median(values.chain(members.len().is_multiple_of(2).then_some(0.0)))
+                    .unwrap_or(0.0),
             };
             for &index in members {
                 residuals[index] -= centre;

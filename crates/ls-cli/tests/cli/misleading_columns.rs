@@ -8,7 +8,7 @@ fn a_predicted_class_called_label_is_not_used_for_the_truth() {
     // A tenth of the rows are dogs, and the model says so of three tenths. Each ten have labels, or none do.
     let row = |row: u32| {
         let class = |is_dog| if is_dog { "dog" } else { "cat" };
-        let truth = if row / 10 % 5 == 0 { class(row % 10 == 0) } else { "" };
+        let truth = if (row / 10).is_multiple_of(5) { class(row.is_multiple_of(10)) } else { "" };
         let score = [0.9, 0.6, 0.6].get(row as usize % 10).unwrap_or(&0.95);
         format!("{},{score},{truth}\n", class(row % 10 < 3))
     };
