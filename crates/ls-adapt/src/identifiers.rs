@@ -12,9 +12,9 @@ const ROWS_OF_CATEGORY: usize = 10;
 
 const ID_WORDS: [&str; 6] = ["id", "uuid", "guid", "email", "phone", "username"];
 
-/// A column has people's names if it is called one of these, or if its name ends in one of the first three.
-const PEOPLE: [&str; 6] =
-    ["firstname", "lastname", "surname", "fullname", "givenname", "personname"];
+/// A column has people's names if it is called one of these, or if its name has one of the endings.
+const PEOPLE: [&str; 3] = ["fullname", "givenname", "personname"];
+const PEOPLE_ENDINGS: [&str; 3] = ["firstname", "lastname", "surname"];
 
 /// A name that ends in one of these numbers the rows, if its values are in order.
 const NUMBER_WORDS: [&str; 4] = ["no", "nr", "num", "number"];
@@ -42,7 +42,7 @@ pub(crate) fn role(name: &str, values: &Values) -> Role {
             }
             let whole_name = words.concat();
             let is_of_people = PEOPLE.contains(&&*whole_name)
-                || PEOPLE[..3].iter().any(|end| whole_name.ends_with(end));
+                || PEOPLE_ENDINGS.iter().any(|end| whole_name.ends_with(end));
             let different = known.iter().collect::<HashSet<_>>().len();
             if is_of_people && different >= FEWEST_VALUES {
                 return Role::Identifier;

@@ -11,8 +11,7 @@ use crate::formats::{self, Extent, Names, Opened, Traits};
 use crate::header::{Header, find_header};
 use crate::input::{Input, locked};
 use crate::joined;
-use crate::limits::FIRST_ROWS;
-use crate::limits::{MAX_COLUMNS, SAMPLE_CELLS};
+use crate::limits::{FIRST_ROWS, MAX_COLUMNS, SAMPLE_CELLS};
 use crate::number::{self, Mark};
 use crate::options::{Decimal, Setting};
 

@@ -115,7 +115,7 @@ impl Clock {
             ));
         }
         let (instant, civil) = match moment {
-            Moment::Number(_) if !matches!(self.habits.every, None | Some(Every::Rows(_))) => {
+            Moment::Number(_) if self.is_calendar() => {
                 return Err(refuse(
                     "is a plain number, which has no hours, days, weeks or months; state its format, or no length of period",
                 ));

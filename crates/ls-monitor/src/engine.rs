@@ -3,9 +3,9 @@
 use ls_analyze::Finding;
 use ls_analyze::auto::ModelAverage;
 use ls_core::{Prior, Weights};
+use ls_quantify::intervals::critical_value;
 use ls_quantify::{CalibratedBy, Covers, Estimate, Interval, Limit, Warning, WarningKind};
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::clock::Clock;
 use crate::combination::{Combined, combine, usable};
@@ -101,7 +101,7 @@ impl Engine {
             estimate = average.clone().revise(&estimate)?;
             interval = average.interval(estimate.target_prior(), &interval)?;
         }
-        interval = allowing_a_jump(interval, fit, reference, &shifted, &own, rows);
+        interval = allowing_a_jump(interval, fit, reference, &shifted, &own, rows)?;
         let average = ModelAverage::of(&estimate);
         let blend = average.map_or([0.0, 0.0, 1.0], ModelAverage::blend);
         let if_inputs_shifted = average.map_or(&inputs, ModelAverage::if_inputs_shifted).clone();
@@ -202,7 +202,7 @@ impl Engine {
 }
 
 /// A jump shows in its own period's rows before the filters believe it. So where those rows reject a `tracked` share,
-/// at the interval's level, it also holds all that they alone allow.
+/// at the interval's level, it also holds all that they alone allow. Elsewhere it holds the tracked share.
 fn allowing_a_jump(
     interval: Interval,
     fit: &Fit,
@@ -210,8 +210,8 @@ fn allowing_a_jump(
     tracked: &Prior,
     own: &[f64],
     rows: f64,
-) -> Interval {
-    let z = Normal::standard().inverse_cdf(0.5 + 0.5 * fit.level);
+) -> Result<Interval> {
+    let z = critical_value(fit.level)?;
     let at_tracked = fit.estimator.variances(reference, tracked);
     let at_own = fit.estimator.variances(reference, &clipped(own));
     let farthest = |class: usize| {
@@ -221,7 +221,7 @@ fn allowing_a_jump(
             false => tracked[class],
         }
     };
-    interval.widened_to(&Vec::from_iter((0..own.len()).map(farthest)))
+    Ok(interval.widened_to(&Vec::from_iter((0..own.len()).map(farthest))))
 }
 
 /// The nearest mix, where a share moves in proportion to its variance.

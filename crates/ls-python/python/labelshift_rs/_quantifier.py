@@ -290,9 +290,6 @@ class Quantifier:
         target = self._read_singly(probs, by)
         return target.shaped(fitted.correct(target.rows))
 
-    def _read(self, rows: Any, **columns: Column | None) -> Target:
-        return Target.read(rows, self._fitted.form, self._how, **columns)
-
     def _read_singly(self, rows: Any, by: Column | None) -> Target:
         return Target.read(rows, self._fitted.form, replace(self._how, row_by_row=True), by=by)
 
